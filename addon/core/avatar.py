@@ -1,0 +1,36 @@
+"""The player's measurements, and the frame loop's settings."""
+
+from dataclasses import dataclass
+
+Point = tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Avatar:
+    """Lengths are in the level's units and times in seconds. The defaults are the game's."""
+
+    radius: float = 1.6
+    eye: float = 5.7
+    step: float = 0.5
+    body: str = "GAME"  # or CAPSULE, or BOX
+    # The game does not publish the values below.
+    passes: int = 3
+    stuck: float = 1e-3  # penetration above this is stuck
+    speed: float = 14.0
+    run: float = 24.0
+    jump: float = 12.0
+    gravity: float = 32.0
+    snap: float = 0.5  # a walking player sticks to ground that drops by this much in a frame
+    ray_drop: float = 0.0  # how far below the eye the ground ray starts
+    rate: int = 60  # frames a second
+
+    @property
+    def jump_height(self) -> float:
+        return self.jump**2 / (2 * self.gravity)
+
+
+GAME = Avatar()
+METRIC = Avatar(
+    radius=0.3, eye=1.65, step=0.3, speed=3.5, run=6.0, jump=3.8, gravity=9.81, snap=0.3
+)
+PRESETS = {"GAME": GAME, "METRIC": METRIC}

@@ -1,0 +1,85 @@
+"""Finds the boxes near a point, seen from above, at a cost that does not grow with the level."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+_GIANTS = 8  # this many huge boxes, such as a ground slab, may be listed for every query
+_CELLS_PER_BOX = 24
+
+
+def runs(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For counts (2, 3): the owners (0, 0, 1, 1, 1) and the offsets (0, 1, 0, 1, 2)."""
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
+
+
+class Grid:
+    """A spatial hash of world-aligned bounds. Answers may hold extra boxes, but miss none."""
+
+    def __init__(self, low: np.ndarray, high: np.ndarray, rows: np.ndarray) -> None:
+        self.low, self.high = low, high
+        extents = (high - low)[rows][:, ::2]
+        typical = float(np.median(extents.max(axis=1))) if len(rows) else 1.0
+        self.cell = max(typical / 2, 1e-3)
+        area = np.prod(extents / self.cell + 1, axis=1)
+        largest = np.argsort(-area)[:_GIANTS]
+        giants = largest[area[largest] > 1024]
+        self.giants = np.sort(rows[giants])
+        rows, extents = np.delete(rows, giants), np.delete(extents, giants, axis=0)
+        while np.prod(extents / self.cell + 1, axis=1).sum() > _CELLS_PER_BOX * len(rows) + 4096:
+            self.cell *= 1.5
+
+        owners, x, z = self._cells(low[rows], high[rows])
+        self.mask = (1 << (2 * len(owners)).bit_length()) - 1
+        filed = np.unique(self._slot(x, z) * len(low) + rows[owners])
+        slots, self.rows = np.divmod(filed, max(len(low), 1))
+        self.starts = np.concatenate([[0], np.cumsum(np.bincount(slots, minlength=self.mask + 1))])
+        self._columns = [np.ascontiguousarray(side.T) for side in (low, high)]
+
+    def _slot(self, x: Any, z: Any) -> Any:
+        return (x * 73856093 ^ z * 19349663) & self.mask
+
+    def _index(self, values: np.ndarray) -> np.ndarray:
+        return np.floor(values / self.cell).astype(np.int64)
+
+    def _cells(self, low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, ...]:
+        first = self._index(low[:, ::2])
+        counts = self._index(high[:, ::2]) - first + 1
+        owners, offsets = runs(counts[:, 0] * counts[:, 1])
+        x, z = np.divmod(offsets, counts[owners, 1])
+        return owners, first[owners, 0] + x, first[owners, 1] + z
+
+    def _listed(self, slots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        starts = self.starts[slots]
+        owners, offsets = runs(self.starts[slots + 1] - starts)
+        return owners, self.rows[starts[owners] + offsets]
+
+    def _with_giants(
+        self, queries: np.ndarray, rows: np.ndarray, count: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        if not len(self.giants):
+            return queries, rows
+        return (
+            np.concatenate([queries, np.repeat(np.arange(count), len(self.giants))]),
+            np.concatenate([rows, np.tile(self.giants, count)]),
+        )
+
+    def near(self, x: float, z: float) -> list[int]:
+        """The rows filed under one point, in order."""
+        slot = self._slot(math.floor(x / self.cell), math.floor(z / self.cell))
+        rows = self.rows[self.starts[slot] : self.starts[slot + 1]].tolist()
+        return sorted(rows + self.giants.tolist()) if len(self.giants) else rows
+
+    def containing(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Pairs (point, row) where the row's bounds hold the point."""
+        slots = self._slot(self._index(points[:, 0]), self._index(points[:, 2]))
+        queries, rows = self._with_giants(*self._listed(slots), len(points))
+        low, high = self._columns
+        keep = np.ones(len(rows), bool)
+        for axis in range(3):
+            values = points[:, axis][queries]
+            keep &= (low[axis][rows] <= values) & (values <= high[axis][rows])
+        kept = np.flatnonzero(keep)
+        return queries[kept], rows[kept]

@@ -1,0 +1,89 @@
+"""A play-test in progress: the avatar, its clock and its shots. It knows nothing of events."""
+
+import math
+from collections import deque
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .core.avatar import Point
+from .core.kinds import STOPS_SHOTS
+from .core.level import turn
+from .core.mover import Input
+from .rays import BoxRays
+from .world import Marker, Shot, World, dummies, shoot
+
+_MOST_LAG = 1.0  # seconds to catch up on; a longer stall is skipped
+_FALL_SECONDS = 4  # of falling below everything, before a respawn
+
+
+class Play:
+    def __init__(self, world: World, spawn: Marker, targets: list[Marker]) -> None:
+        self.world, self.spawn = world, spawn
+        self.place_targets(targets)
+        self.shots: list[Shot] = []
+        self.trail: deque[Point] = deque(maxlen=900)
+        self.move = 0, 0  # right and forward, each -1, 0 or 1
+        self.running = self.jumping = False
+        self._owed = 0.0
+        heights = [
+            spawn.feet[1],
+            *world.level.bounds[0][:, 1],
+            *world.ground.terrain[..., 1].ravel(),
+        ]
+        self._lowest = min(heights) - world.avatar.gravity * _FALL_SECONDS**2 / 2
+        self.respawn()
+
+    def respawn(self) -> None:
+        self.state = self.world.mover.spawn(self.spawn.feet)
+        self.yaw, self.pitch = self.spawn.yaw, 0.0
+        self.trail.clear()
+
+    def place_targets(self, targets: list[Marker]) -> None:
+        self.markers = targets
+        self.targets = BoxRays(dummies(targets, self.world.avatar), STOPS_SHOTS)
+
+    @property
+    def feet(self) -> Point:
+        x, y, z = self.state.eye
+        return x, y - self.world.avatar.eye, z
+
+    @property
+    def ahead(self) -> np.ndarray:
+        return turn((0, math.sin(self.pitch), -math.cos(self.pitch)), self.yaw)
+
+    def look(self, left: float, up: float) -> None:
+        self.yaw += left
+        self.pitch = min(max(self.pitch + up, -1.55), 1.55)
+
+    def advance(self, seconds: float) -> None:
+        """Run whole frames of the game's length, however the time is sliced."""
+        rate = self.world.avatar.rate
+        self._owed += min(seconds, _MOST_LAG) * rate
+        while self._owed >= 1 - 1e-9:
+            self._owed -= 1
+            self.state = self.world.mover.step(self.state, self._input())
+            self.jumping = False
+            if not self.trail or self.trail[-1] != self.feet:
+                self.trail.append(self.feet)
+            if self.state.eye[1] < self._lowest and self.state.rise < 0:
+                self.respawn()
+
+    def _input(self) -> Input:
+        right, forward = self.move
+        speed = self.world.avatar.run if self.running else self.world.avatar.speed
+        x, _, z = turn((right, 0, -forward), self.yaw) * speed / (math.hypot(right, forward) or 1)
+        return Input((float(x), float(z)), self.jumping)
+
+    def fire(self, origin: ArrayLike, directions: ArrayLike) -> None:
+        self.shots = shoot(self.world.walls, self.targets, origin, directions)
+
+
+def describe(shots: list[Shot]) -> str:
+    if len(shots) > 1:
+        hit, blocked, missed = (
+            [s.outcome for s in shots].count(o) for o in ("hit", "blocked", "miss")
+        )
+        return f"Burst: {hit} hit, {blocked} blocked, {missed} missed"
+    words = {"hit": 'Hit "{}" at {:.2f}', "blocked": 'Blocked by "{}" at {:.2f}', "miss": "Missed"}
+    return words[shots[0].outcome].format(shots[0].name, shots[0].distance) if shots else ""

@@ -1,0 +1,148 @@
+"""Rays against a Level or a mesh, through mathutils.bvhtree."""
+
+import copy
+from collections.abc import Iterator
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import bpy  # noqa: F401  (the bpy package provides mathutils only once it is imported)
+import numpy as np
+from mathutils.bvhtree import BVHTree
+from numpy.typing import ArrayLike
+
+from .core.grid import Grid
+from .core.level import CORNERS, TRIANGLES, Level, turn
+from .core.slabs import TIE, Slabs
+
+_BATCH = 8192  # rays at a time, so that the arrays stay in the processor's cache
+_MOST_MOVED = 64  # boxes that may move before the tree is built again
+_SLACK = 16  # in margins: how far past the tree's hit the exact test reaches
+
+
+class Hits(NamedTuple):
+    """A miss has row -1, distance inf, and NaN for its point and normal."""
+
+    rows: np.ndarray
+    distances: np.ndarray
+    points: np.ndarray
+    normals: np.ndarray
+
+
+def _triples(rows: np.ndarray) -> Iterator[Any]:
+    """An (n, 3) array as tuples, several times faster than tolist()."""
+    values = iter(np.ascontiguousarray(rows).ravel().data)
+    return zip(values, values, values)
+
+
+def unit(vectors: ArrayLike) -> np.ndarray:
+    v = np.asarray(vectors, float)
+    return v / np.maximum(np.sqrt(np.einsum("...i,...i", v, v)), 1e-300)[..., None]
+
+
+class MeshRays:
+    """Both sides of every triangle count. Single precision, about the mesh's own middle."""
+
+    def __init__(self, points: np.ndarray, triangles: np.ndarray) -> None:
+        low, high = (points.min(axis=0), points.max(axis=0)) if len(points) else np.zeros((2, 3))
+        self.middle, self.radius = (low + high) / 2, float(np.linalg.norm(high - low)) / 2
+        self.tree: Any = BVHTree.FromPolygons(
+            list(_triples(points - self.middle)), list(_triples(triangles)), all_triangles=True
+        )
+
+    def distances(self, origins: np.ndarray, directions: np.ndarray) -> np.ndarray:
+        """NaN for a miss."""
+        hits = map(self.tree.ray_cast, _triples(origins - self.middle), _triples(directions))
+        return np.array(list(map(itemgetter(3), hits)), float)
+
+    def clearances(self, points: np.ndarray) -> np.ndarray:
+        """Each point's distance to the nearest triangle."""
+        found = map(self.tree.find_nearest, _triples(points - self.middle))
+        return np.array(list(map(itemgetter(3), found)), float)
+
+
+class BoxRays:
+    """The game's answer for rays against the boxes whose kind is set in `kinds`.
+
+    The tree is single precision and also hits back faces, so it only says where to look. It
+    holds the boxes grown by a margin above its rounding error. At each of its hits, every box
+    around that point is tested exactly; if none is entered there, the ray goes on.
+    """
+
+    def __init__(self, level: Level, kinds: np.ndarray) -> None:
+        self.level = self._built = level
+        self._kinds = kinds
+        self._slabs = Slabs(level)
+        self._counts = kinds[level.kinds]
+        self._moved = np.empty(0, int)
+        rows = np.flatnonzero(self._counts)
+        low, high = level.bounds
+        span = np.ptp(np.vstack([low[rows], high[rows]]), axis=0).max() if len(rows) else 0.0
+        self._margin = 2e-6 * span + 1e-6
+        grown = CORNERS * (level.sizes[rows, None] + 2 * self._margin)
+        corners = level.centers[rows, None] + turn(grown, level.yaws[rows, None])
+        triangles = TRIANGLES + 8 * np.arange(len(rows))[:, None, None]
+        self._mesh = MeshRays(corners.reshape(-1, 3), triangles.reshape(-1, 3))
+        reach = (_SLACK + 4) * self._margin
+        self._grid = Grid(low - reach, high + reach, rows)
+
+    def updated(self, level: Level) -> "BoxRays":
+        """Rays for an edited level. A few moved boxes are tested beside the old tree."""
+        if level is self.level:
+            return self
+        if len(level) != len(self._built):
+            return BoxRays(level, self._kinds)
+        moved = level.changed_from(self._built)
+        if len(moved) > _MOST_MOVED:
+            return BoxRays(level, self._kinds)
+        rays = copy.copy(self)
+        rays.level, rays._slabs, rays._counts = level, Slabs(level), self._kinds[level.kinds]
+        rays._moved = moved
+        return rays
+
+    def cast(self, origins: ArrayLike, directions: ArrayLike) -> Hits:
+        """Directions need not have length 1. Distances are true lengths."""
+        starts, ways = np.broadcast_arrays(np.asarray(origins, float), unit(directions))
+        starts, ways = starts.reshape(-1, 3), ways.reshape(-1, 3)
+        batches = [
+            self._cast(starts[at : at + _BATCH], ways[at : at + _BATCH])
+            for at in range(0, max(len(starts), 1), _BATCH)
+        ]
+        return batches[0] if len(batches) == 1 else Hits(*map(np.concatenate, zip(*batches)))
+
+    def _cast(self, origins: np.ndarray, directions: np.ndarray) -> Hits:
+        count = len(origins)
+        starts, ways = np.ascontiguousarray(origins.T), np.ascontiguousarray(directions.T)
+        best = np.full(count, np.inf)
+        found = []
+
+        def test(rays: np.ndarray, rows: np.ndarray) -> None:
+            distances, axis = self._slabs.enter(rows, starts.take(rays, 1), ways.take(rays, 1))
+            hit = np.flatnonzero((distances < np.inf) & self._counts[rows])
+            found.append((rays[hit], rows[hit], distances[hit], axis[hit]))
+            np.minimum.at(best, rays[hit], distances[hit])
+
+        live = np.arange(count)
+        if len(self._moved) or not count:
+            test(np.repeat(live, len(self._moved)), np.tile(self._moved, count))
+        # Skip ahead to the level, since a far origin would lose precision in the tree.
+        ahead = np.einsum("ij,ij->i", self._mesh.middle - origins, directions)
+        travelled = np.maximum(ahead - 1.01 * self._mesh.radius, 0.0)
+        at, way = origins, directions
+        while len(live):
+            travelled += self._mesh.distances(at + way * travelled[:, None], way)
+            met = np.flatnonzero(travelled >= 0)
+            live, travelled, at, way = live[met], travelled[met], at.take(met, 0), way.take(met, 0)
+            rays, rows = self._grid.containing(at + way * travelled[:, None])
+            test(live[rays], rows)
+            travelled += _SLACK * self._margin
+            on = np.flatnonzero(best[live] > travelled)
+            live, travelled, at, way = live[on], travelled[on], at.take(on, 0), way.take(on, 0)
+
+        rays, rows, distances, axis = map(np.concatenate, zip(*found))
+        nearest = distances <= best[rays] + TIE
+        winner = np.full(count, np.iinfo(np.int64).max)
+        np.minimum.at(winner, rays[nearest], (rows * 4 + axis)[nearest])
+        hit = best < np.inf
+        rows, known = np.where(hit, winner >> 2, -1), np.where(hit, 1.0, np.nan)
+        normals = self._slabs.normals(rows, winner & 3, ways) if hit.any() else ways
+        return Hits(rows, best, (starts + ways * (best * known)).T, (normals * known).T)
