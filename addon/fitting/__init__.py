@@ -1,0 +1,1 @@
+"""Triangles to boxes, in the game's axes."""

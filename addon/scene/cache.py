@@ -1,0 +1,152 @@
+"""Keeps each view layer's Snapshot current, so that a redraw reads no collider."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+
+from . import stage
+from .snapshot import NeedsStage, Snapshot
+
+
+@dataclass
+class _Entry:
+    snapshot: Snapshot
+    edited: set[int] = field(default_factory=set)
+    regrouped: bool = False
+    epoch: int = 0  # grows when the selection or visibility may have changed
+    memos: dict[Any, tuple[Any, Any]] = field(default_factory=dict)
+
+
+_entries: dict[tuple[int, str], _Entry] = {}
+_waiting: set[tuple[int, str]] = set()
+
+
+def _key(view_layer: Any) -> tuple[int, str]:
+    return view_layer.id_data.session_uid, view_layer.name
+
+
+def current(view_layer: Any) -> Snapshot:
+    """For operators: brings the scene up to date first."""
+    view_layer.update()
+    return _refresh(view_layer, may_stage=True)
+
+
+def for_drawing(view_layer: Any) -> Snapshot | None:
+    """None for a moment, when the scene cannot be read during a redraw."""
+    key = _key(view_layer)
+    if key not in _waiting:
+        try:
+            return _refresh(view_layer, may_stage=False)
+        except NeedsStage:
+            _waiting.add(key)
+    if not bpy.app.timers.is_registered(_catch_up):
+        bpy.app.timers.register(_catch_up)
+    return None
+
+
+def _refresh(view_layer: Any, may_stage: bool) -> Snapshot:
+    key = _key(view_layer)
+    entry = _entries.pop(key, None)
+    try:
+        fresh = entry is not None and entry.snapshot.patch(entry.edited, entry.regrouped)
+    except ReferenceError:  # something that it read has been deleted
+        fresh = False
+    if entry is None or not fresh:
+        entry = _Entry(Snapshot(view_layer, may_stage))
+    entry.edited, entry.regrouped = set(), False
+    _entries[key] = entry
+    _waiting.discard(key)
+    return entry.snapshot
+
+
+def memo(view_layer: Any, name: Any, make: Callable[[], Any], *inputs: Any) -> Any:
+    """A value made from the current Snapshot, kept until the selection or an input changes."""
+    entry = _entries[_key(view_layer)]
+    stamp = entry.epoch, *inputs
+    if name not in entry.memos or entry.memos[name][0] != stamp:
+        entry.memos[name] = stamp, make()
+    return entry.memos[name][1]
+
+
+def kept(view_layer: Any, name: Any, make: Callable[[], Any]) -> Any:
+    """A value that lives as long as the current Snapshot."""
+    memos = _entries[_key(view_layer)].memos
+    if name not in memos:
+        memos[name] = None, make()
+    return memos[name][1]
+
+
+def windows() -> list[Any]:
+    return [window for manager in bpy.data.window_managers for window in manager.windows]
+
+
+def redraw() -> None:
+    for window in windows():
+        for area in window.screen.areas:
+            if area.type == "VIEW_3D":
+                area.tag_redraw()
+
+
+def _catch_up() -> None:
+    for window in windows():
+        if _key(window.view_layer) in _waiting:
+            current(window.view_layer)
+    _waiting.clear()
+    redraw()
+
+
+@bpy.app.handlers.persistent
+def clear(*_: Any) -> None:
+    _entries.clear()
+    _waiting.clear()
+
+
+@bpy.app.handlers.persistent
+def _on_frame(*_: Any) -> None:
+    for key in [key for key, entry in _entries.items() if not entry.snapshot.is_static]:
+        del _entries[key]
+
+
+@bpy.app.handlers.persistent
+def _on_update(_scene: Any, depsgraph: Any) -> None:
+    if stage.busy or not _entries:
+        return
+    key = _key(depsgraph.view_layer)
+    entry = _entries.get(key)
+    changed = [update.id.original for update in depsgraph.updates]
+    # An edit to something hidden names nothing, and other scenes are not told of edits at all.
+    clear()
+    if entry is None or not changed:
+        return
+    _entries[key] = entry
+    for item in changed:
+        if isinstance(item, bpy.types.Object):
+            entry.edited.add(item.session_uid)
+        elif isinstance(item, bpy.types.Scene | bpy.types.Collection):
+            entry.regrouped = True
+            entry.epoch += 1
+
+
+def _handlers() -> list[tuple[Any, Any]]:
+    handlers = bpy.app.handlers
+    resets = handlers.load_post, handlers.undo_post, handlers.redo_post
+    return [
+        (handlers.depsgraph_update_post, _on_update),
+        (handlers.frame_change_post, _on_frame),
+        *((reset, clear) for reset in resets),
+    ]
+
+
+def register() -> None:
+    for handlers, function in _handlers():
+        handlers.append(function)
+
+
+def unregister() -> None:
+    for handlers, function in _handlers():
+        handlers.remove(function)
+    if bpy.app.timers.is_registered(_catch_up):
+        bpy.app.timers.unregister(_catch_up)
+    clear()

@@ -1,0 +1,163 @@
+"""Making, reading and reshaping collider objects."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ..core import axes
+from ..core.errors import BadInput
+from ..core.kinds import Kind
+from ..core.level import CORNERS, EDGES, Box, Level
+from ..core.upright import Fault, cube_matrices, stand
+from .evaluation import MARK
+from .properties import FORMAT_VERSION
+from .refusals import refusal
+from .table import parent_frame, read_corners, world_matrix
+
+
+def is_collider(obj: Any) -> bool:
+    return obj is not None and obj.bunker_kind != "NONE"
+
+
+def require_local(objects: Iterable[Any]) -> None:
+    for obj in objects:
+        if obj.library:
+            raise BadInput(
+                f'"{obj.name}" is linked from {obj.library.filepath}. Edit it in that file'
+            )
+
+
+def is_writable(collection: Any) -> bool:
+    return not collection.library and not collection.override_library
+
+
+def cube_mesh(name: str) -> Any:
+    """Edges only: it can be snapped to, but no ray hits it and no exporter shows it."""
+    mesh = bpy.data.meshes.new(name)
+    mesh.from_pydata(CORNERS.tolist(), EDGES.tolist(), [])
+    mesh.attributes.new(MARK, "BOOLEAN", "POINT")
+    return mesh
+
+
+def take_orders(scene: Any, count: int) -> range:
+    settings = scene.bunker
+    settings.format_version = max(settings.format_version, FORMAT_VERSION)
+    settings.next_order += count
+    return range(settings.next_order - count, settings.next_order)
+
+
+def create(scene: Any, level: Level, collections: list[Any], parent: Any = None) -> list[Any]:
+    """One collider for each box, at the end of the file's order."""
+    template = cube_mesh(".collider")
+    inverse = Matrix(np.linalg.pinv(world_matrix(parent)).tolist()) if parent else None
+    locations, scales = (
+        axes.to_blender(level.centers).tolist(),
+        axes.swap_size(level.sizes).tolist(),
+    )
+    yaws, kinds = level.yaws.tolist(), level.kinds.tolist()
+    made = []
+    for row, order in enumerate(take_orders(scene, len(level))):
+        mesh = template.copy()
+        obj: Any = bpy.data.objects.new(level.names[row], mesh)
+        mesh.name = obj.name
+        obj.location, obj.rotation_euler, obj.scale = locations[row], (0, 0, yaws[row]), scales[row]
+        obj.bunker_kind, obj.bunker_order = Kind(kinds[row]).name, order
+        if level.extras[row]:
+            obj.bunker_extra = level.extras[row]
+        obj.hide_render, obj.display_type = True, "WIRE"
+        if parent:
+            obj.parent, obj.matrix_parent_inverse = parent, inverse
+        made.append(obj)
+    for collection in collections:
+        for obj in made:
+            collection.objects.link(obj)
+    bpy.data.meshes.remove(template)
+    return made
+
+
+def beside(scene: Any, obj: Any) -> list[Any]:
+    """The collections for a collider that belongs with this object, so that kits carry it."""
+    return [c for c in obj.users_collection if is_writable(c)] or [scene.collection]
+
+
+def remove(objects: list[Any]) -> None:
+    """Their children stay where they are."""
+    gone = set(objects)
+    orphans: list[Any] = [obj for obj in bpy.data.objects if obj.parent in gone and obj not in gone]
+    for child in orphans:
+        reparent(child, None if child.parent.parent in gone else child.parent.parent)
+    meshes = [obj.data for obj in objects if obj.data and obj.data.users == 1]
+    bpy.data.batch_remove([*objects, *meshes])
+
+
+def reparent(obj: Any, parent: Any) -> None:
+    """Without moving it."""
+    frame = parent_frame(obj)
+    obj.parent = parent
+    if parent:
+        obj.matrix_parent_inverse = Matrix((np.linalg.pinv(world_matrix(parent)) @ frame).tolist())
+    else:
+        obj.matrix_basis = Matrix(frame.tolist()) @ obj.matrix_basis
+
+
+def cube_of(obj: Any) -> tuple[np.ndarray, np.ndarray] | None:
+    """The world matrix from a unit cube to the collider, and how far it is from being a box."""
+    corners = np.empty(24, np.float32)
+    if not read_corners(obj, corners):
+        return None
+    cubes, offsets = cube_matrices(corners.reshape(1, 8, 3).astype(float))
+    world = world_matrix(obj)
+    return world @ cubes[0], world[:3, :3] @ offsets[0]
+
+
+def read(obj: Any) -> tuple[Box, Fault]:
+    """The collider's box, or the nearest upright one and what is wrong."""
+    matrix, offset = cube_of(obj) or (world_matrix(obj), np.full(3, np.inf))
+    boxes = stand(matrix[None], offset[None], np.array([obj.rotation_euler.z]))
+    box = Box(boxes.centers[0], boxes.sizes[0], float(boxes.yaws[0]), Kind[obj.bunker_kind])
+    return box, Fault(boxes.faults[0])
+
+
+def editable_box(obj: Any) -> Box:
+    require_local([obj])
+    box, fault = read(obj)
+    if fault:
+        raise BadInput(refusal(fault, obj.name, 0).message)
+    return box
+
+
+def place(obj: Any, box: Box) -> None:
+    """Make the collider this box in the world, whatever its parents do."""
+    corners = np.empty(24, np.float32)
+    if not read_corners(obj, corners) or not np.array_equal(corners, CORNERS.ravel()):
+        replace_mesh(obj)
+    frame, world = parent_frame(obj), axes.box_matrix(box)
+    if obj.parent and not _is_upright_frame(frame):
+        # A basis cannot hold shear, but the parent inverse can cancel it.
+        obj.matrix_parent_inverse = Matrix(np.linalg.pinv(world_matrix(obj.parent)).tolist())
+        frame = np.eye(4)
+    local = np.linalg.inv(frame) @ world
+    obj.matrix_basis = Matrix(local.tolist())
+    if (
+        obj.rotation_mode == "XYZ"
+        and np.allclose(frame[:2, :2], np.eye(2))
+        and not any(obj.delta_rotation_euler)
+    ):
+        obj.rotation_euler = 0, 0, box.yaw  # exact, where the matrix would round
+
+
+def _is_upright_frame(frame: np.ndarray) -> bool:
+    """True if it only moves, turns about Z and scales evenly."""
+    scale = frame[2, 2]
+    linear = frame[:3, :3]
+    even = np.allclose(linear.T @ linear, np.eye(3) * scale**2, rtol=0, atol=1e-6 * scale**2)
+    return bool(scale > 1e-9 and even and np.linalg.det(linear) > 0)
+
+
+def replace_mesh(obj: Any) -> None:
+    old, obj.data = obj.data, cube_mesh(obj.name)
+    if not old.users:
+        bpy.data.meshes.remove(old)

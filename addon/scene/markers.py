@@ -1,0 +1,49 @@
+"""Spawns, targets, shooters and ground: what a play-test needs besides the boxes."""
+
+import math
+from typing import Any
+
+import bpy
+
+from ..core import axes
+from ..world import Ground, Marker, World
+from . import pieces
+from .properties import avatar_of, typed
+from .snapshot import Snapshot
+
+
+def create(collection: Any, role: str, location: Any, yaw: float = 0.0) -> Any:
+    """An Empty, so that no model exporter shows it."""
+    obj: Any = bpy.data.objects.new(role.title(), None)
+    obj.bunker_role, obj.location, obj.hide_render = role, location, True
+    obj.empty_display_type = "SINGLE_ARROW" if role == "SHOOTER" else "PLAIN_AXES"
+    obj.rotation_euler = -math.pi / 2 if role == "SHOOTER" else 0, 0, yaw
+    collection.objects.link(obj)
+    return obj
+
+
+def marker_at(snapshot: Snapshot, row: int) -> Marker:
+    matrix = snapshot.table.worlds[row]
+    x, y, z = axes.to_game(matrix[:3, 3]).tolist()
+    yaw = math.atan2(-matrix[0, 1], matrix[1, 1])
+    return Marker(snapshot.table.facts[row].name, (typed(x), typed(y), typed(z)), yaw)
+
+
+def find(snapshot: Snapshot, role: str) -> list[Marker]:
+    return [marker_at(snapshot, row) for row in snapshot.roles[role]]
+
+
+def start(view_layer: Any, snapshot: Snapshot) -> Marker:
+    """The active spawn marker, else the first, else the 3D cursor."""
+    spawns = find(snapshot, "SPAWN")
+    active = getattr(view_layer.objects.active, "name", None)
+    x, y, z = axes.to_game(view_layer.id_data.cursor.location).tolist()
+    return min(spawns, key=lambda spawn: spawn.name != active, default=Marker("", (x, y, z)))
+
+
+def world_of(view_layer: Any, snapshot: Snapshot) -> World:
+    scene = view_layer.id_data
+    terrain = [snapshot.table.objects[row] for row in snapshot.roles["GROUND"]]
+    plane = typed(scene.bunker.plane) if scene.bunker.use_plane else None
+    ground = Ground(plane, pieces.joined(pieces.triangles(view_layer, terrain)))
+    return World(snapshot.level, avatar_of(scene), ground)

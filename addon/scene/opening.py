@@ -1,0 +1,81 @@
+"""Opening and saving whole files for the command line. None of a file's Python ever runs."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..core import files
+from ..core.errors import BadInput
+from ..core.jsontext import Warn
+
+MODEL_SUFFIXES = ".glb", ".gltf", ".obj", ".fbx", ".blend"
+
+
+def new_file() -> None:
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+
+
+def open_blend(path: Path, warn: Warn, scene_name: str | None = None) -> Any:
+    """Returns the view layer to read."""
+
+    @bpy.app.handlers.persistent
+    def freeze_drivers(*_: Any) -> None:
+        # A Python driver that may not run gives 0. Muted, it keeps the value that was saved.
+        data: Any = bpy.data
+        for item in (*data.objects, *data.shape_keys, *data.node_groups, *data.armatures):
+            for curve in item.animation_data.drivers if item.animation_data else ():
+                if curve.driver.type == "SCRIPTED" and not curve.driver.is_simple_expression:
+                    curve.mute = True
+                    warn(f'"{item.name}" has a Python driver; its saved value is used')
+
+    bpy.app.handlers.load_post.append(freeze_drivers)
+    try:
+        bpy.ops.wm.open_mainfile(filepath=str(path.resolve()), load_ui=True, use_scripts=False)
+    except RuntimeError as error:
+        raise _unreadable(path, error) from None
+    finally:
+        bpy.app.handlers.load_post.remove(freeze_drivers)
+    if scene_name is None:
+        return bpy.context.view_layer
+    if scene_name not in bpy.data.scenes:
+        raise BadInput(f'{path} has no scene "{scene_name}". It has {bpy.data.scenes.keys()}')
+    return bpy.data.scenes[scene_name].view_layers[0]
+
+
+def open_model(path: Path, warn: Warn) -> Any:
+    """Returns the view layer that holds the model."""
+    suffix = path.suffix.lower()
+    if suffix not in MODEL_SUFFIXES:
+        raise BadInput(f"{path} is not a model that can be read. Use {', '.join(MODEL_SUFFIXES)}")
+    if not path.is_file():
+        raise BadInput(f"{path} does not exist. Check the path")
+    if suffix == ".blend":
+        return open_blend(path, warn)
+    new_file()
+    ops: Any = bpy.ops
+    importers = {".obj": ops.wm.obj_import, ".fbx": ops.import_scene.fbx}
+    try:
+        importers.get(suffix, ops.import_scene.gltf)(filepath=str(path.resolve()))
+    except RuntimeError as error:
+        raise _unreadable(path, error) from None
+    return bpy.context.view_layer
+
+
+def _unreadable(path: Path, error: RuntimeError) -> BadInput:
+    lines = [line for line in str(error).splitlines() if line and not line.startswith("Location")]
+    cause = lines[-1].removeprefix("Error: ") if lines else "unknown cause"
+    return BadInput(f"{path} cannot be read ({cause}). Check the path, or save the file again")
+
+
+def save_blend(path: Path, warn: Warn) -> None:
+    """An earlier file is kept as .blend1, as Blender does."""
+    with files.replacing(path) as scratch:
+        try:
+            bpy.ops.wm.save_as_mainfile(filepath=str(scratch), copy=True)
+        except RuntimeError as error:
+            raise OSError(str(error).strip()) from error
+        if path.exists():
+            shutil.copy2(path, f"{path}1")
+            warn(f"{path} was replaced; the earlier file is now {path}1")

@@ -1,0 +1,192 @@
+"""What a .blend stores. Names and enum numbers here are the file format: never change them."""
+
+from dataclasses import asdict, fields
+from typing import Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+
+from ..core.avatar import GAME, PRESETS, Avatar
+from ..core.kinds import DESCRIPTIONS, Kind
+
+FORMAT_VERSION = 1
+
+KIND_ITEMS = [(kind.name, kind.label, DESCRIPTIONS[kind], int(kind)) for kind in Kind]
+MARKER_ITEMS = [
+    ("SPAWN", "Spawn", "Where the avatar starts, facing the marker's +Y", 1),
+    ("TARGET", "Target", "A dummy to shoot at, as big as the avatar", 2),
+    ("SHOOTER", "Shooter", "Aims a live laser along its arrow, or at a target", 3),
+]
+MESH_ROLE_ITEMS = [
+    ("NONE", "Model", "An ordinary part of the level, which needs colliders", 0),
+    ("GROUND", "Ground", "Terrain that the avatar stands on. It is not exported", 4),
+    ("DECORATION", "Decoration", "Needs no colliders, and is left out of fits and checks", 5),
+]
+_PRESET_ITEMS = [
+    ("GAME", "Reference Game", "Radius 1.6, eye height 5.7, step 0.5", 0),
+    ("METRIC", "Person in Metres", "Radius 0.3, eye height 1.65, step 0.3", 1),
+    ("CUSTOM", "Custom", "Your own values", 2),
+]
+
+
+def path_property(tip: str, *options: str, subtype: Any = "FILE_PATH") -> Any:
+    flags: Any = {*options, *["PATH_SUPPORTS_BLEND_RELATIVE"] * (bpy.app.version >= (4, 5))}
+    return StringProperty(name="File", description=tip, subtype=subtype, options=flags)
+
+
+def _amount(name: str, tip: str, default: float, least: float = 0.0, **more: Any) -> Any:
+    # No unit: the game and the glTF exporter ignore the scene's unit scale.
+    more = {"precision": 3, "max": 1e6, **more}
+    return FloatProperty(name=name, description=tip, default=default, min=least, **more)
+
+
+def _switch(name: str, tip: str, default: bool = False) -> Any:
+    return BoolProperty(name=name, description=tip, default=default)
+
+
+def _get_preset(settings: Any) -> int:
+    current = asdict(avatar_of(settings.id_data)) | {"body": GAME.body}
+    matches = (n for key, _, _, n in _PRESET_ITEMS[:-1] if asdict(PRESETS[key]) == current)
+    return next(matches, _PRESET_ITEMS[-1][3])
+
+
+def _set_preset(settings: Any, number: int) -> None:
+    if preset := PRESETS.get(_PRESET_ITEMS[number][0]):
+        for name, value in asdict(preset).items():
+            if name != "body":
+                setattr(settings, name, value)
+
+
+class BunkerSettings(bpy.types.PropertyGroup):
+    format_version: IntProperty(description="The version of the add-on's data in this file")
+    next_order: IntProperty(description="The place in the file that the next collider takes")
+
+    export_path: path_property("Where Export writes")
+    export_on_save: _switch("Export on Save", "Export all colliders each time the .blend is saved")
+    show_overlay: _switch("Overlay", "Draw the colliders as translucent boxes", True)
+    xray: _switch("X-Ray", "Draw the colliders through the models")
+    opacity: _amount("Opacity", "How solid the boxes look", 0.3, max=1.0, subtype="FACTOR")
+
+    preset: EnumProperty(
+        name="Preset",
+        description="Fill in the avatar's settings",
+        items=_PRESET_ITEMS,
+        get=_get_preset,
+        set=_set_preset,
+    )
+    radius: _amount("Radius", "How far the player's centre stays from walls", GAME.radius, 0.001)
+    eye: _amount("Eye Height", "From the feet to the eye", GAME.eye, 0.01)
+    step: _amount("Step", "Boxes lower than this above the feet do not block", GAME.step)
+    body: EnumProperty(
+        name="Body",
+        description="The shape that collides with the boxes",
+        items=[
+            ("GAME", "Game's Rule", "An upright cylinder from step height to the eye", 0),
+            ("CAPSULE", "True Capsule", "The same with rounded ends, for games that use one", 1),
+            ("BOX", "Box", "World-aligned bounds: stop and nudge, no step-up, no shooting", 2),
+        ],
+    )
+    passes: IntProperty(
+        name="Passes", description="Push-out passes a frame", default=GAME.passes, min=1, max=100
+    )
+    stuck: _amount("Stuck Above", "Deeper in a wall than this, a move is taken back", GAME.stuck)
+    speed: _amount("Walk Speed", "Units a second", GAME.speed, 0.001)
+    run: _amount("Run Speed", "Units a second, with Shift held", GAME.run, 0.001)
+    jump: _amount("Jump Speed", "Upward speed at take-off. 0 for no jumping", GAME.jump)
+    gravity: _amount("Gravity", "Units a second squared", GAME.gravity, 0.001)
+    snap: _amount("Ground Snap", "Stay on ground that drops this much in a frame", GAME.snap)
+    ray_drop: _amount(
+        "Ground Ray Drop", "How far below the eye the ground ray starts", GAME.ray_drop
+    )
+    rate: IntProperty(
+        name="Frame Rate",
+        description="The game's frames a second",
+        default=GAME.rate,
+        min=1,
+        max=1000,
+    )
+    use_plane: _switch("Ground Plane", "Stand on an endless plane. It is not exported", True)
+    plane: _amount("Height", "The ground plane's height", 0.0, -1e6)
+    burst_count: IntProperty(
+        name="Burst Shots", description="Shots in a burst", default=24, min=1, max=1000
+    )
+    burst_angle: _amount(
+        "Burst Spread", "The cone's half angle", 0.05, max=1.5, subtype="ANGLE", precision=1
+    )
+    burst_seed: IntProperty(name="Seed", description="The same seed fires the same cone", min=0)
+
+
+def settings_of(scene: Any) -> Any:
+    return scene.bunker
+
+
+def typed(value: Any) -> Any:
+    """Undo single precision, so that a radius of 1.6 is the game's 1.6."""
+    return float(f"{value:.7g}") if isinstance(value, float) else value
+
+
+def avatar_of(scene: Any) -> Avatar:
+    return Avatar(**{f.name: typed(getattr(scene.bunker, f.name)) for f in fields(Avatar)})
+
+
+def _changed(obj: Any, _context: Any) -> None:
+    obj.update_tag(refresh={"OBJECT"})  # so that the overlay hears of changes made by scripts
+
+
+def _object_properties() -> dict[str, Any]:
+    """Plain properties, not a group: reading a group would add data to the user's models."""
+    shared: Any = {"options": set(), "override": {"LIBRARY_OVERRIDABLE"}, "update": _changed}
+    return {
+        "bunker_kind": EnumProperty(
+            name="Kind",
+            description="What this box does to bullets and players",
+            items=[("NONE", "Not a Collider", "An ordinary object", 0), *KIND_ITEMS],
+            **shared,
+        ),
+        "bunker_enabled": BoolProperty(
+            name="Enabled",
+            description="Off leaves this collider out of the preview and the export",
+            default=True,
+            **shared,
+        ),
+        "bunker_role": EnumProperty(
+            name="Role",
+            description="What this object means to the preview and the checks",
+            items=[*MESH_ROLE_ITEMS, *MARKER_ITEMS],
+            **shared,
+        ),
+        "bunker_order": IntProperty(
+            name="Order", description="Lower numbers come first in the file", **shared
+        ),
+        "bunker_extra": StringProperty(
+            name="Extra Fields", description="More fields for the file, as a JSON object", **shared
+        ),
+        "bunker_aim": PointerProperty(
+            name="Aim At",
+            description="The target whose head the laser follows. With none, it follows the arrow",
+            type=bpy.types.Object,
+            poll=lambda _, obj: getattr(obj, "bunker_role", "") == "TARGET",
+        ),
+        "bunker_stamp": StringProperty(description="The box as it was generated", **shared),
+    }
+
+
+def register() -> None:
+    bpy.utils.register_class(BunkerSettings)
+    setattr(bpy.types.Scene, "bunker", PointerProperty(type=BunkerSettings))  # noqa: B010
+    for name, prop in _object_properties().items():
+        setattr(bpy.types.Object, name, prop)
+
+
+def unregister() -> None:
+    for name in _object_properties():
+        delattr(bpy.types.Object, name)
+    delattr(bpy.types.Scene, "bunker")
+    bpy.utils.unregister_class(BunkerSettings)

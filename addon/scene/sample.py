@@ -1,0 +1,76 @@
+"""A small walk-in bunker for the reference game's player, built in code."""
+
+import math
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..core import axes
+from ..core.kinds import Kind
+from ..core.level import QUADS, Box, Level
+from . import colliders, markers
+
+# In Blender's axes. The door and the slit are in the front wall, at y = -9.
+SPAWN = (-6.0, -24.0, 0.0)
+EXPOSED, COVERED = (6.0, 0.0, 0.0), (-1.0, -5.0, 0.0)
+HEIGHT = 9.0
+
+_COLORS = {
+    "Wall": (0.42, 0.42, 0.40, 1),
+    "Roof": (0.27, 0.29, 0.27, 1),
+    "Step": (0.5, 0.44, 0.34, 1),
+}
+
+
+def _box(kind: Kind, x: tuple[float, float], y: tuple[float, float], z: tuple[float, float]) -> Box:
+    low, high = axes.to_game(np.array([x, y, z]).T)
+    return Box.spanning(low, high, kind=kind)
+
+
+def parts() -> dict[str, Box]:
+    full, front = (0, HEIGHT), (-9.5, -8.5)
+    boxes = {
+        # The front wall is listed from its long spans down, and its parts overlap.
+        "Wall Above": _box(Kind.WALL, (-12.5, 12.5), front, (8.2, HEIGHT)),
+        "Wall Left of Door": _box(Kind.WALL, (-12.5, -8.5), front, full),
+        "Wall Below Slit": _box(Kind.WALL, (-3.5, 12.5), front, (0, 5.2)),
+        "Wall Above Slit": _box(Kind.WALL, (-3.5, 12.5), front, (6.2, HEIGHT)),
+        "Wall Left of Slit": _box(Kind.WALL, (-3.5, 3), front, full),
+        "Wall Right of Slit": _box(Kind.WALL, (9, 12.5), front, full),
+        "Wall West": _box(Kind.WALL, (-12.5, -11.5), (-9.5, 9.5), full),
+        "Wall East": _box(Kind.WALL, (11.5, 12.5), (-9.5, 9.5), full),
+        "Wall Back": _box(Kind.WALL, (-12.5, 12.5), (8.5, 9.5), full),
+        "Wall Angled": axes.box_from_blender(
+            (-20, -15, 3.5), (12, 1, 7), math.radians(-35), Kind.WALL
+        ),
+        "Roof": _box(Kind.SOLID, (-12.5, 12.5), (-9.5, 9.5), (HEIGHT - 0.1, HEIGHT + 0.8)),
+    }
+    count, rise = 10, (HEIGHT + 0.8) / 10
+    for step in range(count):
+        y = -9.5 + 1.5 * step, 9.5
+        boxes[f"Step {step + 1}"] = _box(Kind.STEP, (12.4, 19), y, (rise * step, rise * (step + 1)))
+    return boxes
+
+
+def build(scene: Any) -> Any:
+    """Models, their colliders, a spawn and two targets, in a new collection."""
+    collection = bpy.data.collections.new("Sample Bunker")
+    scene.collection.children.link(collection)
+    materials = {name: bpy.data.materials.new(f"Bunker {name}") for name in _COLORS}
+    for name, material in materials.items():
+        material.diffuse_color = _COLORS[name]
+        if shader := material.node_tree and material.node_tree.nodes.get("Principled BSDF"):
+            shader.inputs["Base Color"].default_value = _COLORS[name]
+    for name, box in parts().items():
+        mesh = bpy.data.meshes.new(name)
+        mesh.from_pydata(axes.to_blender(box.corners() - box.center).tolist(), [], QUADS.tolist())
+        mesh.materials.append(materials[name.split()[0]])
+        model = bpy.data.objects.new(f"{name} Model", mesh)
+        model.location = axes.to_blender(box.center).tolist()
+        collection.objects.link(model)
+        colliders.create(scene, Level.of([box], [name]), [collection], model)
+    markers.create(collection, "SPAWN", SPAWN)
+    markers.create(collection, "TARGET", EXPOSED).name = "Target at Slit"
+    markers.create(collection, "TARGET", COVERED).name = "Target in Cover"
+    return collection

@@ -1,0 +1,174 @@
+"""The one place where a scene becomes a Level."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from ..core.level import Level, round_numbers
+from ..core.upright import Fault, Upright, stand
+from .evaluation import Evaluation, missing_data
+from .placement import Groups, Placement, TooMany
+from .properties import FORMAT_VERSION
+from .refusals import Refusal, placed_badly, refusal
+from .table import Table, facts_of
+
+
+class NeedsStage(Exception):
+    """Reading this scene takes a temporary one, which must not be made while drawing."""
+
+
+class _Names:
+    """Names of boxes, made only when asked for."""
+
+    def __init__(self, table: Table, sources: np.ndarray, roots: np.ndarray) -> None:
+        self._facts, self._sources, self._roots = table.facts, sources, roots
+
+    def __getitem__(self, row: int) -> str:
+        source, root = self._sources[row], self._roots[row]
+        name = self._facts[source].name
+        return name if source == root else f"{self._facts[root].name} › {name}"
+
+
+class Snapshot:
+    """`level` holds every enabled box that the format can hold; `refusals` names the others.
+
+    For each row of the level, `sources` is its collider's Table row, and `roots` that of the
+    object in the scene that brings it there: the collider itself, or an instancer.
+    """
+
+    def __init__(self, view_layer: Any, may_stage: bool = True) -> None:
+        """The view layer must be up to date. `collect` sees to that."""
+        self.table = table = Table()
+        self.level = Level.of([])
+        self.sources = self.roots = np.empty(0, int)
+        self.members: list[int] = []
+        self.roles: dict[str, list[int]] = defaultdict(list)  # the members, by bunker_role
+        self.refusals: list[Refusal] = []
+        self._placement: Placement | None = None
+        table.read_shapes(np.flatnonzero(table.kinds).tolist())
+        try:
+            self.groups = Groups(table, view_layer)
+            self.groups.count()
+            self.evaluation = Evaluation(table, self.groups)
+            if self.evaluation.staged and not may_stage:
+                raise NeedsStage
+            self.evaluation.run()
+            self.groups.count()
+        except TooMany as error:
+            row, limit = error.args
+            name = f'"{table.facts[row].name}"' if row >= 0 else "The scene"
+            message = f"{name} goes above the limit of {limit}. Use fewer instances"
+            self.refusals = [Refusal(Fault.TOO_MANY, message, self._uid(row))]
+            return
+        self.members = self.groups.root.members
+        for row in self.members:
+            self.roles[table.facts[row].role].append(row)
+        self._general = self._general_refusals(view_layer.id_data)
+        self._placement = Placement(self.groups)
+        count = len(self._placement.sources)
+        centers, sizes = np.zeros((2, count, 3))
+        self._boxes = Upright(centers, sizes, np.zeros(count), np.zeros(count, np.int8))
+        self._move(self._placement, np.ones(len(table.objects), bool))
+
+    @property
+    def is_static(self) -> bool:
+        """True if no box can move without its own object, a parent or an instancer moving."""
+        return self._placement is not None and not self.evaluation.rows
+
+    def patch(self, uids: set[int], regrouped: bool) -> bool:
+        """Follow edits to a few objects. False if that takes a new Snapshot."""
+        table = self.table
+        if self._placement is None or not uids <= table.rows.keys() or len(uids) > 500:
+            return False
+        if regrouped and self.groups.read_signature() != self.groups.signature:
+            return False
+        if not uids:
+            return True
+        rows = [table.rows[uid] for uid in uids]
+        if any(facts_of(table.objects[row]) != table.facts[row] for row in rows):
+            return False
+        moved = np.zeros(len(table.objects), bool)
+        moved[rows] = True
+        moved = table.with_descendants(moved)
+        if self.evaluation.staged or moved[self.evaluation.rows].any():
+            return False
+        table.read_transforms(rows)
+        table.read_shapes([row for row in rows if table.kinds[row]])
+        self._move(self._placement, moved)
+        return True
+
+    def _stand(self, worlds: np.ndarray, sources: np.ndarray) -> Upright:
+        table = self.table
+        offsets = np.einsum("nij,nj->ni", worlds[:, :3, :3], table.offsets[sources])
+        boxes = stand(worlds @ table.cubes[sources], offsets, table.hints[sources])
+        faults = np.where(table.faults[sources], table.faults[sources], boxes.faults)
+        return Upright(*round_numbers(*boxes[:3]), faults)
+
+    def _move(self, placement: Placement, moved: np.ndarray) -> None:
+        table = self.table
+        with np.errstate(invalid="ignore", over="ignore"):
+            table.compose(moved)
+            rows = placement.update(table, moved)
+            boxes = self._stand(placement.worlds(table, rows), placement.sources[rows])
+            for column, values in zip(self._boxes, boxes):
+                column[rows] = values
+            self.refusals = self._general + self._box_refusals(placement)
+        if not len(rows):
+            return
+        good = np.flatnonzero(self._boxes.faults == Fault.NONE)
+        self.sources, self.roots = placement.sources[good], placement.roots[good]
+        centers, sizes, yaws = (column.take(good, axis=0) for column in self._boxes[:3])
+        names = _Names(table, self.sources, self.roots)
+        kinds, extras = table.kinds[self.sources], table.extras[self.sources]
+        self.level = Level(centers, sizes, yaws, kinds, names, extras)
+
+    def _uid(self, row: int) -> int:
+        return self.table.objects[row].session_uid if row >= 0 else 0
+
+    def _box_refusals(self, placement: Placement) -> list[Refusal]:
+        table = self.table
+        rows = np.flatnonzero(self._boxes.faults)
+        if not len(rows):
+            return []
+        sources = placement.sources[rows]
+        own_faults = self._stand(table.worlds[sources], sources).faults
+        found: dict[int, Refusal] = {}
+        for row, source, own in zip(rows.tolist(), sources.tolist(), own_faults.tolist()):
+            culprit = source if own else int(placement.roots[row])
+            if culprit in found:
+                continue
+            name, uid = table.facts[source].name, self._uid(culprit)
+            if own:
+                obj = table.objects[source]
+                found[culprit] = refusal(
+                    Fault(own), name, uid, obj.type == "MESH" and not obj.library
+                )
+            else:
+                fault = Fault(self._boxes.faults[row])
+                found[culprit] = placed_badly(fault, name, table.facts[culprit].name, uid)
+        return list(found.values())
+
+    def _general_refusals(self, scene: Any) -> list[Refusal]:
+        facts = self.table.facts
+        found = [
+            refusal(Fault.REALIZED, facts[row].name, self._uid(row))
+            for row in sorted(self.evaluation.realized)
+        ]
+        for row, item in missing_data(self.table, self.groups):
+            user = f', used by "{facts[row].name}",' if row >= 0 else ""
+            message = (
+                f'"{item.name}"{user} is missing from the library {item.library.filepath}. '
+                "Restore that file, or relocate it in the Outliner"
+            )
+            found.append(Refusal(Fault.MISSING, message, self._uid(row)))
+        if scene.bunker.format_version > FORMAT_VERSION:
+            message = f'"{scene.name}" was saved by a newer Bunker Colliders. Update the add-on'
+            found.append(Refusal(Fault.MISSING, message))
+        return found
+
+
+def collect(view_layer: Any) -> Snapshot:
+    """Read the scene afresh."""
+    view_layer.update()
+    return Snapshot(view_layer)
