@@ -1,0 +1,127 @@
+"""The command line: `blender -c bunker_colliders` and `bunker-colliders`."""
+
+import argparse
+import ctypes
+import math
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import Any, NoReturn
+
+from .core import files
+from .core.errors import BadInput
+
+_handles: list[Any] = []
+
+
+def _within(kind: Callable[[str], Any], least: float, most: float = 1e6) -> Callable[[str], Any]:
+    def parse(text: str) -> Any:
+        try:
+            value = kind(text)
+        except ValueError:
+            value = math.nan
+        if not least <= value <= most:
+            raise argparse.ArgumentTypeError(f"give a number from {least:g} to {most:g}")
+        return value
+
+    return parse
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="bunker-colliders",
+        description="Box colliders for three.js games. Coordinates are the game's: Y is up.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    def command(name: str, summary: str, source: str = "LEVEL", avatar: bool = False) -> Any:
+        sub = commands.add_parser(name, help=summary, description=summary)
+        kinds = {
+            "LEVEL": "a .blend or a colliders.json",
+            "MODEL": ".glb, .gltf, .obj, .fbx or .blend",
+        }
+        sub.add_argument("source", metavar=source, type=Path, help=kinds.get(source))
+        sub.add_argument("-o", "--output", metavar="FILE", type=Path, help="write the result here")
+        if source == "LEVEL":
+            sub.add_argument("--scene", metavar="NAME", help="which scene of a .blend")
+        if avatar:
+            sub.add_argument("--avatar", choices=["game", "metric"], help="use this preset")
+            for size, least in (("radius", 0.001), ("eye", 0.01), ("step", 0)):
+                sub.add_argument(
+                    f"--{size}", type=_within(float, least), help=f"the avatar's {size}"
+                )
+        return sub
+
+    command("export", "write a level's colliders.json")
+    command("import", "make a .blend from a colliders.json", "colliders.json")
+    fit = command("fit", "fit colliders to a model", "MODEL", avatar=True)
+    fit.add_argument("--single", action="store_true", help="one box around the whole model")
+    shoot = command("shoot", "fire rays at a level's walls")
+    shoot.add_argument("shots", metavar="SHOTS.json", type=Path, help="[{origin, direction}]")
+    push = command("push", "push positions out of a level's walls", avatar=True)
+    push.add_argument("positions", metavar="POSITIONS.json", type=Path, help="[{eye}]")
+    push.add_argument("--passes", metavar="N", type=_within(int, 0), help="default: 3")
+    return parser
+
+
+@contextmanager
+def _blender_on_stderr() -> Iterator[None]:
+    """Blender and its importers print to standard output, which is for results alone."""
+    sys.stdout.flush()
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        ctypes.CDLL("ucrtbase" if os.name == "nt" else None).fflush(None)
+        os.dup2(saved, 1)
+        os.close(saved)
+
+
+def main(argv: list[str]) -> int:
+    try:
+        args = _parser().parse_args(argv)
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    try:
+        with _blender_on_stderr():
+            from . import commands  # late, so that --help does not wait for Blender
+
+            text, status = commands.run(args)
+        if text is not None and args.output:
+            files.write_text(args.output, text)
+        elif text is not None:
+            sys.stdout.buffer.write(text.encode("utf-8", "replace"))
+            sys.stdout.flush()
+    except BadInput as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except BrokenPipeError:
+        return 0
+    except KeyboardInterrupt:
+        return 130
+    return status
+
+
+def standalone() -> NoReturn:
+    status = main(sys.argv[1:])
+    if "bpy" not in sys.modules:
+        sys.exit(status)
+    sys.stderr.flush()
+    os._exit(status)  # some versions of the bpy package crash or hang while shutting down
+
+
+def register() -> None:
+    import bpy
+
+    _handles.append(bpy.utils.register_cli_command("bunker_colliders", main))
+
+
+def unregister() -> None:
+    import bpy
+
+    bpy.utils.unregister_cli_command(_handles.pop())

@@ -1,0 +1,127 @@
+"""What each command of the command line does."""
+
+import json
+import sys
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from .core import jsontext
+from .core.avatar import GAME, PRESETS, Avatar
+from .core.errors import BadInput
+from .core.level import Level
+from .core.push import Walls
+from .core.reader import read_level
+from .core.writer import json_lines, level_text
+from .fitting.single import one_box
+from .scene import exchange, markers, opening, pieces, properties
+from .scene.refusals import raise_any
+from .scene.snapshot import Snapshot, collect
+from .world import World
+
+Result = tuple[str | None, int]  # the text to write, and the exit status
+
+
+class Opened(NamedTuple):
+    world: World
+    view_layer: Any = None  # these two only for a .blend
+    snapshot: Snapshot | None = None
+
+
+def say(message: str) -> None:
+    print(f"warning: {message}", file=sys.stderr)
+
+
+def _avatar(args: Namespace, base: Avatar = GAME) -> Avatar:
+    given = {name: getattr(args, name, None) for name in ("radius", "eye", "step", "passes")}
+    base = PRESETS.get((getattr(args, "avatar", None) or "").upper(), base)
+    return replace(base, **{name: value for name, value in given.items() if value is not None})
+
+
+def _open(args: Namespace) -> Opened:
+    if not args.source.suffix.lower().startswith(".blend"):
+        level, warnings = read_level(args.source)
+        for warning in warnings:
+            say(warning)
+        return Opened(World(level, _avatar(args)))
+    layer = opening.open_blend(args.source, say, args.scene)
+    snapshot = collect(layer)
+    raise_any(snapshot.refusals)
+    world = markers.world_of(layer, snapshot)
+    return Opened(replace(world, avatar=_avatar(args, world.avatar)), layer, snapshot)
+
+
+def _vectors(path: Path, *fields: str) -> np.ndarray:
+    """The named vectors of each entry, shaped (fields, entries, 3)."""
+
+    def quiet(_: str) -> None:
+        """The game never reads these files, so their spelling needs no warning."""
+
+    def read(entry: dict[str, Any]) -> list[list[float]]:
+        found = [jsontext.vector(jsontext.pop_field(entry, f, quiet), f, quiet) for f in fields]
+        if fields[-1] == "direction" and np.abs(found[-1]).max() < 1e-100:
+            raise BadInput('"direction" is zero. Point it somewhere')
+        return found
+
+    example = json.dumps(dict.fromkeys(fields, (1, 2, 3)))
+    entries = jsontext.each_entry(jsontext.load(path, quiet), path, read, example)
+    return np.array(entries).reshape(-1, len(fields), 3).transpose(1, 0, 2)
+
+
+def _export(args: Namespace) -> Result:
+    return level_text(_open(args).world.level), 0
+
+
+def _import(args: Namespace) -> Result:
+    if args.output is None or args.output.suffix != ".blend":
+        raise BadInput("Name the file to make, as in: -o level.blend")
+    opening.new_file()
+    for warning in exchange.import_file(bpy.context.scene, args.source)[1]:
+        say(warning)
+    opening.save_blend(args.output, say)
+    return None, 0
+
+
+def _fit(args: Namespace) -> Result:
+    triangles = pieces.joined(pieces.visible(opening.open_model(args.source, say)))
+    if not len(triangles):
+        raise BadInput(f"{args.source} holds no visible faces. Check that it is a whole model")
+    return level_text(Level.of([one_box(triangles, _avatar(args))]).rounded()), 0
+
+
+def _shoot(args: Namespace) -> Result:
+    origins, directions = _vectors(args.shots, "origin", "direction")
+    world = _open(args).world
+    results = []
+    for row, *numbers in zip(*world.walls.cast(origins, directions)):
+        found: list[Any] = [None] * 4
+        if row >= 0:
+            found = [int(world.level.entries[row]), *((n.round(9) + 0).tolist() for n in numbers)]
+        results.append(json.dumps(dict(zip(("index", "distance", "point", "normal"), found))))
+    return json_lines(results), 0
+
+
+def _push(args: Namespace) -> Result:
+    [eyes] = _vectors(args.positions, "eye")
+    world = _open(args).world
+    walls = Walls(world.level, world.avatar)
+    return json_lines(
+        json.dumps(walls.push(eye, world.avatar.passes)[0]) for eye in eyes.tolist()
+    ), 0
+
+
+_COMMANDS = {"export": _export, "import": _import, "fit": _fit, "shoot": _shoot, "push": _push}
+
+
+def run(args: Namespace) -> Result:
+    if args.output and args.output.resolve() == args.source.resolve():
+        raise BadInput(f"-o would replace the input, {args.source}. Choose another file")
+    if args.output and args.output.suffix == ".blend" and args.command != "import":
+        raise BadInput(f"{args.output} is a Blender file's name. Choose another for -o")
+    if not hasattr(bpy.types.Scene, "bunker"):
+        properties.register()
+    return _COMMANDS[args.command](args)

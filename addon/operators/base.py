@@ -1,0 +1,85 @@
+"""What the operators share."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+
+from ..core.errors import BadInput
+from ..scene import cache, colliders, generated
+
+
+class Operator(bpy.types.Operator):
+    """Subclasses write `run`. It returns what to report, or raises BadInput before any edit."""
+
+    bl_options = {"REGISTER", "UNDO"}
+    modes: tuple[str, ...] = ("OBJECT",)  # empty for any
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        cls.poll_message_set("Switch to Object Mode first")
+        return not cls.modes or context.mode in cls.modes
+
+    def run(self, context: Any) -> str | None:
+        raise NotImplementedError
+
+    def execute(self, context: Any) -> Any:
+        try:
+            message = self.run(context)
+        except BadInput as error:
+            return self.refuse(error)
+        if "UNDO" in self.bl_options:
+            cache.clear()  # Blender does not report edits to hidden objects
+        if message:
+            self.report({"INFO"}, message)
+        return {"FINISHED"}
+
+    def refuse(self, error: BadInput) -> Any:
+        self.report({"ERROR"}, str(error))
+        return {"CANCELLED"}
+
+    def warn(self, messages: Iterable[str]) -> None:
+        for message in messages:
+            self.report({"WARNING"}, message)
+
+
+def counted(count: int, noun: str = "collider") -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("x") else "s")
+
+
+def select_only(view_layer: Any, objects: list[Any]) -> None:
+    """The first becomes active."""
+    view_layer.update()  # its list of objects lags behind new ones
+    for obj in list(view_layer.objects.selected):
+        obj.select_set(False, view_layer=view_layer)
+    present = set(view_layer.objects)
+    objects = [obj for obj in objects if obj in present]
+    for obj in objects:
+        obj.select_set(True, view_layer=view_layer)
+    if objects:
+        view_layer.objects.active = objects[0]
+
+
+def chosen_colliders(context: Any) -> list[Any]:
+    """The selected colliders; failing that, those of the selected pieces, or the active one."""
+    selected = list(context.selected_objects)
+    found = [obj for obj in selected if colliders.is_collider(obj)]
+    found = found or [obj for own in generated.children_of(selected).values() for obj in own]
+    if not selected and colliders.is_collider(context.view_layer.objects.active):
+        found = [context.view_layer.objects.active]
+    if not found:
+        raise BadInput("Select a collider, or a piece that has some")
+    return found
+
+
+def target_collection(context: Any) -> Any:
+    layer = context.view_layer.active_layer_collection
+    usable = colliders.is_writable(layer.collection) and not layer.exclude
+    return layer.collection if usable else context.scene.collection
+
+
+def object_by_uid(uid: int) -> Any:
+    for obj in bpy.data.objects:
+        if obj.session_uid == uid:
+            return obj
+    raise BadInput("That object no longer exists")

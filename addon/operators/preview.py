@@ -1,0 +1,236 @@
+"""The modal play-test. It only turns events into input for Play."""
+
+import math
+import time
+from contextlib import suppress
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.props import BoolProperty
+
+from ..core.errors import BadInput
+from ..play import Play
+from ..scene import cache, markers
+from ..scene.snapshot import collect
+from ..viewport import playing, view
+from ..world import Marker, cone
+from .base import Operator
+
+_MOVES = {"W": (0, 1), "S": (0, -1), "A": (-1, 0), "D": (1, 0)}
+_MOVES |= {"UP_ARROW": (0, 1), "DOWN_ARROW": (0, -1), "LEFT_ARROW": (-1, 0), "RIGHT_ARROW": (1, 0)}
+_LOOK_SPEED = 0.0025  # radians a pixel
+_KEYS = "WASD Move   Shift Run   Space Jump   Click Fire   B Burst   T Target   R Respawn   "
+_STATUS = {
+    False: _KEYS + "V Eye/Viewpoint   Tab First Person   Esc Leave",
+    True: _KEYS + "Tab Outside View   Esc Leave",
+}
+
+_running: list["_Run"] = []
+
+
+class _Run:
+    """Holds all that a preview borrows from Blender, and gives it back in `stop`."""
+
+    def __init__(self, context: Any, first_person: bool) -> None:
+        snapshot = collect(context.view_layer)
+        world = markers.world_of(context.view_layer, snapshot)
+        spawn = markers.start(context.view_layer, snapshot)
+        self.play = Play(world, spawn, markers.find(snapshot, "TARGET"))
+        self.window, self.workspace = context.window, context.workspace
+        self.scene_uid, self.screen = context.scene.session_uid, context.screen.as_pointer()
+        self.area, self.region = context.area, view.main_region(context.area)
+        self.camera = view.Borrowed(context.area.spaces.active, self.region)
+        self.shown = playing.Shown(self.play, self.region.as_pointer(), len(snapshot.refusals))
+        self.held: set[str] = set()
+        self.pointer: tuple[int, int] | None = None
+        self.clock = time.monotonic()
+        self.timer = context.window_manager.event_timer_add(1 / 60, window=context.window)
+        playing.shown = self.shown
+        _running.append(self)
+        self.camera.bring_into_view(self.play.state.eye, 8 * world.avatar.eye)
+        self.set_first_person(first_person)
+
+    def is_intact(self) -> bool:
+        """False once the scene, the workspace or the viewport is no longer the one it began in."""
+        window = self.window
+        return (
+            window in cache.windows()
+            and window.scene.session_uid == self.scene_uid
+            and window.screen.as_pointer() == self.screen
+            and self.area in window.screen.areas[:]
+            and self.area.type == "VIEW_3D"
+            and self.region in self.area.regions[:]
+        )
+
+    def stop(self) -> None:
+        if self not in _running:
+            return
+        _running.remove(self)
+        playing.shown = None
+        bpy.data.window_managers[0].event_timer_remove(self.timer)
+        if self.window in cache.windows():
+            self.window.cursor_modal_restore()
+        with suppress(ReferenceError):
+            self.workspace.status_text_set(None)
+        self.camera.give_back()
+        cache.redraw()
+
+    def set_first_person(self, on: bool) -> None:
+        if self.shown.first_person and not on:
+            self.camera.step_outside(self.play.state.eye)
+        elif on:
+            self.camera.step_inside(self.play.world.avatar.radius)
+        self.shown.first_person, self.pointer = on, None
+        self.window.cursor_modal_set("NONE" if on else "CROSSHAIR")
+        self.workspace.status_text_set(_STATUS[on])
+        self.tick()
+
+    def tick(self) -> None:
+        play, now = self.play, time.monotonic()
+        before = play.state
+        if not self.shown.first_person and play.move != (0, 0):
+            play.yaw = self.camera.heading()
+        play.advance(now - self.clock)
+        self.clock = now
+        if self.shown.first_person:
+            self.camera.look_from(play.state.eye, play.yaw, play.pitch)
+        elif play.state.eye != before.eye:
+            self.camera.shift(np.subtract(play.state.eye, before.eye))
+        if play.state != before:
+            self.area.tag_redraw()
+
+    def look(self, event: Any) -> None:
+        x, y, region = event.mouse_x, event.mouse_y, self.region
+        if self.pointer:
+            dx, dy = x - self.pointer[0], y - self.pointer[1]
+            if max(abs(dx) / region.width, abs(dy) / region.height) < 0.2:  # not a warp's echo
+                self.play.look(-dx * _LOOK_SPEED, dy * _LOOK_SPEED)
+        self.pointer = x, y
+        middle = region.x + region.width // 2, region.y + region.height // 2
+        if max(abs(x - middle[0]) / region.width, abs(y - middle[1]) / region.height) > 0.25:
+            self.window.cursor_warp(*middle)
+
+    def sight(self, event: Any) -> tuple[np.ndarray, np.ndarray]:
+        if self.shown.first_person:
+            return np.array(self.play.state.eye), self.play.ahead
+        return view.pointer_ray(self.region, event)
+
+    def aim_point(self, context: Any, event: Any) -> np.ndarray:
+        origin, way = self.sight(event)
+        world = self.play.world
+        casters = world.walls, world.floors, self.play.targets
+        reach = [rays.cast(origin, way).distances[0] for rays in casters]
+        reach.append(view.model_hit(context, origin, way)[0])
+        reach.append(view.plane_distance(origin, way, world.ground.plane))
+        return origin + way * min(*reach, 1e5)
+
+    def fire(self, context: Any, event: Any, burst: bool) -> None:
+        origin, way = self.sight(event)
+        if self.shown.from_eye and not self.shown.first_person:
+            origin = np.array(self.play.state.eye)
+            way = self.aim_point(context, event) - origin
+        settings = context.scene.bunker
+        if burst:
+            way = cone(way, settings.burst_angle, settings.burst_count, settings.burst_seed)
+        self.play.fire(origin, way)
+
+    def add_target(self, context: Any, event: Any) -> None:
+        x, y, z = self.aim_point(context, event).tolist()
+        eye = self.play.state.eye
+        ground = float(self.play.world.heights((x, y + 0.01, z))[0])
+        feet = x, ground if ground > -math.inf else y, z
+        name = f"Dummy {len(self.play.markers) + 1}"
+        facing = math.atan2(x - eye[0], z - eye[2])
+        self.play.place_targets([*self.play.markers, Marker(name, feet, facing)])
+
+    def press(self, context: Any, event: Any) -> None:
+        if event.type in ("LEFTMOUSE", "B"):
+            self.fire(context, event, burst=event.type == "B")
+        elif event.type == "SPACE":
+            self.play.jumping = True
+        elif event.type == "T":
+            self.add_target(context, event)
+        elif event.type == "V":
+            self.shown.from_eye = not self.shown.from_eye
+        elif event.type == "TAB":
+            self.set_first_person(not self.shown.first_person)
+        elif event.type == "R":
+            before = self.play.state.eye
+            self.play.respawn()
+            self.camera.shift(np.subtract(self.play.state.eye, before))
+        self.area.tag_redraw()
+
+    def steer(self) -> None:
+        right, forward = np.sign(np.sum([(0, 0), *(_MOVES[key] for key in self.held)], axis=0))
+        self.play.move = int(right), int(forward)
+
+
+@bpy.app.handlers.persistent
+def stop_all(*_: Any) -> None:
+    for run in list(_running):
+        run.stop()
+
+
+class BUNKER_OT_preview(Operator):
+    """Walk and shoot among the colliders by the game's rules. The keys show in the status bar"""
+
+    bl_idname = "bunker.preview"
+    bl_label = "Preview Colliders"
+    bl_options: Any = set()
+    modes = ()
+
+    first_person: BoolProperty(
+        name="First Person", description="Start at the avatar's eye", options={"SKIP_SAVE"}
+    )
+
+    def run(self, context: Any) -> None:
+        raise BadInput("The preview needs a 3D Viewport. Start it from the Colliders tab")
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        if not context.area or context.area.type != "VIEW_3D":
+            return self.execute(context)
+        stop_all()
+        self._run = _Run(context, self.first_person)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def cancel(self, context: Any) -> None:
+        self._run.stop()
+
+    def modal(self, context: Any, event: Any) -> Any:
+        run = self._run
+        leaving = event.type in ("ESC", "RIGHTMOUSE") and event.value == "PRESS"
+        if leaving or run not in _running or not run.is_intact():
+            run.stop()
+            return {"CANCELLED"}
+        try:
+            return self._handle(run, context, event)
+        except Exception:
+            run.stop()
+            raise
+
+    def _handle(self, run: _Run, context: Any, event: Any) -> Any:
+        run.tick()  # first, so that the time gone by counts under the keys held then
+        outside = not run.shown.first_person
+        if event.type.startswith("TIMER"):
+            return {"PASS_THROUGH"}
+        run.play.running = event.shift
+        if event.type in _MOVES and event.value in ("PRESS", "RELEASE"):
+            (run.held.add if event.value == "PRESS" else run.held.discard)(event.type)
+        elif event.type in ("WINDOW_DEACTIVATE", "MIDDLEMOUSE"):
+            run.held.clear()  # their releases will go elsewhere
+        run.steer()
+        if outside and view.is_navigation(event):
+            return {"PASS_THROUGH"}
+        if event.type == "MOUSEMOVE" and not outside:
+            run.look(event)
+        elif event.value == "PRESS" and not event.is_repeat:
+            if outside and event.type == "LEFTMOUSE" and not view.is_over(run.area, event):
+                run.stop()
+                return {"CANCELLED", "PASS_THROUGH"}
+            run.press(context, event)
+        return {"RUNNING_MODAL"}
+
+
+CLASSES = (BUNKER_OT_preview,)

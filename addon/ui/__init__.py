@@ -1,0 +1,25 @@
+"""The sidebar's Colliders tab, and the add-on's entries in Blender's menus."""
+
+from typing import Any
+
+import bpy
+
+from . import listing, menus, panels, problems
+
+_CLASSES: Any = *menus.CLASSES, *problems.CLASSES, *listing.CLASSES, *panels.CLASSES
+
+
+def register() -> None:
+    for cls in _CLASSES:
+        bpy.utils.register_class(cls)
+    listing.add_properties()
+    for menu, entries in menus.ENTRIES:
+        menu.append(entries)
+
+
+def unregister() -> None:
+    for menu, entries in menus.ENTRIES:
+        menu.remove(entries)
+    listing.remove_properties()
+    for cls in reversed(_CLASSES):
+        bpy.utils.unregister_class(cls)

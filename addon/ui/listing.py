@@ -1,0 +1,98 @@
+"""The list of colliders, with counts by kind. A redraw reuses what the last one worked out."""
+
+from fnmatch import fnmatchcase
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..core.kinds import Kind
+from ..operators.base import select_only
+from ..scene import cache
+from ..scene.snapshot import Snapshot
+from .widgets import KIND_ICONS
+
+
+class BUNKER_UL_colliders(bpy.types.UIList):
+    def draw_item(  # type: ignore[override]
+        self, context: Any, layout: Any, data: Any, obj: Any, icon: Any, owner: Any, name: Any
+    ) -> None:
+        if obj.bunker_kind != "NONE":
+            layout.prop(obj, "name", text="", emboss=False, icon=KIND_ICONS[Kind[obj.bunker_kind]])
+            layout.prop(obj, "bunker_enabled", text="")
+
+    def draw_filter(self, context: Any, layout: Any) -> None:
+        layout.prop(self, "filter_name", text="", icon="VIEWZOOM")
+
+    def filter_items(self, context: Any, data: Any, propname: Any) -> Any:
+        snapshot = cache.for_drawing(context.view_layer)
+        if snapshot is None or len(snapshot.table.facts) != len(bpy.data.objects):
+            return [0] * len(bpy.data.objects), []
+        text = self.filter_name
+        flags = cache.memo(
+            context.view_layer,
+            "list",
+            lambda: matching(snapshot, text, self.bitflag_filter_item),
+            text,
+        )
+        return flags, []
+
+
+def matching(snapshot: Snapshot, text: str, flag: int) -> list[int]:
+    """`flag` for each of the scene's colliders whose name or kind holds the text."""
+    flags, pattern = [0] * len(snapshot.table.facts), f"*{text.lower()}*"
+    for row in snapshot.members:
+        facts = snapshot.table.facts[row]
+        if facts.kind and fnmatchcase(f"{facts.name} {Kind(facts.kind).name}".lower(), pattern):
+            flags[row] = flag
+    return flags
+
+
+def _hidden_kinds(snapshot: Snapshot) -> set[int]:
+    table = snapshot.table
+    return {table.facts[row].kind for row in snapshot.members if table.objects[row].hide_get()}
+
+
+def draw(layout: Any, context: Any) -> None:
+    layer = context.view_layer
+    if (snapshot := cache.for_drawing(layer)) is None:
+        return
+    level = snapshot.level
+    counts = cache.memo(layer, "counts", lambda: np.bincount(level.kinds, minlength=6), level)
+    hidden = cache.memo(layer, "hidden", lambda: _hidden_kinds(snapshot))
+    rows = [("ALL", "All", "OUTLINER", len(level), bool(hidden - {0}))]
+    rows += [(k.name, k.label, KIND_ICONS[k], counts[k], k in hidden) for k in Kind]
+    column = layout.column(align=True)
+    for kind, label, icon, count, is_hidden in rows:
+        row = column.row(align=True)
+        row.operator("bunker.select_kind", text=f"{label}: {count:,}", icon=icon).kind = kind
+        show = row.operator("bunker.show", text="", icon="HIDE_ON" if is_hidden else "HIDE_OFF")
+        show.kind, show.show = kind, is_hidden
+    layout.template_list(
+        "BUNKER_UL_colliders", "", bpy.data, "objects", context.window_manager, "bunker_row", rows=5
+    )
+
+
+def _get_row(_manager: Any) -> int:
+    layer: Any = bpy.context.view_layer
+    snapshot, active = cache.for_drawing(layer), layer.objects.active
+    return snapshot.table.rows.get(active.session_uid, -1) if snapshot and active else -1
+
+
+def _set_row(_manager: Any, row: int) -> None:
+    if bpy.context.mode == "OBJECT" and 0 <= row < len(bpy.data.objects):
+        select_only(bpy.context.view_layer, [bpy.data.objects[row]])
+
+
+def add_properties() -> None:
+    manager: Any = bpy.types.WindowManager
+    manager.bunker_row = bpy.props.IntProperty(
+        name="Collider", description="Click to select it", get=_get_row, set=_set_row
+    )
+
+
+def remove_properties() -> None:
+    delattr(bpy.types.WindowManager, "bunker_row")
+
+
+CLASSES = (BUNKER_UL_colliders,)

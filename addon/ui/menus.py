@@ -1,0 +1,70 @@
+"""Entries in the Add, Object and File menus."""
+
+from typing import Any
+
+import bpy
+
+from ..core.kinds import Kind
+from .widgets import KIND_ICONS
+
+MARKER_ICONS = {"SPAWN": "USER", "TARGET": "PIVOT_CURSOR", "SHOOTER": "LIGHT_SPOT"}
+
+
+class BUNKER_MT_add(bpy.types.Menu):
+    """Add colliders and play-test markers"""
+
+    bl_label = "Collider"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.operator_context = "INVOKE_REGION_WIN"
+        for kind, icon in KIND_ICONS.items():
+            layout.operator("bunker.add_box", text=f"{kind.label} Box", icon=icon).kind = kind.name
+        layout.separator()
+        layout.operator("bunker.fit", icon="SHADING_BBOX")
+        layout.separator()
+        for role, icon in MARKER_ICONS.items():
+            layout.operator("bunker.add_marker", text=role.title(), icon=icon).role = role
+        layout.operator("bunker.add_sample", text="Sample Bunker", icon="HOME")
+
+
+class BUNKER_MT_object(bpy.types.Menu):
+    """Tag, convert and test colliders"""
+
+    bl_label = "Colliders"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.operator_context = "INVOKE_REGION_WIN"
+        for kind in Kind:
+            layout.operator("bunker.set_kind", text=f"Tag as {kind.label}").kind = kind.name
+        layout.separator()
+        layout.operator("bunker.convert")
+        layout.operator("bunker.copy_to_duplicates")
+        layout.separator()
+        layout.operator("bunker.preview")
+
+
+def _add(menu: Any, context: Any) -> None:
+    menu.layout.menu("BUNKER_MT_add", icon="MESH_CUBE")
+
+
+def _object(menu: Any, context: Any) -> None:
+    menu.layout.menu("BUNKER_MT_object")
+
+
+def _import(menu: Any, context: Any) -> None:
+    menu.layout.operator("bunker.import_json", text="Colliders (.json)")
+
+
+def _export(menu: Any, context: Any) -> None:
+    menu.layout.operator("bunker.export_json", text="Colliders (.json)")
+
+
+CLASSES = BUNKER_MT_add, BUNKER_MT_object
+ENTRIES: list[tuple[Any, Any]] = [
+    (bpy.types.VIEW3D_MT_add, _add),
+    (bpy.types.VIEW3D_MT_object, _object),
+    (bpy.types.TOPBAR_MT_file_import, _import),
+    (bpy.types.TOPBAR_MT_file_export, _export),
+]

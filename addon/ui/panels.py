@@ -1,0 +1,175 @@
+"""The Colliders tab, top to bottom: fit, edit, test, export."""
+
+from typing import Any
+
+from ..core.kinds import DESCRIPTIONS, Kind
+from ..operators.exchange import save_errors
+from ..scene import cache, colliders
+from ..scene.fields import can_edit
+from ..scene.properties import MESH_ROLE_ITEMS
+from . import listing
+from .menus import MARKER_ICONS
+from .widgets import Panel, fields, paragraph
+
+
+class Folded(Panel):
+    bl_options = {"DEFAULT_CLOSED"}
+
+
+class BUNKER_PT_fit(Panel):
+    bl_label = "Fit"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        row = layout.row(align=True)
+        row.operator("bunker.fit", text="One Box", icon="SHADING_BBOX").mode = "EACH"
+        row.operator("bunker.add_box", text="Add Box", icon="ADD")
+        snapshot = cache.for_drawing(context.view_layer)
+        if snapshot and not len(snapshot.level):
+            layout.operator("bunker.add_sample", icon="HOME")
+
+
+class BUNKER_PT_fit_more(Folded):
+    bl_label = "More"
+    bl_parent_id = "BUNKER_PT_fit"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        column = layout.column(align=True)
+        column.operator("bunker.fit", text="One Box Around All").mode = "ALL"
+        column.operator("bunker.convert")
+        column.operator("bunker.copy_to_duplicates", text="Copy to Duplicates")
+        column.operator("bunker.add_sample")
+
+
+class BUNKER_PT_edit(Panel):
+    bl_label = "Edit"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        obj = context.view_layer.objects.active
+        tags = layout.column(align=True)
+        for kinds in ((Kind.WALL, Kind.FLOOR, Kind.STEP), (Kind.TOP, Kind.SOLID)):
+            row = tags.row(align=True)
+            for kind in kinds:
+                current = obj is not None and obj.bunker_kind == kind.name
+                row.operator("bunker.set_kind", text=kind.label, depress=current).kind = kind.name
+        if colliders.is_collider(obj):
+            _draw_collider(layout, context, obj)
+        elif obj and obj.bunker_role == "SHOOTER":
+            layout.prop(obj, "bunker_aim")
+        elif obj and obj.bunker_role not in MARKER_ICONS and (obj.data or obj.instance_collection):
+            layout.label(text=f"{obj.name} is:", translate=False)
+            row = layout.row(align=True)
+            for role, label, _, _ in MESH_ROLE_ITEMS:
+                text, current = label.replace("Decoration", "Decor"), obj.bunker_role == role
+                row.operator("bunker.set_role", text=text, depress=current).role = role
+
+
+def _draw_collider(layout: Any, context: Any, obj: Any) -> None:
+    paragraph(layout, context, DESCRIPTIONS[Kind[obj.bunker_kind]] + ".")
+    if obj.library:
+        paragraph(layout, context, f"Linked from {obj.library.filepath}. Edit it in that file.")
+    row = layout.row()
+    columns = [row.column(), row.column(), (last := layout.row()).row()]
+    editable = can_edit(obj)
+    for column, name in zip(columns, ("bunker_position", "bunker_size", "bunker_yaw")):
+        column.enabled = editable
+        column.prop(obj, name)
+    last.prop(obj, "bunker_enabled")
+    if obj.bunker_extra:
+        layout.prop(obj, "bunker_extra", text="Extra")
+
+
+class BUNKER_PT_list(Folded):
+    bl_label = "All Colliders"
+    bl_parent_id = "BUNKER_PT_edit"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        listing.draw(layout, context)
+        settings = context.scene.bunker
+        row = layout.row()
+        row.prop(settings, "show_overlay")
+        row.prop(settings, "xray")
+        layout.prop(settings, "opacity")
+
+
+class BUNKER_PT_test(Panel):
+    bl_label = "Test"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        row = layout.row(align=True)
+        row.scale_y = 1.3
+        row.operator("bunker.preview", text="Preview", icon="HIDE_OFF")
+        row.operator("bunker.preview", text="Play", icon="PLAY").first_person = True
+        row = layout.row(align=True)
+        for role in MARKER_ICONS:
+            row.operator("bunker.add_marker", text=role.title()).role = role
+
+
+class BUNKER_PT_avatar(Folded):
+    bl_label = "Avatar"
+    bl_parent_id = "BUNKER_PT_test"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        settings = context.scene.bunker
+        layout.prop(settings, "preset", text="")
+        fields(layout, settings, "radius", "eye", "step")
+        layout.prop(settings, "body", text="")
+        layout.prop(settings, "use_plane")
+        fields(layout, settings, "plane").active = settings.use_plane
+
+
+class BUNKER_PT_loop(Folded):
+    bl_label = "Movement and Bursts"
+    bl_parent_id = "BUNKER_PT_test"
+
+    def draw(self, context: Any) -> None:
+        settings = context.scene.bunker
+        fields(self.layout, settings, "speed", "run", "jump", "gravity")
+        fields(self.layout, settings, "rate", "passes", "stuck", "snap", "ray_drop")
+        fields(self.layout, settings, "burst_count", "burst_angle", "burst_seed")
+
+
+class BUNKER_PT_export(Panel):
+    bl_label = "Export"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        settings = context.scene.bunker
+        layout.prop(settings, "export_path", text="", placeholder="colliders.json")
+        row = layout.row()
+        row.scale_y = 1.3
+        row.operator("bunker.export_json", icon="EXPORT").filepath = settings.export_path
+        layout.prop(settings, "export_on_save")
+        if error := save_errors.get(context.scene.session_uid):
+            box = layout.box()
+            box.alert = True
+            paragraph(box, context, f"Not exported on save: {error[:300]}", indent=12)
+
+
+class BUNKER_PT_export_more(Folded):
+    bl_label = "More"
+    bl_parent_id = "BUNKER_PT_export"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        column = layout.column(align=True)
+        column.operator("bunker.export_json", text="Export Selected...").selected_only = True
+        column.operator("bunker.import_json", text="Import Colliders...")
+
+
+CLASSES = (
+    BUNKER_PT_fit,
+    BUNKER_PT_fit_more,
+    BUNKER_PT_edit,
+    BUNKER_PT_list,
+    BUNKER_PT_test,
+    BUNKER_PT_avatar,
+    BUNKER_PT_loop,
+    BUNKER_PT_export,
+    BUNKER_PT_export_more,
+)

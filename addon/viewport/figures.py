@@ -1,0 +1,86 @@
+"""Avatars, dummies, shots and lasers."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..core.avatar import Avatar, Point
+from ..core.level import Box, turn
+from ..play import describe
+from ..scene import cache, markers
+from ..scene.laser import Lasers
+from ..scene.properties import avatar_of
+from ..scene.snapshot import Snapshot
+from ..world import Shot, dummies
+from . import draw, view
+
+OUTCOME_COLORS = {"hit": draw.GOOD, "blocked": draw.BAD, "miss": draw.WHITE}
+DUMMY = 0.9, 0.9, 0.9, 1.0
+
+
+def body(avatar: Avatar, feet: Point, yaw: float, color: draw.Color) -> None:
+    """The shape that really collides, on a line down to the feet, and where it looks."""
+    r, knee, eye = avatar.radius, min(avatar.step, avatar.eye), avatar.eye
+    if avatar.body == "BOX":
+        draw.boxes(
+            Box(np.add(feet, (0, eye / 2, 0)), np.array([2 * r, eye, 2 * r])).corners(), color
+        )
+    elif avatar.body == "CAPSULE":
+        cap, arc = min(r, (eye - knee) / 2), np.linspace(0, math.pi / 2, 4)
+        low = [(r * math.sin(a), knee + cap * (1 - math.cos(a))) for a in arc]
+        draw.lathe(feet, low + [(radius, eye + knee - y) for radius, y in reversed(low)], color)
+    else:
+        draw.lathe(feet, [(0, knee), (r, knee), (r, eye), (0, eye)], color)
+    draw.lines([feet, np.add(feet, (0, knee, 0))], color, 3)
+    draw.dots(feet, r / 6, color)
+    draw.arrow(np.add(feet, (0, eye, 0)), turn((0, 0, -2 * r), yaw), color)
+
+
+def shots(fired: list[Shot], size: float) -> None:
+    """Tracers, impacts with their normals, and the boxes hit."""
+    for outcome, color in OUTCOME_COLORS.items():
+        alike = [shot for shot in fired if shot.outcome == outcome]
+        ends = [(shot.origin, shot.end) for shot in alike]
+        with draw.translucent(through=True):
+            draw.lines(ends, draw.faded(color, 0.3), 1.5)
+        with draw.translucent():
+            draw.lines(ends, color, 2.5 if len(fired) == 1 else 1.5)
+            struck = {
+                shot.box.corners().tobytes(): shot.box.corners() for shot in alike if shot.box
+            }
+            draw.boxes(list(struck.values()), draw.faded(draw.WHITE, 0.9), 0.3, 2.5)
+        if struck:
+            with draw.translucent(through=True):
+                draw.dots([shot.end for shot in alike], size / 6, color)
+                draw.lines([(s.end, s.end + s.normal * size) for s in alike], draw.WARN, 2.5)
+
+
+def label_shots(region: Any, fired: list[Shot]) -> None:
+    if len(fired) == 1 and fired[0].box and (pixel := view.to_pixel(region, fired[0].end)):
+        draw.label((pixel.x + 14, pixel.y + 14), describe(fired), OUTCOME_COLORS[fired[0].outcome])
+
+
+def _lasers(context: Any, snapshot: Snapshot, looks: np.ndarray) -> list[Shot]:
+    found = cache.kept(context.view_layer, "lasers", Lasers).shots(context.scene, snapshot)
+    return [shot for row, shot in found.items() if looks[row]]
+
+
+def draw_markers(context: Any, snapshot: Snapshot, looks: np.ndarray, playing: bool) -> None:
+    avatar = avatar_of(context.scene)
+    spawns, targets = (
+        [markers.marker_at(snapshot, row) for row in snapshot.roles[role] if looks[row]]
+        for role in ("SPAWN", "TARGET")
+    )
+    if not playing:  # a preview draws its own
+        with draw.translucent():
+            for spawn in spawns:
+                body(avatar, spawn.feet, spawn.yaw, draw.faded(draw.GOOD, 0.8))
+            draw.boxes(dummies(targets, avatar).corners(), DUMMY, 0.6)
+    for shot in _lasers(context, snapshot, looks):
+        shots([shot], avatar.radius)
+
+
+def label_lasers(context: Any, snapshot: Snapshot, looks: np.ndarray) -> None:
+    for shot in _lasers(context, snapshot, looks):
+        label_shots(context.region, [shot])

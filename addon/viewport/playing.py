@@ -1,0 +1,77 @@
+"""Draws the preview that is running."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..play import Play, describe
+from ..rays import unit
+from . import draw, figures
+
+
+@dataclass
+class Shown:
+    play: Play
+    region: int  # the address of the viewport that it runs in
+    refused: int
+    first_person: bool = False
+    from_eye: bool = True
+
+
+shown: Shown | None = None
+
+
+def draw_world(context: Any) -> None:
+    if shown is None:
+        return
+    play, avatar = shown.play, shown.play.world.avatar
+    color = draw.BAD if play.state.stuck else draw.GOOD
+    with draw.translucent():
+        draw.boxes(play.targets.level.corners(), figures.DUMMY, 0.6)
+    figures.shots(play.shots, avatar.radius)
+    if not (shown.first_person and context.region.as_pointer() == shown.region):
+        with draw.translucent(through=True):
+            draw.path(list(play.trail), draw.faded(color, 0.5))
+            figures.body(avatar, play.feet, play.yaw, color)
+    with draw.translucent(through=True):
+        for contact in play.state.contacts:
+            # A frame's push is tiny, so it is drawn at least a radius long.
+            push = np.array([contact.push[0], 0, contact.push[1]])
+            draw.dots(contact.point, avatar.radius / 6, draw.WARN)
+            draw.arrow(contact.point, push + unit(push) * avatar.radius, draw.WARN)
+
+
+def _lines(shown: Shown) -> list[tuple[str, draw.Color]]:
+    play, state = shown.play, shown.play.state
+    touched = dict.fromkeys(play.world.level.names[contact.row] for contact in state.contacts)
+    names = ", ".join(f'"{name}"' for name in list(touched)[:3])
+    origin = "the eye" if shown.from_eye or shown.first_person else "the viewpoint"
+    lines: list[tuple[str, draw.Color]] = [
+        (f"Preview: firing from {origin}. Esc leaves", draw.WHITE)
+    ]
+    if shown.refused:
+        lines.append((f"{shown.refused} refused and left out: see Problems", draw.WARN))
+    if state.stuck:
+        lines.append((f"Stuck at {names}" if names else "Stuck", draw.BAD))
+    elif names:
+        lines.append((f"Touching {names}", draw.WARN))
+    if play.shots:
+        outcome = play.shots[0].outcome if len(play.shots) == 1 else "miss"
+        lines.append((describe(play.shots), figures.OUTCOME_COLORS[outcome]))
+    return lines
+
+
+def draw_screen(context: Any) -> None:
+    region, pixel = context.region, draw.scale()
+    if shown is None or region.as_pointer() != shown.region:
+        return
+    for line, (words, color) in enumerate(_lines(shown)):
+        draw.label((draw.margin(context), region.height - (140 + 24 * line) * pixel), words, color)
+    figures.label_shots(region, shown.play.shots)
+    if shown.first_person:
+        x, y = region.width / 2, region.height / 2
+        for grow, color in ((pixel, (0, 0, 0, 0.7)), (0, draw.WHITE)):
+            long, short = 9 * pixel + grow, pixel + grow
+            draw.rectangle(x - long, y - short, 2 * long, 2 * short, color)
+            draw.rectangle(x - short, y - long, 2 * short, 2 * long, color)

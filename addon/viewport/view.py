@@ -1,0 +1,140 @@
+"""The viewport's camera and pointer, in the game's axes."""
+
+import math
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy_extras import view3d_utils
+from mathutils import Euler, Vector
+from numpy.typing import ArrayLike
+
+from ..core import axes
+
+_NAVIGATION = "MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF_MOTION", "MOUSEROTATE"
+_NUMPAD_VIEWS = {f"NUMPAD_{key}" for key in (*range(1, 10), "PLUS", "MINUS")}
+
+
+def vector(point: ArrayLike) -> Vector:
+    return Vector(axes.to_blender(point).tolist())
+
+
+def main_region(area: Any) -> Any:
+    return [region for region in area.regions if region.type == "WINDOW"][-1]
+
+
+def is_navigation(event: Any) -> bool:
+    emulated = event.type == "LEFTMOUSE" and event.alt
+    return event.type.startswith(_NAVIGATION) or event.type in _NUMPAD_VIEWS or emulated
+
+
+def is_over(area: Any, event: Any) -> bool:
+    """True over the view itself, and not over the sidebar or headers that cover it."""
+    under = {
+        region.type
+        for region in area.regions
+        if 0 <= event.mouse_x - region.x < region.width
+        and 0 <= event.mouse_y - region.y < region.height
+    }
+    return under == {"WINDOW"}
+
+
+def pointer_ray(region: Any, event: Any) -> tuple[np.ndarray, np.ndarray]:
+    pixel = event.mouse_x - region.x, event.mouse_y - region.y
+    origin = view3d_utils.region_2d_to_origin_3d(region, region.data, pixel)
+    way = view3d_utils.region_2d_to_vector_3d(region, region.data, pixel)
+    return axes.to_game(origin[:]), axes.to_game(way[:])
+
+
+def to_pixel(region: Any, point: ArrayLike) -> Any:
+    """None behind the viewer."""
+    return view3d_utils.location_3d_to_region_2d(region, region.data, vector(point))
+
+
+def model_hit(context: Any, origin: np.ndarray, way: np.ndarray) -> tuple[float, Any]:
+    """The distance to the nearest visible model, or inf, and that model."""
+    depsgraph = context.evaluated_depsgraph_get()
+    hit, point, _, _, obj, _ = context.scene.ray_cast(depsgraph, vector(origin), vector(way))
+    return (float((axes.to_game(point) - origin) @ way), obj) if hit else (math.inf, None)
+
+
+def plane_distance(origin: np.ndarray, way: np.ndarray, height: float | None) -> float:
+    if height is None or abs(way[1]) < 1e-6 or (height - origin[1]) / way[1] < 0:
+        return math.inf
+    return float((height - origin[1]) / way[1])
+
+
+def frame(context: Any, location: Any, size: float) -> None:
+    """Centre the view on a Blender location."""
+    if context.area and context.area.type == "VIEW_3D":
+        camera = context.space_data.region_3d
+        if camera.view_perspective == "CAMERA":
+            camera.view_perspective = "PERSP"
+        camera.view_location, camera.view_distance = location, 2.5 * size
+
+
+class _Pose:
+    _CAMERA = "view_perspective", "view_location", "view_rotation", "view_distance"
+    _SPACE = "lens", "clip_start", "show_gizmo", "lock_object", "lock_cursor"
+
+    def __init__(self, space: Any, camera: Any) -> None:
+        self._values = [(space, name, getattr(space, name)) for name in self._SPACE]
+        for name in self._CAMERA:
+            value = getattr(camera, name)
+            self._values.append((camera, name, value.copy() if hasattr(value, "copy") else value))
+        self._side_view = camera.is_orthographic_side_view
+
+    def restore(self) -> None:
+        for owner, name, value in self._values:
+            if getattr(owner, name) != value:
+                setattr(owner, name, value)
+        if self._side_view:
+            self._values[-1][0].is_orthographic_side_view = True
+
+
+class Borrowed:
+    """The view, for as long as a preview moves it."""
+
+    def __init__(self, space: Any, region: Any) -> None:
+        self._space, self._region, self._camera = space, region, region.data
+        self._before = self._outside = _Pose(space, self._camera)
+        space.show_gizmo, space.lock_object, space.lock_cursor = False, None, False
+
+    def give_back(self) -> None:
+        """Does nothing if the viewport has been closed."""
+        areas = (area for screen in bpy.data.screens for area in screen.areas)
+        spaces: Any = (space for area in areas for space in area.spaces if space == self._space)
+        for space in spaces:
+            if self._camera == space.region_3d or self._camera in space.region_quadviews[:]:
+                self._before.restore()
+
+    def bring_into_view(self, point: ArrayLike, distance: float) -> None:
+        region, camera, pixel = self._region, self._camera, to_pixel(self._region, point)
+        if not pixel or not (0 < pixel.x < region.width and 0 < pixel.y < region.height):
+            if camera.view_perspective == "CAMERA":
+                camera.view_perspective = "PERSP"
+            camera.view_location, camera.view_distance = vector(point), distance
+
+    def shift(self, offset: ArrayLike) -> None:
+        self._camera.view_location += vector(offset)
+
+    def heading(self) -> float:
+        """The yaw of "forward" on screen, also when looking straight down."""
+        right = self._camera.view_rotation @ Vector((1, 0, 0))
+        return math.atan2(right.y, right.x)
+
+    def step_inside(self, radius: float) -> None:
+        self._outside = _Pose(self._space, self._camera)
+        self._space.lens, self._space.clip_start = 36, radius / 10
+        self._camera.view_perspective, self._camera.view_distance = "PERSP", 0.0
+
+    def step_outside(self, eye: ArrayLike) -> None:
+        self._outside.restore()
+        self._camera.view_location = vector(eye)
+
+    def look_from(self, eye: ArrayLike, yaw: float, pitch: float) -> None:
+        location, rotation = vector(eye), Euler((math.pi / 2 + pitch, 0, yaw)).to_quaternion()
+        camera = self._camera
+        turned = (camera.view_rotation - rotation).magnitude > 1e-6
+        if turned or camera.view_location != location:  # setting them costs a redraw
+            camera.view_location, camera.view_rotation = location, rotation

@@ -1,0 +1,67 @@
+import os
+import sys
+from pathlib import Path
+
+import bpy
+import pytest
+from hypothesis import HealthCheck, settings
+
+import addon
+from tests.window.launch import BLENDER, Blender
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def registered():
+    addon.register()
+    yield
+    addon.unregister()
+
+
+@pytest.fixture
+def scene(registered):
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    return bpy.context.scene
+
+
+@pytest.fixture(scope="session")
+def pieces():
+    if not os.environ.get("BUNKER_PIECES"):
+        pytest.skip("set BUNKER_PIECES to the folder of KayKit pieces")
+    return Path(os.environ["BUNKER_PIECES"])
+
+
+@pytest.fixture(scope="session")
+def blender(tmp_path_factory):
+    if not BLENDER:
+        pytest.skip("set BLENDER to a Blender program")
+    return Blender(tmp_path_factory.mktemp("blender"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"CI may skip nothing: {report.longrepr}"
+    return report
+
+
+def pytest_sessionfinish(session, exitstatus):
+    session.config.final_status = int(exitstatus)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_unconfigure(config):
+    # The bpy package may crash or hang while shutting down, after a glTF export or a failure.
+    if hasattr(config, "final_status"):
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(config.final_status)

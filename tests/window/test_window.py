@@ -1,0 +1,42 @@
+"""Each scenario runs in a real Blender window, driven by simulated input."""
+
+import json
+
+import pytest
+
+from tests import reference
+from tests.window.launch import Blender
+
+pytestmark = pytest.mark.window
+
+SCENARIOS = [
+    "basics:cover_and_exposure",
+    "basics:preview_is_released",
+    "basics:undo_then_fire",
+    "basics:refusal_and_fix",
+    "basics:dropped_file",
+    "basics:hidden_kit_is_drawn",
+]
+
+
+def test_from_the_zip_to_an_export(blender, tmp_path):
+    Blender(tmp_path, install=False).play("tests.window.basics:whole_job", tmp_path)
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_scenario(blender, tmp_path, scenario):
+    blender.play(f"tests.window.{scenario}", tmp_path)
+
+
+@pytest.mark.parametrize("scenario", ["basics:room_of_pieces"])
+def test_with_real_pieces(blender, pieces, tmp_path, scenario):
+    blender.play(f"tests.window.{scenario}", tmp_path)
+
+
+def test_the_command_inside_blender(blender, tmp_path):
+    blend = tmp_path / "level.blend"
+    level = reference.VECTORS / "colliders.json"
+    assert blender.run("-c", "bunker_colliders", "import", level, "-o", blend).returncode == 0
+    assert len(json.loads(blender.run("-c", "bunker_colliders", "export", blend).stdout)) == 120
+    refused = blender.run("-c", "bunker_colliders", "export", tmp_path / "none.blend")
+    assert refused.returncode == 2 and "Traceback" not in refused.stdout + refused.stderr

@@ -1,0 +1,193 @@
+"""A designer at the keyboard. Methods that send events are generators: `yield from` them."""
+
+import importlib
+import json
+import math
+import os
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import bpy
+from bpy_extras.view3d_utils import location_3d_to_region_2d
+from mathutils import Euler, Vector
+
+PACKAGE = "bl_ext.user_default.bunker_colliders"
+OUTPUT = Path(os.environ["BUNKER_OUTPUT"])
+
+
+def part(name):
+    """A module of the installed extension."""
+    return importlib.import_module(f"{PACKAGE}.{name}")
+
+
+def close(actual, expected, tolerance=1e-3):
+    assert math.dist(actual, expected) <= tolerance, f"{tuple(actual)} is not {tuple(expected)}"
+
+
+class User:
+    def __init__(self):
+        self.x, self.y = 400, 400
+
+    @property
+    def window(self):
+        return bpy.context.window_manager.windows[0]
+
+    @property
+    def area(self):
+        areas = [area for area in self.window.screen.areas if area.type == "VIEW_3D"]
+        return max(areas, key=lambda area: area.width * area.height)
+
+    @property
+    def camera(self):
+        return self.area.spaces.active.region_3d
+
+    @property
+    def play(self):
+        return part("viewport.playing").shown.play
+
+    def region(self, kind="WINDOW"):
+        return next(region for region in self.area.regions if region.type == kind)
+
+    def here(self, kind="WINDOW"):
+        return bpy.context.temp_override(
+            window=self.window, area=self.area, region=self.region(kind)
+        )
+
+    def do(self, operator, **properties):
+        """Runs an operator as one undo step, for setting a scene up."""
+        with self.here():
+            return operator("EXEC_DEFAULT", True, **properties)
+
+    def remember(self):
+        with self.here():
+            bpy.ops.ed.undo_push()
+
+    def wait(self, turns=3):
+        for _ in range(turns):
+            yield
+
+    def until(self, condition, seconds=30):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < deadline, "waited in vain"
+            yield
+
+    def settle(self):
+        bpy.data.batch_remove(list(bpy.data.objects))
+        self.area.spaces.active.show_region_ui = True
+        yield from self.key("ESC")
+        yield from self.point_at((0, 0, 0))
+        self.remember()
+
+    def open_tab(self):
+        self.area.tag_redraw()
+        yield from self.wait(5)
+        self.region("UI").active_panel_category = "Colliders"
+        self.area.tag_redraw()
+        yield from self.wait(5)
+
+    def look(self, target, distance, pitch=60, yaw=0):
+        camera = self.camera
+        camera.view_location, camera.view_distance = target, distance
+        camera.view_rotation = Euler((math.radians(pitch), 0, math.radians(yaw))).to_quaternion()
+        yield from self.wait()
+
+    def send(self, kind, value, **more):
+        self.window.event_simulate(kind, value, x=self.x, y=self.y, **more)
+
+    def move(self, x, y, **modifiers):
+        self.x, self.y = round(x), round(y)
+        self.send("MOUSEMOVE", "NOTHING", **modifiers)
+        yield from self.wait(2)
+
+    def pixel(self, location):
+        region = self.region()
+        at = location_3d_to_region_2d(region, self.camera, Vector(location))
+        return region.x + at.x, region.y + at.y
+
+    def point_at(self, location, **modifiers):
+        x, y = self.pixel(location)
+        yield from self.move(x + 1, y, **modifiers)
+        yield from self.move(x, y, **modifiers)
+
+    def key(self, kind, **modifiers):
+        self.send(kind, "PRESS", **modifiers)
+        yield
+        self.send(kind, "RELEASE", **modifiers)
+        yield from self.wait()
+
+    def click(self, location=None, **modifiers):
+        if location is not None:
+            yield from self.point_at(location, **modifiers)
+        yield from self.key("LEFTMOUSE", **modifiers)
+
+    def drag(self, start, end, release=True, **modifiers):
+        yield from self.point_at(start)
+        self.send("LEFTMOUSE", "PRESS")
+        yield from self.wait()
+        for share in (0.3, 0.7, 1):
+            yield from self.move(*self.pixel(Vector(start).lerp(end, share)), **modifiers)
+        if release:
+            self.send("LEFTMOUSE", "RELEASE", **modifiers)
+            yield from self.wait()
+
+    def hold(self, kind, condition, **modifiers):
+        self.send(kind, "PRESS", **modifiers)
+        yield from self.until(condition)
+        self.send(kind, "RELEASE")
+        yield from self.wait()
+
+    def type(self, text):
+        for letter in text:
+            self.send("A", "PRESS", unicode=letter)
+            self.send("A", "RELEASE")
+        yield from self.wait()
+
+    def undo(self, redo=False):
+        yield from self.key("Z", ctrl=True, shift=redo)
+
+    def search(self, words):
+        """Picks a menu entry through F3."""
+        yield from self.key("F3")
+        yield from self.type(words)
+        yield from self.key("RET")
+
+    def _command_under_pointer(self):
+        with self.here("UI"):
+            if not bpy.ops.ui.copy_python_command_button.poll():
+                return ""
+            bpy.ops.ui.copy_python_command_button()
+        return bpy.context.window_manager.clipboard
+
+    def press_button(self, *words):
+        """Finds the sidebar button whose Python command holds these words, and clicks it."""
+        region = self.region("UI")
+        for share in (0.2, 0.72, 0.45):
+            for y in range(region.y + region.height - 30, region.y, -17):
+                yield from self.move(region.x + share * region.width, y)
+                if all(word in self._command_under_pointer() for word in words):
+                    yield from self.click()
+                    return
+        raise AssertionError(f"no button for {words}")
+
+    def exported(self):
+        path = OUTPUT / "now.json"
+        with self.here():
+            bpy.ops.bunker.export_json(filepath=str(path))
+        return json.loads(path.read_text())
+
+    def screenshot(self, name):
+        self.area.tag_redraw()
+        yield from self.wait(4)
+        self.grab(name)
+
+    @staticmethod
+    def grab(name):
+        path = str(OUTPUT / f"{name}.png")
+        if shutil.which("grab-screen"):  # Blender's own screenshot is black under software OpenGL
+            subprocess.run(["grab-screen", path], check=True)
+        else:
+            with bpy.context.temp_override(window=bpy.context.window_manager.windows[0]):
+                bpy.ops.screen.screenshot(filepath=path)
