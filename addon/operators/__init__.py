@@ -4,9 +4,9 @@ from typing import Any
 
 import bpy
 
-from . import create, exchange, manage, preview
+from . import create, dragging, drawing, exchange, manage, preview, reshape
 
-_MODULES = create, manage, exchange, preview
+_MODULES = create, manage, dragging, drawing, reshape, exchange, preview
 _CLASSES: Any = [cls for module in _MODULES for cls in module.CLASSES]
 
 

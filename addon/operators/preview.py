@@ -121,7 +121,7 @@ class _Run:
         world = self.play.world
         casters = world.walls, world.floors, self.play.targets
         reach = [rays.cast(origin, way).distances[0] for rays in casters]
-        reach.append(view.model_hit(context, origin, way)[0])
+        reach.append(view.model_distance(context, origin, way))
         reach.append(view.plane_distance(origin, way, world.ground.plane))
         return origin + way * min(*reach, 1e5)
 

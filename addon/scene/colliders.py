@@ -161,3 +161,42 @@ def replace_mesh(obj: Any) -> None:
     old, obj.data = obj.data, cube_mesh(obj.name)
     if not old.users:
         bpy.data.meshes.remove(old)
+
+
+def become(scene: Any, obj: Any, boxes: list[Box]) -> list[Any]:
+    """The collider becomes the first box, and copies that follow it in the file the others."""
+    place(obj, boxes[0])
+    parts = [obj]
+    for number, box in enumerate(boxes[1:], 2):
+        part = obj.copy()
+        part.name = f"{obj.name[:58]} {number}"
+        part.data = cube_mesh(part.name)
+        for collection in beside(scene, obj):
+            collection.objects.link(part)
+        place(part, box)
+        parts.append(part)
+    return parts
+
+
+class Saved:
+    """All that `place` may change, so that a cancelled drag leaves no trace."""
+
+    _NAMES = "location", "rotation_euler", "rotation_quaternion", "scale", "matrix_parent_inverse"
+
+    def __init__(self, obj: Any) -> None:
+        self._obj = obj
+        self._values = {name: getattr(obj, name).copy() for name in self._NAMES}
+        self._values["rotation_axis_angle"] = obj.rotation_axis_angle[:]
+        self._shared = obj.data if obj.data.users > 1 else None
+        self._corners = np.empty(24, np.float32)
+        read_corners(obj, self._corners)
+
+    def restore(self) -> None:
+        obj = self._obj
+        for name, value in self._values.items():
+            setattr(obj, name, value)
+        if self._shared:
+            obj.data = self._shared
+        else:
+            obj.data.vertices.foreach_set("co", self._corners)
+            obj.data.update()

@@ -29,6 +29,10 @@ MESH_ROLE_ITEMS = [
     ("GROUND", "Ground", "Terrain that the avatar stands on. It is not exported", 4),
     ("DECORATION", "Decoration", "Needs no colliders, and is left out of fits and checks", 5),
 ]
+DRAW_MODE_ITEMS = [
+    ("BOX", "Box", "Drag a footprint, then click at the height. A click selects a collider", 0),
+    ("WALLS", "Walls", "Click corner after corner for a run of walls, then press Enter", 1),
+]
 _PRESET_ITEMS = [
     ("GAME", "Reference Game", "Radius 1.6, eye height 5.7, step 0.5", 0),
     ("METRIC", "Person in Metres", "Radius 0.3, eye height 1.65, step 0.3", 1),
@@ -73,6 +77,13 @@ class BunkerSettings(bpy.types.PropertyGroup):
     show_overlay: _switch("Overlay", "Draw the colliders as translucent boxes", True)
     xray: _switch("X-Ray", "Draw the colliders through the models")
     opacity: _amount("Opacity", "How solid the boxes look", 0.3, max=1.0, subtype="FACTOR")
+
+    show_handles: _switch("Handles", "Show face handles and a yaw ring on the active collider", True)
+    increment: _amount("Increment", "What sizes snap to while Ctrl is held", 0.25, 0.001)
+    draw_mode: EnumProperty(name="Draw", description="What the tool draws", items=DRAW_MODE_ITEMS)
+    draw_kind: EnumProperty(name="Kind", description="The kind that it draws", items=KIND_ITEMS)
+    wall_height: _amount("Height", "Of drawn walls. 0 suits the avatar", 0.0)
+    wall_thickness: _amount("Thickness", "Of drawn walls. 0 suits the avatar", 0.0)
 
     preset: EnumProperty(
         name="Preset",

@@ -39,8 +39,8 @@ class BUNKER_MT_object(bpy.types.Menu):
         for kind in Kind:
             layout.operator("bunker.set_kind", text=f"Tag as {kind.label}").kind = kind.name
         layout.separator()
-        layout.operator("bunker.convert")
-        layout.operator("bunker.copy_to_duplicates")
+        for name in ("cut_opening", "split", "merge", "ramp_to_steps", "convert", "copy_to_duplicates"):
+            layout.operator(f"bunker.{name}")
         layout.separator()
         layout.operator("bunker.preview")
 

@@ -21,9 +21,13 @@ class BUNKER_PT_fit(Panel):
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
-        row = layout.row(align=True)
-        row.operator("bunker.fit", text="One Box", icon="SHADING_BBOX").mode = "EACH"
-        row.operator("bunker.add_box", text="Add Box", icon="ADD")
+        column = layout.column(align=True)
+        row = column.row(align=True)
+        row.operator("bunker.fit", text="One Box").mode = "EACH"
+        row.operator("bunker.add_box", text="Add Box")
+        row = column.row(align=True)
+        row.operator("bunker.use_tool", text="Draw Box").mode = "BOX"
+        row.operator("bunker.use_tool", text="Draw Walls").mode = "WALLS"
         snapshot = cache.for_drawing(context.view_layer)
         if snapshot and not len(snapshot.level):
             layout.operator("bunker.add_sample", icon="HOME")
@@ -37,6 +41,7 @@ class BUNKER_PT_fit_more(Folded):
         layout: Any = self.layout
         column = layout.column(align=True)
         column.operator("bunker.fit", text="One Box Around All").mode = "ALL"
+        column.operator("bunker.ramp_to_steps")
         column.operator("bunker.convert")
         column.operator("bunker.copy_to_duplicates", text="Copy to Duplicates")
         column.operator("bunker.add_sample")
@@ -54,6 +59,11 @@ class BUNKER_PT_edit(Panel):
             for kind in kinds:
                 current = obj is not None and obj.bunker_kind == kind.name
                 row.operator("bunker.set_kind", text=kind.label, depress=current).kind = kind.name
+        row = layout.split(factor=0.48, align=True)
+        row.operator("bunker.cut_opening")
+        row = row.row(align=True)
+        row.operator("bunker.split", text="Split")
+        row.operator("bunker.merge", text="Merge")
         if colliders.is_collider(obj):
             _draw_collider(layout, context, obj)
         elif obj and obj.bunker_role == "SHOOTER":
@@ -92,7 +102,8 @@ class BUNKER_PT_list(Folded):
         row = layout.row()
         row.prop(settings, "show_overlay")
         row.prop(settings, "xray")
-        layout.prop(settings, "opacity")
+        layout.prop(settings, "show_handles")
+        fields(layout, settings, "opacity", "increment")
 
 
 class BUNKER_PT_test(Panel):

@@ -4,27 +4,29 @@ from typing import Any
 
 import bpy
 
-from . import overlay, playing
+from . import handles, overlay, playing, sketch, tool
 
+_LAYERS: Any = overlay, sketch, playing
 _handles: list[Any] = []
 
 
-def _draw_world() -> None:
-    overlay.draw_world(bpy.context)
-    playing.draw_world(bpy.context)
-
-
-def _draw_screen() -> None:
-    overlay.draw_screen(bpy.context)
-    playing.draw_screen(bpy.context)
+def _draw(stage: str) -> None:
+    for layer in _LAYERS:
+        getattr(layer, stage)(bpy.context)
 
 
 def register() -> None:
     add = bpy.types.SpaceView3D.draw_handler_add
-    _handles.append(add(_draw_world, (), "WINDOW", "POST_VIEW"))
-    _handles.append(add(_draw_screen, (), "WINDOW", "POST_PIXEL"))
+    _handles.append(add(_draw, ("draw_world",), "WINDOW", "POST_VIEW"))
+    _handles.append(add(_draw, ("draw_screen",), "WINDOW", "POST_PIXEL"))
+    bpy.utils.register_class(handles.BUNKER_GGT_handles)
+    if not bpy.app.background:
+        bpy.utils.register_tool(tool.DrawTool, separator=True)
 
 
 def unregister() -> None:
+    if not bpy.app.background:
+        bpy.utils.unregister_tool(tool.DrawTool)
+    bpy.utils.unregister_class(handles.BUNKER_GGT_handles)
     while _handles:
         bpy.types.SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")

@@ -56,8 +56,18 @@ class Picture:
         return self._upload(self._level.corners(rows), fill.repeat(8, 0), edge.repeat(8, 0))
 
 
-def looks_of(snapshot: Snapshot) -> np.ndarray:
+def _own_view(space: Any) -> int:
+    """Tells apart the viewports that show a different set of objects."""
+    return space.as_pointer() if space.local_view or space.use_local_collections else 0
+
+
+def looks_of(context: Any, snapshot: Snapshot) -> np.ndarray:
     """The style of each Table row."""
+    name = "looks", _own_view(context.space_data)
+    return cache.memo(context.view_layer, name, lambda: read_looks(snapshot))
+
+
+def read_looks(snapshot: Snapshot) -> np.ndarray:
     table = snapshot.table
     looks = np.zeros(len(table.objects), np.int8)
     for row in snapshot.members:
@@ -73,9 +83,8 @@ def _current(context: Any) -> tuple[Snapshot, np.ndarray, Picture] | None:
         return None
     if (snapshot := cache.for_drawing(layer)) is None:
         return None
-    own_view = space.as_pointer() if space.local_view or space.use_local_collections else 0
-    looks = cache.memo(layer, ("looks", own_view), lambda: looks_of(snapshot))
-    picture = cache.kept(layer, ("picture", own_view), Picture)
+    looks = looks_of(context, snapshot)
+    picture = cache.kept(layer, ("picture", _own_view(space)), Picture)
     picture.update(snapshot, looks, settings.opacity)
     return snapshot, looks, picture
 

@@ -51,11 +51,18 @@ def to_pixel(region: Any, point: ArrayLike) -> Any:
     return view3d_utils.location_3d_to_region_2d(region, region.data, vector(point))
 
 
-def model_hit(context: Any, origin: np.ndarray, way: np.ndarray) -> tuple[float, Any]:
-    """The distance to the nearest visible model, or inf, and that model."""
+def pixel_size(region: Any, point: ArrayLike) -> float:
+    """How many units one pixel covers at a point."""
+    at = vector(point)
+    a, b = (view3d_utils.region_2d_to_location_3d(region, region.data, (x, 0), at) for x in (0, 100))
+    return (a - b).length / 100
+
+
+def model_distance(context: Any, origin: np.ndarray, way: np.ndarray) -> float:
+    """To the nearest visible model, or inf."""
     depsgraph = context.evaluated_depsgraph_get()
-    hit, point, _, _, obj, _ = context.scene.ray_cast(depsgraph, vector(origin), vector(way))
-    return (float((axes.to_game(point) - origin) @ way), obj) if hit else (math.inf, None)
+    hit, point, *_ = context.scene.ray_cast(depsgraph, vector(origin), vector(way))
+    return float((axes.to_game(point) - origin) @ way) if hit else math.inf
 
 
 def plane_distance(origin: np.ndarray, way: np.ndarray, height: float | None) -> float:

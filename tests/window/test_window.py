@@ -16,6 +16,11 @@ SCENARIOS = [
     "basics:refusal_and_fix",
     "basics:dropped_file",
     "basics:hidden_kit_is_drawn",
+    "editing:face_handles",
+    "editing:yaw_ring_and_laser",
+    "editing:draw_tool",
+    "editing:cut_opening",
+    "editing:first_person",
 ]
 
 

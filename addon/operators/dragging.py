@@ -1,0 +1,179 @@
+"""What the operators that follow the pointer share, and those behind the handles."""
+
+import math
+from typing import Any
+
+import numpy as np
+from bpy.props import IntProperty
+
+from ..core.editing import face_center, face_normal, resized
+from ..core.errors import BadInput
+from ..scene import cache, colliders
+from ..scene.properties import typed
+from ..viewport import picking, sketch, view
+from ..viewport.handles import FACES
+from .base import Operator
+
+_SNAP_PIXELS = 14
+_SNAP_ANGLE = math.radians(15)
+
+
+class Drag(Operator):
+    """Subclasses write `begin` and `follow`, and `revert` if they edit as they go."""
+
+    bl_options = {"UNDO", "INTERNAL", "BLOCKING"}
+    keys = ""  # for the status bar
+
+    def begin(self, context: Any, event: Any) -> bool:
+        """False if there is nothing to do."""
+        return True
+
+    def follow(self, context: Any, event: Any) -> bool:
+        """True when done."""
+        raise NotImplementedError
+
+    def revert(self) -> None:
+        pass
+
+    def run(self, context: Any) -> str | None:
+        raise BadInput("This needs the pointer in a 3D Viewport")
+
+    def ray(self, event: Any) -> tuple[np.ndarray, np.ndarray]:
+        return view.pointer_ray(self.region, event)
+
+    def is_cancel(self, event: Any) -> bool:
+        return event.type in ("ESC", "RIGHTMOUSE") and event.value == "PRESS"
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        if not context.area or context.area.type != "VIEW_3D":
+            return self.execute(context)
+        own = context.region and context.region.type == "WINDOW"
+        self.region = context.region if own else view.main_region(context.area)
+        try:
+            if not self.begin(context, event):
+                return {"CANCELLED"}
+        except BadInput as error:
+            return self.refuse(error)
+        context.workspace.status_text_set(self.keys)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: Any) -> Any:
+        if view.is_navigation(event) and event.type != "LEFTMOUSE":
+            return {"PASS_THROUGH"}
+        result: Any = {"CANCELLED"}
+        try:
+            if self.is_cancel(event) or context.area is None:
+                self.revert()
+            else:
+                result = {"FINISHED" if self.follow(context, event) else "RUNNING_MODAL"}
+        except BadInput as error:
+            self.refuse(error)
+        finally:
+            if "RUNNING_MODAL" not in result:
+                self.cancel(context)
+        cache.redraw()
+        return result
+
+    def cancel(self, context: Any) -> None:
+        sketch.shown = None
+        if context.window:
+            context.window.cursor_modal_restore()
+            context.workspace.status_text_set(None)
+
+
+def is_release(event: Any) -> bool:
+    return event.type == "LEFTMOUSE" and event.value == "RELEASE"
+
+
+def is_press(event: Any) -> bool:
+    return event.type == "LEFTMOUSE" and event.value == "PRESS"
+
+
+def stepped(context: Any, event: Any, values: Any) -> Any:
+    """Rounded to the increment while Ctrl is held."""
+    increment = typed(context.scene.bunker.increment)
+    return np.round(values / increment) * increment if event.ctrl else values
+
+
+class HandleDrag(Drag):
+    def begin(self, context: Any, event: Any) -> bool:
+        self.obj = context.view_layer.objects.active
+        if not colliders.is_collider(self.obj):
+            return False
+        self.box = colliders.editable_box(self.obj)
+        self.saved = colliders.Saved(self.obj)
+        self.grabbed = self.measure(event)
+        self.planes: np.ndarray | None = None
+        return True
+
+    def measure(self, event: Any) -> float:
+        raise NotImplementedError
+
+    def revert(self) -> None:
+        self.saved.restore()
+
+
+class BUNKER_OT_drag_face(HandleDrag):
+    """Drag this face. Alt moves the opposite one too, and Ctrl snaps"""
+
+    bl_idname = "bunker.drag_face"
+    bl_label = "Resize Collider"
+    keys = "Alt From the Centre   Ctrl Snap to Faces and Increments   Esc Cancel"
+
+    face: IntProperty(description="Which of the six faces", min=0, max=5)
+
+    def measure(self, event: Any) -> float:
+        line = face_normal(self.box, *FACES[self.face])
+        return picking.along_line(self.box.center, line, *self.ray(event))
+
+    def follow(self, context: Any, event: Any) -> bool:
+        if is_release(event):
+            return True
+        box, (axis, side) = self.box, FACES[self.face]
+        half = box.size[axis] / 2
+        reach = half + self.measure(event) - self.grabbed  # from the centre to the dragged face
+        face = self._face_near(context, reach) if event.ctrl else None
+        reach = reach if face is None else face
+        length = 2 * reach if event.alt else reach + half
+        length = stepped(context, event, length) if face is None else length
+        box = resized(box, axis, side, length, event.alt)
+        colliders.place(self.obj, box)
+        words = sketch.size_words(box) + ("" if face is None else "  on a face")
+        sketch.shown = sketch.Sketch([], face_center(box, axis, side), words)
+        return False
+
+    def _face_near(self, context: Any, reach: float) -> float | None:
+        axis, side = FACES[self.face]
+        if self.planes is None:
+            self.planes = side * picking.parallel_faces(context, self.obj, self.box, axis)
+        gaps = np.abs(self.planes - reach)
+        within = _SNAP_PIXELS * view.pixel_size(self.region, face_center(self.box, axis, side))
+        return float(self.planes[gaps.argmin()]) if len(gaps) and gaps.min() < within else None
+
+
+class BUNKER_OT_drag_yaw(HandleDrag):
+    """Turn the collider about the vertical axis. Ctrl snaps to 15°"""
+
+    bl_idname = "bunker.drag_yaw"
+    bl_label = "Turn Collider"
+    keys = "Ctrl Snap to 15°   Esc Cancel"
+
+    def measure(self, event: Any) -> float:
+        top = picking.Pick(face_center(self.box, 1, 1), np.eye(3)[1])
+        point = picking.on_plane(top, *self.ray(event))
+        if point is None:  # the ring is seen edge on
+            return event.mouse_x / 100
+        return math.atan2(top.point[2] - point[2], point[0] - top.point[0])
+
+    def follow(self, context: Any, event: Any) -> bool:
+        if is_release(event):
+            return True
+        yaw = math.remainder(self.box.yaw + self.measure(event) - self.grabbed, math.tau)
+        yaw = round(yaw / _SNAP_ANGLE) * _SNAP_ANGLE if event.ctrl else yaw
+        colliders.place(self.obj, self.box._replace(yaw=yaw))
+        sketch.shown = sketch.Sketch([], face_center(self.box, 1, 1), f"{math.degrees(yaw):.1f}°")
+        return False
+
+
+CLASSES = BUNKER_OT_drag_face, BUNKER_OT_drag_yaw

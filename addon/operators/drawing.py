@@ -1,0 +1,152 @@
+"""The operator behind the Draw Colliders tool."""
+
+import math
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.props import EnumProperty
+
+from ..core.editing import LEAST_SIZE, wall_run
+from ..core.kinds import Kind
+from ..core.level import Box, Level, turn
+from ..scene import colliders
+from ..scene.properties import DRAW_MODE_ITEMS, avatar_of, typed
+from ..viewport import picking, sketch, view
+from ..viewport.tool import DrawTool
+from .base import Operator, select_only, target_collection
+from .dragging import Drag, is_press, is_release, stepped
+
+_UP = np.eye(3)[1]
+_CLICK_PIXELS = 8
+_RUN_KEYS = "Click Next Corner   Ctrl Snap   Backspace Remove   Enter Finish   Esc Cancel"
+
+
+class BUNKER_OT_draw(Drag):
+    """Draw colliders on the surface under the pointer"""
+
+    bl_idname = "bunker.draw"
+    bl_label = "Draw Colliders"
+    keys = "Drag the footprint, then click at the height   Ctrl Snap   Esc Cancel"
+
+    def begin(self, context: Any, event: Any) -> bool:
+        self.pick = picking.surface(context, *self.ray(event))
+        if self.pick is None:
+            return False
+        self.kind = Kind[context.scene.bunker.draw_kind]
+        self.pressed = event.mouse_x, event.mouse_y
+        self.yaw = self.pick.box.yaw if self.pick.box else 0.0
+        self.floor = picking.Pick(self.pick.point, _UP)
+        self.corners = [self._snapped(context, event, self.pick.point)]
+        self.stage = self._undecided
+        return True
+
+    def is_cancel(self, event: Any) -> bool:
+        return event.type == "ESC" if self.stage == self._walls else super().is_cancel(event)
+
+    def follow(self, context: Any, event: Any) -> bool:
+        return self.stage(context, event)
+
+    def _snapped(self, context: Any, event: Any, point: np.ndarray) -> np.ndarray:
+        x, _, z = stepped(context, event, turn(point, -self.yaw))
+        return turn((x, point[1], z), self.yaw)
+
+    def _on_floor(self, context: Any, event: Any) -> np.ndarray:
+        point = picking.on_plane(self.floor, *self.ray(event))
+        return self.corners[-1] if point is None else self._snapped(context, event, point)
+
+    def _undecided(self, context: Any, event: Any) -> bool:
+        walls = context.scene.bunker.draw_mode == "WALLS"
+        if math.dist(self.pressed, (event.mouse_x, event.mouse_y)) > _CLICK_PIXELS and not walls:
+            self.stage = self._footprint
+            return self.stage(context, event)
+        if not is_release(event):
+            return False
+        pick: Any = self.pick
+        if walls and (pick.obj is None or pick.normal[1] > 0.5):
+            context.workspace.status_text_set(_RUN_KEYS)
+            self.stage = self._walls
+            return False
+        # A model may poke out of its collider, so look for the collider alone.
+        found = picking.collider(context, *self.ray(event))
+        kept = list(context.selected_objects) if event.shift else []
+        select_only(context.view_layer, [found.obj, *kept] if found else kept)
+        return True
+
+    def _show_box(self, end: np.ndarray, height: float) -> Box:
+        box = Box.around([self.corners[0], end + _UP * height], self.yaw, self.kind)
+        box = box._replace(size=np.maximum(box.size, LEAST_SIZE))
+        sketch.shown = sketch.Sketch([box], end + _UP * height, sketch.size_words(box))
+        return box
+
+    def _footprint(self, context: Any, event: Any) -> bool:
+        end = self._on_floor(context, event)
+        self._show_box(end, 0)
+        if is_release(event):
+            self.corners.append(end)
+            self.lifted = picking.along_line(end, _UP, *self.ray(event))
+            self.stage = self._height
+        return False
+
+    def _height(self, context: Any, event: Any) -> bool:
+        end = self.corners[1]
+        height = picking.along_line(end, _UP, *self.ray(event)) - self.lifted
+        height = stepped(context, event, height)
+        if abs(height) < LEAST_SIZE:  # as in a view from straight above
+            height = -0.1 if self.kind is Kind.FLOOR else _wall_size(context.scene)[1]
+        box = self._show_box(end, height)
+        return (is_press(event) or event.type == "RET") and self._create(context, [box])
+
+    def _walls(self, context: Any, event: Any) -> bool:
+        corners, point = self.corners, self._on_floor(context, event)
+        near = _CLICK_PIXELS * view.pixel_size(self.region, point)
+        closes = len(corners) > 2 and math.dist(point, corners[0]) < 2 * near
+        repeats = math.dist(point, corners[-1]) < near
+        ahead = [] if repeats else [corners[0] if closes else point]
+
+        def walls(points: list[np.ndarray]) -> list[Box]:
+            return wall_run(points, *_wall_size(context.scene), self.kind) if points[1:] else []
+
+        sketch.shown = sketch.Sketch(walls(corners + ahead), point, f"{math.dist(point, corners[-1]):.3f}")
+        if event.value != "PRESS":
+            return False
+        if event.type == "LEFTMOUSE":
+            corners += ahead
+        elif event.type == "BACK_SPACE" and corners[1:]:
+            corners.pop()
+        done = event.type in ("RET", "NUMPAD_ENTER", "SPACE", "RIGHTMOUSE")
+        return (done or (is_press(event) and (closes or repeats))) and self._create(context, walls(corners))
+
+    def _create(self, context: Any, boxes: list[Box]) -> bool:
+        level = Level.of(boxes, [self.kind.label] * len(boxes))
+        made = colliders.create(context.scene, level, [target_collection(context)])
+        select_only(context.view_layer, made)
+        return True
+
+
+def _wall_size(scene: Any) -> tuple[float, float]:
+    """Thickness and height."""
+    settings, avatar = scene.bunker, avatar_of(scene)
+    thickness = typed(settings.wall_thickness) or round(avatar.radius * 0.6, 1) or avatar.radius
+    return thickness, typed(settings.wall_height) or round(avatar.eye * 1.6, 1) or avatar.eye
+
+
+class BUNKER_OT_use_tool(Operator):
+    """Pick up the Draw Colliders tool"""
+
+    bl_idname = "bunker.use_tool"
+    bl_label = "Draw Colliders"
+    bl_options = {"INTERNAL"}
+
+    mode: EnumProperty(name="Draw", description="What the tool draws", items=DRAW_MODE_ITEMS)
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return next(item[2] for item in DRAW_MODE_ITEMS if item[0] == properties.mode)
+
+    def run(self, context: Any) -> None:
+        context.scene.bunker.draw_mode = self.mode
+        bpy.ops.wm.tool_set_by_id(name=DrawTool.bl_idname)
+
+
+CLASSES = BUNKER_OT_draw, BUNKER_OT_use_tool

@@ -1,0 +1,156 @@
+"""Operators that turn boxes into other boxes."""
+
+from typing import Any
+
+import numpy as np
+from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty
+
+from ..core import axes, editing
+from ..core.errors import BadInput
+from ..core.level import CORNERS, TRIANGLES, Box, Level, turn
+from ..scene import colliders, generated, pieces
+from ..scene.properties import avatar_of
+from ..viewport import draw, picking, sketch, view
+from .base import Operator, chosen_colliders, counted, select_only
+from .dragging import Drag, is_press, is_release, stepped
+
+_EDGE_PIXELS = 8  # an opening this near an edge reaches it, and leaves no sliver
+
+
+class BUNKER_OT_cut_opening(Drag):
+    """Drag a rectangle on a collider to get the boxes around a door, a slit or a hatch"""
+
+    bl_idname = "bunker.cut_opening"
+    bl_label = "Cut Opening"
+    bl_options = {"REGISTER", "UNDO"}
+    keys = "Drag a rectangle on a collider; past its edge for a door   Ctrl Snap   Esc Cancel"
+
+    start: FloatVectorProperty(name="From", description="One corner, on a face", subtype="XYZ")
+    end: FloatVectorProperty(name="To", description="The opposite corner", subtype="XYZ")
+
+    def begin(self, context: Any, event: Any) -> bool:
+        self.pick: Any = None
+        context.window.cursor_modal_set("CROSSHAIR")
+        return True
+
+    def follow(self, context: Any, event: Any) -> bool:
+        if self.pick is None:
+            if is_press(event) and (pick := picking.collider(context, *self.ray(event))):
+                if not colliders.is_collider(pick.obj):
+                    raise BadInput(f'"{pick.obj.name}" is an instance. Cut its source instead')
+                colliders.require_local([pick.obj])
+                self.pick = pick
+            return False
+        box, point = self.pick.box, picking.on_plane(self.pick, *self.ray(event))
+        points = [self.pick.point, self.pick.point if point is None else point]
+        low, high = box.span()
+        near = np.minimum(_EDGE_PIXELS * view.pixel_size(self.region, points[0]), box.size / 10)
+        raw = turn(points, -box.yaw)
+        local = np.clip(low + stepped(context, event, raw - low), low, high)
+        local = np.where(raw < low + near, low, np.where(raw > high - near, high, local))
+        start, end = turn(local, box.yaw)
+        hole = Box.around([start, end], box.yaw)
+        across = np.abs(turn(self.pick.normal, -box.yaw)) < 0.5
+        words = " × ".join(f"{side:.3f}" for side in hole.size[[0, 2, 1]][across[[0, 2, 1]]])
+        sketch.shown = sketch.Sketch([hole], end, words, draw.WHITE)
+        if not is_release(event):
+            return False
+        self.start, self.end = axes.to_blender([start, end]).tolist()
+        select_only(context.view_layer, [self.pick.obj])
+        self.run(context)
+        return True
+
+    def run(self, context: Any) -> None:
+        ends = axes.to_game([self.start[:], self.end[:]])
+        # The redo panel undoes the selection too, so find the collider by where it is.
+        found = [obj for obj in context.visible_objects if colliders.is_collider(obj)]
+        active = context.view_layer.objects.active
+        for obj in sorted(found, key=lambda obj: obj != active):
+            box = colliders.read(obj)[0]
+            if (np.abs(box.local(ends[0])) <= box.size / 2 + 0.01).all():
+                parts = editing.cut_opening(colliders.editable_box(obj), *ends)
+                return select_only(context.view_layer, colliders.become(context.scene, obj, parts))
+        raise BadInput("The opening's first corner is on no collider. Start it on a face")
+
+
+class BUNKER_OT_split(Operator):
+    """Split each selected collider in two boxes that overlap a little"""
+
+    bl_idname = "bunker.split"
+    bl_label = "Split Colliders"
+
+    axis: EnumProperty(
+        name="Along",
+        description="Which of the box's sides to divide",
+        items=[
+            ("LONGEST", "Longest Side", "Whichever side is longest"),
+            *((name, name, f"The box's own {name}") for name in "XYZ"),
+        ],
+    )
+    share: FloatProperty(
+        name="At", description="Where along it", default=0.5, min=0.01, max=0.99, subtype="FACTOR"
+    )
+
+    def run(self, context: Any) -> None:
+        boxes = {obj: colliders.editable_box(obj) for obj in chosen_colliders(context)}
+        made = []
+        for obj, box in boxes.items():
+            axis = int(box.size.argmax()) if self.axis == "LONGEST" else "XZY".index(self.axis)
+            share = 1 - self.share if axis == 2 else self.share  # the game's Z is Blender's -Y
+            made += colliders.become(context.scene, obj, editing.split(box, axis, share))
+        select_only(context.view_layer, made)
+
+
+class BUNKER_OT_merge(Operator):
+    """Replace the selected colliders with one box around them, of the active one's kind"""
+
+    bl_idname = "bunker.merge"
+    bl_label = "Merge Colliders"
+
+    def run(self, context: Any) -> None:
+        active = context.view_layer.objects.active
+        chosen = sorted(chosen_colliders(context), key=lambda obj: obj != active)
+        if len(chosen) < 2:
+            raise BadInput("Select two or more colliders")
+        boxes = [colliders.editable_box(obj) for obj in chosen]
+        whole = editing.merged(boxes)
+        if whole.size.prod() > 1.05 * sum(box.size.prod() for box in boxes):
+            self.warn(["The merged box also fills space that was open"])
+        colliders.remove(chosen[1:])
+        colliders.place(chosen[0], whole)
+        select_only(context.view_layer, chosen[:1])
+
+
+class BUNKER_OT_ramp_to_steps(Operator):
+    """Put Step colliders on each selected ramp, or in place of a tilted collider"""
+
+    bl_idname = "bunker.ramp_to_steps"
+    bl_label = "Ramp to Steps"
+
+    rise: FloatProperty(
+        name="Rise", description="The most that one step climbs. 0 suits the avatar", min=0, max=1e4
+    )
+
+    def run(self, context: Any) -> str:
+        scene, selected = context.scene, context.selected_objects
+        avatar = avatar_of(scene)
+        rise = self.rise or 0.8 * avatar.step or avatar.eye / 10
+        soups = pieces.of_selection(context.view_layer, selected)
+        for obj in filter(colliders.is_collider, selected):
+            if cube := colliders.cube_of(obj):
+                soups[obj] = axes.to_game(axes.transform(cube[0], CORNERS))[TRIANGLES]
+        stairs = {obj: steps for obj, soup in soups.items() if (steps := editing.ramp_steps(soup, rise))}
+        if not stairs:
+            raise BadInput("Select a sloped model or a tilted collider first")
+        tilted = [obj for obj in stairs if colliders.is_collider(obj)]
+        colliders.require_local(tilted)
+        made = generated.replace(scene, {obj: stairs[obj] for obj in stairs if obj not in tilted})
+        for obj in tilted:
+            level = Level.of(stairs[obj])
+            made += colliders.create(scene, level, colliders.beside(scene, obj), obj.parent)
+        colliders.remove(tilted)
+        select_only(context.view_layer, made)
+        return f"Made {counted(len(made), 'step')}"
+
+
+CLASSES = BUNKER_OT_cut_opening, BUNKER_OT_split, BUNKER_OT_merge, BUNKER_OT_ramp_to_steps

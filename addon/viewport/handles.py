@@ -1,0 +1,54 @@
+"""Six face handles and a yaw ring on the active collider."""
+
+from typing import Any
+
+import bpy
+from mathutils import Matrix
+
+from ..core.editing import face_center
+from ..scene import colliders
+from . import sketch, view
+
+FACES = [(axis, side) for axis in range(3) for side in (-1, 1)]
+_AXIS_COLORS = (1.0, 0.25, 0.3), (0.25, 0.55, 1.0), (0.55, 0.85, 0.1)  # Blender's X, Z and Y
+
+
+class BUNKER_GGT_handles(bpy.types.GizmoGroup):
+    bl_label = "Collider Handles"
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "WINDOW"
+    bl_options = {"3D", "PERSISTENT"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        obj = context.view_layer.objects.active
+        return (
+            context.mode == "OBJECT"
+            and context.scene.bunker.show_handles
+            and colliders.is_collider(obj)
+            and not obj.library
+            and obj.select_get()
+            and obj.visible_get()
+        )
+
+    def setup(self, context: Any) -> None:
+        gizmos: Any = self.gizmos
+        for face, (axis, _) in enumerate(FACES):
+            handle = gizmos.new("GIZMO_GT_move_3d")
+            handle.draw_options, handle.scale_basis = {"FILL", "ALIGN_VIEW"}, 0.11
+            handle.color = _AXIS_COLORS[axis]
+            handle.target_set_operator("bunker.drag_face").face = face
+        ring = gizmos.new("GIZMO_GT_dial_3d")
+        ring.color, ring.line_width, ring.scale_basis = (0.6, 0.8, 1.0), 3, 0.7
+        ring.target_set_operator("bunker.drag_yaw")
+        for gizmo in gizmos:
+            gizmo.alpha, gizmo.alpha_highlight, gizmo.color_highlight = 0.95, 1, (1, 1, 1)
+
+    def draw_prepare(self, context: Any) -> None:
+        obj = context.view_layer.objects.active
+        if not colliders.is_collider(obj):
+            return
+        box, fault = colliders.read(obj)
+        for gizmo, face in zip(self.gizmos, [*FACES, (1, 1)]):
+            gizmo.matrix_basis = Matrix.Translation(view.vector(face_center(box, *face)))
+            gizmo.hide = bool(fault) or bool(sketch.shown and sketch.shown.boxes)

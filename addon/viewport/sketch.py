@@ -1,0 +1,38 @@
+"""What a drag in progress shows: boxes to be, and sizes."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..core.kinds import COLORS
+from ..core.level import Box
+from . import draw, view
+
+
+@dataclass
+class Sketch:
+    boxes: list[Box] = field(default_factory=list)
+    at: np.ndarray | None = None
+    words: str = ""
+    color: draw.Color | None = None  # instead of the boxes' own
+
+
+shown: Sketch | None = None
+
+
+def size_words(box: Box) -> str:
+    x, z, y = box.size
+    return f"{x:.3f} × {y:.3f} × {z:.3f}"
+
+
+def draw_world(context: Any) -> None:
+    if shown and shown.boxes:
+        with draw.translucent(through=True):
+            color = shown.color or draw.faded(COLORS[shown.boxes[0].kind], 1)
+            draw.boxes([box.corners() for box in shown.boxes], color)
+
+
+def draw_screen(context: Any) -> None:
+    if shown and shown.at is not None and (pixel := view.to_pixel(context.region, shown.at)):
+        draw.label((pixel.x + 18, pixel.y + 18), shown.words)
