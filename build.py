@@ -9,6 +9,7 @@ from __future__ import annotations
 import argparse
 import os
 import re
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -99,6 +100,12 @@ def run(*command: str | Path) -> None:
         sys.exit(status)
 
 
+def install_node_packages() -> None:
+    """Without npm, the tests of the game's side are skipped."""
+    if (npm := shutil.which("npm")) and not (ROOT / "tests/game/node_modules").exists():
+        run(npm, "ci", "--prefix", "tests/game", "--no-audit", "--no-fund")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     commands = ["zip", "demo", "test", "lint", "bench", "screenshots"]
@@ -115,6 +122,7 @@ def main() -> None:
             run(python, "-m", *tool)
     else:
         python = with_bpy(args.bpy, "test")
+        install_node_packages()
         modules = {"test": "pytest", "bench": "tests.benchmarks", "screenshots": "docs.screenshots"}
         run(python, "-m", modules[args.command], *rest)
 

@@ -45,8 +45,9 @@ class MeshRays:
     def __init__(self, points: np.ndarray, triangles: np.ndarray) -> None:
         low, high = (points.min(axis=0), points.max(axis=0)) if len(points) else np.zeros((2, 3))
         self.middle, self.radius = (low + high) / 2, float(np.linalg.norm(high - low)) / 2
+        shared = iter(np.arange(len(points), dtype=object)[triangles.ravel()])  # saves memory
         self.tree: Any = BVHTree.FromPolygons(
-            list(_triples(points - self.middle)), list(_triples(triangles)), all_triangles=True
+            list(_triples(points - self.middle)), list(zip(shared, shared, shared)), all_triangles=True
         )
 
     def distances(self, origins: np.ndarray, directions: np.ndarray) -> np.ndarray:

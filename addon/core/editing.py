@@ -2,6 +2,7 @@
 
 import math
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -47,14 +48,41 @@ def cut_opening(box: Box, start: np.ndarray, end: np.ndarray) -> list[Box]:
     first, last = np.minimum(a, b), np.maximum(a, b)
     if np.delete(last - first, through).min() < LEAST_SIZE:
         raise BadInput("The opening has no area. Drag a rectangle across one face")
+    if not (parts := _around_hole(box, first, last, through)):
+        raise BadInput("The opening is as big as the box. Delete the box instead")
+    return parts
+
+
+def _around_hole(box: Box, first: np.ndarray, last: np.ndarray, through: int) -> list[Box]:
+    low, high = box.span()
     parts = []
     for axis in [axis for axis in (1, 0, 2) if axis != through]:
         for begin, stop in ((low[axis], first[axis]), (last[axis], high[axis])):
             if stop - begin >= LEAST_SIZE:
                 parts.append(_part(box, axis, begin, stop))
-    if not parts:
-        raise BadInput("The opening is as big as the box. Delete the box instead")
     return parts
+
+
+def cut_alongside(box: Box, cut: Box, start: np.ndarray, end: np.ndarray) -> list[Box] | None:
+    """The same opening in another box of the same wall. None if it is not in the way."""
+    low, high = cut.span()
+    a, b = np.clip(turn([start, end], -cut.yaw), low, high)
+    through = int(np.abs(a - b).argmin())
+    first, last = np.minimum(a, b), np.maximum(a, b)
+    first[through], last[through] = low[through], high[through]
+    if not is_parallel(box.yaw, cut.yaw):
+        return None
+    box = Box.around(box.corners(), cut.yaw, box.kind)
+    own_low, own_high = box.span()
+    thicker = box.size[through] > 2 * cut.size[through]  # such as a floor under the door
+    if thicker or (np.minimum(last, own_high) - np.maximum(first, own_low)).min() < LEAST_SIZE:
+        return None
+    return _around_hole(box, np.maximum(first, own_low), np.minimum(last, own_high), through)
+
+
+def is_parallel(a: Any, b: Any) -> Any:
+    """Whether two yaws give the same axes."""
+    return np.abs(np.sin(2 * (a - b))) < 2e-4
 
 
 def split(box: Box, axis: int, share: float) -> list[Box]:

@@ -12,7 +12,7 @@ TIE = 1e-9  # distances this close are equal, and the box listed first wins
 class Slabs:
     def __init__(self, level: Level) -> None:
         turned = np.cos(level.yaws), np.sin(level.yaws)
-        self._table = np.vstack([level.centers.T, level.sizes.T / 2, *turned])
+        self._table = np.array([*level.centers.T, *level.sizes.T / 2, *turned])
 
     def enter(
         self, rows: Any, origins: np.ndarray, directions: np.ndarray

@@ -1,5 +1,6 @@
 """Operators that turn boxes into other boxes."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty
 from ..core import axes, editing
 from ..core.errors import BadInput
 from ..core.level import CORNERS, TRIANGLES, Box, Level, turn
-from ..scene import colliders, generated, pieces
+from ..scene import cache, colliders, generated, pieces
 from ..scene.properties import avatar_of
 from ..viewport import draw, picking, sketch, view
 from .base import Operator, chosen_colliders, counted, select_only
@@ -63,14 +64,24 @@ class BUNKER_OT_cut_opening(Drag):
     def run(self, context: Any) -> None:
         ends = axes.to_game([self.start[:], self.end[:]])
         # The redo panel undoes the selection too, so find the collider by where it is.
-        found = [obj for obj in context.visible_objects if colliders.is_collider(obj)]
-        active = context.view_layer.objects.active
-        for obj in sorted(found, key=lambda obj: obj != active):
-            box = colliders.read(obj)[0]
-            if (np.abs(box.local(ends[0])) <= box.size / 2 + 0.01).all():
-                parts = editing.cut_opening(colliders.editable_box(obj), *ends)
-                return select_only(context.view_layer, colliders.become(context.scene, obj, parts))
-        raise BadInput("The opening's first corner is on no collider. Start it on a face")
+        snapshot, active = cache.current(context.view_layer), context.view_layer.objects.active
+        level, objects = snapshot.level, snapshot.table.objects
+        gaps = level.distances(slice(None), ends[0])
+        rows = np.flatnonzero((gaps <= math.dist(*ends)) & (snapshot.sources == snapshot.roots))
+        near = {objects[snapshot.sources[row]]: gaps[row] for row in rows}
+        boxes = {obj: colliders.read(obj)[0] for obj in near if obj.visible_get()}
+        touched = sorted((obj for obj in boxes if near[obj] < 0.01), key=lambda obj: obj != active)
+        if not touched:
+            raise BadInput("The opening's first corner is on no collider. Start it on a face")
+        wall = boxes.pop(touched[0])
+        cuts = {touched[0]: editing.cut_opening(wall, *ends)}
+        for obj, box in boxes.items():
+            if (parts := editing.cut_alongside(box, wall, *ends)) is not None:
+                cuts[obj] = parts
+        colliders.require_local(cuts)
+        made = [new for obj in cuts if cuts[obj] for new in colliders.become(context.scene, obj, cuts[obj])]
+        colliders.remove([obj for obj in cuts if not cuts[obj]])
+        select_only(context.view_layer, made)
 
 
 class BUNKER_OT_split(Operator):

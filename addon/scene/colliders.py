@@ -51,7 +51,7 @@ def take_orders(scene: Any, count: int) -> range:
 
 def create(scene: Any, level: Level, collections: list[Any], parent: Any = None) -> list[Any]:
     """One collider for each box, at the end of the file's order."""
-    template = cube_mesh(".collider")
+    template = cube_mesh("Collider")
     inverse = Matrix(np.linalg.pinv(world_matrix(parent)).tolist()) if parent else None
     locations, scales = (
         axes.to_blender(level.centers).tolist(),
@@ -60,9 +60,7 @@ def create(scene: Any, level: Level, collections: list[Any], parent: Any = None)
     yaws, kinds = level.yaws.tolist(), level.kinds.tolist()
     made = []
     for row, order in enumerate(take_orders(scene, len(level))):
-        mesh = template.copy()
-        obj: Any = bpy.data.objects.new(level.names[row], mesh)
-        mesh.name = obj.name
+        obj: Any = bpy.data.objects.new(level.names[row], template.copy())
         obj.location, obj.rotation_euler, obj.scale = locations[row], (0, 0, yaws[row]), scales[row]
         obj.bunker_kind, obj.bunker_order = Kind(kinds[row]).name, order
         if level.extras[row]:

@@ -52,6 +52,16 @@ def test_a_hatch_in_a_floor_keeps_kind_parent_and_place_in_the_file(export):
     assert len(parent.children) == 4 and floor.bunker_size[:] == (3, 8, 1)
 
 
+def test_an_opening_goes_through_every_layer_of_a_wall(export, path):
+    box((0, 0, -0.4), (30, 30, 1), kind="FLOOR")
+    box((0, 0, 2), (1, 20, 4), 90)
+    box((0, 0, 4), (10, 1, 8))
+    bpy.ops.bunker.cut_opening(start=(-2, -0.5, 6), end=(2, -0.5, 0))
+    assert [entry["kind"] for entry in export()] == ["floor"] + ["wall"] * 5
+    origins = [(x, 2, 9) for x in (-3, 0, 3)]
+    assert (World(read_level(path)[0]).walls.cast(origins, (0, 0, -1)).rows < 0).tolist() == [0, 1, 0]
+
+
 def test_split_then_merge(export):
     box((1, 2, 3), (8, 1, 4), 30)
     before = export()

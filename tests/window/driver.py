@@ -13,6 +13,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 bpy.context.preferences.view.show_splash = False
 bpy.context.preferences.view.smooth_view = 0
 bpy.context.preferences.view.show_tooltips = False
+bpy.context.preferences.system.viewport_aa = "FXAA"  # one sample: software OpenGL is slow
 
 
 def scenario():

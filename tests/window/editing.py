@@ -1,8 +1,10 @@
 """Scenarios: handles, the drawing tool, Cut Opening and first-person play."""
 
 import math
+import sys
 
 import bpy
+import numpy as np
 from mathutils import Vector
 
 from tests.scene import making
@@ -168,3 +170,32 @@ def first_person(user):
     assert view_of(user) == before
     yield from user.undo()  # the preview left no undo step of its own
     assert not bpy.data.objects
+
+
+def idle_redraw(user):
+    """Counts the add-on's Python lines in a redraw of the view and the panel, list included."""
+    bpy.utils.unregister_class(panel := part("ui.panels").BUNKER_PT_list)
+    panel.bl_options = set()
+    bpy.utils.register_class(panel)
+    yield from user.open_tab()
+    scene, counts = bpy.context.scene, []
+    level = part("core.level")
+    box = level.Box(np.zeros(3), np.ones(3))
+
+    def trace(frame, event, _):
+        counts[-1] += event == "line"
+        return trace if "bunker_colliders" in frame.f_code.co_filename else None
+
+    for count in (500, 4500):
+        boxes = [box._replace(center=np.array([n % 70, 0, n // 70]) * 2.0) for n in range(count)]
+        making.select(part("scene.colliders").create(scene, level.Level.of(boxes), [scene.collection])[0])
+        for tracer in (None, None, trace):
+            counts += [0] * bool(tracer)
+            user.area.tag_redraw()
+            sys.settrace(tracer)
+            with user.here():
+                bpy.ops.wm.redraw_timer(type="DRAW_WIN", iterations=1)
+            sys.settrace(None)
+            yield
+        print(f"lines run: {counts[-1]}")
+    assert 0 < counts[1] <= counts[0] * 1.05, counts

@@ -1,6 +1,7 @@
 """Starts the real Blender on a scenario, with the built zip installed in a scratch profile."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -40,6 +41,7 @@ class Blender:
         )
         console = done.stdout + done.stderr
         assert done.returncode == 0 and "SCENARIO DONE" in console, console
+        console = re.sub("Warning: 1 . Draw", "", console)  # redraw_timer's own report
         for sign in ("Traceback", "Error:", "Warning:", "WARN (bpy"):
             assert sign not in console, console
         return console

@@ -21,6 +21,7 @@ SCENARIOS = [
     "editing:draw_tool",
     "editing:cut_opening",
     "editing:first_person",
+    "editing:idle_redraw",
 ]
 
 

@@ -1,0 +1,30 @@
+"""Prints each figure beside its baseline from the same run: python3 build.py bench [PART...]"""
+
+import importlib
+import os
+import sys
+import traceback
+
+import bpy
+
+import addon
+from addon.cli import _blender_on_stderr
+
+PARTS = ["editor"]
+
+
+def main():
+    addon.register()
+    print(f"Blender {bpy.app.version_string}, {os.cpu_count()} cores")
+    for part in sys.argv[1:] or PARTS:
+        with _blender_on_stderr():
+            lines = list(importlib.import_module(f"tests.benchmarks.{part}").run())
+        print("", *lines, sep="\n", flush=True)
+
+
+try:
+    main()
+except Exception:
+    traceback.print_exc()
+    os._exit(1)
+os._exit(0)  # bpy may hang while shutting down
