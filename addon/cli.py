@@ -40,7 +40,7 @@ def _parser() -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=summary)
         kinds = {
             "LEVEL": "a .blend or a colliders.json",
-            "MODEL": ".glb, .gltf, .obj, .fbx or .blend",
+            "MODEL": ".glb, .gltf, .obj, .fbx or .blend, or a folder of them",
         }
         sub.add_argument("source", metavar=source, type=Path, help=kinds.get(source))
         sub.add_argument("-o", "--output", metavar="FILE", type=Path, help="write the result here")
@@ -58,6 +58,13 @@ def _parser() -> argparse.ArgumentParser:
     command("import", "make a .blend from a colliders.json", "colliders.json")
     fit = command("fit", "fit colliders to a model", "MODEL", avatar=True)
     fit.add_argument("--single", action="store_true", help="one box around the whole model")
+    fit.add_argument("--max-boxes", metavar="N", type=_within(int, 1, 2000), help="default: 200")
+    for name, summary in (
+        ("tolerance", "how far a box may stray from the surface"),
+        ("thickness", "the least thickness of a box"),
+        ("opening", "the smallest opening that must stay open"),
+    ):
+        fit.add_argument(f"--{name}", type=_within(float, 0), help=summary)
     shoot = command("shoot", "fire rays at a level's walls")
     shoot.add_argument("shots", metavar="SHOTS.json", type=Path, help="[{origin, direction}]")
     push = command("push", "push positions out of a level's walls", avatar=True)

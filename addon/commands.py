@@ -3,6 +3,7 @@
 import json
 import sys
 from argparse import Namespace
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,13 +11,16 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from .core import jsontext
+from .core import files, jsontext
 from .core.avatar import GAME, PRESETS, Avatar
 from .core.errors import BadInput
+from .core.jobs import finish
 from .core.level import Level
 from .core.push import Walls
 from .core.reader import read_level
 from .core.writer import json_lines, level_text
+from .fitting.auto import Options
+from .fitting.kit import Piece, fit_pieces, summary
 from .fitting.single import one_box
 from .scene import exchange, markers, opening, pieces, properties
 from .scene.refusals import raise_any
@@ -86,11 +90,39 @@ def _import(args: Namespace) -> Result:
     return None, 0
 
 
-def _fit(args: Namespace) -> Result:
-    triangles = pieces.joined(pieces.visible(opening.open_model(args.source, say)))
+def _fit_file(path: Path, args: Namespace) -> str:
+    triangles = pieces.joined(pieces.visible(opening.open_model(path, say)))
     if not len(triangles):
-        raise BadInput(f"{args.source} holds no visible faces. Check that it is a whole model")
-    return level_text(Level.of([one_box(triangles, _avatar(args))]).rounded()), 0
+        raise BadInput(f"{path} holds no visible faces. Check that it is a whole model")
+    if args.single:
+        return level_text(Level.of([one_box(triangles, _avatar(args))]).rounded())
+    names = "tolerance", "max_boxes", "thickness", "opening"
+    options = Options(_avatar(args), **{n: getattr(args, n) for n in names if getattr(args, n)})
+    [fitted] = finish(fit_pieces([Piece(path.name, triangles)], options, ground=0.0))
+    for warning in fitted.warnings:
+        say(warning)
+    print(f"{path.name}: {summary([fitted])}", file=sys.stderr)
+    return level_text(Level.of(fitted.boxes).rounded())
+
+
+def _fit(args: Namespace) -> Result:
+    if not args.source.is_dir():
+        return _fit_file(args.source, args), 0
+    models = sorted(p for p in args.source.rglob("*") if p.suffix.lower() in opening.MODEL_SUFFIXES)
+    if not models:
+        raise BadInput(f"{args.source} holds no models. Use {', '.join(opening.MODEL_SUFFIXES)}")
+    if args.output is None:
+        raise BadInput("Name the folder for the kit's colliders, as in: -o colliders")
+    stems, status = Counter(model.with_suffix("") for model in models), 0
+    for model in models:
+        name = model.stem if stems[model.with_suffix("")] == 1 else model.name
+        folder = files.make_folder(args.output / model.parent.relative_to(args.source))
+        try:
+            files.write_text(folder / f"{name}.colliders.json", _fit_file(model, args))
+        except BadInput as error:  # one broken piece should not cost the whole kit
+            print(f"error: {error}", file=sys.stderr)
+            status = 2
+    return None, status
 
 
 def _shoot(args: Namespace) -> Result:
@@ -118,7 +150,7 @@ _COMMANDS = {"export": _export, "import": _import, "fit": _fit, "shoot": _shoot,
 
 
 def run(args: Namespace) -> Result:
-    if args.output and args.output.resolve() == args.source.resolve():
+    if args.output and args.source.is_file() and args.output.resolve() == args.source.resolve():
         raise BadInput(f"-o would replace the input, {args.source}. Choose another file")
     if args.output and args.output.suffix == ".blend" and args.command != "import":
         raise BadInput(f"{args.output} is a Blender file's name. Choose another for -o")

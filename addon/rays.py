@@ -47,8 +47,15 @@ class MeshRays:
         self.middle, self.radius = (low + high) / 2, float(np.linalg.norm(high - low)) / 2
         shared = iter(np.arange(len(points), dtype=object)[triangles.ravel()])  # saves memory
         self.tree: Any = BVHTree.FromPolygons(
-            list(_triples(points - self.middle)), list(zip(shared, shared, shared)), all_triangles=True
+            list(_triples(points - self.middle)),
+            list(zip(shared, shared, shared)),
+            all_triangles=True,
         )
+
+    @classmethod
+    def of(cls, soup: np.ndarray) -> "MeshRays":
+        """From triangles shaped (n, 3, 3)."""
+        return cls(soup.reshape(-1, 3), np.arange(3 * len(soup)).reshape(-1, 3))
 
     def distances(self, origins: np.ndarray, directions: np.ndarray) -> np.ndarray:
         """NaN for a miss."""

@@ -42,8 +42,7 @@ class Ground:
 
     @cached_property
     def rays(self) -> MeshRays:
-        points = self.terrain.reshape(-1, 3)
-        return MeshRays(points, np.arange(len(points)).reshape(-1, 3))
+        return MeshRays.of(self.terrain)
 
 
 def dummies(targets: list[Marker], avatar: Avatar) -> Level:

@@ -8,6 +8,7 @@ import pytest
 from addon import cli
 from build import ROOT
 from tests import reference
+from tests.fitting.shapes import PLAIN, skin
 from tests.scene import making
 
 LEVEL = reference.VECTORS / "colliders.json"
@@ -128,3 +129,18 @@ def test_standard_output_holds_the_result_alone():
         [sys.executable, "-c", code, "export", blend], cwd=ROOT, capture_output=True
     )
     assert (done.returncode, done.stdout) == (0, blend.with_suffix(".json").read_bytes())
+
+
+def test_fit_a_model_and_a_folder(run, tmp_path):
+    kit = tmp_path / "kit"
+    (kit / "walls").mkdir(parents=True)
+    making.model(skin(*PLAIN["window"]))
+    bpy.ops.wm.obj_export(filepath=str(kit / "walls/window.obj"))
+    (kit / "broken.glb").write_text("not a model")
+    assert len(boxes := run("fit", kit / "walls/window.obj")) == 4
+    assert "4 boxes, leak 0.0%, phantom 0.0%" in run.err
+    assert len(run("fit", kit / "walls/window.obj", "--max-boxes", 1)) == 1
+    assert "seal" in run.err
+    run("fit", kit, "-o", tmp_path / "out", status=2)
+    assert "broken.glb" in run.err
+    assert json.loads((tmp_path / "out/walls/window.colliders.json").read_text()) == boxes

@@ -46,6 +46,16 @@ def write_text(path: Path, text: str) -> None:
         scratch.write_bytes(text.encode("utf-8", "replace"))
 
 
+def make_folder(path: Path) -> Path:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise BadInput(
+            f"The folder {path} cannot be made ({error.strerror}). Choose another"
+        ) from error
+    return path
+
+
 def file_stem(name: str) -> str:
     """A user's text as a file name that stays in its folder on every system."""
     stem = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", name).strip(". ")[:100] or "_"

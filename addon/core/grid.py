@@ -83,3 +83,27 @@ class Grid:
             keep &= (low[axis][rows] <= values) & (values <= high[axis][rows])
         kept = np.flatnonzero(keep)
         return queries[kept], rows[kept]
+
+    def overlapping(self, low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Pairs (query, row), each once, where the row's bounds meet the query's."""
+        wide = np.prod((high - low)[:, ::2] / self.cell + 1, axis=1) > len(self.low) + 64
+        narrow = np.flatnonzero(~wide)
+        owners, x, z = self._cells(low[narrow], high[narrow])
+        cells, rows = self._listed(self._slot(x, z))
+        queries, rows = self._with_giants(narrow[owners[cells]], rows, len(low))
+        if wide.any():  # quicker to try every row than every cell
+            every = np.unique(self.rows)
+            queries = np.concatenate([queries, np.repeat(np.flatnonzero(wide), len(every))])
+            rows = np.concatenate([rows, np.tile(every, wide.sum())])
+        for axis in range(3):
+            meet = (self.low[rows, axis] <= high[queries, axis]) & (
+                low[queries, axis] <= self.high[rows, axis]
+            )
+            queries, rows = queries[meet], rows[meet]
+        return np.divmod(np.unique(queries * len(self.low) + rows), max(len(self.low), 1))
+
+
+def touching(low: np.ndarray, high: np.ndarray, gap: float) -> np.ndarray:
+    """Each pair of rows whose bounds come within `gap`, lower row first, shaped (n, 2)."""
+    first, second = Grid(low, high, np.arange(len(low))).overlapping(low - gap, high + gap)
+    return np.column_stack([first, second])[first < second]

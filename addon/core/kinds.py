@@ -27,6 +27,7 @@ def _table(*kinds: Kind) -> np.ndarray:
 STOPS_SHOTS = _table(Kind.WALL, Kind.SOLID)
 PUSHES = _table(Kind.WALL, Kind.TOP, Kind.SOLID)
 CARRIES = _table(Kind.FLOOR, Kind.STEP, Kind.TOP, Kind.SOLID)
+EVERY_KIND = _table(*Kind)
 
 # Solid is not a word the game knows: it is written as a wall and then a floor.
 FILE_KINDS = {kind.name.lower(): kind for kind in Kind if kind is not Kind.SOLID}

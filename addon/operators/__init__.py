@@ -4,9 +4,9 @@ from typing import Any
 
 import bpy
 
-from . import create, dragging, drawing, exchange, manage, preview, reshape
+from . import autofit, create, dragging, drawing, exchange, manage, preview, reshape
 
-_MODULES = create, manage, dragging, drawing, reshape, exchange, preview
+_MODULES = autofit, create, manage, dragging, drawing, reshape, exchange, preview
 _CLASSES: Any = [cls for module in _MODULES for cls in module.CLASSES]
 
 

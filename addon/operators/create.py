@@ -116,12 +116,15 @@ class BUNKER_OT_fit(Operator):
         return f"Fitted {counted(len(made))}"
 
 
-def selected_pieces(context: Any) -> dict[Any, np.ndarray]:
+def selected_pieces(context: Any, with_joined: bool = False) -> dict[Any, np.ndarray]:
     """A selected collider stands for its piece, so that a second click refits."""
     selected = [
         obj.parent if colliders.is_collider(obj) else obj for obj in context.selected_objects
     ]
-    soups = pieces.of_selection(context.view_layer, [obj for obj in selected if obj])
+    selected = [obj for obj in selected if obj]
+    if with_joined:
+        selected = [obj for obj in generated.joined_with(selected) if obj.users_collection]
+    soups = pieces.of_selection(context.view_layer, selected)
     if not soups:
         raise BadInput("Select a model with faces first. Ground and decoration are not fitted")
     return soups

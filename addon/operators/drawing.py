@@ -107,7 +107,9 @@ class BUNKER_OT_draw(Drag):
         def walls(points: list[np.ndarray]) -> list[Box]:
             return wall_run(points, *_wall_size(context.scene), self.kind) if points[1:] else []
 
-        sketch.shown = sketch.Sketch(walls(corners + ahead), point, f"{math.dist(point, corners[-1]):.3f}")
+        sketch.shown = sketch.Sketch(
+            walls(corners + ahead), point, f"{math.dist(point, corners[-1]):.3f}"
+        )
         if event.value != "PRESS":
             return False
         if event.type == "LEFTMOUSE":
@@ -115,7 +117,9 @@ class BUNKER_OT_draw(Drag):
         elif event.type == "BACK_SPACE" and corners[1:]:
             corners.pop()
         done = event.type in ("RET", "NUMPAD_ENTER", "SPACE", "RIGHTMOUSE")
-        return (done or (is_press(event) and (closes or repeats))) and self._create(context, walls(corners))
+        return (done or (is_press(event) and (closes or repeats))) and self._create(
+            context, walls(corners)
+        )
 
     def _create(self, context: Any, boxes: list[Box]) -> bool:
         level = Level.of(boxes, [self.kind.label] * len(boxes))

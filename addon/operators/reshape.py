@@ -79,7 +79,12 @@ class BUNKER_OT_cut_opening(Drag):
             if (parts := editing.cut_alongside(box, wall, *ends)) is not None:
                 cuts[obj] = parts
         colliders.require_local(cuts)
-        made = [new for obj in cuts if cuts[obj] for new in colliders.become(context.scene, obj, cuts[obj])]
+        made = [
+            new
+            for obj in cuts
+            if cuts[obj]
+            for new in colliders.become(context.scene, obj, cuts[obj])
+        ]
         colliders.remove([obj for obj in cuts if not cuts[obj]])
         select_only(context.view_layer, made)
 
@@ -150,7 +155,9 @@ class BUNKER_OT_ramp_to_steps(Operator):
         for obj in filter(colliders.is_collider, selected):
             if cube := colliders.cube_of(obj):
                 soups[obj] = axes.to_game(axes.transform(cube[0], CORNERS))[TRIANGLES]
-        stairs = {obj: steps for obj, soup in soups.items() if (steps := editing.ramp_steps(soup, rise))}
+        stairs = {
+            obj: steps for obj, soup in soups.items() if (steps := editing.ramp_steps(soup, rise))
+        }
         if not stairs:
             raise BadInput("Select a sloped model or a tilted collider first")
         tilted = [obj for obj in stairs if colliders.is_collider(obj)]

@@ -1,6 +1,7 @@
 """A piece's generated colliders, which a refit replaces unless the designer has edited them."""
 
 import json
+from itertools import groupby
 from typing import Any
 
 import bpy
@@ -8,6 +9,8 @@ import numpy as np
 from mathutils import Matrix
 
 from ..core import axes
+from ..core.errors import BadInput
+from ..core.joints import joined, overlapped
 from ..core.kinds import Kind
 from ..core.level import CORNERS, Box, Level
 from . import colliders
@@ -56,25 +59,71 @@ def is_untouched(obj: Any) -> bool:
     return kind == obj.bunker_kind and _same(corners, _corners(obj))
 
 
-def _make_room(own: list[Any], wanted: list[np.ndarray]) -> tuple[list[Any], list[int]]:
-    """The colliders to remove, and the wanted boxes that no kept collider stands for."""
-    stale = [obj for obj in own if is_untouched(obj)]
-    kept = [c for obj in own if obj not in stale for c in (_corners(obj), _as_generated(obj)[1])]
-    return stale, [i for i, box in enumerate(wanted) if not any(_same(box, c) for c in kept)]
+def _stands_for(obj: Any, corners: np.ndarray) -> bool:
+    """Whether it is that box, or was before the designer edited it."""
+    return _same(corners, _corners(obj)) or _same(corners, _as_generated(obj)[1])
 
 
-def replace(scene: Any, fitted: dict[Any, list[Box]]) -> list[Any]:
+def joined_with(pieces: list[Any]) -> list[Any]:
+    """These pieces, and those that share a merged box with them: they are refitted together."""
+    found = dict.fromkeys(pieces)
+    merged: list[Any] = [obj for obj in bpy.data.objects if colliders.is_collider(obj)]
+    groups = [
+        [obj.parent, *(item.piece for item in obj.bunker_shared if item.piece)]
+        for obj in merged
+        if obj.bunker_stamp and len(obj.bunker_shared) and is_untouched(obj)
+    ]
+    while touched := [group for group in groups if any(piece in found for piece in group)]:
+        groups = [group for group in groups if group not in touched]
+        found.update(dict.fromkeys(piece for group in touched for piece in group))
+    return list(found)
+
+
+def replace(scene: Any, fitted: dict[Any, list[Box]], join: bool = False) -> list[Any]:
     """Give each piece these boxes in place of its generated ones."""
-    made, gone = [], []
-    for piece, own in children_of(list(fitted)).items():
-        stale, new = _make_room(own, [axes.to_blender(box.corners()) for box in fitted[piece]])
-        gone += stale
-        made.append((piece, [fitted[piece][i] for i in new]))
-    colliders.remove(gone)
-    objects = [obj for piece, boxes in made for obj in attach(scene, piece, boxes)]
-    for obj in objects:
-        _stamp(obj)
-    return objects
+    families = children_of(list(fitted))
+    # A merged box stays until all of its pieces are refitted, or the others would lose it.
+    stale = {
+        obj
+        for own in families.values()
+        for obj in own
+        if is_untouched(obj) and all(_is_among(item.piece, fitted) for item in obj.bunker_shared)
+    }
+    kept = {piece: [obj for obj in own if obj not in stale] for piece, own in families.items()}
+    wanted = [(box, [piece]) for piece, boxes in fitted.items() for box in boxes]
+    wanted = _without(wanted, kept)
+    if join and len(fitted) > 1 and wanted:
+        merged = joined([box for box, _ in wanted])
+        owners = [list(dict.fromkeys(wanted[n][1][0] for n in members)) for _, members in merged]
+        boxes = overlapped([box for box, _ in merged], [own[0].session_uid for own in owners])
+        wanted = _without(list(zip(boxes, owners)), kept)
+    colliders.remove(list(stale))
+    made = []
+    for piece, group in groupby(wanted, key=lambda item: item[1][0]):
+        items = list(group)
+        for obj, (_, sharers) in zip(attach(scene, piece, [box for box, _ in items]), items):
+            _stamp(obj)
+            for other in sharers[1:]:
+                obj.bunker_shared.add().piece = other
+            made.append(obj)
+    return made
+
+
+def _is_among(piece: Any, fitted: dict[Any, list[Box]]) -> bool:
+    return piece is None or piece in fitted or not piece.users_collection  # or it was deleted
+
+
+def _without(
+    wanted: list[tuple[Box, list[Any]]], kept: dict[Any, list[Any]]
+) -> list[tuple[Box, list[Any]]]:
+    """Leaves out the boxes that a kept collider stands for."""
+    return [
+        (box, pieces)
+        for box, pieces in wanted
+        if not any(
+            _stands_for(obj, axes.to_blender(box.corners())) for p in pieces for obj in kept[p]
+        )
+    ]
 
 
 def attach(scene: Any, piece: Any, boxes: list[Box]) -> list[Any]:
@@ -86,15 +135,25 @@ def copy_to(scene: Any, piece: Any, others: list[Any]) -> list[Any]:
     """Give other copies of a piece the same colliders, in place of their generated ones."""
     families = children_of([piece, *others])
     originals = families.pop(piece)
+    if len(joined_with([piece])) > 1:
+        raise BadInput(
+            f'"{piece.name}" shares merged boxes with its neighbours. Auto-Fit the copies instead'
+        )
     to_piece = np.linalg.pinv(world_matrix(piece))
     made, gone = [], []
     for other, own in families.items():
         across = world_matrix(other) @ to_piece
-        stale, new = _make_room(own, [axes.transform(across, _corners(obj)) for obj in originals])
+        # A box merged across several pieces stays, or the others would lose it.
+        stale = [obj for obj in own if is_untouched(obj) and not len(obj.bunker_shared)]
         gone += stale
+        kept = [obj for obj in own if obj not in stale]
+        new = [
+            source
+            for source in originals
+            if not any(_stands_for(obj, axes.transform(across, _corners(source))) for obj in kept)
+        ]
         collections = colliders.beside(scene, other)
-        for index, order in zip(new, colliders.take_orders(scene, len(new))):
-            source = originals[index]
+        for source, order in zip(new, colliders.take_orders(scene, len(new))):
             obj = source.copy()
             obj.data = source.data.copy()
             obj.name = f"{other.name[:48]} {Kind[obj.bunker_kind].label}"

@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 from bpy.props import (
     BoolProperty,
+    CollectionProperty,
     EnumProperty,
     FloatProperty,
     IntProperty,
@@ -68,6 +69,10 @@ def _set_preset(settings: Any, number: int) -> None:
                 setattr(settings, name, value)
 
 
+class BunkerPiece(bpy.types.PropertyGroup):
+    piece: PointerProperty(type=bpy.types.Object, description="A piece that the box runs through")
+
+
 class BunkerSettings(bpy.types.PropertyGroup):
     format_version: IntProperty(description="The version of the add-on's data in this file")
     next_order: IntProperty(description="The place in the file that the next collider takes")
@@ -78,7 +83,33 @@ class BunkerSettings(bpy.types.PropertyGroup):
     xray: _switch("X-Ray", "Draw the colliders through the models")
     opacity: _amount("Opacity", "How solid the boxes look", 0.3, max=1.0, subtype="FACTOR")
 
-    show_handles: _switch("Handles", "Show face handles and a yaw ring on the active collider", True)
+    fit_tolerance: _amount(
+        "Tolerance",
+        "How far a box may stray from the surface. 0 takes 2% of the piece's diagonal, and at "
+        "most a quarter of the avatar's radius",
+        0.0,
+    )
+    fit_max_boxes: IntProperty(
+        name="Most Boxes", description="The most boxes for one piece", default=200, min=1, max=2000
+    )
+    fit_thickness: _amount(
+        "Least Thickness", "Thinner boxes are thickened. At 0, only those with none are", 0.0
+    )
+    fit_opening: _amount(
+        "Smallest Opening",
+        "Holes and slits at least this wide are meant: fits keep them open, and checks accept "
+        "them. 0 takes a tenth of the avatar's radius",
+        0.0,
+    )
+    fit_join: _switch(
+        "Join Neighbours",
+        "Merge flush boxes of pieces fitted together, and overlap those that touch. Refit after "
+        "moving such a piece",
+        True,
+    )
+    show_handles: _switch(
+        "Handles", "Show face handles and a yaw ring on the active collider", True
+    )
     increment: _amount("Increment", "What sizes snap to while Ctrl is held", 0.25, 0.001)
     draw_mode: EnumProperty(name="Draw", description="What the tool draws", items=DRAW_MODE_ITEMS)
     draw_kind: EnumProperty(name="Kind", description="The kind that it draws", items=KIND_ITEMS)
@@ -185,11 +216,15 @@ def _object_properties() -> dict[str, Any]:
             type=bpy.types.Object,
             poll=lambda _, obj: getattr(obj, "bunker_role", "") == "TARGET",
         ),
+        "bunker_shared": CollectionProperty(
+            type=BunkerPiece, description="The other pieces that this box was merged across"
+        ),
         "bunker_stamp": StringProperty(description="The box as it was generated", **shared),
     }
 
 
 def register() -> None:
+    bpy.utils.register_class(BunkerPiece)
     bpy.utils.register_class(BunkerSettings)
     setattr(bpy.types.Scene, "bunker", PointerProperty(type=BunkerSettings))  # noqa: B010
     for name, prop in _object_properties().items():
@@ -201,3 +236,4 @@ def unregister() -> None:
         delattr(bpy.types.Object, name)
     delattr(bpy.types.Scene, "bunker")
     bpy.utils.unregister_class(BunkerSettings)
+    bpy.utils.unregister_class(BunkerPiece)

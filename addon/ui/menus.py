@@ -21,6 +21,7 @@ class BUNKER_MT_add(bpy.types.Menu):
         for kind, icon in KIND_ICONS.items():
             layout.operator("bunker.add_box", text=f"{kind.label} Box", icon=icon).kind = kind.name
         layout.separator()
+        layout.operator("bunker.auto_fit", icon="MOD_REMESH")
         layout.operator("bunker.fit", icon="SHADING_BBOX")
         layout.separator()
         for role, icon in MARKER_ICONS.items():
@@ -39,7 +40,14 @@ class BUNKER_MT_object(bpy.types.Menu):
         for kind in Kind:
             layout.operator("bunker.set_kind", text=f"Tag as {kind.label}").kind = kind.name
         layout.separator()
-        for name in ("cut_opening", "split", "merge", "ramp_to_steps", "convert", "copy_to_duplicates"):
+        for name in (
+            "cut_opening",
+            "split",
+            "merge",
+            "ramp_to_steps",
+            "convert",
+            "copy_to_duplicates",
+        ):
             layout.operator(f"bunker.{name}")
         layout.separator()
         layout.operator("bunker.preview")

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..core.kinds import DESCRIPTIONS, Kind
+from ..operators.autofit import last_report
 from ..operators.exchange import save_errors
 from ..scene import cache, colliders
 from ..scene.fields import can_edit
@@ -21,6 +22,11 @@ class BUNKER_PT_fit(Panel):
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
+        row = layout.row()
+        row.scale_y = 1.3
+        row.operator("bunker.auto_fit", icon="MOD_REMESH")
+        for line in last_report.get(context.scene.session_uid, [])[:4]:
+            paragraph(layout, context, line)
         column = layout.column(align=True)
         row = column.row(align=True)
         row.operator("bunker.fit", text="One Box").mode = "EACH"
@@ -39,6 +45,9 @@ class BUNKER_PT_fit_more(Folded):
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
+        settings = context.scene.bunker
+        fields(layout, settings, "fit_tolerance", "fit_max_boxes", "fit_thickness", "fit_opening")
+        layout.prop(settings, "fit_join")
         column = layout.column(align=True)
         column.operator("bunker.fit", text="One Box Around All").mode = "ALL"
         column.operator("bunker.ramp_to_steps")

@@ -7,14 +7,13 @@ import numpy as np
 
 from ..core import axes
 from ..core.editing import face_normal
-from ..core.kinds import Kind
+from ..core.kinds import EVERY_KIND
 from ..core.level import TRIANGLES, Box
 from ..rays import BoxRays, unit
 from ..scene import cache, pieces
 from ..scene.snapshot import Snapshot
 from . import overlay, view
 
-_EVERY_KIND = np.ones(max(Kind) + 1, bool)
 _NEAREST_PIECES = 40
 
 
@@ -36,7 +35,7 @@ def collider(context: Any, origin: np.ndarray, way: np.ndarray) -> Pick | None:
     # A tree over just the boxes near the ray is built in a moment, even in a huge level.
     off_ray = np.linalg.norm(np.cross(level.centers[rows] - origin, way), axis=1)
     rows = rows[off_ray <= np.linalg.norm(level.sizes[rows], axis=1) / 2]
-    hits = BoxRays(level.take(rows), _EVERY_KIND).cast(origin, way)
+    hits = BoxRays(level.take(rows), EVERY_KIND).cast(origin, way)
     if hits.rows[0] < 0:
         return None
     row = rows[hits.rows[0]]

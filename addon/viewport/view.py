@@ -54,7 +54,9 @@ def to_pixel(region: Any, point: ArrayLike) -> Any:
 def pixel_size(region: Any, point: ArrayLike) -> float:
     """How many units one pixel covers at a point."""
     at = vector(point)
-    a, b = (view3d_utils.region_2d_to_location_3d(region, region.data, (x, 0), at) for x in (0, 100))
+    a, b = (
+        view3d_utils.region_2d_to_location_3d(region, region.data, (x, 0), at) for x in (0, 100)
+    )
     return (a - b).length / 100
 
 

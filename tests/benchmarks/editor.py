@@ -87,7 +87,9 @@ def files(folder):
 
     ours = seconds(lambda: bpy.ops.bunker.import_json(filepath=str(path)), 3, empty_file)
     base = seconds(bare, 3, empty_file)
-    yield row("Import 5,000", duration(ours), f"bare objects, {duration(base)}", ours / base, most=1.5)
+    yield row(
+        "Import 5,000", duration(ours), f"bare objects, {duration(base)}", ours / base, most=1.5
+    )
 
 
 def shots(count, folder):
@@ -108,7 +110,9 @@ def shots(count, folder):
     name, rate = f"Shots at {count:,}", f"{ours:,.0f}/s"
     yield row(name, rate, f"bare `ray_cast` loop, {base:,.0f}/s", ours / base, 0.7)
     if node.is_ready():
-        (folder / "rays.json").write_text(json.dumps({"level": json.loads(level_text(level)), "rays": rays}))
+        (folder / "rays.json").write_text(
+            json.dumps({"level": json.loads(level_text(level)), "rays": rays})
+        )
         base = node.run("merged.js", folder / "rays.json")
         yield row(name, rate, f"three-mesh-bvh `raycastFirst`, {base:,.0f}/s", ours / base)
 
@@ -120,13 +124,21 @@ def solid_shots():
     mesh = bpy.data.meshes.new("Cube")
     mesh.from_pydata(CORNERS.tolist(), [], QUADS.tolist())
     for box in level.boxes():
-        making.link(bpy.data.objects.new("Cube", mesh)).matrix_world = axes.box_matrix(box).T.tolist()
+        making.link(bpy.data.objects.new("Cube", mesh)).matrix_world = axes.box_matrix(
+            box
+        ).T.tolist()
     scene, depsgraph = bpy.context.scene, bpy.context.evaluated_depsgraph_get()
     rays = axes.to_blender(np.stack([origins, directions], axis=1)[:500]).tolist()
     base = 500 / seconds(lambda: [scene.ray_cast(depsgraph, *ray) for ray in rays], 3)
     walls = World(level).walls
     ours = RAYS / seconds(lambda: walls.cast(origins, directions))
-    yield row("Shots at 5,000 solid boxes", f"{ours:,.0f}/s", f"`scene.ray_cast`, {base:,.0f}/s", ours / base, 100)
+    yield row(
+        "Shots at 5,000 solid boxes",
+        f"{ours:,.0f}/s",
+        f"`scene.ray_cast`, {base:,.0f}/s",
+        ours / base,
+        100,
+    )
 
 
 def frame_time(count):
@@ -153,7 +165,13 @@ def drag():
 
     full = seconds(refresh, before=cache.clear)
     ours = seconds(refresh, 20, nudge)
-    yield row("Drag one of 5,000", duration(ours), f"full rebuild, {duration(full)}", ours / full, most=0.1)
+    yield row(
+        "Drag one of 5,000",
+        duration(ours),
+        f"full rebuild, {duration(full)}",
+        ours / full,
+        most=0.1,
+    )
 
 
 def added_memory(count):
@@ -169,7 +187,9 @@ def scaling():
         times[count], memory[count] = seconds(everything, 3), added_memory(count)
     for few, many in ((500, 5000), (5000, 50_000)):
         base, ratio = f"{few:,}, {duration(times[few])}", times[many] / times[few]
-        yield row(f"Read, draw, export and play {many:,}", duration(times[many]), base, ratio, most=15)
+        yield row(
+            f"Read, draw, export and play {many:,}", duration(times[many]), base, ratio, most=15
+        )
         base, ratio = f"{few:,}, {memory[few]:.1f} MB", memory[many] / memory[few]
         yield row(f"Peak memory added by {many:,}", f"{memory[many]:.0f} MB", base, ratio, most=15)
     yield row("The same", f"{memory[50_000]:.0f} MB", "300 MB", memory[50_000] / 300, most=1)
@@ -184,12 +204,20 @@ def run():
             yield from shots(count, folder)
         yield from solid_shots()
         few, many = frame_time(500), frame_time(50_000)
-        yield row("Avatar frame at 50,000", duration(many), f"500, {duration(few)}", many / few, most=2)
+        yield row(
+            "Avatar frame at 50,000", duration(many), f"500, {duration(few)}", many / few, most=2
+        )
         yield from drag()
         if BLENDER:
             console = Blender(folder).play("tests.window.editing:idle_redraw", folder)
             few, many = map(int, re.findall(r"lines run: (\d+)", console))
-            yield row("Idle redraw at 5,000", f"{many:,} Python lines", f"500, {few:,}", many / few, most=1)
+            yield row(
+                "Idle redraw at 5,000",
+                f"{many:,} Python lines",
+                f"500, {few:,}",
+                many / few,
+                most=1,
+            )
         yield from scaling()
 
 

@@ -89,3 +89,9 @@ def select(*objects):
     for obj in layer.objects:
         obj.select_set(obj in objects)
     layer.objects.active = objects[0] if objects else None
+
+
+def model(triangles, name="Piece", into=None):
+    """From triangles in the game's axes."""
+    points = [(x, -z, y) for x, y, z in triangles.reshape(-1, 3).tolist()]
+    return mesh(points, [(n, n + 1, n + 2) for n in range(0, len(points), 3)], name, into)

@@ -24,11 +24,15 @@ def test_only_the_opening_lets_shots_through(yaw):
     aims[:500, 0], aims[:500, 1] = -2, np.linspace(0.1, 4.9, 500)  # along a joint
     missed = World(parts).walls.cast(turn(aims, yaw), turn((0, 0, -1), yaw)).rows < 0
     assert len(parts) == 4
-    assert missed.tolist() == ((abs(aims[:, 0] - 0.5) < 2.5) & (abs(aims[:, 1] - 5.5) < 0.5)).tolist()
+    assert (
+        missed.tolist() == ((abs(aims[:, 0] - 0.5) < 2.5) & (abs(aims[:, 1] - 5.5) < 0.5)).tolist()
+    )
 
 
 def test_a_player_slides_past_a_cut_slit():
-    parts = cut_opening(Box.spanning((-20, 0, -3), (20, 8, -2)), *np.array([(-2, 5, -2), (3, 6, -2)]))
+    parts = cut_opening(
+        Box.spanning((-20, 0, -3), (20, 8, -2)), *np.array([(-2, 5, -2), (3, 6, -2)])
+    )
     mover = World(Level.of(parts)).mover
     state = mover.spawn((-8, 0, 0))
     for _ in range(400):
@@ -59,7 +63,11 @@ def test_an_opening_goes_through_every_layer_of_a_wall(export, path):
     bpy.ops.bunker.cut_opening(start=(-2, -0.5, 6), end=(2, -0.5, 0))
     assert [entry["kind"] for entry in export()] == ["floor"] + ["wall"] * 5
     origins = [(x, 2, 9) for x in (-3, 0, 3)]
-    assert (World(read_level(path)[0]).walls.cast(origins, (0, 0, -1)).rows < 0).tolist() == [0, 1, 0]
+    assert (World(read_level(path)[0]).walls.cast(origins, (0, 0, -1)).rows < 0).tolist() == [
+        0,
+        1,
+        0,
+    ]
 
 
 def test_split_then_merge(export):

@@ -188,7 +188,9 @@ def idle_redraw(user):
 
     for count in (500, 4500):
         boxes = [box._replace(center=np.array([n % 70, 0, n // 70]) * 2.0) for n in range(count)]
-        making.select(part("scene.colliders").create(scene, level.Level.of(boxes), [scene.collection])[0])
+        making.select(
+            part("scene.colliders").create(scene, level.Level.of(boxes), [scene.collection])[0]
+        )
         for tracer in (None, None, trace):
             counts += [0] * bool(tracer)
             user.area.tag_redraw()

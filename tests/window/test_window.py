@@ -22,6 +22,7 @@ SCENARIOS = [
     "editing:cut_opening",
     "editing:first_person",
     "editing:idle_redraw",
+    "fitting:progress_and_escape",
 ]
 
 
@@ -34,7 +35,7 @@ def test_scenario(blender, tmp_path, scenario):
     blender.play(f"tests.window.{scenario}", tmp_path)
 
 
-@pytest.mark.parametrize("scenario", ["basics:room_of_pieces"])
+@pytest.mark.parametrize("scenario", ["basics:room_of_pieces", "fitting:auto_fit_a_room"])
 def test_with_real_pieces(blender, pieces, tmp_path, scenario):
     blender.play(f"tests.window.{scenario}", tmp_path)
 

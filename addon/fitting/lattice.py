@@ -1,0 +1,185 @@
+"""Uneven cells laid along a model's own faces, and where lines through them cross it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.grid import runs
+from .surface import normals_and_areas, weighted_median
+
+Planes = list[np.ndarray]  # for each axis, where its cells begin and end
+
+ALIGNED = 0.99995  # a normal with this much along an axis is square to it
+_BATCH = 1_500_000
+
+
+def face_planes(triangles: np.ndarray, least_area: float, most: int, same: float) -> Planes:
+    """The model's bounds, and where most area faces along an axis. Within `same` is one place."""
+    normals, areas = normals_and_areas(triangles)
+    planes = []
+    for axis in range(3):
+        square = np.flatnonzero(np.abs(normals[:, axis]) > 0.9)
+        square = square[np.ptp(triangles[square, :, axis], axis=1) < 2 * same]
+        at = triangles[square, :, axis].mean(axis=1)
+        at, weights = np.sort(at), areas[square][np.argsort(at)]
+        first, last = np.searchsorted(at, at - same / 2), np.searchsorted(at, at + same / 2)
+        low, high = triangles[..., axis].min(), triangles[..., axis].max()
+        inner: list[float] = []
+        while len(at) and len(inner) < most:
+            sums = np.concatenate([[0], np.cumsum(weights)])
+            peak = (sums[last] - sums[first]).argmax()
+            if sums[last[peak]] - sums[first[peak]] <= least_area:
+                break
+            group = slice(first[peak], last[peak])
+            place = weighted_median(at[group], weights[group])
+            weights = weights * (np.abs(at - place) > same)
+            inner += [place] if low + same < place < high - same else []
+        flat = same * (high - low < same)
+        planes.append(np.array([low - flat, *sorted(inner), high + flat]))
+    return planes
+
+
+def subdivided(planes: Planes, size: float, most_cells: int) -> tuple[Planes, float]:
+    """No cell longer than `size`, which grows until there are few enough. Returns it too."""
+    while True:
+        parts = [np.ceil(np.diff(own) / size - 1e-6).clip(1).astype(int) for own in planes]
+        if np.prod([part.sum() for part in parts]) <= most_cells or max(map(max, parts)) == 1:
+            break
+        size *= 1.1
+    finer = []
+    for own, part in zip(planes, parts):
+        gaps, offsets = runs(part)
+        finer.append(np.append(own[gaps] + np.diff(own)[gaps] * offsets / part[gaps], own[-1]))
+    return finer, size
+
+
+def padded(planes: Planes, margin: float) -> Planes:
+    return [np.array([own[0] - margin, *own, own[-1] + margin]) for own in planes]
+
+
+def middles(planes: Planes) -> list[np.ndarray]:
+    # A little off centre, so that no line runs exactly along a triangle's edge.
+    return [own[:-1] + np.diff(own) * at for own, at in zip(planes, (0.5013, 0.4979, 0.5031))]
+
+
+def along(values: np.ndarray, axis: int) -> np.ndarray:
+    """One value for each layer, shaped to broadcast over the cells."""
+    return values.reshape([-1 if other == axis else 1 for other in range(3)])
+
+
+class Lines(NamedTuple):
+    """What each cell's middle sees along one axis, in both directions."""
+
+    cut: np.ndarray  # the surface lies between this cell and the one before
+    before: np.ndarray  # the distance to the surface, or inf
+    after: np.ndarray
+    layers: tuple[np.ndarray, np.ndarray]  # how many separate surfaces lie each way
+    winding: tuple[np.ndarray, np.ndarray]  # solids left going each way, minus those entered
+
+
+def cross(triangles: np.ndarray, planes: Planes, axis: int) -> Lines:
+    centers = middles(planes)
+    u, v = (axis + 1) % 3, (axis + 2) % 3
+    shape = [len(own) for own in centers]
+    slots = np.prod(shape)
+    turns, first, last = np.zeros(slots, np.int16), *np.full((2, slots), np.inf, np.float32)
+
+    a, ab, ac = triangles[:, 0], *(triangles[:, 1:] - triangles[:, :1]).transpose(1, 0, 2)
+    facing = ab[:, u] * ac[:, v] - ab[:, v] * ac[:, u]
+    low, high = triangles.min(axis=1), triangles.max(axis=1)
+    u0, v0 = (np.searchsorted(centers[n], low[:, n]) for n in (u, v))
+    rows, columns = (
+        np.searchsorted(centers[u], high[:, u]) - u0,
+        np.searchsorted(centers[v], high[:, v]) - v0,
+    )
+    counts = rows * columns * (np.abs(facing) > 1e-14)
+    batches = np.cumsum(counts) // _BATCH
+    for batch in np.unique(batches):
+        owners, offsets = runs(counts * (batches == batch))
+        i, j = np.divmod(offsets, columns[owners])
+        i, j = i + u0[owners], j + v0[owners]
+        du, dv = centers[u][i] - a[owners, u], centers[v][j] - a[owners, v]
+        s = (du * ac[owners, v] - dv * ac[owners, u]) / facing[owners]
+        t = (dv * ab[owners, u] - du * ab[owners, v]) / facing[owners]
+        hit = np.flatnonzero((s >= 0) & (t >= 0) & (s + t <= 1))
+        owners = owners[hit]
+        at = a[owners, axis] + s[hit] * ab[owners, axis] + t[hit] * ac[owners, axis]
+        cell = {axis: np.searchsorted(centers[axis], at), u: i[hit], v: j[hit]}
+        slot = np.ravel_multi_index((cell[0], cell[1], cell[2]), shape)
+        np.add.at(turns, slot, -np.sign(facing[owners]).astype(np.int16))
+        np.minimum.at(first, slot, at.astype(np.float32))
+        np.minimum.at(last, slot, -at.astype(np.float32))
+
+    here = along(centers[axis].astype(np.float32), axis)
+    cut, turns = np.isfinite(first).reshape(shape), turns.reshape(shape)
+    # The outermost layer is padding and holds no crossing before it, so rolling loses nothing.
+    ahead = np.flip(np.roll(first.reshape(shape), -1, axis), axis)
+    after = np.flip(np.minimum.accumulate(ahead, axis), axis) - here
+    before = here + np.minimum.accumulate(last.reshape(shape), axis)
+    layers, winding = (np.cumsum(array, axis, dtype=np.int16) for array in (cut, turns))
+    layers_beyond = layers.take([-1], axis) - layers
+    return Lines(
+        cut, before, after, (layers, layers_beyond), (winding, winding - winding.take([-1], axis))
+    )
+
+
+def regions(cuts: list[np.ndarray]) -> np.ndarray:
+    """A label for each cell, shared by those that no surface separates. The first cell's is 0."""
+    labels = np.arange(cuts[0].size, dtype=np.int32).reshape(cuts[0].shape)
+    stretches = []
+    for axis, cut in enumerate(cuts):
+        begins = np.moveaxis(cut, axis, -1).copy()
+        begins[..., 0] = True
+        starts = np.flatnonzero(begins)
+        stretches.append((starts, np.diff(starts, append=begins.size)))
+    while True:
+        before = labels
+        for axis, (starts, lengths) in enumerate(stretches):
+            lined = np.moveaxis(labels, axis, -1)
+            least = np.repeat(np.minimum.reduceat(lined.ravel(), starts), lengths)
+            labels = np.moveaxis(least.reshape(lined.shape), -1, axis)
+        labels = labels.ravel()[labels]  # a label is a cell, so jump to that cell's label
+        if np.array_equal(labels, before):
+            return labels
+
+
+def clearance(lines: list[Lines], planes: Planes, reach: float) -> np.ndarray:
+    """Each cell middle's distance to the surface; too large only beyond `reach`."""
+    centers = middles(planes)
+    squares = []
+    for axis, line in enumerate(lines):
+        field = np.minimum(line.before, line.after) ** 2
+        for other in {0, 1, 2} - {axis}:
+            source = np.moveaxis(field, other, 0)
+            spread = source.copy()
+            for shift in range(1, min(len(source), 9)):
+                gaps = (centers[other][shift:] - centers[other][:-shift]).astype(np.float32)
+                if gaps.min() > reach:
+                    break
+                extra = along(gaps**2, 0)
+                np.minimum(spread[shift:], source[:-shift] + extra, out=spread[shift:])
+                np.minimum(spread[:-shift], source[shift:] + extra, out=spread[:-shift])
+            field = np.moveaxis(spread, 0, other)
+        squares.append(field)
+    return np.sqrt(np.minimum(np.minimum(squares[0], squares[1]), squares[2]))
+
+
+def worst_corner(field: np.ndarray) -> np.ndarray:
+    """The largest value at each cell's corners, estimated from the cells around them."""
+    field = np.pad(field[1:-1, 1:-1, 1:-1], 1, mode="edge")
+    for combine in (np.add, np.maximum):
+        for axis in range(3):
+            source = np.moveaxis(field, axis, 0)
+            field = np.moveaxis(combine(source[1:], source[:-1]), 0, axis)
+    return np.pad(field / 8, 1, mode="edge")
+
+
+def grown(mask: np.ndarray) -> np.ndarray:
+    """With every neighbouring cell set too."""
+    for axis in range(3):
+        source = np.moveaxis(mask, axis, 0)
+        wider = source.copy()
+        wider[1:] |= source[:-1]
+        wider[:-1] |= source[1:]
+        mask = np.moveaxis(wider, 0, axis)
+    return mask

@@ -1,0 +1,156 @@
+"""Choosing each fitted box's kind by what should happen in play."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.avatar import Avatar
+from ..core.kinds import Kind
+from ..core.level import Box, Level, turn
+from .surface import Samples
+
+_SPOTS = 24
+# Points across a unit cube's top, with some at its very edges, where a tread may be bare.
+_ACROSS = np.linspace(-0.499, 0.499, _SPOTS)
+_TOP = np.stack(np.broadcast_arrays(_ACROSS[:, None], 0.5, _ACROSS), axis=-1).reshape(-1, 3)
+_SLAB = 0.3  # a box lower than this share of its width is a slab
+
+
+def _bare_tops(level: Level, lift: float) -> list[np.ndarray]:
+    """For each box, points on the part of its top that no other box stands on."""
+    low, high = level.bounds
+    tops = []
+    for row, box in enumerate(level.boxes()):
+        points = box.center + turn(_TOP * box.size, box.yaw)
+        near = (low <= high[row] + lift).all(axis=1) & (high >= low[row]).all(axis=1)
+        for other in np.flatnonzero(near & (high[:, 1] > high[row, 1] + lift / 10)):
+            points = points[level.distances(other, points + np.array([0, lift, 0])) > lift * 0.95]
+        tops.append(points)
+    return tops
+
+
+class _Link(NamedTuple):
+    above: int
+    depth: float  # of the lower tread
+    width: float
+
+
+def _links(
+    level: Level, tops: list[np.ndarray], avatar: Avatar, tolerance: float
+) -> dict[int, _Link]:
+    """For each box with a bare top, the wide one that is a stride above and beyond it."""
+    low, high = level.bounds
+    least_width = min(2 * avatar.radius, 0.3 * (high.max(axis=0) - low.min(axis=0))[::2].min())
+    links = {}
+    bare = np.array([len(top) > 0 for top in tops])
+    for row in np.flatnonzero(bare).tolist():
+        rises = high[:, 1] - high[row, 1]
+        near = ((low <= high[row] + 2 * tolerance) & (high >= low[row] - tolerance)).all(axis=1)
+        above = np.flatnonzero(near & bare & (rises > 1e-4) & (rises < 0.45 * avatar.eye))
+        for other in above[np.argsort(rises[above], kind="stable")].tolist():
+            own, next_up = (turn(tops[n], -level.yaws[row])[:, ::2] for n in (row, other))
+            shared = np.minimum(own.max(0), next_up.max(0)) - np.maximum(own.min(0), next_up.min(0))
+            way = int(shared.argmin())
+            gaps = level.distances(other, np.add(tops[row], (0, rises[other], 0)))
+            depth, spacing = gaps.max(), level.sizes[row, 2 * way] / (_SPOTS - 1)
+            wide = shared[1 - way] >= max(0.9 * least_width, 0.5 * np.ptp(own[:, 1 - way]))
+            if wide and gaps.min() < spacing + tolerance and rises[other] < 3.5 * depth:
+                links[row] = _Link(other, depth, shared[1 - way])
+                break
+    return links
+
+
+def treads(boxes: list[Box], avatar: Avatar, tolerance: float) -> set[int]:
+    """The boxes that form flights of stairs. A flight starts at the base or on a floor."""
+    level = Level.of(boxes)
+    low, high = level.bounds
+    links = _links(level, _bare_tops(level, tolerance / 20), avatar, tolerance)
+    broadest = level.sizes[:, ::2].max()
+    found: set[int] = set()
+    for first in links.keys() - {link.above for link in links.values()}:
+        flight = [first]
+        while flight[-1] in links:
+            flight.append(links[flight[-1]].above)
+        rise = np.diff(high[flight, 1]).max()
+        depth = np.median([links[row].depth for row in flight[:-1]])
+        width = min(links[row].width for row in flight[:-1])
+        near = ((low <= high[first] + tolerance) & (high >= low[first] - tolerance)).all(axis=1)
+        broad = level.sizes[:, ::2].min(axis=1) > 1.2 * width
+        footing = high[near & broad & (high[:, 1] < high[first, 1]), 1].max(initial=low[:, 1].min())
+        climb = high[first, 1] - footing
+        too_high = climb > 2 * rise + tolerance
+        if np.ptp(high[flight, 1]) < 2 * tolerance:
+            continue
+        # Its first box is the floor itself, or the block that a broad slope sits on.
+        if links[first].depth > 4 * depth or (too_high and flight[3:] and width > broadest / 2):
+            flight = flight[1:]
+        elif too_high or (len(flight) == 2 and not 0.7 < climb / rise < 1.4):
+            continue
+        last = flight[-1]
+        if low[last, 1] > footing + avatar.eye and level.sizes[last, ::2].min() > 4 * depth:
+            flight.pop()  # a roof, which must stop shots
+        if len(flight) > 1 and width > 1.5 * rise:
+            found.update(flight)
+    return found
+
+
+def ramp_treads(boxes: list[Box], samples: Samples, avatar: Avatar, tolerance: float) -> set[int]:
+    """The boxes whose tops lie along a wide, even slope that starts near the base."""
+    normals = samples.normals * np.sign(samples.normals[:, 1:2])
+    sloped = (normals[:, 1] > 0.55) & (normals[:, 1] < 0.997)
+    level, base = Level.of(boxes), samples.points[:, 1].min()
+    least_width = min(2 * avatar.radius, 0.3 * np.ptp(samples.points, axis=0)[::2].min())
+    found = set()
+    while sloped.any():
+        _, groups, counts = np.unique(
+            normals[sloped].round(1) + 0.0, axis=0, return_inverse=True, return_counts=True
+        )
+        up = np.median(normals[sloped][groups.ravel() == counts.argmax()], axis=0)
+        even = sloped & (normals @ up > 0.997 * np.linalg.norm(up))
+        # A rock or a dome slopes every way, and no one way stands out.
+        similar = sloped & (normals @ up > 0.9)
+        if samples.weights[even].sum() < max(
+            (8 * tolerance) ** 2, 0.8 * samples.weights[similar].sum()
+        ):
+            break
+        points, sloped = samples.points[even], sloped & ~similar
+        across = np.cross(up, (0, 1, 0)) / np.hypot(up[0], up[2])
+        outline = np.ptp(points @ across) * np.ptp(points @ np.cross(up, across))
+        bevels = samples.weights[even].sum() < 0.35 * outline
+        if bevels or points[:, 1].min() - base > 0.45 * avatar.eye:
+            continue
+        for row, top in enumerate(level.bounds[1][:, 1]):
+            own = points[np.abs(points[:, 1] - top) < 3 * tolerance]
+            own = own[level.distances(row, own) < tolerance]
+            if len(own) and np.ptp(own @ across) >= 0.9 * least_width:
+                found.add(row)
+    return found
+
+
+def tagged(boxes: list[Box], samples: Samples, avatar: Avatar, tolerance: float) -> list[Box]:
+    level = Level.of(boxes)
+    low, high = level.bounds
+    base, height = low[:, 1].min(), high[:, 1].max() - low[:, 1].min()
+    width = Box.around(level.corners(), boxes[0].yaw).size[::2].min()
+    steps, tops = treads(boxes, avatar, tolerance), _bare_tops(level, tolerance / 20)
+    steps |= ramp_treads(boxes, samples, avatar, tolerance)
+    # A floor with a hole is made of narrow strips, but a ring of walls is narrower still.
+    squat = (level.sizes[:, ::2].min(axis=1) >= 0.45 * level.sizes[:, 1]).all()
+    all_floor = squat and height <= _SLAB * width and np.ptp(high[:, 1]) <= 2 * tolerance
+
+    def kind_of(row: int, box: Box) -> Kind:
+        (short, long), tall = sorted(box.size[::2]), box.size[1]
+        roomy = short >= min(2 * avatar.radius, 0.3 * height)
+        roomy &= short >= min(0.3 * long, 4 * avatar.radius)
+        underfoot = low[row, 1] <= base + tolerance and short >= min(
+            0.4 * height, 6 * avatar.radius
+        )
+        if row in steps:
+            return Kind.STEP
+        if all_floor or (underfoot and tall <= min(_SLAB * short, 0.5 * avatar.eye)):
+            return Kind.FLOOR
+        if roomy and tall <= 2 * short and len(tops[row]) > (0 if steps else 0.3 * len(_TOP)):
+            return Kind.SOLID
+        return Kind.WALL
+
+    return [box._replace(kind=kind_of(row, box)) for row, box in enumerate(boxes)]

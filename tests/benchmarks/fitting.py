@@ -1,0 +1,128 @@
+"""Auto-Fit on the pieces in BUNKER_PIECES, beside simpler fits and CoACD if it is installed.
+
+BUNKER_SCORER may name an outside scoring script, which is then used instead of our own score.
+"""
+
+import importlib.util
+import os
+import resource
+import runpy
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+from addon.core.avatar import METRIC
+from addon.core.jobs import finish
+from addon.core.level import Box, Level
+from addon.core.writer import level_text
+from addon.fitting.auto import Options, auto_fit
+from addon.fitting.score import score
+from addon.scene import opening, pieces
+from build import ROOT
+from tests.benchmarks.measure import duration
+from tests.fitting import shapes
+
+
+def welded(triangles):
+    points, faces = np.unique(triangles.reshape(-1, 3).round(5), axis=0, return_inverse=True)
+    return points, faces.reshape(-1, 3)
+
+
+def loose_parts(triangles):
+    points, faces = welded(triangles)
+    labels = np.arange(len(points))
+    while (labels[faces] != labels[faces].min(axis=1, keepdims=True)).any():
+        np.minimum.at(labels, faces, labels[faces].min(axis=1, keepdims=True))
+    return [Box.around(points[labels == label]) for label in np.unique(labels)]
+
+
+def coacd_boxes(triangles):
+    import coacd
+
+    coacd.set_log_level("error")
+    parts = coacd.run_coacd(coacd.Mesh(*welded(triangles)), threshold=0.12, apx_mode="box")
+    return [Box.around(points) for points, _ in parts]
+
+
+def ours(triangles):
+    return finish(auto_fit(triangles, Options())).boxes
+
+
+def scorer():
+    if not (script := os.environ.get("BUNKER_SCORER")):
+        return lambda t, boxes: np.multiply(
+            score(t, boxes, 0.02 * np.linalg.norm(Box.around(t).size)), 100
+        )
+    outside = runpy.run_path(script)
+
+    def measure(triangles, boxes):
+        with tempfile.TemporaryDirectory() as folder:
+            (path := Path(folder, "colliders.json")).write_text(
+                level_text(Level.of(boxes).rounded())
+            )
+            result = outside["score"](*welded(triangles), outside["read_boxes"](path))
+        return result["leak %"], result["phantom %"]
+
+    return measure
+
+
+def line(name, which, method, models):
+    measure, results = scorer(), []
+    for triangles in models:
+        start = time.perf_counter()
+        boxes = method(triangles)
+        results.append((time.perf_counter() - start, len(boxes), *measure(triangles, boxes)))
+    took, count, leak, phantom = np.mean(results, axis=0)
+    worst = np.max(results, axis=0)[3]
+    return f"| {name} | {which} | {count:.1f} | {phantom:.2f}% | {worst:.1f}% | {leak:.2f}% | {duration(took)} |"
+
+
+def curved_models():
+    """Nothing like the kit pieces: Blender's own round primitives."""
+    for name in ("monkey", "uv_sphere", "cylinder", "cone", "torus"):
+        opening.new_file()
+        getattr(bpy.ops.mesh, f"primitive_{name}_add")()
+        yield pieces.joined(pieces.visible(bpy.context.view_layer))
+
+
+def run():
+    yield "| Method | Pieces | Boxes | Phantom | Worst phantom | Leak | Time |"
+    yield "|---|---|---|---|---|---|---|"
+    if folder := os.environ.get("BUNKER_PIECES"):
+        paths = sorted(Path(folder).glob("*/*.gl*"))
+        models = {p: pieces.joined(pieces.visible(opening.open_model(p, print))) for p in paths}
+        every, some = (
+            list(models.values()),
+            [models[p] for p in paths if p.parent.name == "prototype"],
+        )
+        yield line("One bounding box", f"all {len(every)}", lambda t: [Box.around(t)], every)
+        yield line("One box for each loose part", f"all {len(every)}", loose_parts, every)
+        yield line("Auto-Fit", f"all {len(every)}", ours, every)
+        yield line("Auto-Fit", f"{len(some)} prototype", ours, some)
+        if importlib.util.find_spec("coacd"):
+            yield line(
+                "CoACD, box mode, threshold 0.12", f"{len(some)} prototype", coacd_boxes, some
+            )
+    yield line("Auto-Fit", "5 curved primitives", ours, list(curved_models()))
+    yield (
+        "\n"
+        + subprocess.check_output([sys.executable, "-m", __name__], cwd=ROOT, text=True).strip()
+    )
+
+
+if __name__ == "__main__":  # in a process of its own, for the sake of its peak memory
+    big = shapes.weathered(shapes.subdivided(shapes.bunker(), 4))
+    start = time.perf_counter()
+    fit = finish(auto_fit(big, Options(METRIC)))
+    took, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    print(
+        f"A bumpy bunker of {len(big):,} triangles, metric avatar: {len(fit.boxes)} boxes in "
+        f"{duration(took)}, with a peak of {peak / 1024:.0f} MB for the whole process.",
+        flush=True,
+    )
+    os._exit(0)
