@@ -18,7 +18,7 @@ def close_gaps(parts: list[Part], tolerance: float) -> None:
         own = sorted(
             (part for part in parts if part.space is space), key=lambda part: part.extent[4]
         )
-        for lower, upper in combinations(own, 2):
+        for lower, upper in sorted(combinations(own, 2), key=lambda pair: _gaps(*pair).max()):
             low = np.maximum(lower.extent[:3], upper.extent[:3])
             high = np.minimum(lower.extent[3:], upper.extent[3:])
             gaps = low - high
@@ -42,6 +42,10 @@ def close_gaps(parts: list[Part], tolerance: float) -> None:
             cells = space.around(extent)
             if space.is_legal(cells) or (ramp and not space.openings.of(cells)):
                 part.extent = extent
+
+
+def _gaps(a: Part, b: Part) -> np.ndarray:
+    return np.maximum(a.extent[:3] - b.extent[3:], b.extent[:3] - a.extent[3:])
 
 
 def _is_bridged(parts: list[Part], between: np.ndarray, axis: int, slack: float) -> bool:

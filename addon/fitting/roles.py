@@ -29,6 +29,12 @@ def _bare_tops(level: Level, lift: float) -> list[np.ndarray]:
     return tops
 
 
+def _least_width(level: Level, avatar: Avatar) -> float:
+    """Of stairs: room for the player, or else a good part of the piece."""
+    short, long = sorted(Box.around(level.corners(), level.yaws[0]).size[::2])
+    return min(2 * avatar.radius, max(0.6 * short, 0.15 * long))
+
+
 class _Link(NamedTuple):
     above: int
     depth: float  # of the lower tread
@@ -40,7 +46,7 @@ def _links(
 ) -> dict[int, _Link]:
     """For each box with a bare top, the wide one that is a stride above and beyond it."""
     low, high = level.bounds
-    least_width = min(2 * avatar.radius, 0.3 * (high.max(axis=0) - low.min(axis=0))[::2].min())
+    least_width = _least_width(level, avatar)
     links = {}
     bare = np.array([len(top) > 0 for top in tops])
     for row in np.flatnonzero(bare).tolist():
@@ -79,8 +85,8 @@ def treads(boxes: list[Box], avatar: Avatar, tolerance: float) -> set[int]:
         footing = high[near & broad & (high[:, 1] < high[first, 1]), 1].max(initial=low[:, 1].min())
         climb = high[first, 1] - footing
         too_high = climb > 2 * rise + tolerance
-        if np.ptp(high[flight, 1]) < 2 * tolerance:
-            continue
+        if np.ptp(high[flight, 1]) < 2 * tolerance or depth * len(flight) < 5 * tolerance:
+            continue  # mere ledges
         # Its first box is the floor itself, or the block that a broad slope sits on.
         if links[first].depth > 4 * depth or (too_high and flight[3:] and width > broadest / 2):
             flight = flight[1:]
@@ -99,7 +105,7 @@ def ramp_treads(boxes: list[Box], samples: Samples, avatar: Avatar, tolerance: f
     normals = samples.normals * np.sign(samples.normals[:, 1:2])
     sloped = (normals[:, 1] > 0.55) & (normals[:, 1] < 0.997)
     level, base = Level.of(boxes), samples.points[:, 1].min()
-    least_width = min(2 * avatar.radius, 0.3 * np.ptp(samples.points, axis=0)[::2].min())
+    least_width = _least_width(level, avatar)
     found = set()
     while sloped.any():
         _, groups, counts = np.unique(
