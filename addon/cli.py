@@ -70,6 +70,22 @@ def _parser() -> argparse.ArgumentParser:
     push = command("push", "push positions out of a level's walls", avatar=True)
     push.add_argument("positions", metavar="POSITIONS.json", type=Path, help="[{eye}]")
     push.add_argument("--passes", metavar="N", type=_within(int, 0), help="default: 3")
+    check = command("check", "find collision faults; status 1 if any is an error", avatar=True)
+    check.add_argument(
+        "--spawn",
+        nargs=3,
+        metavar=tuple("XYZ"),
+        type=_within(float, -1e9, 1e9),
+        help="the player's feet",
+    )
+    check.add_argument("--json", action="store_true", help="write the findings as JSON")
+    check.add_argument("--strict", action="store_true", help="status 1 for warnings too")
+    check.add_argument("--run", type=_within(float, 0.001), help="the top speed, in units a second")
+    check.add_argument("--rate", type=_within(int, 1, 1000), help="frames a second")
+    check.add_argument("--jump", type=_within(float, 0), help="the upward speed at take-off")
+    check.add_argument(
+        "--opening", type=_within(float, 0), help="the smallest opening that is meant"
+    )
     return parser
 
 

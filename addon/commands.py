@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
+from .checks.probe import Probe
+from .checks.run import check_level
 from .core import files, jsontext
 from .core.avatar import GAME, PRESETS, Avatar
 from .core.errors import BadInput
@@ -18,11 +20,12 @@ from .core.jobs import finish
 from .core.level import Level
 from .core.push import Walls
 from .core.reader import read_level
+from .core.witness import point_of
 from .core.writer import json_lines, level_text
 from .fitting.auto import Options
 from .fitting.kit import Piece, fit_pieces, summary
 from .fitting.single import one_box
-from .scene import exchange, markers, opening, pieces, properties
+from .scene import checking, exchange, markers, opening, pieces, properties
 from .scene.refusals import raise_any
 from .scene.snapshot import Snapshot, collect
 from .world import World
@@ -41,12 +44,15 @@ def say(message: str) -> None:
 
 
 def _avatar(args: Namespace, base: Avatar = GAME) -> Avatar:
-    given = {name: getattr(args, name, None) for name in ("radius", "eye", "step", "passes")}
+    given = {
+        name: getattr(args, name, None)
+        for name in ("radius", "eye", "step", "passes", "run", "rate", "jump")
+    }
     base = PRESETS.get((getattr(args, "avatar", None) or "").upper(), base)
     return replace(base, **{name: value for name, value in given.items() if value is not None})
 
 
-def _open(args: Namespace) -> Opened:
+def _open(args: Namespace, whole: bool = True) -> Opened:
     if not args.source.suffix.lower().startswith(".blend"):
         level, warnings = read_level(args.source)
         for warning in warnings:
@@ -54,7 +60,7 @@ def _open(args: Namespace) -> Opened:
         return Opened(World(level, _avatar(args)))
     layer = opening.open_blend(args.source, say, args.scene)
     snapshot = collect(layer)
-    raise_any(snapshot.refusals)
+    raise_any(snapshot.refusals if whole else [])
     world = markers.world_of(layer, snapshot)
     return Opened(replace(world, avatar=_avatar(args, world.avatar)), layer, snapshot)
 
@@ -146,7 +152,39 @@ def _push(args: Namespace) -> Result:
     ), 0
 
 
-_COMMANDS = {"export": _export, "import": _import, "fit": _fit, "shoot": _shoot, "push": _push}
+def _check(args: Namespace) -> Result:
+    world, layer, snapshot = _open(args, whole=False)
+    probe = checking.probe_of(layer, snapshot) if snapshot else Probe(world)
+    spawn = point_of(args.spawn) if args.spawn else probe.spawn
+    probe = replace(probe, world=world, spawn=spawn, opening=args.opening or 0.0)
+    if snapshot:
+        probe.opening = (
+            args.opening or properties.typed(layer.id_data.bunker.fit_opening) or probe.opening
+        )
+    findings = finish(check_level(probe))
+    if snapshot:
+        findings = checking.refusals(snapshot) + checking.unaccepted(
+            layer.id_data, findings, world.level
+        )
+    failing = ("error", "warning") if args.strict else ("error",)
+    status = int(any(finding.severity in failing for finding in findings))
+    if args.json:
+        return json_lines(json.dumps(f.to_json(world.level)) for f in findings), status
+    lines = [
+        f"{f.severity}: {f.code} at {np.round(f.point, 2).tolist()}: {f.message}\n"
+        for f in findings
+    ]
+    return "".join(lines) or "No findings\n", status
+
+
+_COMMANDS = {
+    "check": _check,
+    "export": _export,
+    "import": _import,
+    "fit": _fit,
+    "shoot": _shoot,
+    "push": _push,
+}
 
 
 def run(args: Namespace) -> Result:

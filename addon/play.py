@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,16 +11,21 @@ from .core.avatar import Point
 from .core.kinds import STOPS_SHOTS
 from .core.level import turn
 from .core.mover import Input
+from .core.witness import Walk, Witness
 from .rays import BoxRays
 from .world import Marker, Shot, World, dummies, shoot
 
 _MOST_LAG = 1.0  # seconds to catch up on; a longer stall is skipped
+_PAUSE = 0.7  # seconds before a replay sets off
 _FALL_SECONDS = 4  # of falling below everything, before a respawn
 
 
 class Play:
-    def __init__(self, world: World, spawn: Marker, targets: list[Marker]) -> None:
-        self.world, self.spawn = world, spawn
+    def __init__(
+        self, world: World, spawn: Marker, targets: list[Marker], witness: Witness | None = None
+    ) -> None:
+        """A witness is replayed at the start, and again at each respawn."""
+        self.world, self.spawn, self.witness = world, spawn, witness
         self.place_targets(targets)
         self.shots: list[Shot] = []
         self.trail: deque[Point] = deque(maxlen=900)
@@ -38,6 +44,12 @@ class Play:
         self.state = self.world.mover.spawn(self.spawn.feet)
         self.yaw, self.pitch = self.spawn.yaw, 0.0
         self.trail.clear()
+        self._script: Iterator[Input] = iter(())
+        if isinstance(self.witness, Walk):
+            self.state, self.yaw = self.witness.first_state(self.world.avatar), self.witness.yaw
+            self._script, self._owed = self.witness.inputs(), -_PAUSE * self.world.avatar.rate
+        elif self.witness:
+            self.fire(self.witness.origin, self.witness.direction)
 
     def place_targets(self, targets: list[Marker]) -> None:
         self.markers = targets
@@ -62,7 +74,9 @@ class Play:
         self._owed += min(seconds, _MOST_LAG) * rate
         while self._owed >= 1 - 1e-9:
             self._owed -= 1
-            self.state = self.world.mover.step(self.state, self._input())
+            self.state = self.world.mover.step(
+                self.state, next(self._script, None) or self._input()
+            )
             self.jumping = False
             if not self.trail or self.trail[-1] != self.feet:
                 self.trail.append(self.feet)

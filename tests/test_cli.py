@@ -144,3 +144,29 @@ def test_fit_a_model_and_a_folder(run, tmp_path):
     run("fit", kit, "-o", tmp_path / "out", status=2)
     assert "broken.glb" in run.err
     assert json.loads((tmp_path / "out/walls/window.colliders.json").read_text()) == boxes
+
+
+def test_check(run, tmp_path):
+    walls = [{"center": [x, 4, 0], "size": [10, 8, 1]} for x in (0, 10.1)]
+    level = saved(tmp_path / "level.json", [ENTRY | {"center": [0, 1, 30]}, *walls])
+    [finding] = run("check", level, "--json", "--spawn", 0, 0, -9, status=1)
+    assert list(finding) == ["code", "severity", "message", "boxes", "point", "witness"]
+    assert (finding["code"], finding["boxes"]) == ("seam", [1, 2])
+    assert (
+        run("shoot", level, saved(tmp_path / "shots.json", [finding["witness"]]))[0]["index"]
+        is None
+    )
+
+    saved(level, [walls[0], walls[1] | {"center": [9, 4, 0]}])
+    run("check", level, "-o", tmp_path / "out.txt")
+    assert (tmp_path / "out.txt").read_text().startswith("warning: snag")
+    run("check", level, "--strict", "--json", status=1)
+    assert run("check", saved(level, walls[:1]), "--json", "--strict") == []
+    assert run("check", level, "--json", "--run", 200, status=1)[0]["code"] == "tunnel"
+
+
+def test_check_lists_refusals(run, tmp_path):
+    making.box().rotation_euler.x = 0.4
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "level.blend"))
+    [finding] = run("check", tmp_path / "level.blend", "--json", status=1)
+    assert finding["code"] == "refused" and "tilted" in finding["message"]

@@ -18,7 +18,7 @@ class Avatar:
     stuck: float = 1e-3  # penetration above this is stuck
     speed: float = 14.0
     run: float = 24.0
-    jump: float = 12.0
+    jump: float = 10.0
     gravity: float = 32.0
     snap: float = 0.5  # a walking player sticks to ground that drops by this much in a frame
     ray_drop: float = 0.0  # how far below the eye the ground ray starts
@@ -31,6 +31,6 @@ class Avatar:
 
 GAME = Avatar()
 METRIC = Avatar(
-    radius=0.3, eye=1.65, step=0.3, speed=3.5, run=6.0, jump=3.8, gravity=9.81, snap=0.3
+    radius=0.3, eye=1.65, step=0.3, speed=3.5, run=6.0, jump=3.3, gravity=9.81, snap=0.3
 )
 PRESETS = {"GAME": GAME, "METRIC": METRIC}

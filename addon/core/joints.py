@@ -15,7 +15,7 @@ def _span_in(box: Box, yaw: float) -> np.ndarray:
     return np.array([corners.min(axis=0), corners.max(axis=0)])
 
 
-def stretched(box: Box, other: Box, gap: float = FLUSH) -> Box | None:
+def _stretched(box: Box, other: Box) -> Box | None:
     """The box, run on through a neighbour that holds its whole cross-section."""
     if not is_parallel(box.yaw, other.yaw):
         return None
@@ -24,7 +24,7 @@ def stretched(box: Box, other: Box, gap: float = FLUSH) -> Box | None:
     axis = int(beyond.argmax())
     apart = max(other_low[axis] - high[axis], low[axis] - other_high[axis])
     adds = other_low[axis] < low[axis] - FLUSH or other_high[axis] > high[axis] + FLUSH
-    if beyond.sum() != 1 or apart > gap or not adds:
+    if beyond.sum() != 1 or apart > FLUSH or not adds:
         return None
     low[axis], high[axis] = min(low[axis], other_low[axis]), max(high[axis], other_high[axis])
     return Box.spanning(low, high, box.yaw, box.kind)
@@ -34,17 +34,15 @@ def holds(box: Box, other: Box) -> bool:
     return bool((np.abs(box.local(other.corners())) <= box.size / 2 + FLUSH).all())
 
 
-def lapped(box: Box, other: Box, within: float = FLUSH) -> Box | None:
-    """The box, grown by its face nearest to a neighbour until the two overlap."""
+def _lapped(box: Box, other: Box) -> Box | None:
+    """The box, grown into a neighbour that it only touches, by a face or along an edge."""
     (low, high), (other_low, other_high) = box.span(), _span_in(other, box.yaw)
     gaps = np.maximum(other_low - high, low - other_high)
-    axis = int(gaps.argmax())
-    if not -FLUSH <= gaps[axis] <= within or np.delete(gaps, axis).min() > -OVERLAP:
+    if abs(gaps.max()) > FLUSH or gaps.min() > -OVERLAP:
         return None
-    if other_low[axis] > low[axis]:
-        high[axis] = min(other_low[axis] + OVERLAP, other_high[axis])
-    else:
-        low[axis] = max(other_high[axis] - OVERLAP, other_low[axis])
+    touches, ahead = gaps >= -FLUSH, other_low > low
+    high = np.where(touches & ahead, np.minimum(other_low + OVERLAP, other_high), high)
+    low = np.where(touches & ~ahead, np.maximum(other_high - OVERLAP, other_low), low)
     return Box.spanning(low, high, box.yaw, box.kind)
 
 
@@ -73,7 +71,7 @@ def joined(boxes: list[Box]) -> list[tuple[Box, list[int]]]:
             other = todo.pop()
             if other in members or boxes[other].kind != box.kind:
                 continue
-            longer = stretched(box, boxes[other])
+            longer = _stretched(box, boxes[other])
             if longer or holds(box, boxes[other]):
                 box = longer or box
                 members.append(other)
@@ -98,9 +96,9 @@ def overlapped(boxes: list[Box], owners: list[int]) -> list[Box]:
 
 def _lap_smaller(box: Box, other: Box) -> Box:
     """Grows the box only if it is the end of it that touches, and never a top to stand on."""
-    grown = lapped(box, other)
+    grown = _lapped(box, other)
     if grown is None or (box.kind != Kind.WALL and grown.span()[1][1] > box.span()[1][1] + 1e-9):
         return box
-    opposite = lapped(other, box)
+    opposite = _lapped(other, box)
     added = grown.size.prod() - box.size.prod()
     return box if opposite and opposite.size.prod() - other.size.prod() < 0.99 * added else grown

@@ -16,7 +16,8 @@ _LINE = '{"center": [%.14g, %.14g, %.14g], "size": [%.14g, %.14g, %.14g], "rotY"
 
 def json_lines(lines: Iterable[str]) -> str:
     """A JSON array with one item a line, so that a diff shows which one changed."""
-    return "[\n  " + ",\n  ".join(lines) + "\n]\n"
+    body = ",\n  ".join(lines)
+    return f"[\n  {body}\n]\n" if body else "[]\n"
 
 
 def level_text(level: Level) -> str:

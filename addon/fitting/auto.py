@@ -155,7 +155,8 @@ def _roughly(
     warnings = []
     if tolerance > 1.01 * wanted:
         warnings.append(
-            f"is so large that the tolerance became {tolerance:.3g}, and narrower openings may be sealed. Fit it in parts"
+            f"is so large that the tolerance became {tolerance:.3g}, and narrower openings may "
+            "be closed. Fit it in parts"
         )
     if (needed := len(cover.parts)) > options.max_boxes:
         yield from _at(cover.squeeze(options.max_boxes), 0.96)

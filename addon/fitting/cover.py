@@ -58,7 +58,7 @@ class Cover:
         while self.uncovered >= self.least and len(self.parts) < most and failures < 2:
             open_weights = self.weights * (self._times == 0)
             tries = int(np.clip(np.count_nonzero(open_weights) // 60, 96, 800))
-            found = []
+            found: list[tuple[float, Space, np.ndarray]] = []
             for rank, space in enumerate(self.spaces):
                 boxes, values = space.search(open_weights, self.reach, tries, self._rng)
                 # The main yaw wins ties, so that nothing stands askew without a reason.
@@ -169,6 +169,9 @@ class Cover:
         place = at.max()
         if facing.any():
             place = weighted_median(side * space.points[skin[facing], axis], square[facing] ** 4)
+        edge = side * space.planes[axis][1 if side < 0 else -2]
+        if edge - place < tolerance / 3 and (face == 1 or not facing.any()):
+            return side * edge  # so that it meets the ground, or the next piece
         if len(needed):
             gaps = np.maximum(np.maximum(extent[:3] - needed, needed - extent[3:]), 0)
             gaps[:, axis] = 0

@@ -63,7 +63,7 @@ def _is_bridged(parts: list[Part], between: np.ndarray, axis: int, slack: float)
 
 def cracked(parts: list[Part], samples: Samples, tolerance: float) -> np.ndarray:
     """The samples that a shot passes straight through, with parts close by on either side."""
-    bare = samples.normals.any(axis=1)
+    bare = np.count_nonzero(samples.normals, axis=1) > 0
     for part in parts:
         bare[part.space.holds(part.extent, tolerance / 100)] = False
     rays = BoxRays(Level.of(part.box() for part in parts), EVERY_KIND)

@@ -34,7 +34,7 @@ def face_planes(triangles: np.ndarray, least_area: float, most: int, same: float
             place = weighted_median(at[group], weights[group])
             weights = weights * (np.abs(at - place) > same)
             inner += [place] if low + same < place < high - same else []
-        flat = same * (high - low < same)
+        flat = 1e-7 * (high - low < 1e-7)
         planes.append(np.array([low - flat, *sorted(inner), high + flat]))
     return planes
 
@@ -84,7 +84,8 @@ def cross(triangles: np.ndarray, planes: Planes, axis: int) -> Lines:
     slots = np.prod(shape)
     turns, first, last = np.zeros(slots, np.int16), *np.full((2, slots), np.inf, np.float32)
 
-    a, ab, ac = triangles[:, 0], *(triangles[:, 1:] - triangles[:, :1]).transpose(1, 0, 2)
+    a = triangles[:, 0]
+    ab, ac = triangles[:, 1] - a, triangles[:, 2] - a
     facing = ab[:, u] * ac[:, v] - ab[:, v] * ac[:, u]
     low, high = triangles.min(axis=1), triangles.max(axis=1)
     u0, v0 = (np.searchsorted(centers[n], low[:, n]) for n in (u, v))

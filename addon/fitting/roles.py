@@ -16,7 +16,7 @@ _TOP = np.stack(np.broadcast_arrays(_ACROSS[:, None], 0.5, _ACROSS), axis=-1).re
 _SLAB = 0.3  # a box lower than this share of its width is a slab
 
 
-def _bare_tops(level: Level, lift: float) -> list[np.ndarray]:
+def bare_tops(level: Level, lift: float) -> list[np.ndarray]:
     """For each box, points on the part of its top that no other box stands on."""
     low, high = level.bounds
     tops = []
@@ -67,13 +67,17 @@ def _links(
 
 
 def treads(boxes: list[Box], avatar: Avatar, tolerance: float) -> set[int]:
-    """The boxes that form flights of stairs. A flight starts at the base or on a floor."""
+    return {row for flight in flights(boxes, avatar, tolerance) for row in flight}
+
+
+def flights(boxes: list[Box], avatar: Avatar, tolerance: float) -> list[list[int]]:
+    """The boxes that form stairs, lowest first. A flight starts at the base or on a floor."""
     level = Level.of(boxes)
     low, high = level.bounds
-    links = _links(level, _bare_tops(level, tolerance / 20), avatar, tolerance)
+    links = _links(level, bare_tops(level, tolerance / 20), avatar, tolerance)
     broadest = level.sizes[:, ::2].max()
-    found: set[int] = set()
-    for first in links.keys() - {link.above for link in links.values()}:
+    found = []
+    for first in sorted(links.keys() - {link.above for link in links.values()}):
         flight = [first]
         while flight[-1] in links:
             flight.append(links[flight[-1]].above)
@@ -96,7 +100,7 @@ def treads(boxes: list[Box], avatar: Avatar, tolerance: float) -> set[int]:
         if low[last, 1] > footing + avatar.eye and level.sizes[last, ::2].min() > 4 * depth:
             flight.pop()  # a roof, which must stop shots
         if len(flight) > 1 and width > 1.5 * rise:
-            found.update(flight)
+            found.append(flight)
     return found
 
 
@@ -122,7 +126,9 @@ def ramp_treads(boxes: list[Box], samples: Samples, avatar: Avatar, tolerance: f
         points, sloped = samples.points[even], sloped & ~similar
         across = np.cross(up, (0, 1, 0)) / np.hypot(up[0], up[2])
         outline = np.ptp(points @ across) * np.ptp(points @ np.cross(up, across))
-        bevels = samples.weights[even].sum() < 0.35 * outline
+        bevels = (
+            samples.weights[even].sum() < 0.35 * outline or np.ptp(points[:, 1]) < 2.5 * tolerance
+        )
         if bevels or points[:, 1].min() - base > 0.45 * avatar.eye:
             continue
         for row, top in enumerate(level.bounds[1][:, 1]):
@@ -138,7 +144,7 @@ def tagged(boxes: list[Box], samples: Samples, avatar: Avatar, tolerance: float)
     low, high = level.bounds
     base, height = low[:, 1].min(), high[:, 1].max() - low[:, 1].min()
     width = Box.around(level.corners(), boxes[0].yaw).size[::2].min()
-    steps, tops = treads(boxes, avatar, tolerance), _bare_tops(level, tolerance / 20)
+    steps, tops = treads(boxes, avatar, tolerance), bare_tops(level, tolerance / 20)
     steps |= ramp_treads(boxes, samples, avatar, tolerance)
     # A floor with a hole is made of narrow strips, but a ring of walls is narrower still.
     squat = (level.sizes[:, ::2].min(axis=1) >= 0.45 * level.sizes[:, 1]).all()
@@ -157,6 +163,6 @@ def tagged(boxes: list[Box], samples: Samples, avatar: Avatar, tolerance: float)
             return Kind.FLOOR
         if roomy and tall <= 2 * short and len(tops[row]) > (0 if steps else 0.3 * len(_TOP)):
             return Kind.SOLID
-        return Kind.WALL
+        return Kind.SOLID if height < avatar.step else Kind.WALL  # or it is walked through
 
     return [box._replace(kind=kind_of(row, box)) for row, box in enumerate(boxes)]

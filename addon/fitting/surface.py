@@ -9,7 +9,6 @@ from .single import tightest
 
 _QUARTER = math.pi / 2
 _MOST_YAWS = 6
-_MOST_SAMPLES = 150_000
 
 
 class Samples(NamedTuple):
@@ -24,10 +23,12 @@ def normals_and_areas(triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return normals / np.maximum(lengths, 1e-30)[:, None], lengths / 2
 
 
-def sample(triangles: np.ndarray, spacing: float) -> Samples:
+def sample(
+    triangles: np.ndarray, spacing: float, least: int = 4000, most: int = 150_000
+) -> Samples:
     normals, areas = normals_and_areas(triangles)
     total = areas.sum()
-    count = int(min(max(total / spacing**2, 4000), _MOST_SAMPLES))
+    count = int(min(max(total / spacing**2, least), most))
     order = np.arange(count) + 0.5
     owners = np.searchsorted(np.cumsum(areas), order * total / count)
     # A golden-ratio lattice within each triangle is more even than random points.

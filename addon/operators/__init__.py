@@ -4,9 +4,9 @@ from typing import Any
 
 import bpy
 
-from . import autofit, create, dragging, drawing, exchange, manage, preview, reshape
+from . import autofit, checking, create, dragging, drawing, exchange, manage, preview, reshape
 
-_MODULES = autofit, create, manage, dragging, drawing, reshape, exchange, preview
+_MODULES = autofit, checking, create, manage, dragging, drawing, reshape, exchange, preview
 _CLASSES: Any = [cls for module in _MODULES for cls in module.CLASSES]
 
 
@@ -15,11 +15,13 @@ def register() -> None:
         bpy.utils.register_class(cls)
     bpy.app.handlers.save_post.append(exchange.export_on_save)
     bpy.app.handlers.load_pre.append(preview.stop_all)
+    bpy.app.handlers.load_pre.append(checking.forget)
 
 
 def unregister() -> None:
     bpy.app.handlers.save_post.remove(exchange.export_on_save)
     bpy.app.handlers.load_pre.remove(preview.stop_all)
+    bpy.app.handlers.load_pre.remove(checking.forget)
     preview.stop_all()
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)

@@ -22,7 +22,7 @@ class Drag(Operator):
     """Subclasses write `begin` and `follow`, and `revert` if they edit as they go."""
 
     bl_options = {"UNDO", "INTERNAL", "BLOCKING"}
-    keys = ""  # for the status bar
+    hints = ""  # for the status bar
 
     def begin(self, context: Any, event: Any) -> bool:
         """False if there is nothing to do."""
@@ -54,7 +54,7 @@ class Drag(Operator):
                 return {"CANCELLED"}
         except BadInput as error:
             return self.refuse(error)
-        context.workspace.status_text_set(self.keys)
+        context.workspace.status_text_set(self.hints)
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
@@ -119,7 +119,7 @@ class BUNKER_OT_drag_face(HandleDrag):
 
     bl_idname = "bunker.drag_face"
     bl_label = "Resize Collider"
-    keys = "Alt From the Centre   Ctrl Snap to Faces and Increments   Esc Cancel"
+    hints = "Alt From the Centre   Ctrl Snap to Faces and Increments   Esc Cancel"
 
     face: IntProperty(description="Which of the six faces", min=0, max=5)
 
@@ -157,7 +157,7 @@ class BUNKER_OT_drag_yaw(HandleDrag):
 
     bl_idname = "bunker.drag_yaw"
     bl_label = "Turn Collider"
-    keys = "Ctrl Snap to 15°   Esc Cancel"
+    hints = "Ctrl Snap to 15°   Esc Cancel"
 
     def measure(self, event: Any) -> float:
         top = picking.Pick(face_center(self.box, 1, 1), np.eye(3)[1])

@@ -27,7 +27,7 @@ class BUNKER_OT_draw(Drag):
 
     bl_idname = "bunker.draw"
     bl_label = "Draw Colliders"
-    keys = "Drag the footprint, then click at the height   Ctrl Snap   Esc Cancel"
+    hints = "Drag the footprint, then click at the height   Ctrl Snap   Esc Cancel"
 
     def begin(self, context: Any, event: Any) -> bool:
         self.pick = picking.surface(context, *self.ray(event))

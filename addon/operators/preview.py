@@ -3,15 +3,17 @@
 import math
 import time
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import bpy
 import numpy as np
 from bpy.props import BoolProperty
 
+from ..checks.finding import Finding
 from ..core.errors import BadInput
 from ..play import Play
-from ..scene import cache, markers
+from ..scene import cache, checking, markers
 from ..scene.snapshot import collect
 from ..viewport import playing, view
 from ..world import Marker, cone
@@ -32,11 +34,15 @@ _running: list["_Run"] = []
 class _Run:
     """Holds all that a preview borrows from Blender, and gives it back in `stop`."""
 
-    def __init__(self, context: Any, first_person: bool) -> None:
+    def __init__(self, context: Any, first_person: bool, finding: Finding | None) -> None:
         snapshot = collect(context.view_layer)
         world = markers.world_of(context.view_layer, snapshot)
         spawn = markers.start(context.view_layer, snapshot)
-        self.play = Play(world, spawn, markers.find(snapshot, "TARGET"))
+        if finding:
+            world = replace(world, avatar=replace(world.avatar, body="GAME"))
+            spawn = Marker("", finding.point)
+        targets = [] if finding else markers.find(snapshot, "TARGET")
+        self.play = Play(world, spawn, targets, finding.witness if finding else None)
         self.window, self.workspace = context.window, context.workspace
         self.scene_uid, self.screen = context.scene.session_uid, context.screen.as_pointer()
         self.area, self.region = context.area, view.main_region(context.area)
@@ -184,6 +190,18 @@ class BUNKER_OT_preview(Operator):
         name="First Person", description="Start at the avatar's eye", options={"SKIP_SAVE"}
     )
 
+    replay: BoolProperty(
+        name="Replay", description="Show the chosen finding happening", options={"SKIP_SAVE"}
+    )
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        if properties.replay:
+            return "Watch it happen in the preview. R shows it again"
+        return (
+            "Walk and shoot from the avatar's eye" if properties.first_person else str(cls.__doc__)
+        )
+
     def run(self, context: Any) -> None:
         raise BadInput("The preview needs a 3D Viewport. Start it from the Colliders tab")
 
@@ -191,7 +209,8 @@ class BUNKER_OT_preview(Operator):
         if not context.area or context.area.type != "VIEW_3D":
             return self.execute(context)
         stop_all()
-        self._run = _Run(context, self.first_person)
+        report = checking.reports.get(context.scene.session_uid) if self.replay else None
+        self._run = _Run(context, self.first_person, report.shown if report else None)
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 

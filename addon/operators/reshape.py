@@ -24,7 +24,7 @@ class BUNKER_OT_cut_opening(Drag):
     bl_idname = "bunker.cut_opening"
     bl_label = "Cut Opening"
     bl_options = {"REGISTER", "UNDO"}
-    keys = "Drag a rectangle on a collider; past its edge for a door   Ctrl Snap   Esc Cancel"
+    hints = "Drag a rectangle on a collider; past its edge for a door   Ctrl Snap   Esc Cancel"
 
     start: FloatVectorProperty(name="From", description="One corner, on a face", subtype="XYZ")
     end: FloatVectorProperty(name="To", description="The opposite corner", subtype="XYZ")

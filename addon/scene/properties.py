@@ -77,11 +77,13 @@ class BunkerSettings(bpy.types.PropertyGroup):
     format_version: IntProperty(description="The version of the add-on's data in this file")
     next_order: IntProperty(description="The place in the file that the next collider takes")
 
+    accepted: StringProperty(description="The findings that are intended, as JSON")
+
     export_path: path_property("Where Export writes")
     export_on_save: _switch("Export on Save", "Export all colliders each time the .blend is saved")
     show_overlay: _switch("Overlay", "Draw the colliders as translucent boxes", True)
     xray: _switch("X-Ray", "Draw the colliders through the models")
-    opacity: _amount("Opacity", "How solid the boxes look", 0.3, max=1.0, subtype="FACTOR")
+    opacity: _amount("Opacity", "How solid the boxes look", 0.22, max=1.0, subtype="FACTOR")
 
     fit_tolerance: _amount(
         "Tolerance",

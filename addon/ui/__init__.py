@@ -6,13 +6,14 @@ import bpy
 
 from . import listing, menus, panels, problems
 
-_CLASSES: Any = *menus.CLASSES, *problems.CLASSES, *listing.CLASSES, *panels.CLASSES
+_CLASSES: Any = *menus.CLASSES, *listing.CLASSES, *panels.CLASSES
 
 
 def register() -> None:
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
     listing.add_properties()
+    problems.add_properties()
     for menu, entries in menus.ENTRIES:
         menu.append(entries)
 
@@ -20,6 +21,7 @@ def register() -> None:
 def unregister() -> None:
     for menu, entries in menus.ENTRIES:
         menu.remove(entries)
+    problems.remove_properties()
     listing.remove_properties()
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)

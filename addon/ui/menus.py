@@ -51,6 +51,7 @@ class BUNKER_MT_object(bpy.types.Menu):
             layout.operator(f"bunker.{name}")
         layout.separator()
         layout.operator("bunker.preview")
+        layout.operator("bunker.check")
 
 
 def _add(menu: Any, context: Any) -> None:

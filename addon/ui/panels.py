@@ -5,11 +5,12 @@ from typing import Any
 from ..core.kinds import DESCRIPTIONS, Kind
 from ..operators.autofit import last_report
 from ..operators.exchange import save_errors
-from ..scene import cache, colliders
+from ..scene import cache, checking, colliders
 from ..scene.fields import can_edit
 from ..scene.properties import MESH_ROLE_ITEMS
 from . import listing
 from .menus import MARKER_ICONS
+from .problems import BUNKER_PT_problems
 from .widgets import Panel, fields, paragraph
 
 
@@ -127,6 +128,13 @@ class BUNKER_PT_test(Panel):
         row = layout.row(align=True)
         for role in MARKER_ICONS:
             row.operator("bunker.add_marker", text=role.title()).role = role
+        column = layout.column(align=True)
+        column.operator("bunker.check", icon="VIEWZOOM")
+        row = column.row(align=True)
+        row.operator("bunker.floor_map", text="Reach Map").mode = "REACH"
+        row.operator("bunker.floor_map", text="Cover Map").mode = "COVER"
+        if context.scene.session_uid in checking.maps:
+            row.operator("bunker.floor_map", text="", icon="X").mode = "NONE"
 
 
 class BUNKER_PT_avatar(Folded):
@@ -188,6 +196,7 @@ CLASSES = (
     BUNKER_PT_edit,
     BUNKER_PT_list,
     BUNKER_PT_test,
+    BUNKER_PT_problems,
     BUNKER_PT_avatar,
     BUNKER_PT_loop,
     BUNKER_PT_export,

@@ -1,41 +1,88 @@
-"""The list of what stops the export."""
+"""One list for what stops the export and what Check Level found."""
 
 from typing import Any
 
-from ..scene import cache
+import bpy
+
+from ..scene import cache, checking
 from ..scene.refusals import Refusal
 from .widgets import Panel, paragraph
 
-_SHOWN = 5
+_PAGE = 8
 _FIX_LABELS = {"UPRIGHT": "Stand Upright", "ENCLOSE": "Enclose"}
+_ICONS = {"error": "CANCEL", "warning": "ERROR", "info": "INFO"}
 
 
 class BUNKER_PT_problems(Panel):
     bl_label = "Problems"
+    bl_parent_id = "BUNKER_PT_test"
 
     @classmethod
     def poll(cls, context: Any) -> bool:
         snapshot = cache.for_drawing(context.view_layer)
-        return bool(snapshot and snapshot.refusals)
+        return bool(snapshot and snapshot.refusals) or context.scene.session_uid in checking.reports
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
-        snapshot = cache.for_drawing(context.view_layer)
-        refusals = snapshot.refusals if snapshot else []
-        for refusal in refusals[:_SHOWN]:
-            _draw_refusal(layout.box(), context, refusal)
-        if len(refusals) > _SHOWN:
-            layout.label(text=f"and {len(refusals) - _SHOWN} more")
+        if (snapshot := cache.for_drawing(context.view_layer)) is None:
+            return
+        refusals, report = snapshot.refusals, checking.reports.get(context.scene.session_uid)
+        count = len(refusals) + (len(report.findings) if report else 0)
+        if report and checking.is_stale(context.view_layer, report.level, snapshot.level):
+            paragraph(layout, context, "The level has changed since the check.")
+        elif not count:
+            layout.label(text="None found", icon="CHECKMARK")
+        pages = -(-count // _PAGE)
+        first = _PAGE * max(min(context.window_manager.bunker_page, pages) - 1, 0)
+        column = layout.column(align=True)
+        for index in range(first, min(first + _PAGE, count)):
+            if index < len(refusals):
+                _draw_refusal(column.box(), context, refusals[index])
+            elif report:
+                _draw_finding(column, context, report, index - len(refusals))
+        if pages > 1:
+            layout.prop(context.window_manager, "bunker_page", text=f"Page (of {pages})")
+        if context.scene.bunker.accepted:
+            layout.operator("bunker.clear_accepted", text="Forget Accepted")
 
 
 def _draw_refusal(layout: Any, context: Any, refusal: Refusal) -> None:
-    paragraph(layout, context, refusal.message, indent=12)
     if refusal.uid:
-        layout.operator("bunker.reveal", icon="RESTRICT_SELECT_OFF").uid = refusal.uid
+        layout.operator(
+            "bunker.reveal", text="Cannot be exported", icon=_ICONS["error"]
+        ).uid = refusal.uid
+    paragraph(layout, context, refusal.message, indent=12)
     row = layout.row(align=True)
     for fix in refusal.fixes:
         mend = row.operator("bunker.mend", text=_FIX_LABELS[fix])
         mend.fix, mend.uid = fix, refusal.uid
 
 
-CLASSES = (BUNKER_PT_problems,)
+def _draw_finding(layout: Any, context: Any, report: checking.Report, index: int) -> None:
+    finding = report.findings[index]
+    about = report.level.names[finding.rows[0]] if finding.rows else finding.piece
+    title = finding.code.replace("-", " ").capitalize() + (f": {about}" if about else "")
+    chosen, icon = report.shown is finding, _ICONS[finding.severity]
+    layout.operator(
+        "bunker.show_finding", text=title, icon=icon, depress=chosen, translate=False
+    ).index = index
+    if chosen:
+        box = layout.box()
+        paragraph(box, context, finding.message + ".", indent=12)
+        row = box.row(align=True)
+        if finding.witness:
+            row.operator("bunker.preview", text="Replay").replay = True
+        if finding.fix:
+            row.operator("bunker.fix_finding", text=finding.fix.label).index = index
+        row.operator("bunker.accept_finding", text="Accept").index = index
+
+
+def add_properties() -> None:
+    manager: Any = bpy.types.WindowManager
+    manager.bunker_page = bpy.props.IntProperty(
+        name="Page", description="Which page of problems to show", default=1, min=1
+    )
+
+
+def remove_properties() -> None:
+    delattr(bpy.types.WindowManager, "bunker_page")

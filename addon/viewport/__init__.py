@@ -4,9 +4,10 @@ from typing import Any
 
 import bpy
 
-from . import handles, overlay, playing, sketch, tool
+from . import findings, handles, overlay, playing, sketch, tool
 
-_LAYERS: Any = overlay, sketch, playing
+_LAYERS: Any = overlay, findings, sketch, playing
+_GIZMOS: Any = handles.BUNKER_GGT_handles
 _handles: list[Any] = []
 
 
@@ -19,7 +20,7 @@ def register() -> None:
     add = bpy.types.SpaceView3D.draw_handler_add
     _handles.append(add(_draw, ("draw_world",), "WINDOW", "POST_VIEW"))
     _handles.append(add(_draw, ("draw_screen",), "WINDOW", "POST_PIXEL"))
-    bpy.utils.register_class(handles.BUNKER_GGT_handles)
+    bpy.utils.register_class(_GIZMOS)
     if not bpy.app.background:
         bpy.utils.register_tool(tool.DrawTool, separator=True)
 
@@ -27,6 +28,6 @@ def register() -> None:
 def unregister() -> None:
     if not bpy.app.background:
         bpy.utils.unregister_tool(tool.DrawTool)
-    bpy.utils.unregister_class(handles.BUNKER_GGT_handles)
+    bpy.utils.unregister_class(_GIZMOS)
     while _handles:
         bpy.types.SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")

@@ -34,7 +34,7 @@ def translucent(through: bool = False) -> Iterator[None]:
     gpu.state.depth_test_set("NONE" if through else "LESS_EQUAL")
     gpu.state.depth_mask_set(False)
     projection: Any = gpu.matrix.get_projection_matrix()
-    projection[2][3] += projection[2][3] * 0.002 if projection[3][3] == 0 else -2e-5
+    projection[2][3] += projection[2][3] * 0.005 if projection[3][3] == 0 else -2e-5
     gpu.matrix.push_projection()
     gpu.matrix.load_projection_matrix(projection)
     try:
@@ -168,7 +168,7 @@ def margin(context: Any) -> float:
     return tools * context.preferences.system.use_region_overlap + 12 * scale()
 
 
-def legend(context: Any, entries: Sequence[tuple[str, Color]], first_line: int = 0) -> None:
+def legend(context: Any, entries: Sequence[tuple[str, Color | None]], first_line: int = 0) -> None:
     """At the bottom left."""
     for line, (words, color) in enumerate(reversed(entries), first_line):
         label((margin(context), (48 + 22 * line) * scale()), words, swatch=color)

@@ -50,6 +50,8 @@ def _lines(shown: Shown) -> list[tuple[str, draw.Color]]:
     lines: list[tuple[str, draw.Color]] = [
         (f"Preview: firing from {origin}. Esc leaves", draw.WHITE)
     ]
+    if play.witness:
+        lines[0] = "Replay: R shows it again. Esc leaves", draw.WHITE
     if shown.refused:
         lines.append((f"{shown.refused} refused and left out: see Problems", draw.WARN))
     if state.stuck:

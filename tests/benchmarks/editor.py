@@ -4,7 +4,6 @@ import json
 import math
 import os
 import re
-import resource
 import subprocess
 import sys
 import tempfile
@@ -27,7 +26,7 @@ from addon.viewport.overlay import Picture, read_looks
 from addon.world import World
 from build import ROOT
 from tests import reference
-from tests.benchmarks.measure import HEADER, duration, row, seconds
+from tests.benchmarks.measure import HEADER, duration, megabytes, row, seconds
 from tests.game import node
 from tests.scene import making
 from tests.window.launch import BLENDER, Blender
@@ -224,9 +223,8 @@ def run():
 if __name__ == "__main__":
     addon.register()
     build_scene(int(sys.argv[1]))
-    resident = int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
+    resident = megabytes("VmRSS")
     Path("/proc/self/clear_refs").write_text("5")  # start the peak again from here
     everything()
-    [peak] = re.findall(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())
-    print((int(peak) * 1024 - resident) / 2**20, flush=True)
+    print(megabytes("VmHWM") - resident, flush=True)
     os._exit(0)

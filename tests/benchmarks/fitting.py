@@ -5,7 +5,6 @@ BUNKER_SCORER may name an outside scoring script, which is then used instead of 
 
 import importlib.util
 import os
-import resource
 import runpy
 import subprocess
 import sys
@@ -24,7 +23,7 @@ from addon.fitting.auto import Options, auto_fit
 from addon.fitting.score import score
 from addon.scene import opening, pieces
 from build import ROOT
-from tests.benchmarks.measure import duration
+from tests.benchmarks.measure import duration, megabytes
 from tests.fitting import shapes
 
 
@@ -79,7 +78,8 @@ def line(name, which, method, models):
         results.append((time.perf_counter() - start, len(boxes), *measure(triangles, boxes)))
     took, count, leak, phantom = np.mean(results, axis=0)
     worst = np.max(results, axis=0)[3]
-    return f"| {name} | {which} | {count:.1f} | {phantom:.2f}% | {worst:.1f}% | {leak:.2f}% | {duration(took)} |"
+    shares = f"{phantom:.2f}% | {worst:.1f}% | {leak:.2f}%"
+    return f"| {name} | {which} | {count:.1f} | {shares} | {duration(took)} |"
 
 
 def curved_models():
@@ -119,10 +119,10 @@ if __name__ == "__main__":  # in a process of its own, for the sake of its peak 
     big = shapes.weathered(shapes.subdivided(shapes.bunker(), 4))
     start = time.perf_counter()
     fit = finish(auto_fit(big, Options(METRIC)))
-    took, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    took, peak = time.perf_counter() - start, megabytes("VmHWM")
     print(
         f"A bumpy bunker of {len(big):,} triangles, metric avatar: {len(fit.boxes)} boxes in "
-        f"{duration(took)}, with a peak of {peak / 1024:.0f} MB for the whole process.",
+        f"{duration(took)}, with a peak of {peak:.0f} MB for the whole process.",
         flush=True,
     )
     os._exit(0)

@@ -1,5 +1,7 @@
 import gc
+import re
 import time
+from pathlib import Path
 
 HEADER = "| Work | Ours | Baseline | Ratio | Target |\n|---|---|---|---|---|"
 
@@ -15,6 +17,12 @@ def seconds(work, repeats=5, before=None):
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def megabytes(field):
+    """This process's memory, on Linux: VmRSS now, or VmHWM at its peak."""
+    [size] = re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())
+    return int(size) / 1024
 
 
 def duration(value):

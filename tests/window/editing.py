@@ -161,7 +161,7 @@ def first_person(user):
     yield from user.move(x + 80, y + 40)
     close((play.yaw - yaw, play.pitch - pitch), (-0.2, 0.1))
     yield from user.key("SPACE")
-    yield from user.until(lambda: max(feet[1] for feet in play.trail) > 2)
+    yield from user.until(lambda: max(feet[1] for feet in play.trail) > 1.3)
     yield from user.key("R")
     close(play.feet, (-6, 0, 24))
     yield from user.key("TAB")

@@ -22,6 +22,8 @@ SCENARIOS = [
     "editing:cut_opening",
     "editing:first_person",
     "editing:idle_redraw",
+    "checking:findings",
+    "checking:maps",
     "fitting:progress_and_escape",
 ]
 

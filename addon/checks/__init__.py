@@ -1,0 +1,1 @@
+"""Check Level: one file for each family of faults. `run.check_level` runs them all."""

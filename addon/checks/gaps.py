@@ -1,0 +1,203 @@
+"""Gaps between two boxes, seen from above: doors too narrow, cracks in floors, and slots."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.editing import OVERLAP
+from ..core.kinds import Kind
+from ..core.level import CORNERS, Box, turn
+from ..core.witness import Move, point_of
+from .finding import Finding, Fix
+from .probe import UP, Probe, apart
+from .reach import Reach
+
+_LOOKS_PASSABLE = 0.75  # in radii
+_WIDEST_CRACK = 0.65
+_NARROWEST_SLOT = 0.3
+
+
+class Gap(NamedTuple):
+    a: int
+    b: int
+    width: float
+    middle: np.ndarray
+    across: np.ndarray  # from a to b
+    length: float  # over which the two face each other
+
+    @property
+    def along(self) -> np.ndarray:
+        return np.cross(self.across, UP)
+
+
+def gaps(probe: Probe, pairs: np.ndarray, least: float, most: float) -> Iterator[Gap]:
+    level, flat = probe.level, np.array([1, 0, 1])
+    ends = []
+    for own, other in (pairs.T, pairs.T[::-1]):
+        corners = level.corners(own)[:, CORNERS[:, 1] < 0] * flat
+        centers, yaws, halves = (
+            level.centers[other, None],
+            level.yaws[other, None],
+            level.sizes[other, None] / 2,
+        )
+        nearest = centers + turn(np.clip(turn(corners - centers, -yaws), -halves, halves), yaws)
+        ends.append((corners, nearest * flat))
+    on_a, on_b = np.hstack([ends[0][0], ends[1][1]]), np.hstack([ends[0][1], ends[1][0]])
+    widths = np.linalg.norm(on_b - on_a, axis=2)
+    narrowest = widths.min(axis=1, initial=np.inf)
+    for n in np.flatnonzero((narrowest > least) & (narrowest < most)):
+        (a, b), best = pairs[n].tolist(), widths[n].argmin()
+        across = (on_b[n, best] - on_a[n, best]) / narrowest[n]
+        if ((ends[1][0][n] @ across).min() - (ends[0][0][n] @ across).max()) < narrowest[n] / 2:
+            continue  # they cross, though no corner is near
+        middles = (on_a[n] + on_b[n])[widths[n] < narrowest[n] * 1.05 + 1e-4] / 2
+        reach = middles @ np.cross(across, UP)
+        middle = (middles[reach.argmin()] + middles[reach.argmax()]) / 2
+        yield Gap(a, b, float(narrowest[n]), middle, across, float(np.ptp(reach)))
+
+
+def narrow_gaps(probe: Probe) -> Iterator[Finding | None]:
+    avatar, r = probe.avatar, probe.avatar.radius
+    seen: list[np.ndarray] = []
+    for gap in gaps(
+        probe, probe.pairs(probe.pushes, 2 * r), _LOOKS_PASSABLE * r, 2 * r - avatar.stuck
+    ):
+        yield None
+        both = [gap.a, gap.b]
+        for feet in probe.standing(gap.middle)[0]:
+            bottom, top = probe.low[both, 1].max() - feet[1], probe.high[both, 1].min() - feet[1]
+            if (
+                bottom > avatar.eye / 2
+                or top < 0.75 * avatar.eye
+                or not probe.is_free(feet, 0.49 * gap.width)[0]
+            ):
+                continue
+            far = gap.length / 2 + 30 * r
+            ends = [
+                probe.approach(feet, gap.along * side, 0, far, 0.35 * gap.width) for side in (-1, 1)
+            ]
+            if (
+                ends[0] is None
+                or ends[1] is None
+                or any(np.abs(ends[0] - s).max() < r for s in seen[-400:])
+            ):
+                continue
+            walk = probe.walk(ends[0], feet, ends[1])
+            if (probe.path(walk)[-1] - feet) @ gap.along < 0:
+                seen += ends  # type: ignore[arg-type]
+                message = (
+                    f"The way between {probe.quoted(*both)} is {gap.width:.2f} wide, and the "
+                    f"player needs {2 * r:.2f}. Widen it, or close it"
+                )
+                beyond = point_of(ends[1])
+                yield Finding("narrow-gap", message, (*both,), point_of(feet), walk, beyond=beyond)
+
+
+def _brinks(probe: Probe, gap: Gap) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Places in a gap where the ground drops away, each with where to walk in from."""
+    avatar = probe.avatar
+    lower = min(gap.a, gap.b, key=lambda row: probe.high[row, 1])
+    top, back = probe.high[lower, 1], gap.across * (-1 if lower == gap.a else 1)
+    shares = np.array([0, -0.15, 0.15, -0.3, 0.3, -0.45, 0.45])[:, None]
+    spots = gap.middle + UP * top + gap.along * gap.length * shares
+    drops = probe.grounded(spots)[:, 1] < top - max(avatar.step, avatar.eye / 12) / 2
+    for spot in spots[drops & probe.is_free(spots)]:
+        starts = probe.grounded(
+            spot + back * (gap.width / 2 + avatar.radius * np.array([[1.5], [0.1]]))
+        )
+        good = (np.abs(starts[:, 1] - top) < avatar.step + 1e-6) & probe.is_free(starts)
+        if good.any():
+            yield starts[good.argmax()], spot
+
+
+def widened(box: Box, way: np.ndarray, amount: float) -> Box:
+    """With the face that looks most nearly this way moved out."""
+    local = turn(way, -box.yaw)
+    axis = int(np.abs(local).argmax())
+    grow = np.eye(3)[axis] * amount / abs(local[axis])
+    return box._replace(
+        center=box.center + turn(grow * np.sign(local[axis]) / 2, box.yaw), size=box.size + grow
+    )
+
+
+def floor_gaps(probe: Probe) -> Iterator[Finding | None]:
+    avatar, r = probe.avatar, probe.avatar.radius
+    pairs = probe.pairs(probe.carries, 0.3 * avatar.eye + r)
+    stairs = (probe.level.kinds[pairs] == Kind.STEP).any(axis=1)
+    rises = np.ptp(probe.high[pairs, 1], axis=1)
+    pairs = pairs[rises <= np.where(stairs, 0.3 * avatar.eye, avatar.step)]
+    for gap in gaps(probe, pairs, 1e-3, _WIDEST_CRACK * r):
+        yield None
+        for start, spot in _brinks(probe, gap) if gap.length >= r else ():
+            walk = probe.walk(start, spot, wait=1.0)
+            if probe.path(walk)[-1, 1] < spot[1] - avatar.step / 4:
+                # The lower box grows, so that no step is moved; of two alike, the narrower.
+                row = min(
+                    gap.a,
+                    gap.b,
+                    key=lambda n: (
+                        probe.high[n, 1].round(3),
+                        np.ptp(probe.level.corners(n) @ gap.along),
+                    ),
+                )
+                box = widened(
+                    probe.level.box(row),
+                    gap.across * (1 if row == gap.a else -1),
+                    gap.width * 1.05 + OVERLAP,
+                )
+                message = f"The player falls through a crack {gap.width:.3g} wide between "
+                message += probe.quoted(gap.a, gap.b)
+                yield Finding(
+                    "floor-gap",
+                    message,
+                    (gap.a, gap.b),
+                    point_of(spot),
+                    walk,
+                    Fix("Overlap", {row: box}),
+                )
+                break
+
+
+def slots(probe: Probe, reach: Reach) -> Iterator[Finding | None]:
+    """A player who drops between two boxes less than two radii apart cannot move."""
+    avatar, r = probe.avatar, probe.avatar.radius
+    pairs = probe.pairs(probe.pushes, 2 * r)
+    seen: list[Gap] = []
+    for gap in gaps(
+        probe, pairs[probe.carries[pairs].any(axis=1)], _NARROWEST_SLOT * r, 2 * r - avatar.stuck
+    ):
+        yield None
+        sharing = (other for other in seen if {other.a, other.b} & {gap.a, gap.b})
+        if any(
+            apart(other.middle, gap.middle) < (other.length + gap.length) / 2
+            and abs((other.middle - gap.middle) @ gap.across) < r
+            for other in sharing
+        ):
+            continue  # the same slot, along another of the boxes that line it
+        for row in [row for row in (gap.a, gap.b) if probe.carries[row] and gap.length >= 2 * r]:
+            spot = gap.middle + UP * probe.high[row, 1]
+            start = probe.grounded(
+                spot + gap.across * (gap.width / 2 + r / 2) * (-1 if row == gap.a else 1)
+            )[0]
+            if not probe.is_free(start)[0] or not reach.is_reached(start):
+                continue
+            fall = math.sqrt(2 * probe.level.sizes[row, 1] / avatar.gravity) + 0.3
+            walk = probe.walk(start, spot, wait=fall)
+            frames = math.ceil(avatar.rate * (2 * avatar.jump / avatar.gravity + 0.2))
+            ways = gap.along, gap.across, -gap.along, -gap.across
+            tries = [Move(point_of(way * avatar.speed)[::2], frames, jump=True) for way in ways]
+            walk = walk._replace(moves=(*walk.moves, *tries))
+            struggle = probe.path(walk)[-4 * frames - 1 :]
+            if (
+                struggle[0, 1] < spot[1] - avatar.step
+                and apart(struggle, struggle[0]).max() < r / 10
+            ):
+                message = (
+                    f"A player who drops between {probe.quoted(gap.a, gap.b)} cannot move. "
+                    f"Close the slot, or widen it to {2 * r:.2f}"
+                )
+                seen.append(gap)
+                yield Finding("trap", message, (gap.a, gap.b), point_of(struggle[0]), walk)
+                break

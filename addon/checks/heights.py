@@ -1,0 +1,172 @@
+"""Boxes at the wrong height for the player: low ceilings, low walls, and stairs that jam."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..core.kinds import Kind
+from ..core.level import Level, turn
+from ..core.witness import Move, Walk, point_of
+from ..fitting.roles import bare_tops, flights
+from .finding import Finding, Fix
+from .probe import Probe, apart
+
+_LOOKS_HIGH_ENOUGH = 0.7  # of the eye's height
+_SIDES = np.array([(0, 0, 1), (0, 0, -1), (1, 0, 0), (-1, 0, 0)])
+
+
+def _ways_out(probe: Probe, row: int) -> np.ndarray:
+    """Across the box first, then along it."""
+    box = probe.level.box(row)
+    return turn(np.roll(_SIDES, 2 * (box.size[0] < box.size[2]), axis=0), box.yaw)
+
+
+def headroom(probe: Probe, row: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Places on floors under a box, the height clear above each, and which are stairs."""
+    feet, under = probe.standing(probe.spots(probe.level.box(row), probe.avatar.radius))
+    kinds = np.where(under < 0, Kind.FLOOR, probe.level.kinds[under])
+    # Nobody expects to stand up on a crate under a roof.
+    broad = probe.level.sizes[under][:, ::2].min(axis=1) >= 6 * probe.avatar.radius
+    room = probe.low[row, 1] - feet[:, 1]
+    keep = ((kinds == Kind.FLOOR) | (kinds == Kind.STEP) | broad) & (
+        room > _LOOKS_HIGH_ENOUGH * probe.avatar.eye
+    )
+    return feet[keep], room[keep], kinds[keep] == Kind.STEP
+
+
+def _too_low(probe: Probe, row: int, feet: np.ndarray, room: np.ndarray) -> Finding | None:
+    r, box = probe.avatar.radius, probe.level.box(row)
+    moved, free = probe.relax(feet, eye=room - 1e-6)
+    free &= (np.abs(box.local(moved)) <= box.size / 2)[:, ::2].all(axis=1)
+    for goal, clear in list(zip(moved[free], room[free]))[:: max(int(free.sum()) // 6, 1)]:
+        for way in _ways_out(probe, row):
+            far = np.abs(turn(way, -box.yaw)) @ box.size + 4 * r
+            start = probe.approach(goal, way, 0, far, eye=clear - 1e-6)
+            if (
+                start is not None
+                and apart(probe.path(walk := probe.walk(start, goal))[-1], goal) > r / 2
+            ):
+                message = (
+                    f"{probe.quoted(row)} leaves {clear:.2f} of headroom, and the player needs "
+                    f"more than {probe.avatar.eye:.2f}. Raise it"
+                )
+                return Finding(
+                    "low-ceiling", message, (row,), point_of(goal), walk, beyond=point_of(goal)
+                )
+    return None
+
+
+def _throws(probe: Probe, row: int, feet: np.ndarray, room: np.ndarray) -> Finding | None:
+    avatar = probe.avatar
+    frames = math.ceil(2 * avatar.jump / avatar.gravity * avatar.rate) + 2
+    free = probe.is_free(feet)
+    for start, clear in list(zip(feet[free], room[free]))[:4]:
+        walk = Walk(point_of(start), (Move((0.0, 0.0), frames, jump=True),))
+        if (thrown := apart(probe.path(walk), start).max()) > 2 * avatar.radius:
+            message = (
+                f"Jumping under {probe.quoted(row)} throws the player {thrown:.1f} aside. "
+                f"Raise it from {clear:.2f} to above {avatar.eye + avatar.jump_height:.2f}"
+            )
+            return Finding("low-ceiling", message, (row,), point_of(start), walk)
+    return None
+
+
+def low_ceilings(probe: Probe) -> Iterator[Finding | None]:
+    avatar, lowest = probe.avatar, probe.lowest
+    found = {}
+    for row in np.flatnonzero(
+        probe.pushes & (probe.low[:, 1] > lowest + _LOOKS_HIGH_ENOUGH * avatar.eye)
+    ).tolist():
+        yield None
+        feet, room, stairs = headroom(probe, row)
+        low = room <= avatar.eye
+        bumped = ~low & ~stairs & (room <= avatar.eye + avatar.jump_height)
+        finding = _too_low(probe, row, feet[low], room[low]) if low.any() else None
+        if not finding and bumped.any() and probe.level.sizes[row, ::2].min() > 2 * avatar.radius:
+            finding = _throws(probe, row, feet[bumped], room[bumped])
+        if finding:
+            found[row] = finding
+    for rows in probe.clusters(list(found), avatar.radius / 10):  # the tiles of one ceiling
+        first = found[rows[0]]
+        yield Finding(
+            first.code,
+            first.message,
+            (*rows.tolist(),),
+            first.point,
+            first.witness,
+            beyond=first.beyond,
+        )
+
+
+def low_walls(probe: Probe) -> Iterator[Finding | None]:
+    avatar, level, r = probe.avatar, probe.level, probe.avatar.radius
+    for row in np.flatnonzero(level.kinds == Kind.WALL).tolist():
+        yield None
+        box = level.box(row)
+        feet, _ = probe.standing(probe.spots(box, r, most=4))
+        proud = probe.high[row, 1] - feet[:, 1]
+        feet = feet[(proud > avatar.step / 5) & (proud < avatar.step)]
+        goals = feet[probe.is_free(feet)][:3] if len(feet) else feet
+        for goal, way in [(goal, way) for goal in goals for way in _ways_out(probe, row)[:2]]:
+            reach = box.size[::2].min() / 2 + r
+            if (start := probe.approach(goal, way, reach, reach + r)) is None:
+                continue
+            path = probe.path(walk := probe.walk(start, 2 * goal - start))
+            if (
+                level.distances(row, np.add(path, (0, proud.max() * 1e-3, 0))) < box.size[1]
+            ).any() and ((path - goal) @ way).min() <= 0:
+                message = (
+                    f"The player walks through {probe.quoted(row)}: it stands "
+                    f"{probe.high[row, 1] - goal[1]:.2f} high, below the step of {avatar.step:.2f}"
+                )
+                fix = Fix("Make Solid", {row: box._replace(kind=Kind.SOLID)})
+                yield Finding("low-wall", message, (row,), point_of(goal), walk, fix)
+                break
+
+
+def staircases(probe: Probe) -> Iterator[list[int]]:
+    """Flights that have treads which push, each lowest first."""
+    level, tolerance = probe.level, probe.avatar.radius / 20
+    rows = np.flatnonzero(probe.carries & (level.kinds != Kind.FLOOR))
+    for cluster in probe.clusters(rows, tolerance):
+        if len(cluster) > 1 and probe.pushes[cluster].sum() > 1:
+            for flight in flights([level.box(row) for row in cluster], probe.avatar, tolerance):
+                yield cluster[flight].tolist()
+
+
+def steep_steps(probe: Probe, stairs: list[list[int]]) -> Iterator[Finding | None]:
+    avatar, level, r = probe.avatar, probe.level, probe.avatar.radius
+    for flight in stairs:
+        yield None
+        rises = np.diff(probe.high[flight, 1])
+        if rises.max() > 0.3 * avatar.eye or (len(flight) == 2 and rises[0] >= avatar.step):
+            continue  # crates, to be jumped onto
+        tops = bare_tops(Level.of(level.box(row) for row in flight), r / 400)
+        stops = [(top.min(axis=0) + top.max(axis=0)) / 2 for top in tops]
+        back = (stops[0] - stops[1]) * (1, 0, 1) / max(apart(stops[0], stops[1]), 1e-9)
+        start = probe.approach(
+            stops[0], back, r, 4 * r + apart(stops[0], stops[1]), radius=1e-6, eye=-avatar.eye
+        )
+        if start is None:
+            continue
+        walk = probe.walk(start, *stops, wait=0.2)
+        end = probe.path(walk)[-1]
+        pushing = [row for row in flight if probe.pushes[row]]
+        if (
+            end[1] < stops[-1][1] - 1e-3
+            and level.distances(pushing, end + np.array([0, avatar.step, 0])).min() < 1.5 * r
+        ):
+            message = f"The player jams on the stairs made of {probe.quoted(*pushing)}"
+            fix = Fix(
+                "Make Steps", {row: level.box(row)._replace(kind=Kind.STEP) for row in pushing}
+            )
+            yield Finding(
+                "steep-steps",
+                message,
+                (*pushing,),
+                point_of(end),
+                walk,
+                fix,
+                beyond=point_of(stops[-1]),
+            )

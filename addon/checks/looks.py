@@ -1,0 +1,79 @@
+"""Where the colliders and the visible models disagree."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..core.kinds import STOPS_SHOTS
+from ..core.level import TRIANGLES
+from ..core.witness import Ray, point_of
+from ..fitting.surface import Samples, sample
+from ..rays import MeshRays
+from .finding import Finding, Fix
+from .probe import Probe
+
+
+def _spread(probe: Probe, triangles: np.ndarray) -> Samples:
+    """Points on the part of a surface that is above the ground."""
+    samples = sample(triangles, probe.avatar.radius / 2, least=60, most=20_000)
+    plane = probe.world.ground.plane
+    keep = (samples.weights > 0) & (
+        samples.points[:, 1] > (-np.inf if plane is None else plane + probe.avatar.step / 2)
+    )
+    return Samples(*(values[keep] for values in samples))
+
+
+def uncovered(probe: Probe) -> Iterator[Finding | None]:
+    r, every = probe.avatar.radius, np.ones(len(probe.level), bool)
+    for name, triangles in probe.models.items():
+        yield None
+        points, normals, areas = _spread(probe, triangles)
+        gaps = probe.distances(points, every)
+        bare = gaps > r / 2
+        if areas[bare].sum() >= 2 * r * r:
+            at = np.flatnonzero(bare)[
+                np.linalg.norm(points[bare] - points[bare].mean(axis=0), axis=1).argmin()
+            ]
+            ray = Ray(point_of(points[at] + normals[at] * r / 2), point_of(-normals[at]), r)
+            share = areas[bare].sum() / areas.sum()
+            message = f'{share:.0%} of "{name}" has no collider. Fit it, or mark it as decoration'
+            yield Finding(
+                "uncovered", message, (), point_of(points[at]), ray, Fix("Auto-Fit"), name
+            )
+
+
+def invisible_walls(probe: Probe) -> Iterator[Finding | None]:
+    if not probe.models:
+        return
+    level, avatar, r = probe.level, probe.avatar, probe.avatar.radius
+    seen = MeshRays.of(np.concatenate([probe.scenery, *probe.models.values()]))
+    stops = STOPS_SHOTS[level.kinds]
+    found = {}
+    for row in range(len(level)):
+        yield None
+        # Of a box that stops no shots only the top is felt, and a step may stand proud of a ramp.
+        faces = level.corners(row)[TRIANGLES if stops[row] else TRIANGLES[6:8]]
+        points, normals, areas = _spread(probe, faces)
+        bare = np.flatnonzero(
+            seen.clearances(points) > max(r / 2, 0 if stops[row] else avatar.step)
+        )
+        if areas[bare].sum() < r * r:
+            continue
+        outside = points[bare] + normals[bare] * r / 100
+        open_air = probe.distances(outside, stops | probe.carries) > 0
+        # A face that looks at the inside of a model, or at the ground, is not in open air.
+        open_air &= ~(seen.distances(outside, normals[bare]) < r) & (normals[bare, 1] > -0.5)
+        if areas[bare := bare[open_air]].sum() >= r * r:
+            at = bare[np.linalg.norm(points[bare] - points[bare].mean(axis=0), axis=1).argmin()]
+            ray = Ray(point_of(points[at] + normals[at] * r / 2), point_of(-normals[at]), r)
+            found[row] = points[at], ray if stops[row] else probe.walk(points[at], wait=1.0)
+    for rows in (rows.tolist() for rows in probe.clusters(list(found), r / 10)):
+        for piece in dict.fromkeys(probe.owners.get(row, "") for row in rows):
+            own = [row for row in rows if probe.owners.get(row, "") == piece]
+            fix = (
+                Fix("Refit", dict.fromkeys(own)) if piece and probe.fixed.isdisjoint(own) else None
+            )
+            felt = "hit" if stops[own[0]] else "stood on"
+            message = f"{probe.quoted(*own)} can be {felt} where there is nothing to see"
+            point, witness = found[own[0]]
+            yield Finding("invisible-wall", message, (*own,), point_of(point), witness, fix, piece)

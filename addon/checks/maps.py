@@ -1,0 +1,57 @@
+"""The two maps that are drawn on the floors."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.errors import BadInput
+from ..core.jobs import Job, within
+from .probe import UP, Probe
+from .reach import Reach
+
+_GOOD, _HALF, _BAD = (0.1, 0.45, 1.0), (1.0, 0.9, 0.3), (0.9, 0.3, 0.05)
+_BATCH = 50_000
+
+
+class FloorMap(NamedTuple):
+    feet: np.ndarray  # the middle of each square
+    classes: np.ndarray  # its line in the legend
+    cell: float
+    legend: list[tuple[str, tuple[float, float, float]]]
+
+
+def _reach_of(probe: Probe) -> Reach:
+    if (reach := Reach(probe)).too_large:
+        raise BadInput("The level is too wide to map for an avatar this small. Map it in parts")
+    return reach
+
+
+def _squares(reach: Reach) -> np.ndarray:
+    """On the even grid, not where the nodes were pushed to."""
+    return (reach.column_points(reach.columns) + UP * reach.feet[:, 1:2])[reach.free]
+
+
+def reach_map(probe: Probe) -> Job[FloorMap]:
+    reach = _reach_of(probe)
+    yield from reach.build()
+    classes = np.where(reach.returns & reach.reached, 0, np.where(reach.reached, 1, 2))
+    legend = [("Reachable", _GOOD), ("No way back", _HALF), ("Out of reach", _BAD)]
+    return FloorMap(_squares(reach), classes[reach.free], reach.cell, legend)
+
+
+def cover_map(probe: Probe, shooter: np.ndarray) -> Job[FloorMap]:
+    reach = _reach_of(probe)
+    yield from within(reach.place_nodes(), 0, 0.5)
+    feet, seen = _squares(reach), []
+    for first in range(0, len(feet), _BATCH):
+        aims = feet[first : first + _BATCH, None] + UP * probe.avatar.eye * np.array(
+            [[1], [0.6], [0.2]]
+        )
+        ways = aims - shooter
+        clear = probe.world.walls.cast(shooter, ways).distances.reshape(-1, 3) > np.linalg.norm(
+            ways, axis=2
+        )
+        seen.append(np.where(clear.all(axis=1), 2, clear.any(axis=1)))
+        yield 0.5 + 0.5 * first / len(feet)
+    legend = [("Hidden", _GOOD), ("Partly exposed", _HALF), ("Exposed", _BAD)]
+    return FloorMap(feet, np.concatenate([np.empty(0, int), *seen]), reach.cell, legend)

@@ -1,0 +1,92 @@
+"""Places that cannot be left, or cannot be reached."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..core.kinds import Kind
+from ..core.witness import Move, point_of
+from .finding import Finding
+from .probe import Probe, apart
+from .reach import Reach
+
+
+def _is_explained(probe: Probe, feet: np.ndarray, earlier: list[Finding]) -> bool:
+    """Whether a door or stair that has been reported is what cuts this place off."""
+    reach = 3 * probe.avatar.radius
+    low, high = feet.min(axis=0) - reach, feet.max(axis=0) + reach
+    spots = np.array([spot for f in earlier if f.beyond for spot in (f.point, f.beyond)]).reshape(
+        -1, 3
+    )
+    near = spots[((spots > low) & (spots < high)).all(axis=1)]
+    return any(np.linalg.norm(feet - spot, axis=1).min() < reach for spot in near)
+
+
+def pits(probe: Probe, reach: Reach, earlier: list[Finding]) -> Iterator[Finding | None]:
+    avatar, r = probe.avatar, probe.avatar.radius
+    stranded = reach.reached & ~reach.returns
+    entries = reach.drops[reach.returns[reach.drops[:, 0]] & stranded[reach.drops[:, 1]]]
+    for area in reach.areas(stranded):
+        yield None
+        # Dropping from a spawn into the main arena is no trap.
+        if (
+            reach.is_outer(area)
+            or len(area) > reach.reached.sum() / 2
+            or _is_explained(probe, reach.feet[area], earlier)
+        ):
+            continue
+        ways_in = entries[np.isin(entries[:, 1], area)]
+        for start, end in reach.feet[ways_in[:: len(ways_in) // 5 + 1]]:
+            way = (end - start) * (1, 0, 1) / max(apart(end, start), 1e-9)
+            fall = math.sqrt(2 * max(start[1] - end[1], 0) / avatar.gravity) + 0.2
+            walk = probe.walk(start, end + way * r / 4, wait=fall)
+            back = Move(
+                point_of(-way * avatar.speed)[::2],
+                math.ceil(avatar.rate * (2 * avatar.jump / avatar.gravity + 0.2)),
+                True,
+            )
+            walk = walk._replace(moves=(*walk.moves, back, back))
+            if reach.nodes_at(probe.path(walk)[-1:])[0] in area:
+                around = np.flatnonzero(
+                    probe.pushes
+                    & (
+                        probe.level.distances(slice(None), end + np.array([0, avatar.step, 0]))
+                        < 2 * r
+                    )
+                )
+                message = "A player who drops in here cannot get out. Add steps, or close it"
+                yield Finding("trap", message, (*around.tolist(),), point_of(end), walk)
+                break
+
+
+def unreachable_floors(
+    probe: Probe, reach: Reach, earlier: list[Finding]
+) -> Iterator[Finding | None]:
+    if reach.too_large:
+        message = (
+            "The level is too wide to search for traps and unreachable floors. Check it in parts"
+        )
+        yield Finding("unchecked", message, (), point_of(probe.level.centers[0]))
+    elif probe.spawn and not reach.reached.any():
+        message = "The spawn has no ground under it, so nothing is known to be in reach"
+        yield Finding("unchecked", message, (), probe.spawn)
+    elif probe.spawn and len(probe.level):
+        on_floor = (reach.rows >= 0) & np.isin(
+            probe.level.kinds[reach.rows], (Kind.FLOOR, Kind.STEP)
+        )
+        for area in reach.areas(reach.free & ~reach.reached):
+            floor = area[on_floor[area]]
+            feet = reach.feet[floor]
+            if len(floor) * reach.cell**2 >= 4 * probe.avatar.radius**2 and not _is_explained(
+                probe, feet, earlier
+            ):
+                rows = np.unique(reach.rows[floor]).tolist()
+                part = "Part of " if np.isin(reach.rows[reach.reached], rows).any() else ""
+                message = f"{part}{probe.quoted(*rows)} cannot be reached from the spawn"
+                yield Finding(
+                    "unreachable",
+                    message,
+                    (*rows,),
+                    point_of(feet[apart(feet, feet.mean(axis=0)).argmin()]),
+                )

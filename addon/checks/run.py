@@ -1,0 +1,79 @@
+"""Runs every check, and leaves one finding for each fault."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from ..core.jobs import Job, within
+from . import barriers, gaps, heights, looks, places, seams
+from .finding import SEVERITIES, Finding
+from .probe import Probe
+from .reach import Reach
+
+_ORDER = list(SEVERITIES)
+
+
+def check_level(probe: Probe) -> Job[list[Finding]]:
+    """Errors first."""
+    reach = Reach(probe)
+    yield from within(reach.build(), 0, 0.4)
+    stairs = list(heights.staircases(probe))
+    found: list[Finding] = []
+    # Each yields None now and then, so that a long check can be stopped.
+    checks: list[Iterator[Finding | None]] = [
+        seams.seams(probe),
+        seams.floating_walls(probe),
+        seams.snags(probe),
+        gaps.narrow_gaps(probe),
+        gaps.floor_gaps(probe),
+        gaps.slots(probe, reach),
+        heights.low_ceilings(probe),
+        heights.low_walls(probe),
+        heights.steep_steps(probe, stairs),
+        barriers.shoot_throughs(probe, reach, {row for flight in stairs for row in flight}),
+        barriers.tunnels(probe),
+        barriers.redundant_boxes(probe),
+        looks.invisible_walls(probe),
+        looks.uncovered(probe),
+        places.pits(probe, reach, found),
+        places.unreachable_floors(probe, reach, found),
+    ]
+    for number, check in enumerate(checks):
+        for finding in check:
+            found += [finding] if finding else []
+            yield 0.4 + 0.6 * number / len(checks)
+    ranks = {"error": 0, "warning": 1, "info": 2}
+    return sorted(_distinct(found), key=lambda finding: ranks[finding.severity])
+
+
+def _distinct(findings: list[Finding]) -> list[Finding]:
+    kept: list[Finding] = []
+    about: dict[int | str, list[Finding]] = defaultdict(list)
+    for finding in sorted(findings, key=lambda f: (_ORDER.index(f.code), -len(f.rows))):
+        keys = finding.rows[:1] or (finding.piece,) * bool(finding.piece)
+        if not any(_explains(earlier, finding) for key in keys for earlier in about[key]):
+            kept.append(finding)
+            for key in (*finding.rows, finding.piece):
+                about[key].append(finding)
+    return kept
+
+
+def _explains(earlier: Finding, later: Finding) -> bool:
+    """Whether the two are one fault. A box may well have two faults in different places."""
+    if later.code in ("uncovered", "unreachable", "redundant"):
+        return (
+            set(later.rows) <= set(earlier.rows)
+            and later.code != earlier.code
+            and earlier.code
+            in (
+                "invisible-wall",
+                "shoot-through",
+                "snag",
+            )
+        )
+    if len(later.rows) == 1 and len(earlier.rows) > 1:
+        return (earlier.code, later.code) == ("trap", "shoot-through") or (
+            earlier.code == later.code == "seam" and abs(earlier.point[1] - later.point[1]) < 1e-3
+        )
+    return (
+        len(later.rows) > 1 and set(later.rows) <= set(earlier.rows) and earlier.code != later.code
+    )

@@ -1,0 +1,21 @@
+"""Connected groups, for graphs of any size."""
+
+import numpy as np
+
+
+def components(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """For each of `count` nodes, the lowest node that these two-way edges join it to."""
+    labels = np.arange(count)
+    while len(first):
+        np.minimum.at(labels, np.maximum(first, second), np.minimum(first, second))
+        while not np.array_equal(jumped := labels[labels], labels):
+            labels = jumped
+        first, second = labels[first], labels[second]
+        first, second = first[first != second], second[first != second]
+    return labels
+
+
+def members(labels: np.ndarray, among: np.ndarray) -> list[np.ndarray]:
+    """These nodes, grouped by label."""
+    ordered = among[np.argsort(labels[among], kind="stable")]
+    return np.split(ordered, np.flatnonzero(np.diff(labels[ordered])) + 1) if len(among) else []

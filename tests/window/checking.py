@@ -1,0 +1,58 @@
+"""Scenarios: Check Level and the maps."""
+
+import bpy
+
+from .user import close, part
+
+
+def report():
+    return part("scene.checking").reports[bpy.context.scene.session_uid]
+
+
+def findings(user):
+    user.do(bpy.ops.bunker.add_sample)
+    objects = bpy.data.objects
+    objects["Wall Left of Door Model"].location.x += 2
+    objects["Wall Left of Door Model"].scale.x = 1.2
+    objects["Wall Angled Model"].location.z += 0.1
+    objects["Roof"].bunker_kind = "FLOOR"
+    user.remember()
+    yield from user.open_tab()
+    yield from user.press_button("bunker.check")
+    yield from user.until(lambda: part("scene.checking").reports)
+    assert [finding.code for finding in report().findings] == [
+        "seam",
+        "narrow-gap",
+        "shoot-through",
+    ]
+    yield from user.press_button("show_finding(index=1")
+    close(user.camera.view_location, (-4.8, -9, 0), 0.01)
+    yield from user.screenshot("findings")
+
+    yield from user.press_button("replay=True")
+    end = report().path_of(report().shown.witness)[-1]
+    yield from user.until(lambda: user.play.state.stuck)
+    yield from user.until(lambda: user.play.feet == tuple(end))
+    yield from user.key("ESC")
+
+    yield from user.press_button("show_finding(index=2")
+    yield from user.press_button("fix_finding")
+    assert objects["Roof"].bunker_kind == "SOLID"
+    yield from user.undo()
+    assert bpy.data.objects["Roof"].bunker_kind == "FLOOR"
+
+
+def maps(user):
+    user.do(bpy.ops.bunker.add_sample)
+    bpy.context.scene.cursor.location = 6, -5, 0
+    user.do(bpy.ops.bunker.add_marker, role="SHOOTER")
+    yield from user.open_tab()
+    yield from user.look((2, -8, 0), 85, pitch=35, yaw=-15)
+    shown = part("scene.checking").maps
+    for mode, legend in (("REACH", "Reachable"), ("COVER", "Hidden")):
+        shown.clear()
+        yield from user.press_button("floor_map", mode)
+        yield from user.until(lambda: shown)
+        [floor_map] = [item.floor_map for item in shown.values()]
+        assert floor_map.legend[0][0] == legend and (floor_map.classes == 0).any()
+        yield from user.screenshot(f"{mode.lower()}-map")
