@@ -54,7 +54,14 @@ def _parser() -> argparse.ArgumentParser:
                 )
         return sub
 
-    command("export", "write a level's colliders.json")
+    export = command("export", "write a level's colliders.json").add_mutually_exclusive_group()
+    export.add_argument(
+        "--model", metavar="FILE.glb", type=Path, help="also write the visible models"
+    )
+    export.add_argument("--pieces", action="store_true", help="each kit piece, into the folder -o")
+    export.add_argument("--bounds", action="store_true", help="world-aligned bounds instead")
+    play = command("play", "write a web page to walk and shoot in", avatar=True)
+    play.add_argument("--three", metavar="FOLDER", type=Path, help="a node_modules, not the CDN")
     command("import", "make a .blend from a colliders.json", "colliders.json")
     fit = command("fit", "fit colliders to a model", "MODEL", avatar=True)
     fit.add_argument("--single", action="store_true", help="one box around the whole model")
@@ -71,13 +78,9 @@ def _parser() -> argparse.ArgumentParser:
     push.add_argument("positions", metavar="POSITIONS.json", type=Path, help="[{eye}]")
     push.add_argument("--passes", metavar="N", type=_within(int, 0), help="default: 3")
     check = command("check", "find collision faults; status 1 if any is an error", avatar=True)
-    check.add_argument(
-        "--spawn",
-        nargs=3,
-        metavar=tuple("XYZ"),
-        type=_within(float, -1e9, 1e9),
-        help="the player's feet",
-    )
+    for sub in (play, check):
+        number = _within(float, -1e9, 1e9)
+        sub.add_argument("--spawn", nargs=3, metavar=tuple("XYZ"), type=number, help="the feet")
     check.add_argument("--json", action="store_true", help="write the findings as JSON")
     check.add_argument("--strict", action="store_true", help="status 1 for warnings too")
     check.add_argument("--run", type=_within(float, 0.001), help="the top speed, in units a second")

@@ -21,14 +21,16 @@ from .core.level import Level
 from .core.push import Walls
 from .core.reader import read_level
 from .core.witness import point_of
-from .core.writer import json_lines, level_text
+from .core.writer import bounds_text, json_lines, level_text
 from .fitting.auto import Options
 from .fitting.kit import Piece, fit_pieces, summary
 from .fitting.single import one_box
-from .scene import checking, exchange, markers, opening, pieces, properties
+from .play import Play
+from .runtime.page import page_text
+from .scene import checking, delivery, exchange, markers, opening, pieces, properties
 from .scene.refusals import raise_any
 from .scene.snapshot import Snapshot, collect
-from .world import World
+from .world import Marker, World
 
 Result = tuple[str | None, int]  # the text to write, and the exit status
 
@@ -83,7 +85,31 @@ def _vectors(path: Path, *fields: str) -> np.ndarray:
 
 
 def _export(args: Namespace) -> Result:
-    return level_text(_open(args).world.level), 0
+    world, layer, _ = _open(args)
+    if (args.model or args.pieces) and layer is None:
+        raise BadInput(f"{args.source} holds no models. Give a .blend")
+    if args.pieces:
+        if args.output is None:
+            raise BadInput("Name the folder for the pieces, as in: -o pieces")
+        finish(delivery.write_pieces(layer, args.output))
+        return None, 0
+    text, warnings = bounds_text(world.level) if args.bounds else (level_text(world.level), [])
+    for warning in warnings:
+        say(warning)
+    if args.model:
+        if args.model.suffix.lower() != ".glb":
+            raise BadInput(f"--model writes a .glb, so {args.model} needs that ending")
+        delivery.write_model(layer, args.model)
+    return text, 0
+
+
+def _play(args: Namespace) -> Result:
+    world, layer, snapshot = _open(args)
+    spawn = Marker("", point_of(args.spawn)) if args.spawn else None
+    if snapshot:
+        return delivery.page(layer, snapshot, world, args.three, spawn), 0
+    play = Play(world, spawn or Marker("", (0.0, 0.0, 0.0)), [])
+    return page_text(args.source.stem, play, None, args.three), 0
 
 
 def _import(args: Namespace) -> Result:
@@ -179,6 +205,7 @@ def _check(args: Namespace) -> Result:
 
 _COMMANDS = {
     "check": _check,
+    "play": _play,
     "export": _export,
     "import": _import,
     "fit": _fit,

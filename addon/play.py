@@ -37,7 +37,7 @@ class Play:
             *world.level.bounds[0][:, 1],
             *world.ground.terrain[..., 1].ravel(),
         ]
-        self._lowest = min(heights) - world.avatar.gravity * _FALL_SECONDS**2 / 2
+        self.lowest = min(heights) - world.avatar.gravity * _FALL_SECONDS**2 / 2
         self.respawn()
 
     def respawn(self) -> None:
@@ -80,7 +80,7 @@ class Play:
             self.jumping = False
             if not self.trail or self.trail[-1] != self.feet:
                 self.trail.append(self.feet)
-            if self.state.eye[1] < self._lowest and self.state.rise < 0:
+            if self.state.eye[1] < self.lowest and self.state.rise < 0:
                 self.respawn()
 
     def _input(self) -> Input:

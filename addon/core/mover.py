@@ -60,14 +60,14 @@ class Mover:
         return self._fall(moved, wish.jump)
 
     def _fall(self, state: State, jump: bool) -> State:
-        avatar = self.avatar
+        avatar, dt = self.avatar, 1 / self.avatar.rate
         x, y, z = state.eye
         # The simpler scheme has no step-up: it only finds ground that is under its feet.
         drop = avatar.eye - 1e-3 if self._bounds else min(avatar.ray_drop, avatar.eye - 1e-3)
         standing = self.ground((x, y - drop, z)) + avatar.eye
         jumps = jump and state.grounded
-        rise = (avatar.jump if jumps else state.rise) - avatar.gravity / avatar.rate
-        y += rise / avatar.rate
+        rise = (avatar.jump if jumps else state.rise) - avatar.gravity * dt
+        y += rise * dt
         snap = avatar.snap if state.grounded and not jumps else 0.0
         if y <= standing + snap:
             return state._replace(eye=(x, standing, z), rise=0.0, grounded=True)

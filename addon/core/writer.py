@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from .errors import BadInput
-from .kinds import Kind
-from .level import MAX_BOXES, Level
+from .kinds import PUSHES, Kind
+from .level import DECIMALS, MAX_BOXES, Level
 
+_BOUNDS = "type", "xMin", "xMax", "yMin", "yMax", "zMin", "zMax"
 _LINE = '{"center": [%.14g, %.14g, %.14g], "size": [%.14g, %.14g, %.14g], "rotY": %.14g, '
 
 
@@ -20,9 +21,27 @@ def json_lines(lines: Iterable[str]) -> str:
     return f"[\n  {body}\n]\n" if body else "[]\n"
 
 
-def level_text(level: Level) -> str:
+def _require_boxes(level: Level) -> None:
     if not len(level):
         raise BadInput("There are no enabled colliders to export. Add or enable one first")
+
+
+def bounds_text(level: Level) -> tuple[str, list[str]]:
+    """For the world-aligned scheme, with a warning that names the boxes which it inflates."""
+    _require_boxes(level)
+    low, high = level.bounds
+    numbers = (np.stack([low, high], axis=2).reshape(-1, 6).round(DECIMALS) + 0).tolist()
+    types = ["collision" if PUSHES[kind] else Kind(kind).name.lower() for kind in level.kinds]
+    lines = (json.dumps(dict(zip(_BOUNDS, [word, *row]))) for word, row in zip(types, numbers))
+    growth = (high - low).prod(axis=1) / level.sizes.prod(axis=1)
+    worst = [row for row in np.argsort(-growth, kind="stable") if growth[row] > 1.02]
+    names = [f'"{level.names[row]}" ({growth[row]:.2f} times)' for row in worst[:30]]
+    more = f", and {len(worst) - 30} more" if worst[30:] else ""
+    return json_lines(lines), [f"Rotation inflates {', '.join(names)}{more}"] * bool(worst)
+
+
+def level_text(level: Level) -> str:
+    _require_boxes(level)
     numbers = np.column_stack([level.centers, level.sizes, level.yaws]).tolist()
     lines = [
         _LINE % tuple(row) + ending

@@ -4,9 +4,31 @@ from typing import Any
 
 import bpy
 
-from . import autofit, checking, create, dragging, drawing, exchange, manage, preview, reshape
+from . import (
+    autofit,
+    checking,
+    create,
+    delivery,
+    dragging,
+    drawing,
+    exchange,
+    manage,
+    preview,
+    reshape,
+)
 
-_MODULES = autofit, checking, create, manage, dragging, drawing, reshape, exchange, preview
+_MODULES = (
+    autofit,
+    checking,
+    create,
+    delivery,
+    manage,
+    dragging,
+    drawing,
+    reshape,
+    exchange,
+    preview,
+)
 _CLASSES: Any = [cls for module in _MODULES for cls in module.CLASSES]
 
 

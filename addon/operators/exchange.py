@@ -57,9 +57,7 @@ class BUNKER_OT_export_json(Export):
     def run(self, context: Any) -> str:
         settings = context.scene.bunker
         filepath = self.filepath or settings.export_path
-        path = exchange.resolve(filepath)
-        if path.suffix.lower() == ".blend":
-            raise BadInput(f"{path} is a Blender file. Choose a name that ends in .json")
+        path = exchange.destination(filepath, ".json")
         count = exchange.export(context.view_layer, path, self.selected_only)
         # A partial export must not become the file that every save overwrites.
         if not (self.selected_only and settings.export_path):
@@ -119,7 +117,7 @@ def export_on_save(*_: Any) -> None:
     scenes: Any = sorted(bpy.data.scenes, key=lambda scene: scene != context.scene)
     for scene in [scene for scene in scenes if scene.bunker.export_on_save and not scene.library]:
         try:
-            path = exchange.resolve(scene.bunker.export_path)
+            path = exchange.destination(scene.bunker.export_path, ".json")
             if writers.setdefault(path, scene.name) != scene.name:
                 raise BadInput(f'"{writers[path]}" also exports to {path}. Choose another file')
             layer = context.view_layer if scene == context.scene else scene.view_layers[0]

@@ -12,6 +12,7 @@ from ..core.level import Level
 from ..core.reader import read_level
 from ..core.writer import level_text
 from . import colliders
+from .opening import MODEL_SUFFIXES
 from .refusals import raise_any
 from .snapshot import collect
 
@@ -24,6 +25,14 @@ def resolve(filepath: str) -> Path:
     if filepath.startswith("//") and not bpy.data.filepath:
         raise BadInput(f"{filepath} is relative to a .blend that was never saved. Save it first")
     return Path(bpy.path.abspath(filepath)).expanduser()
+
+
+def destination(filepath: str, suffix: str) -> Path:
+    """The file browser makes it easy to click a model or a .blend by mistake."""
+    path = resolve(filepath)
+    if path.suffix.lower() in MODEL_SUFFIXES:
+        raise BadInput(f"{path} is a model's name. Choose one that ends in {suffix}")
+    return path
 
 
 def level_of(view_layer: Any, selected_only: bool = False) -> Level:

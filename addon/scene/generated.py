@@ -64,14 +64,20 @@ def _stands_for(obj: Any, corners: np.ndarray) -> bool:
     return _same(corners, _corners(obj)) or _same(corners, _as_generated(obj)[1])
 
 
+def is_merged(obj: Any) -> bool:
+    return (
+        colliders.is_collider(obj)
+        and obj.is_property_set("bunker_shared")
+        and len(obj.bunker_shared) > 0
+    )
+
+
 def joined_with(pieces: list[Any]) -> list[Any]:
     """These pieces, and those that share a merged box with them: they are refitted together."""
     found = dict.fromkeys(pieces)
-    merged: list[Any] = [obj for obj in bpy.data.objects if colliders.is_collider(obj)]
+    merged: list[Any] = [obj for obj in bpy.data.objects if is_merged(obj) and is_untouched(obj)]
     groups = [
-        [obj.parent, *(item.piece for item in obj.bunker_shared if item.piece)]
-        for obj in merged
-        if obj.bunker_stamp and len(obj.bunker_shared) and is_untouched(obj)
+        [obj.parent, *(item.piece for item in obj.bunker_shared if item.piece)] for obj in merged
     ]
     while touched := [group for group in groups if any(piece in found for piece in group)]:
         groups = [group for group in groups if group not in touched]
@@ -144,7 +150,7 @@ def copy_to(scene: Any, piece: Any, others: list[Any]) -> list[Any]:
     for other, own in families.items():
         across = world_matrix(other) @ to_piece
         # A box merged across several pieces stays, or the others would lose it.
-        stale = [obj for obj in own if is_untouched(obj) and not len(obj.bunker_shared)]
+        stale = [obj for obj in own if is_untouched(obj) and not is_merged(obj)]
         gone += stale
         kept = [obj for obj in own if obj not in stale]
         new = [

@@ -1,6 +1,7 @@
 """The triangles of the user's models, as they look, in the game's axes."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 import bmesh
@@ -27,28 +28,32 @@ def _mesh_triangles(mesh: Any) -> np.ndarray:
     return points.reshape(-1, 3)[corners.reshape(-1, 3)]
 
 
-def triangles(view_layer: Any, objects: list[Any]) -> dict[Any, np.ndarray]:
-    """Each object's triangles, with modifiers and instances. Objects with none are left out."""
-    wanted = {obj.session_uid: obj for obj in objects}
-    parts = defaultdict(list)
-    meshes: dict[int, np.ndarray] = {}
+def mesh_instances(view_layer: Any, objects: list[Any]) -> Iterator[tuple[Any, Any]]:
+    """Each mesh that these objects show, with its owner. An instance is valid for one turn."""
+    wanted = {obj.session_uid: obj for obj in objects if not is_collider(obj)}
     view_layer.update()
-    with stage.evaluated(view_layer, objects) as depsgraph:
-        for instance in depsgraph.object_instances if objects else ():
+    with stage.evaluated(view_layer, list(wanted.values())) as depsgraph:
+        for instance in depsgraph.object_instances if wanted else ():
             obj = instance.object
             owner = wanted.get((instance.parent or obj).original.session_uid)
             # Curves and text come by a second time, as a mesh instance.
-            if owner is None or obj.type != "MESH" or is_collider(obj.original):
-                continue
-            if obj.original != owner and obj.original.bunker_role == "DECORATION":
-                continue
-            key = obj.data.as_pointer()
-            if key not in meshes:
-                meshes[key] = _mesh_triangles(obj.to_mesh() if obj.data.is_editmode else obj.data)
-            if len(meshes[key]):
-                parts[owner].append(
-                    axes.to_game(axes.transform(instance.matrix_world, meshes[key]))
-                )
+            if owner is not None and obj.type == "MESH" and not is_collider(obj.original):
+                yield owner, instance
+
+
+def triangles(view_layer: Any, objects: list[Any]) -> dict[Any, np.ndarray]:
+    """Each object's triangles, with modifiers and instances. Objects with none are left out."""
+    parts = defaultdict(list)
+    meshes: dict[int, np.ndarray] = {}
+    for owner, instance in mesh_instances(view_layer, objects):
+        obj = instance.object
+        if obj.original != owner and obj.original.bunker_role == "DECORATION":
+            continue
+        key = obj.data.as_pointer()
+        if key not in meshes:
+            meshes[key] = _mesh_triangles(obj.to_mesh() if obj.data.is_editmode else obj.data)
+        if len(meshes[key]):
+            parts[owner].append(axes.to_game(axes.transform(instance.matrix_world, meshes[key])))
     found = {obj: np.concatenate(parts[obj]) for obj in objects if obj in parts}
     return {obj: soup[np.isfinite(soup).all(axis=(1, 2))] for obj, soup in found.items()}
 
@@ -60,16 +65,19 @@ def of_selection(view_layer: Any, selected: list[Any]) -> dict[Any, np.ndarray]:
     for obj in [obj for obj in chosen if obj not in found]:
         family = [child for child in obj.children_recursive if is_model(child)]
         if not any(child in chosen for child in family):
-            shown = [child for child in family if child.visible_get(view_layer=view_layer)]
-            if parts := triangles(view_layer, shown):
+            seen = [child for child in family if child.visible_get(view_layer=view_layer)]
+            if parts := triangles(view_layer, seen):
                 found[obj] = np.concatenate(list(parts.values()))
     return found
 
 
-def visible(view_layer: Any) -> dict[Any, np.ndarray]:
+def shown(view_layer: Any) -> list[Any]:
     view_layer.update()
-    objects = [obj for obj in view_layer.objects if obj.visible_get(view_layer=view_layer)]
-    return triangles(view_layer, [obj for obj in objects if is_model(obj)])
+    return [obj for obj in view_layer.objects if obj.visible_get(view_layer=view_layer)]
+
+
+def visible(view_layer: Any) -> dict[Any, np.ndarray]:
+    return triangles(view_layer, [obj for obj in shown(view_layer) if is_model(obj)])
 
 
 def joined(soups: dict[Any, np.ndarray]) -> np.ndarray:

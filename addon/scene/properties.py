@@ -80,6 +80,11 @@ class BunkerSettings(bpy.types.PropertyGroup):
     accepted: StringProperty(description="The findings that are intended, as JSON")
 
     export_path: path_property("Where Export writes")
+    three_folder: path_property(
+        "A node_modules folder with three and three-mesh-bvh, to put inside the play page so "
+        "that it works offline. If empty, the page loads them from a CDN",
+        subtype="DIR_PATH",
+    )
     export_on_save: _switch("Export on Save", "Export all colliders each time the .blend is saved")
     show_overlay: _switch("Overlay", "Draw the colliders as translucent boxes", True)
     xray: _switch("X-Ray", "Draw the colliders through the models")

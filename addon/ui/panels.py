@@ -172,6 +172,9 @@ class BUNKER_PT_export(Panel):
         row = layout.row()
         row.scale_y = 1.3
         row.operator("bunker.export_json", icon="EXPORT").filepath = settings.export_path
+        column = layout.column(align=True)
+        column.operator("bunker.export_with_model").filepath = settings.export_path
+        column.operator("bunker.play_in_browser")
         layout.prop(settings, "export_on_save")
         if error := save_errors.get(context.scene.session_uid):
             box = layout.box()
@@ -187,7 +190,13 @@ class BUNKER_PT_export_more(Folded):
         layout: Any = self.layout
         column = layout.column(align=True)
         column.operator("bunker.export_json", text="Export Selected...").selected_only = True
+        column.operator("bunker.export_pieces", text="Export Pieces...")
+        column.operator("bunker.export_bounds", text="Export Bounds...")
+        column.operator("bunker.save_module")
         column.operator("bunker.import_json", text="Import Colliders...")
+        layout.prop(
+            context.scene.bunker, "three_folder", text="", placeholder="Offline three.js folder"
+        )
 
 
 CLASSES = (

@@ -10,7 +10,7 @@ import bpy
 import addon
 from addon.cli import _blender_on_stderr
 
-PARTS = ["editor", "fitting", "checks"]
+PARTS = ["editor", "fitting", "checks", "runtime"]
 
 
 def main():

@@ -91,7 +91,7 @@ def files(folder):
     )
 
 
-def shots(count, folder):
+def shots(count):
     level = reference.random_level(0, count)
     origins, directions = reference.random_rays(0, level, RAYS)
     walls = World(level).walls
@@ -109,10 +109,7 @@ def shots(count, folder):
     name, rate = f"Shots at {count:,}", f"{ours:,.0f}/s"
     yield row(name, rate, f"bare `ray_cast` loop, {base:,.0f}/s", ours / base, 0.7)
     if node.is_ready():
-        (folder / "rays.json").write_text(
-            json.dumps({"level": json.loads(level_text(level)), "rays": rays})
-        )
-        base = node.run("merged.js", folder / "rays.json")
+        base = node.run("merged.js", {"level": json.loads(level_text(level)), "rays": rays})
         yield row(name, rate, f"three-mesh-bvh `raycastFirst`, {base:,.0f}/s", ours / base)
 
 
@@ -200,7 +197,7 @@ def run():
         folder = Path(name)
         yield from files(folder)
         for count in (500, 5000, 50_000):
-            yield from shots(count, folder)
+            yield from shots(count)
         yield from solid_shots()
         few, many = frame_time(500), frame_time(50_000)
         yield row(

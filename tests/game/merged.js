@@ -2,6 +2,6 @@
 import { readFileSync } from 'node:fs';
 import { mergedTree, rate, toRays } from './baselines.js';
 
-const { level, rays } = JSON.parse(readFileSync(process.argv[2], 'utf8'));
+const { level, rays } = JSON.parse(readFileSync(0, 'utf8'));
 const tree = mergedTree(level);
 console.log(rate(toRays(rays), (ray) => tree.raycastFirst(ray)));

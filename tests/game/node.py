@@ -1,20 +1,39 @@
-"""Runs this folder's scripts under node."""
+"""Runs this folder's scripts under node, beside the module and one version of three.js."""
 
 import json
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
+from build import ROOT
+
 FOLDER = Path(__file__).parent
+PACKAGES = FOLDER / "node_modules"
+VERSIONS = {"current": ("three", "three-mesh-bvh"), "r128": ("three-r128", "three-mesh-bvh-0.4")}
 
 
 def is_ready():
-    return bool(shutil.which("node")) and (FOLDER / "node_modules").exists()
+    return bool(shutil.which("node")) and PACKAGES.exists()
 
 
-def run(script, *arguments):
-    """What the script prints, as JSON."""
-    command = ["node", FOLDER / script, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+def run(script, given, version="current"):
+    """The script reads `given` as JSON from standard input, and prints its result as JSON."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for path in (
+            *FOLDER.glob("*.js"),
+            FOLDER / "package.json",
+            ROOT / "addon/runtime/colliders.js",
+        ):
+            shutil.copy(path, folder)
+        (folder / "node_modules").mkdir()
+        names = "three", "three-mesh-bvh", "playwright-core"
+        for link, package in zip(names, (*VERSIONS[version], "playwright-core")):
+            (folder / "node_modules" / link).symlink_to(PACKAGES / package)
+        command = ["node", "--preserve-symlinks", folder / script]
+        done = subprocess.run(
+            command, input=json.dumps(given), capture_output=True, text=True, timeout=400
+        )
     assert done.returncode == 0, done.stdout + done.stderr
     return json.loads(done.stdout)

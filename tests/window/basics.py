@@ -176,6 +176,28 @@ def refusal_and_fix(user):
     assert len(part("scene.cache").current(bpy.context.view_layer).refusals) == 1
 
 
+def other_exports(user):
+    user.do(bpy.ops.bunker.add_sample)
+    bpy.context.scene.bunker.export_path = str(OUTPUT / "colliders.json")
+    objects = len(bpy.data.objects)
+    yield from user.open_tab()
+    yield from user.press_button("export_with_model")
+    with user.here():
+        bpy.ops.bunker.save_module("INVOKE_DEFAULT")
+        bpy.ops.bunker.play_in_browser(filepath=str(OUTPUT / "page.html"), launch=False)
+        bpy.ops.bunker.export_pieces("INVOKE_DEFAULT")
+    yield from user.wait(10)
+    browser = bpy.context.window_manager.windows[-1]
+    [area] = browser.screen.areas
+    area.spaces.active.params.directory = str(OUTPUT).encode()
+    with bpy.context.temp_override(window=browser, area=area):
+        bpy.ops.file.execute()
+    yield from user.until((OUTPUT / "Roof Model.glb").exists)
+    assert all((OUTPUT / name).exists() for name in ("colliders.glb", "colliders.js", "page.html"))
+    assert len(bpy.data.objects) == objects
+    yield from user.screenshot("exports")
+
+
 def dropped_file(user):
     path = OUTPUT / "colliders.json"
     path.write_text('[{"center": [1, 2, 3], "size": [4, 5, 6]}]')

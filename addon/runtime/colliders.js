@@ -1,0 +1,438 @@
+/**
+ * Bunker Colliders for three.js: shots, ground and push-out against a colliders.json.
+ * Needs three r128 or later, and three-mesh-bvh 0.4.3 or later.
+ *
+ * SPDX-License-Identifier: MIT
+ * Copyright (c) 2026 Bunker Colliders maintainers
+ *
+ * Permission is hereby granted, free of charge, to any person obtaining a copy of this software
+ * and associated documentation files (the "Software"), to deal in the Software without
+ * restriction, including without limitation the rights to use, copy, modify, merge, publish,
+ * distribute, sublicense, and/or sell copies of the Software, and to permit persons to whom the
+ * Software is furnished to do so, subject to the following conditions:
+ *
+ * The above copyright notice and this permission notice shall be included in all copies or
+ * substantial portions of the Software.
+ *
+ * THE SOFTWARE IS PROVIDED "AS IS", WITHOUT WARRANTY OF ANY KIND, EXPRESS OR IMPLIED, INCLUDING
+ * BUT NOT LIMITED TO THE WARRANTIES OF MERCHANTABILITY, FITNESS FOR A PARTICULAR PURPOSE AND
+ * NONINFRINGEMENT. IN NO EVENT SHALL THE AUTHORS OR COPYRIGHT HOLDERS BE LIABLE FOR ANY CLAIM,
+ * DAMAGES OR OTHER LIABILITY, WHETHER IN AN ACTION OF CONTRACT, TORT OR OTHERWISE, ARISING FROM,
+ * OUT OF OR IN CONNECTION WITH THE SOFTWARE OR THE USE OR OTHER DEALINGS IN THE SOFTWARE.
+ */
+import * as THREE from 'three';
+import { MeshBVH } from 'three-mesh-bvh';
+
+/**
+ * @typedef {{center: number[], size: number[], rotY?: ?number, kind?: ?string}} Entry
+ * @typedef {{index: number, distance: number, point: THREE.Vector3, normal: THREE.Vector3}} Hit
+ * @typedef {Omit<Hit, 'index'> & {index: ?number, target: ?THREE.Object3D}} Shot
+ * @typedef {{position: THREE.Vector3, rise?: number, grounded?: boolean, stuck?: boolean}} Player
+ */
+
+const DEFAULTS = {
+  radius: 1.6,
+  eye: 5.7,
+  step: 0.5,
+  /** Rounds the body's ends. */
+  capsule: false,
+  passes: 3,
+  /** Deeper in a box than this after the passes, a move is taken back. */
+  stuck: 1e-3,
+  gravity: 32,
+  /** The upward speed at take-off. */
+  jump: 10,
+  /** A walking player stays on ground that drops this much in a frame. */
+  snap: 0.5,
+  /** How far below the eye the ground ray starts. */
+  rayDrop: 0,
+  /** @type {?(origin: THREE.Vector3) => ?number} The height of other ground under a point. */
+  terrain: null,
+};
+
+// A box is this many numbers: centre, half sizes, and the cosine and sine of its turn.
+const STRIDE = 8;
+const TIE = 1e-9;
+const DOWN = new THREE.Vector3(0, -1, 0);
+const COLORS = { wall: 0xd65400, top: 0xfaed40, step: 0x73d9ff, floor: 0x005cd9 };
+
+/** @param {Entry[]} data */
+function validate(data) {
+  if (!Array.isArray(data)) throw new TypeError('colliders: expected an array of boxes');
+  const isVector = (v) => Array.isArray(v) && v.length === 3 && [...v].every(Number.isFinite);
+  for (const [index, entry] of data.entries()) {
+    const demand = (ok, field, wanted) => {
+      if (!ok) throw new TypeError(`colliders: entry ${index}: "${field}" must be ${wanted}`);
+    };
+    demand(isVector(entry?.center), 'center', 'three finite numbers');
+    demand(isVector(entry.size) && Math.min(...entry.size) > 0, 'size', 'three numbers above 0');
+    demand(Number.isFinite(entry.rotY ?? 0), 'rotY', 'a finite number of radians');
+    demand(typeof (entry.kind ?? '') === 'string', 'kind', 'text');
+  }
+}
+
+/** A box's world-aligned bounds: three lower numbers, then three upper. */
+function boundsOf(boxes, index) {
+  const [x, y, z, hx, hy, hz, cos, sin] = boxes.subarray(index * STRIDE, (index + 1) * STRIDE);
+  const rx = hx * Math.abs(cos) + hz * Math.abs(sin);
+  const rz = hx * Math.abs(sin) + hz * Math.abs(cos);
+  return [x - rx, y - hy, z - rz, x + rx, y + hy, z + rz];
+}
+
+/** The tree only finds boxes, each by one triangle across its bounds. Hits are then exact. */
+class Rays {
+  constructor(boxes, indices) {
+    this.boxes = boxes;
+    this.indices = Uint32Array.from(indices);
+    if (!indices.length) return;
+    const positions = new Float32Array(indices.length * 9);
+    indices.forEach((index, n) => {
+      const grown = boundsOf(boxes, index).map(
+        (value, side) => value + (side < 3 ? -1 : 1) * (Math.abs(value) + 1) * 1e-6,
+      );
+      positions.set([...grown, ...grown.slice(3)], n * 9);
+    });
+    const geometry = new THREE.BufferGeometry();
+    geometry.setAttribute('position', new THREE.BufferAttribute(positions, 3));
+    const tree = new MeshBVH(geometry);
+    this.indices = this.indices.map((_, n) => indices[geometry.index.getX(n * 3) / 3]);
+    const callbacks = {
+      boundsTraverseOrder: (bounds) => this.enterBounds(bounds),
+      intersectsBounds: (_bounds, _isLeaf, distance) => distance <= this.distance + TIE,
+      intersectsRange: (offset, count) => {
+        for (let n = offset; n < offset + count; n++) this.enterBox(this.indices[n]);
+        return false;
+      },
+    };
+    // Before 0.5, shapecast took a mesh first.
+    const parameters = tree.shapecast.length === 4 ? [null, callbacks] : [callbacks];
+    this.search = () => tree.shapecast(...parameters);
+  }
+
+  /** Leaves the result in `index` (-1 for a miss), `distance` and `axis`. */
+  cast(origin, way, far) {
+    this.origin = origin;
+    this.way = way;
+    this.index = -1;
+    this.distance = Math.min(far, Number.MAX_VALUE);
+    this.search?.();
+  }
+
+  enterBounds({ min, max }) {
+    const { origin, way } = this;
+    this.near = 0;
+    this.far = Infinity;
+    this.clip(min.x - origin.x, max.x - origin.x, way.x, 0);
+    this.clip(min.y - origin.y, max.y - origin.y, way.y, 1);
+    this.clip(min.z - origin.z, max.z - origin.z, way.z, 2);
+    return this.near <= this.far ? this.near : Infinity;
+  }
+
+  enterBox(index) {
+    const { origin, way, boxes } = this;
+    const at = index * STRIDE;
+    const [cos, sin] = [boxes[at + 6], boxes[at + 7]];
+    const x = origin.x - boxes[at];
+    const y = origin.y - boxes[at + 1];
+    const z = origin.z - boxes[at + 2];
+    const u = x * cos - z * sin;
+    const v = x * sin + z * cos;
+    this.near = -Infinity;
+    this.far = Infinity;
+    this.clip(-boxes[at + 3] - u, boxes[at + 3] - u, way.x * cos - way.z * sin, 0);
+    this.clip(-boxes[at + 4] - y, boxes[at + 4] - y, way.y, 1);
+    this.clip(-boxes[at + 5] - v, boxes[at + 5] - v, way.x * sin + way.z * cos, 2);
+    // A ray that starts inside has its entry behind it. Of equal hits, the first listed wins.
+    if (this.near < -TIE || this.near > this.far) return;
+    const distance = Math.max(this.near, 0);
+    const wins = this.index < 0 || index < this.index ? TIE : -TIE;
+    if (distance > this.distance + wins) return;
+    this.index = index;
+    this.distance = distance;
+    this.axis = this.nearAxis;
+  }
+
+  /** Narrows the stretch of the ray to where it lies between two planes. */
+  clip(low, high, speed, axis) {
+    if (speed === 0) {
+      if (low > 0 || high < 0) this.far = -Infinity;
+      return;
+    }
+    const near = (speed > 0 ? low : high) / speed;
+    const far = (speed > 0 ? high : low) / speed;
+    if (far < this.far) this.far = far;
+    if (near > this.near) {
+      this.near = near;
+      this.nearAxis = axis;
+    }
+  }
+}
+
+/** A spatial hash, seen from above, so that a push-out visits only the boxes nearby. */
+class Cells {
+  constructor(boxes, indices) {
+    const bounds = indices.map((index) => boundsOf(boxes, index));
+    const widths = bounds.map((b) => Math.max(b[3] - b[0], b[5] - b[2])).sort((a, b) => a - b);
+    this.size = widths[widths.length >> 1] ?? 1;
+    this.mask = 2 ** Math.ceil(Math.log2(8 * indices.length + 1)) - 1;
+    this.all = indices;
+    // The last list is for boxes too big to file, and is always visited.
+    this.lists = new Array(this.mask + 2).fill([]);
+    const file = (slot, index) => {
+      if (this.lists[slot].length) this.lists[slot].push(index);
+      else this.lists[slot] = [index];
+    };
+    bounds.forEach((b, n) => {
+      const [x0, , z0, x1, , z1] = b.map((value) => Math.floor(value / this.size));
+      if ((x1 - x0 + 1) * (z1 - z0 + 1) > 4096) return file(this.mask + 1, indices[n]);
+      for (let x = x0; x <= x1; x++) for (let z = z0; z <= z1; z++) file(this.slot(x, z), indices[n]);
+    });
+    this.found = [];
+  }
+
+  slot(x, z) {
+    return (Math.imul(x, 73856093) ^ Math.imul(z, 19349663)) & this.mask;
+  }
+
+  /** Ascending lists that hold every box within a radius. The array is reused. */
+  near({ x, z }, radius) {
+    const { found, size } = this;
+    if (!(radius < 16 * size && Math.abs(x) + Math.abs(z) < 2 ** 30 * size)) return [this.all];
+    found.length = 0;
+    found.push(this.lists[this.mask + 1]);
+    for (let i = Math.floor((x - radius) / size); i <= (x + radius) / size; i++) {
+      for (let j = Math.floor((z - radius) / size); j <= (z + radius) / size; j++) {
+        found.push(this.lists[this.slot(i, j)]);
+      }
+    }
+    return found;
+  }
+}
+
+export class ColliderWorld {
+  /**
+   * @param {Entry[]} data The parsed colliders.json.
+   * @param {Partial<typeof DEFAULTS>} [settings] For `pushOut` and `move`.
+   */
+  constructor(data, settings = {}) {
+    validate(data);
+    this.settings = { ...DEFAULTS, ...settings };
+    this._kinds = data.map((entry) => entry.kind || 'wall');
+    this._boxes = new Float64Array(data.length * STRIDE);
+    data.forEach(({ center, size, rotY }, index) => {
+      const turn = [Math.cos(rotY ?? 0), Math.sin(rotY ?? 0)];
+      this._boxes.set([...center, ...size.map((side) => side / 2), ...turn], index * STRIDE);
+    });
+    const where = (test) => [...data.keys()].filter((index) => test(this._kinds[index]));
+    this._walls = new Rays(this._boxes, where((kind) => kind === 'wall'));
+    this._floors = new Rays(this._boxes, where((kind) => kind !== 'wall'));
+    this._cells = new Cells(this._boxes, where((kind) => kind === 'wall' || kind === 'top'));
+    this._push = { x: 0, z: 0 };
+    this._scratch = new THREE.Vector3();
+  }
+
+  /**
+   * The first wall along a ray. Walls that the ray starts inside do not count.
+   * @param {THREE.Vector3} origin
+   * @param {THREE.Vector3} direction Of any length.
+   * @returns {?Hit} Its `index` is the entry's place in the data.
+   */
+  raycast(origin, direction, far = Infinity) {
+    const way = this._scratch.copy(direction).normalize();
+    this._walls.cast(origin, way, far);
+    const { index, distance, axis } = this._walls;
+    if (index < 0) return null;
+    const [cos, sin] = [this._boxes[index * STRIDE + 6], this._boxes[index * STRIDE + 7]];
+    const normal = new THREE.Vector3(0, 1, 0);
+    if (axis === 0) normal.set(cos, 0, -sin);
+    if (axis === 2) normal.set(sin, 0, cos);
+    if (normal.dot(way) > 0) normal.set(0 - normal.x, 0 - normal.y, 0 - normal.z);
+    return { index, distance, point: origin.clone().addScaledVector(way, distance), normal };
+  }
+
+  /**
+   * The nearest of the walls and the targets' meshes.
+   * @param {THREE.Vector3} origin
+   * @param {THREE.Vector3} direction
+   * @param {THREE.Object3D[]} [targets]
+   * @returns {?Shot} With a wall's `index`, or with the `target` as it was given.
+   */
+  shoot(origin, direction, targets = []) {
+    const wall = this.raycast(origin, direction);
+    let best = wall && { ...wall, target: null };
+    const raycaster = new THREE.Raycaster(origin, direction.clone().normalize());
+    for (const target of targets) {
+      const hits = [];
+      target.updateWorldMatrix(true, true); // it may never have been rendered
+      target.traverse((part) => part.isMesh && raycaster.intersectObject(part, false, hits));
+      if (!hits.length || (best && best.distance <= hits[0].distance)) continue;
+      const { distance, point, face, object } = hits[0];
+      const turn = new THREE.Matrix3().getNormalMatrix(object.matrixWorld);
+      best = { index: null, distance, point, normal: face.normal.clone().applyMatrix3(turn).normalize(), target };
+    }
+    return best;
+  }
+
+  /**
+   * The top of the first standable box under a point.
+   * @param {THREE.Vector3} origin
+   * @returns {?number}
+   */
+  groundHeight(origin) {
+    this._floors.cast(origin, DOWN, Infinity);
+    const at = this._floors.index * STRIDE;
+    return at < 0 ? null : this._boxes[at + 1] + this._boxes[at + 4];
+  }
+
+  /**
+   * One pass: moves an eye position sideways, out of each wall and top in the data's order.
+   * @param {THREE.Vector3} position Changed in place.
+   * @returns {boolean} Whether any box pushed it.
+   */
+  pushOut(position, radius = this.settings.radius, eye = this.settings.eye) {
+    let last = -1;
+    // Each push may move the player among other boxes, so look again after it.
+    for (let next; (next = this._nextContact(position, radius, eye, last)) < Infinity; last = next) {
+      position.x += this._push.x;
+      position.z += this._push.z;
+    }
+    return last >= 0;
+  }
+
+  /**
+   * One whole frame: the move, the passes, the stuck test, and then ground and gravity.
+   * @param {Player} player Changed in place. Its position is the eye.
+   * @param {THREE.Vector3} velocity Sideways, in units a second. Y is ignored.
+   * @param {number} dt Seconds. Keep it fixed to get the same results as the preview.
+   * @param {boolean} [jump] Takes off if the player is on the ground.
+   * @returns {Player}
+   */
+  move(player, velocity, dt, jump = false) {
+    const { position } = player;
+    const { eye, passes, stuck, gravity, snap, rayDrop, terrain } = this.settings;
+    const { x, y, z } = position;
+    position.set(x + velocity.x * dt, y, z + velocity.z * dt);
+    let pass = 0;
+    while (pass < passes && this.pushOut(position)) pass++;
+    player.stuck = pass === passes && this.penetration(position) > stuck;
+    if (player.stuck) position.set(x, y, z);
+
+    const origin = this._scratch.copy(position).setY(y - Math.min(rayDrop, eye - 1e-3));
+    const ground = Math.max(this.groundHeight(origin) ?? -Infinity, terrain?.(origin) ?? -Infinity);
+    const jumps = jump && player.grounded;
+    player.rise = (jumps ? this.settings.jump : (player.rise ?? 0)) - gravity * dt;
+    position.y += player.rise * dt;
+    player.grounded = position.y <= ground + eye + (player.grounded && !jumps ? snap : 0);
+    if (player.grounded) [position.y, player.rise] = [ground + eye, 0];
+    return player;
+  }
+
+  /**
+   * How deep an eye position is in the box that it is deepest in.
+   * @param {THREE.Vector3} position
+   */
+  penetration(position, radius = this.settings.radius, eye = this.settings.eye) {
+    let deepest = 0;
+    for (let at = -1; (at = this._nextContact(position, radius, eye, at)) < Infinity; ) {
+      deepest = Math.max(deepest, Math.hypot(this._push.x, this._push.z));
+    }
+    return deepest;
+  }
+
+  /** The first box after one that touches the player, or Infinity. Sets `_push`. */
+  _nextContact(position, radius, eye, after) {
+    let first = Infinity;
+    for (const list of this._cells.near(position, radius)) {
+      for (const index of list) {
+        if (index >= first) break;
+        if (index > after && this._touches(index, position, radius, eye)) first = index;
+      }
+    }
+    return first;
+  }
+
+  _touches(index, position, radius, eye) {
+    const boxes = this._boxes;
+    const at = index * STRIDE;
+    const knee = position.y - eye + this.settings.step;
+    const bottom = boxes[at + 1] - boxes[at + 4];
+    const top = boxes[at + 1] + boxes[at + 4];
+    if (top < knee || bottom > position.y) return false;
+    if (this.settings.capsule) {
+      const cap = Math.min(radius, (position.y - knee) / 2);
+      const beyond = Math.max(knee + cap - top, bottom - (position.y - cap), 0);
+      if (beyond) radius *= Math.sqrt(Math.max(1 - (beyond / cap) ** 2, 0));
+    }
+    const [hx, hz, cos, sin] = [boxes[at + 3], boxes[at + 5], boxes[at + 6], boxes[at + 7]];
+    const x = position.x - boxes[at];
+    const z = position.z - boxes[at + 2];
+    const u = x * cos - z * sin;
+    const v = x * sin + z * cos;
+    let du = u - Math.min(Math.max(u, -hx), hx);
+    let dv = v - Math.min(Math.max(v, -hz), hz);
+    const distance = Math.sqrt(du * du + dv * dv);
+    if (!(distance < radius)) return false;
+    if (distance > 1e-6) {
+      du *= radius / distance - 1;
+      dv *= radius / distance - 1;
+    } else if (hx - Math.abs(u) < hz - Math.abs(v)) {
+      [du, dv] = [(hx + radius) * (u >= 0 ? 1 : -1) - u, 0];
+    } else {
+      [du, dv] = [0, (hz + radius) * (v >= 0 ? 1 : -1) - v];
+    }
+    this._push.x = du * cos + dv * sin;
+    this._push.z = dv * cos - du * sin;
+    return true;
+  }
+
+  /**
+   * The boxes' edges, coloured by kind. Nothing is drawn unless you add this to a scene.
+   * @returns {THREE.LineSegments}
+   */
+  wireframe() {
+    const points = [];
+    const colors = [];
+    const ends = [...new THREE.EdgesGeometry(new THREE.BoxGeometry(2, 2, 2)).attributes.position.array];
+    this._kinds.forEach((kind, index) => {
+      const [x, y, z, hx, hy, hz, cos, sin] = this._boxes.subarray(index * STRIDE);
+      const { r, g, b } = new THREE.Color(Number(COLORS[kind]) || COLORS.floor);
+      for (let n = 0; n < ends.length; n += 3) {
+        const [u, v] = [ends[n] * hx, ends[n + 2] * hz];
+        points.push(x + u * cos + v * sin, y + ends[n + 1] * hy, z + v * cos - u * sin);
+        colors.push(r, g, b);
+      }
+    });
+    const geometry = new THREE.BufferGeometry();
+    geometry.setAttribute('position', new THREE.Float32BufferAttribute(points, 3));
+    geometry.setAttribute('color', new THREE.Float32BufferAttribute(colors, 3));
+    return new THREE.LineSegments(geometry, new THREE.LineBasicMaterial({ vertexColors: true }));
+  }
+
+  /**
+   * A piece's boxes under a matrix. Join such lists into the data for one world.
+   * @param {Entry[]} data
+   * @param {THREE.Matrix4} matrix It may mirror and scale, as long as the boxes stay upright.
+   * @returns {Entry[]}
+   */
+  static place(data, matrix) {
+    validate(data);
+    return data.map((entry, index) => {
+      const [x, y, z] = [0, 1, 2].map(() => new THREE.Vector3());
+      const own = new THREE.Matrix4().makeRotationY(entry.rotY ?? 0);
+      own.scale(new THREE.Vector3(...entry.size)).premultiply(matrix).extractBasis(x, y, z);
+      // After a quarter turn about X or Z, another of the box's axes is the upright one.
+      const up = [y, x, z].find((edge) => Math.hypot(edge.x, edge.z) < 1e-5 * edge.length());
+      const [along, across] = [x, y, z].filter((edge) => edge !== up);
+      const square = (a, b) => Math.abs(a.dot(b)) < 1e-5 * a.length() * b.length();
+      if (!up || !square(along, across) || !square(along, up) || !square(across, up)) {
+        throw new RangeError(`colliders: entry ${index}: the matrix tilts, shears or flattens it`);
+      }
+      return {
+        ...entry,
+        center: new THREE.Vector3(...entry.center).applyMatrix4(matrix).toArray(),
+        size: [along.length(), up.length(), across.length()],
+        rotY: Math.atan2(-along.z, along.x),
+      };
+    });
+  }
+}

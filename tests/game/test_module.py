@@ -1,0 +1,76 @@
+"""The three.js module gives the game's answers, and the preview's."""
+
+import json
+from dataclasses import replace
+
+import bpy
+import numpy as np
+import pytest
+
+from addon.core.mover import Input
+from addon.scene import colliders, markers
+from addon.scene.snapshot import collect
+from tests import reference
+from tests.game import node
+
+pytestmark = [pytest.mark.once, pytest.mark.parametrize("version", node.VERSIONS)]
+
+
+def test_the_games_vectors(version):
+    shots, grounds, pushes = (reference.vectors(name) for name in ("shots", "ground", "pushes"))
+    given = {
+        "level": reference.vectors("colliders"),
+        "shots": [(shot["origin"], shot["direction"]) for shot in shots],
+        "grounds": [ray["origin"] for ray in grounds],
+        "pushes": [case["eye"] for case in pushes],
+    }
+    got = node.run("answers.js", given, version)
+    assert got["revision"] == {"current": "188", "r128": "128"}[version]
+    for hit, shot in zip(got["shots"], shots, strict=True):
+        assert (hit or [None, None])[:2] == pytest.approx(
+            [shot["index"], shot["distance"]], abs=1e-5
+        )
+    assert got["grounds"] == pytest.approx([ray["height"] for ray in grounds], abs=1e-6)
+    expected = [(case["after1"], case["after3"]) for case in pushes]
+    assert np.array(got["pushes"])[:, ::2] == pytest.approx(np.array(expected), abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("seed", "offset", "body"), [(1, 0, "GAME"), (2, 10_000, "GAME"), (3, 0, "CAPSULE")]
+)
+def test_an_exported_level_plays_as_in_the_preview(scene, tmp_path, version, seed, offset, body):
+    colliders.create(scene, reference.random_level(seed, 300, offset), [scene.collection])
+    bpy.ops.bunker.export_json(filepath=str(tmp_path / "colliders.json"))
+    layer = bpy.context.view_layer
+    world = markers.world_of(layer, collect(layer))
+    world = replace(world, avatar=replace(world.avatar, body=body))
+    origins, directions = reference.random_rays(seed, world.level, 10_000)
+
+    rng, walks, paths = np.random.default_rng(seed), [], []
+    for x, _, z in origins[:3].tolist():
+        state = world.mover.spawn((x, 0.0, z))
+        velocities = rng.uniform(-20, 20, (25, 2)).repeat(40, axis=0).tolist()
+        inputs = [Input(velocity, bool(rng.random() < 0.02)) for velocity in velocities]
+        walks.append({"eye": state.eye, "inputs": inputs})
+        paths.append(
+            [(*(state := world.mover.step(state, wish)).eye, state.stuck) for wish in inputs]
+        )
+
+    given = {
+        "level": json.loads((tmp_path / "colliders.json").read_text()),
+        "settings": {"capsule": body == "CAPSULE"},
+        "plane": 0,
+        "shots": np.stack([origins, directions], axis=1).tolist(),
+        "walks": walks,
+    }
+    got = node.run("answers.js", given, version)
+    hits = world.walls.cast(origins, directions)
+    assert [hit is not None for hit in got["shots"]] == (hits.rows >= 0).tolist()
+    ours = np.column_stack([world.level.entries[hits.rows], *hits[1:]])[hits.rows >= 0]
+    assert np.abs(np.array([hit for hit in got["shots"] if hit]) - ours).max() < 1e-3
+    assert np.abs(np.array(got["walks"]) - paths).max() < 1e-3
+    assert len(ours) > 3000 and np.ptp(np.array(paths)[..., 1]) > 2
+
+
+def test_the_rest_of_the_module(version):
+    assert len(node.run("units.js", {}, version)) == 7

@@ -1,0 +1,68 @@
+// The parts of the module that Python has no counterpart for. Prints the names of those that pass.
+import assert from 'node:assert/strict';
+import * as THREE from 'three';
+
+const snapshot = () => [THREE.Mesh, THREE.BufferGeometry, THREE.Raycaster].map((type) => Object.getOwnPropertyDescriptors(type.prototype));
+const before = snapshot();
+const { ColliderWorld } = await import('./colliders.js');
+
+const v = (...numbers) => new THREE.Vector3(...numbers);
+const near = (a, b) => a.forEach((value, n) => assert.ok(Math.abs(value - b[n]) < 1e-6, `${a} is not ${b}`));
+const wall = { center: [0, 2, -10], size: [10, 4, 2] };
+const world = new ColliderWorld([wall]);
+
+const tests = {
+  faces() {
+    assert.equal(world.raycast(v(0, 2, -10), v(0, 0, 1)), null);
+    assert.equal(world.raycast(v(0, 2, -9), v(0, 0, 1)), null);
+    assert.equal(world.raycast(v(0, 2, -9), v(0, 0, -1)).distance, 0);
+    assert.equal(world.raycast(v(0, 4, 0), v(0, 0, -1)).distance, 9);
+    assert.equal(world.raycast(v(0, 2, 0), v(0, 0, -5), 8.9), null);
+    assert.equal(world.raycast(v(0, 2, 0), v(0, 0, -5), 9).distance, 9);
+    assert.equal(world.raycast(v(0, 2, -10), v(0, 0, 0)), null);
+    assert.equal(new ColliderWorld(Array(40).fill(wall)).raycast(v(0, 2, 0), v(0, 0, -1)).index, 0);
+  },
+  targets() {
+    const guard = new THREE.Group().add(new THREE.Mesh(new THREE.BoxGeometry(2, 12, 2)), new THREE.Sprite());
+    guard.position.z = -20;
+    const [low, high] = [2, 5].map((y) => world.shoot(v(0, y, 0), v(0, 0, -3), [guard]));
+    assert.deepEqual([low.index, low.target, high.index, high.target], [0, null, null, guard]);
+    near([high.distance, ...high.normal.toArray()], [19, 0, 0, 1]);
+    assert.equal(world.shoot(v(0, 9, 0), v(0, 0, -1), [guard]), null);
+  },
+  badData() {
+    assert.throws(() => new ColliderWorld({ colliders: [] }), /array/);
+    assert.throws(() => new ColliderWorld([null]), /entry 0: "center"/);
+    const faults = [['size', [1, 0, 1]], ['center', [1, '2', 3]], ['center', [1, 2]], ['rotY', NaN], ['kind', 3]];
+    for (const [field, value] of faults) {
+      assert.throws(() => new ColliderWorld([wall, { ...wall, [field]: value }]), new RegExp(`entry 1: "${field}"`));
+    }
+  },
+  emptyAndHuge() {
+    const empty = new ColliderWorld([]);
+    assert.deepEqual([empty.raycast(v(), v(1, 0, 0)), empty.groundHeight(v()), empty.pushOut(v())], [null, null, false]);
+    const slab = new ColliderWorld([wall, wall, { center: [0, 5, 0], size: [1e5, 1, 2e5], kind: 'top' }]);
+    const position = v(9, 5.7, 0);
+    slab.pushOut(position, 500, 5.7);
+    assert.ok(position.x > 5e4);
+  },
+  place() {
+    const matrix = new THREE.Matrix4().makeRotationY(Math.PI / 2).scale(v(-2, 1, 1)).setPosition(5, 0, 0);
+    const [placed] = ColliderWorld.place([{ ...wall, kind: 'top' }], matrix);
+    near([...placed.center, ...placed.size, Math.cos(placed.rotY)], [-5, 2, 0, 20, 4, 2, 0]);
+    assert.equal(placed.kind, 'top');
+    near(ColliderWorld.place([wall], new THREE.Matrix4().makeRotationX(Math.PI / 2))[0].size, [10, 2, 4]);
+    assert.throws(() => ColliderWorld.place([wall], new THREE.Matrix4().makeRotationX(0.3)), /entry 0/);
+    assert.throws(() => ColliderWorld.place([{ ...wall, rotY: 0.7 }], matrix), /shears/);
+  },
+  wireframe() {
+    const { geometry } = world.wireframe();
+    geometry.computeBoundingBox();
+    near([geometry.attributes.position.count, ...geometry.boundingBox.max.toArray()], [24, 5, 4, -9]);
+  },
+  prototypes() {
+    assert.deepEqual(snapshot(), before);
+  },
+};
+for (const test of Object.values(tests)) test();
+console.log(JSON.stringify(Object.keys(tests)));
