@@ -52,6 +52,8 @@ const DEFAULTS = {
 
 // A box is this many numbers: centre, half sizes, and the cosine and sine of its turn.
 const STRIDE = 8;
+// An item in a cell is a box's index and its bounds.
+const ITEM = 7;
 const TIE = 1e-9;
 const DOWN = new THREE.Vector3(0, -1, 0);
 const COLORS = { wall: 0xd65400, top: 0xfaed40, step: 0x73d9ff, floor: 0x005cd9 };
@@ -71,26 +73,26 @@ function validate(data) {
   }
 }
 
-/** A box's world-aligned bounds: three lower numbers, then three upper. */
+/** A box's world-aligned bounds: three lower numbers, then three upper, safe in float32. */
 function boundsOf(boxes, index) {
   const [x, y, z, hx, hy, hz, cos, sin] = boxes.subarray(index * STRIDE, (index + 1) * STRIDE);
   const rx = hx * Math.abs(cos) + hz * Math.abs(sin);
   const rz = hx * Math.abs(sin) + hz * Math.abs(cos);
-  return [x - rx, y - hy, z - rz, x + rx, y + hy, z + rz];
+  const grown = (value, n) => value + (n < 3 ? -1 : 1) * (Math.abs(value) + 1) * 1e-6;
+  return [x - rx, y - hy, z - rz, x + rx, y + hy, z + rz].map(grown);
 }
 
 /** The tree only finds boxes, each by one triangle across its bounds. Hits are then exact. */
 class Rays {
   constructor(boxes, indices) {
     this.boxes = boxes;
+    this.inverse = new THREE.Vector3();
     this.indices = Uint32Array.from(indices);
     if (!indices.length) return;
     const positions = new Float32Array(indices.length * 9);
     indices.forEach((index, n) => {
-      const grown = boundsOf(boxes, index).map(
-        (value, side) => value + (side < 3 ? -1 : 1) * (Math.abs(value) + 1) * 1e-6,
-      );
-      positions.set([...grown, ...grown.slice(3)], n * 9);
+      const bounds = boundsOf(boxes, index);
+      positions.set([...bounds, ...bounds.slice(3)], n * 9);
     });
     const geometry = new THREE.BufferGeometry();
     geometry.setAttribute('position', new THREE.BufferAttribute(positions, 3));
@@ -103,6 +105,10 @@ class Rays {
         for (let n = offset; n < offset + count; n++) this.enterBox(this.indices[n]);
         return false;
       },
+      // Recent versions copy this object for each ray and set these. Adding them there is slow.
+      intersectsPrimitive: undefined,
+      scratchPrimitive: undefined,
+      iterate: undefined,
     };
     // Before 0.5, shapecast took a mesh first.
     const parameters = tree.shapecast.length === 4 ? [null, callbacks] : [callbacks];
@@ -113,19 +119,26 @@ class Rays {
   cast(origin, way, far) {
     this.origin = origin;
     this.way = way;
+    this.inverse.set(1 / way.x, 1 / way.y, 1 / way.z);
     this.index = -1;
     this.distance = Math.min(far, Number.MAX_VALUE);
     this.search?.();
   }
 
+  /** The bounds are grown, so a ray that runs exactly along one may be called a miss. */
   enterBounds({ min, max }) {
-    const { origin, way } = this;
-    this.near = 0;
-    this.far = Infinity;
-    this.clip(min.x - origin.x, max.x - origin.x, way.x, 0);
-    this.clip(min.y - origin.y, max.y - origin.y, way.y, 1);
-    this.clip(min.z - origin.z, max.z - origin.z, way.z, 2);
-    return this.near <= this.far ? this.near : Infinity;
+    const { origin, inverse } = this;
+    const x = ((inverse.x < 0 ? max.x : min.x) - origin.x) * inverse.x;
+    const y = ((inverse.y < 0 ? max.y : min.y) - origin.y) * inverse.y;
+    const z = ((inverse.z < 0 ? max.z : min.z) - origin.z) * inverse.z;
+    let near = x > y ? x : y;
+    if (z > near) near = z;
+    if (near < 0) near = 0;
+    const inside =
+      near <= ((inverse.x < 0 ? min.x : max.x) - origin.x) * inverse.x &&
+      near <= ((inverse.y < 0 ? min.y : max.y) - origin.y) * inverse.y &&
+      near <= ((inverse.z < 0 ? min.z : max.z) - origin.z) * inverse.z;
+    return inside ? near : Infinity;
   }
 
   enterBox(index) {
@@ -135,6 +148,8 @@ class Rays {
     const x = origin.x - boxes[at];
     const y = origin.y - boxes[at + 1];
     const z = origin.z - boxes[at + 2];
+    // Seen from above, most boxes lie well off the ray's line.
+    if (Math.abs(x * way.z - z * way.x) > boxes[at + 3] + boxes[at + 5]) return;
     const u = x * cos - z * sin;
     const v = x * sin + z * cos;
     this.near = -Infinity;
@@ -174,38 +189,45 @@ class Cells {
     const bounds = indices.map((index) => boundsOf(boxes, index));
     const widths = bounds.map((b) => Math.max(b[3] - b[0], b[5] - b[2])).sort((a, b) => a - b);
     this.size = widths[widths.length >> 1] ?? 1;
-    this.mask = 2 ** Math.ceil(Math.log2(8 * indices.length + 1)) - 1;
-    this.all = indices;
-    // The last list is for boxes too big to file, and is always visited.
-    this.lists = new Array(this.mask + 2).fill([]);
-    const file = (slot, index) => {
-      if (this.lists[slot].length) this.lists[slot].push(index);
-      else this.lists[slot] = [index];
-    };
+    this.mask = 2 ** Math.ceil(Math.log2(2 * indices.length + 1)) - 1;
+    // The slot after the last is for boxes too big to file, and the one after that lists all.
+    this.giants = this.mask + 1;
+    this.all = this.mask + 2;
+    const lists = Array.from({ length: this.all }, () => []);
     bounds.forEach((b, n) => {
       const [x0, , z0, x1, , z1] = b.map((value) => Math.floor(value / this.size));
-      if ((x1 - x0 + 1) * (z1 - z0 + 1) > 4096) return file(this.mask + 1, indices[n]);
-      for (let x = x0; x <= x1; x++) for (let z = z0; z <= z1; z++) file(this.slot(x, z), indices[n]);
+      if ((x1 - x0 + 1) * (z1 - z0 + 1) > 4096) return lists[this.giants].push(n);
+      for (let x = x0; x <= x1; x++) {
+        for (let z = z0; z <= z1; z++) lists[this.slot(x, z)].push(n);
+      }
     });
-    this.found = [];
+    lists.push([...indices.keys()]);
+    // A slot's items run from starts[slot] to starts[slot + 1], by ascending index. Each holds
+    // its box's bounds too, so that most boxes are ruled out without a fetch from elsewhere.
+    const filed = lists.flat();
+    this.items = new Float32Array(filed.length * ITEM);
+    filed.forEach((n, at) => this.items.set([indices[n], ...bounds[n]], at * ITEM));
+    this.starts = new Int32Array(lists.length + 1);
+    lists.forEach((list, slot) => (this.starts[slot + 1] = this.starts[slot] + list.length * ITEM));
+    this.found = new Int32Array(1200);
   }
 
   slot(x, z) {
-    return (Math.imul(x, 73856093) ^ Math.imul(z, 19349663)) & this.mask;
+    return (Math.imul(x, 73856093) + z) & this.mask;
   }
 
-  /** Ascending lists that hold every box within a radius. The array is reused. */
+  /** Fills `found` with slots that hold every box within a radius, and returns how many. */
   near({ x, z }, radius) {
     const { found, size } = this;
-    if (!(radius < 16 * size && Math.abs(x) + Math.abs(z) < 2 ** 30 * size)) return [this.all];
-    found.length = 0;
-    found.push(this.lists[this.mask + 1]);
-    for (let i = Math.floor((x - radius) / size); i <= (x + radius) / size; i++) {
+    const usable = radius < 16 * size && Math.abs(x) + Math.abs(z) < 2 ** 30 * size;
+    let count = 0;
+    found[count++] = usable ? this.giants : this.all;
+    for (let i = Math.floor((x - radius) / size); usable && i <= (x + radius) / size; i++) {
       for (let j = Math.floor((z - radius) / size); j <= (z + radius) / size; j++) {
-        found.push(this.lists[this.slot(i, j)]);
+        found[count++] = this.slot(i, j);
       }
     }
-    return found;
+    return count;
   }
 }
 
@@ -341,11 +363,15 @@ export class ColliderWorld {
 
   /** The first box after one that touches the player, or Infinity. Sets `_push`. */
   _nextContact(position, radius, eye, after) {
+    const { x, y, z } = position;
     let first = Infinity;
-    for (const list of this._cells.near(position, radius)) {
-      for (const index of list) {
-        if (index >= first) break;
-        if (index > after && this._touches(index, position, radius, eye)) first = index;
+    const { found, starts, items } = this._cells;
+    for (let n = this._cells.near(position, radius) - 1; n >= 0; n--) {
+      for (let at = starts[found[n]]; at < starts[found[n] + 1] && items[at] < first; at += ITEM) {
+        const index = items[at] | 0;
+        if (index <= after || items[at + 1] > x + radius || items[at + 4] < x - radius) continue;
+        if (items[at + 3] > z + radius || items[at + 6] < z - radius || items[at + 2] > y) continue;
+        if (this._touches(index, position, radius, eye)) first = index;
       }
     }
     return first;

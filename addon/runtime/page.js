@@ -35,9 +35,9 @@ async function buildScene(level) {
   const scene = new THREE.Scene();
   const { eye } = level.avatar;
   scene.background = new THREE.Color(0x9db8d4);
-  const sun = new THREE.DirectionalLight(0xffffff, 1.6);
+  const sun = new THREE.DirectionalLight(0xffffff, 1.1);
   sun.position.set(0.5, 1, 0.8);
-  scene.add(sun, new THREE.HemisphereLight(0xffffff, 0x70685c, 1.5));
+  scene.add(sun, new THREE.HemisphereLight(0xffffff, 0x70685c, 0.9));
   if (level.model) {
     const model = (await new GLTFLoader().parseAsync(bytes(level.model), '')).scene;
     // With nothing to reflect, metal would be black, and glTF's default material is metal.
@@ -118,6 +118,8 @@ class Playtest {
     const lens = () => new THREE.PerspectiveCamera(65, 1, avatar.radius / 4, avatar.eye * 1500);
     [this.view, this.outside] = [lens(), lens()];
     this.view.rotation.order = 'YXZ';
+    // A lamp at the eye tells a near wall from a far one behind an opening.
+    scene.add(this.view.add(new THREE.PointLight(0xffffff, 2 * avatar.eye ** 0.7, 0, 0.7)));
     this.orbit = new OrbitControls(this.outside, this.canvas);
     this.respawn();
     this.setOrbit(false);

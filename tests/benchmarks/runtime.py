@@ -16,23 +16,15 @@ def scene(count):
     return {"level": json.loads(level_text(level)), "rays": rays, "compare": count == 500}
 
 
+def compared(work, ours, baseline, theirs, least):
+    return row(work, f"{ours:,.0f}/s", f"{baseline}, {theirs:,.0f}/s", ours / theirs, least)
+
+
 def run():
+    (few, trees, plain), (many,) = node.run("speed.js", [scene(500), scene(50_000)])
     yield HEADER
-    (few, simple), (many,) = node.run("speed.js", [scene(500), scene(50_000)])
-    for n, (work, base, least) in enumerate(
-        [("Rays", "one mesh a box", 50), ("Push-outs", "linear", 10)]
-    ):
-        yield row(
-            f"{work} at 500",
-            f"{few[n]:,.0f}/s",
-            f"{base}, {simple[n]:,.0f}/s",
-            few[n] / simple[n],
-            least,
-        )
-        yield row(
-            f"{work} at 50,000",
-            f"{many[n]:,.0f}/s",
-            f"500, {few[n]:,.0f}/s",
-            many[n] / few[n],
-            0.333,
-        )
+    yield compared("Rays at 500", few[0], "one mesh a box, each with a bounds tree", trees[0], 50)
+    yield compared("Rays at 500", few[0], "one plain mesh a box", plain[0], None)
+    yield compared("Push-outs at 500", few[1], "linear", max(trees[1], plain[1]), 10)
+    yield compared("Rays at 50,000", many[0], "500", few[0], 0.333)
+    yield compared("Push-outs at 50,000", many[1], "500", few[1], 0.333)

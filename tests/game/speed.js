@@ -1,20 +1,25 @@
 // Prints calls a second for the module, and for one mesh a box with a linear push-out.
 import { readFileSync } from 'node:fs';
 import * as THREE from 'three';
+import { acceleratedRaycast, MeshBVH } from 'three-mesh-bvh';
 import { rate, toRays } from './baselines.js';
 import { ColliderWorld } from './colliders.js';
 
-function simpleScheme(level) {
+function simpleScheme(level, withTrees) {
   const material = new THREE.MeshBasicMaterial();
   const blockers = level.filter(({ kind }) => kind === 'wall' || kind === 'top').map((entry) => {
     const mesh = new THREE.Mesh(new THREE.BoxGeometry(...entry.size), material);
     mesh.position.set(...entry.center);
     mesh.rotation.y = entry.rotY;
     mesh.updateMatrixWorld();
-    return { ...entry, mesh };
+    if (withTrees) {
+      mesh.geometry.boundsTree = new MeshBVH(mesh.geometry);
+      mesh.raycast = acceleratedRaycast;
+    }
+    return { center: entry.center, size: entry.size, rotY: entry.rotY, kind: entry.kind, mesh };
   });
   const walls = blockers.filter(({ kind }) => kind === 'wall').map(({ mesh }) => mesh);
-  const raycaster = new THREE.Raycaster();
+  const raycaster = Object.assign(new THREE.Raycaster(), { firstHitOnly: true });
   const cast = ({ origin, direction }) => (raycaster.set(origin, direction), raycaster.intersectObjects(walls, false)[0]);
 
   function pushOut(position) {
@@ -42,6 +47,6 @@ const results = JSON.parse(readFileSync(0, 'utf8')).map(({ level, rays: pairs, c
   const world = new ColliderWorld(level);
   const rates = ({ cast, pushOut }) => [rate(rays, cast), rate(rays, ({ origin }) => pushOut(position.copy(origin).setY(5.7)))];
   const ours = rates({ cast: (ray) => world.raycast(ray.origin, ray.direction), pushOut: (at) => world.pushOut(at) });
-  return compare ? [ours, rates(simpleScheme(level))] : [ours];
+  return compare ? [ours, rates(simpleScheme(level, true)), rates(simpleScheme(level, false))] : [ours];
 });
 console.log(JSON.stringify(results));
