@@ -49,7 +49,7 @@ def _distinct(findings: list[Finding]) -> list[Finding]:
     kept: list[Finding] = []
     about: dict[int | str, list[Finding]] = defaultdict(list)
     for finding in sorted(findings, key=lambda f: (_ORDER.index(f.code), -len(f.rows))):
-        keys = finding.rows[:1] or (finding.piece,) * bool(finding.piece)
+        keys: tuple[int | str, ...] = finding.rows[:1] or (finding.piece,) * bool(finding.piece)
         if not any(_explains(earlier, finding) for key in keys for earlier in about[key]):
             kept.append(finding)
             for key in (*finding.rows, finding.piece):

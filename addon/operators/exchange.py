@@ -19,7 +19,7 @@ class Export(Operator):
     """Asks for a file, unless it was given one."""
 
     bl_options: Any = set()
-    modes = ()
+    modes: tuple[str, ...] = ()
     default_name = "colliders.json"
 
     filepath: path_property("Where to write", "SKIP_SAVE")

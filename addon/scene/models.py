@@ -25,7 +25,7 @@ def glb(view_layer: Any, objects: list[Any], frame: np.ndarray | None = None) ->
         raise BadInput("Switch to Object Mode first")
     into = Matrix() if frame is None else Matrix(np.linalg.inv(frame).tolist())
     meshes: dict[Any, Any] = {}
-    placed = []
+    placed: list[tuple[str, Any, Matrix]] = []
     collection = bpy.data.collections.new(_NAME.format("export"))
     try:
         for _, instance in pieces.mesh_instances(view_layer, objects):
