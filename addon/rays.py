@@ -1,6 +1,7 @@
 """Rays against a Level or a mesh, through mathutils.bvhtree."""
 
 import copy
+import math
 from collections.abc import Iterator
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -116,6 +117,19 @@ class BoxRays:
             for at in range(0, max(len(starts), 1), _BATCH)
         ]
         return batches[0] if len(batches) == 1 else Hits(*map(np.concatenate, zip(*batches)))
+
+    def top_below(self, x: float, y: float, z: float) -> float:
+        """The height at which one downward ray meets a box, or -inf. Far quicker than `cast`."""
+        mesh, level, best = self._mesh, self.level, -math.inf
+        mx, my, mz = mesh.middle.tolist()
+        met = mesh.tree.ray_cast((x - mx, y - my, z - mz), (0, -1, 0))[0] is not None
+        for row in (self._grid.near(x, z) if met else []) + self._moved.tolist():
+            (cx, cy, cz), (sx, sy, sz) = level.centers[row].tolist(), level.sizes[row].tolist()
+            if best < cy + sy / 2 <= y + TIE and self._counts[row]:
+                cos, sin = math.cos(level.yaws[row]), math.sin(level.yaws[row])
+                u, v = (x - cx) * cos - (z - cz) * sin, (x - cx) * sin + (z - cz) * cos
+                best = cy + sy / 2 if abs(u) <= sx / 2 and abs(v) <= sz / 2 else best
+        return best
 
     def _cast(self, origins: np.ndarray, directions: np.ndarray) -> Hits:
         count = len(origins)

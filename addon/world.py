@@ -106,7 +106,14 @@ class World:
 
     @cached_property
     def mover(self) -> Mover:
-        return Mover(self.level, self.avatar, lambda point: float(self.heights(point)[0]))
+        return Mover(self.level, self.avatar, self.height)
+
+    def height(self, origin: Point) -> float:
+        """The ground under one point, or -inf."""
+        if len(self.ground.terrain):
+            return float(self.heights(origin)[0])
+        plane, top = self.ground.plane, self.floors.top_below(*origin)
+        return top if plane is None or origin[1] < plane else max(top, plane)
 
     def heights(self, origins: ArrayLike) -> np.ndarray:
         """The ground under each point, or -inf."""

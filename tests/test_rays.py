@@ -32,6 +32,7 @@ def test_the_games_ground(world):
     rays = reference.vectors("ground")
     expected = [-math.inf if ray["height"] is None else ray["height"] for ray in rays]
     assert world.heights([ray["origin"] for ray in rays]) == pytest.approx(expected, abs=1e-6)
+    assert [world.height(ray["origin"]) for ray in rays] == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.parametrize(("seed", "offset"), [(1, 0), (2, 0), (3, 10_000)])

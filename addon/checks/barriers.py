@@ -13,28 +13,28 @@ from ..core.witness import Move, Ray, Walk, point_of
 from .finding import Finding, Fix
 from .heights import headroom
 from .probe import UP, Probe
-from .reach import Reach
 
 
 def _passing(probe: Probe, origins: np.ndarray, way: np.ndarray, length: float) -> Ray | None:
     """One of these shots, if most of them get through."""
     free = probe.world.walls.cast(origins, way).distances > length
-    free &= probe.distances(origins, STOPS_SHOTS[probe.level.kinds]) > 0
+    free &= probe.distances(origins, probe.stops) > 0
     return (
         Ray(point_of(origins[free.argmax()]), point_of(way), length) if free.mean() > 0.5 else None
     )
 
 
-def _is_base(probe: Probe, row: int) -> bool:
+def _is_base(probe: Probe, row: int, below: np.ndarray) -> bool:
     """The floor of a level built above the ground plane is no roof over that plane."""
-    resting = (
-        np.abs(probe.low[probe.pushes, 1] - probe.high[row, 1])
-        < probe.level.sizes[row, 1] + probe.avatar.step
-    )
-    return bool(resting.any() and probe.low[:, 1].min() > probe.low[row, 1] - probe.avatar.eye / 2)
+    near, top = probe.avatar.eye / 2, probe.high[row, 1]
+    spawn = probe.spawn[1] if probe.spawn else np.inf
+    if np.abs(below[:, 1] - spawn).min() < near or probe.low[:, 1].min() < probe.low[row, 1] - near:
+        return False
+    walls = probe.pushes & (probe.high[:, 1] > top + near) & (probe.low[:, 1] < top + near)
+    return bool(walls.any() or abs(spawn - top) < near)
 
 
-def shoot_throughs(probe: Probe, reach: Reach, treads: set[int]) -> Iterator[Finding | None]:
+def shoot_throughs(probe: Probe, treads: set[int]) -> Iterator[Finding | None]:
     avatar, level, r = probe.avatar, probe.level, probe.avatar.radius
     rays: dict[int, Ray] = {}
     low_roofs = set()
@@ -45,7 +45,7 @@ def shoot_throughs(probe: Probe, reach: Reach, treads: set[int]) -> Iterator[Fin
         box, ray = level.box(row), None
         feet, room, _ = headroom(probe, row)
         if len(feet) and box.size[::2].min() >= 2 * r:
-            if not _is_base(probe, row) or reach.is_lived_under(feet):
+            if not _is_base(probe, row, feet):
                 origins = feet * (1, 0, 1) + UP * (probe.high[row, 1] + r)
                 ray = _passing(probe, origins, -UP, box.size[1] + r + avatar.eye / 4)
             if box.kind is Kind.FLOOR and room.min() <= avatar.eye + avatar.jump_height:

@@ -181,7 +181,9 @@ def slots(probe: Probe, reach: Reach) -> Iterator[Finding | None]:
             start = probe.grounded(
                 spot + gap.across * (gap.width / 2 + r / 2) * (-1 if row == gap.a else 1)
             )[0]
-            if not probe.is_free(start)[0] or not reach.is_reached(start):
+            # With no spawn to start from, two Tops are taken to be there for standing on.
+            meant = probe.spawn is None and (probe.level.kinds[[gap.a, gap.b]] == Kind.TOP).all()
+            if not probe.is_free(start)[0] or not (meant or reach.is_reached(start)):
                 continue
             fall = math.sqrt(2 * probe.level.sizes[row, 1] / avatar.gravity) + 0.3
             walk = probe.walk(start, spot, wait=fall)

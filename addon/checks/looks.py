@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..core.kinds import STOPS_SHOTS
 from ..core.level import TRIANGLES
 from ..core.witness import Ray, point_of
 from ..fitting.surface import Samples, sample
@@ -47,7 +46,7 @@ def invisible_walls(probe: Probe) -> Iterator[Finding | None]:
         return
     level, avatar, r = probe.level, probe.avatar, probe.avatar.radius
     seen = MeshRays.of(np.concatenate([probe.scenery, *probe.models.values()]))
-    stops = STOPS_SHOTS[level.kinds]
+    stops, felt_by_any = probe.stops, probe.stops | probe.carries
     found = {}
     for row in range(len(level)):
         yield None
@@ -60,7 +59,7 @@ def invisible_walls(probe: Probe) -> Iterator[Finding | None]:
         if areas[bare].sum() < r * r:
             continue
         outside = points[bare] + normals[bare] * r / 100
-        open_air = probe.distances(outside, stops | probe.carries) > 0
+        open_air = probe.distances(outside, felt_by_any) > 0
         # A face that looks at the inside of a model, or at the ground, is not in open air.
         open_air &= ~(seen.distances(outside, normals[bare]) < r) & (normals[bare, 1] > -0.5)
         if areas[bare := bare[open_air]].sum() >= r * r:

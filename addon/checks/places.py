@@ -75,6 +75,13 @@ def unreachable_floors(
         on_floor = (reach.rows >= 0) & np.isin(
             probe.level.kinds[reach.rows], (Kind.FLOOR, Kind.STEP)
         )
+        # A Floor that rests on walls and stops no shots is a wrongly tagged roof.
+        for row in [row for f in earlier if f.code == "shoot-through" for row in f.rows]:
+            meet = ((probe.low <= probe.high[row]) & (probe.high >= probe.low[row] - 0.01)).all(
+                axis=1
+            )
+            if (meet & probe.pushes & (probe.low[:, 1] < probe.low[row, 1])).any():
+                on_floor &= reach.rows != row
         for area in reach.areas(reach.free & ~reach.reached):
             floor = area[on_floor[area]]
             feet = reach.feet[floor]

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from ..core.avatar import Point
 from ..core.graph import components, members
 from ..core.grid import Grid, touching
-from ..core.kinds import CARRIES, PUSHES
+from ..core.kinds import CARRIES, PUSHES, STOPS_SHOTS
 from ..core.level import Box, turn
 from ..core.witness import Move, Walk, point_of
 from ..world import DOWN, World
@@ -45,6 +45,7 @@ class Probe:
         self.level, self.avatar = self.world.level, self.world.avatar
         self.opening = self.opening or self.avatar.radius / 10
         self.low, self.high = self.level.bounds
+        self.stops = STOPS_SHOTS[self.level.kinds]
         self.pushes, self.carries = PUSHES[self.level.kinds], CARRIES[self.level.kinds]
 
     @cached_property

@@ -278,13 +278,6 @@ class Reach:
         [node] = self.nodes_at(feet.reshape(1, 3))
         return bool(node >= 0 and self.reached[node])
 
-    def is_lived_under(self, feet: np.ndarray) -> bool:
-        """Whether the spawn is at the height of these places."""
-        spawn = self.probe.spawn
-        return spawn is not None and bool(
-            np.abs(feet[:, 1] - spawn[1]).min() < self.probe.avatar.eye / 2
-        )
-
     def is_outer(self, nodes: np.ndarray) -> bool:
         """Whether these nodes reach the open ground around the level."""
         i, j = np.divmod(self.columns[nodes], len(self.zs))

@@ -10,6 +10,14 @@ from .probe import Probe
 from .reach import Reach
 
 _ORDER = list(SEVERITIES)
+# What else the same boxes show, when they have this fault.
+_SYMPTOMS = {
+    "seam": ("snag", "floor-gap"),
+    "trap": ("floor-gap", "narrow-gap", "shoot-through"),
+    "steep-steps": ("snag",),
+    "snag": ("redundant",),
+    "invisible-wall": ("uncovered",),
+}
 
 
 def check_level(probe: Probe) -> Job[list[Finding]]:
@@ -29,7 +37,7 @@ def check_level(probe: Probe) -> Job[list[Finding]]:
         heights.low_ceilings(probe),
         heights.low_walls(probe),
         heights.steep_steps(probe, stairs),
-        barriers.shoot_throughs(probe, reach, {row for flight in stairs for row in flight}),
+        barriers.shoot_throughs(probe, {row for flight in stairs for row in flight}),
         barriers.tunnels(probe),
         barriers.redundant_boxes(probe),
         looks.invisible_walls(probe),
@@ -58,22 +66,9 @@ def _distinct(findings: list[Finding]) -> list[Finding]:
 
 
 def _explains(earlier: Finding, later: Finding) -> bool:
-    """Whether the two are one fault. A box may well have two faults in different places."""
-    if later.code in ("uncovered", "unreachable", "redundant"):
-        return (
-            set(later.rows) <= set(earlier.rows)
-            and later.code != earlier.code
-            and earlier.code
-            in (
-                "invisible-wall",
-                "shoot-through",
-                "snag",
-            )
-        )
-    if len(later.rows) == 1 and len(earlier.rows) > 1:
-        return (earlier.code, later.code) == ("trap", "shoot-through") or (
-            earlier.code == later.code == "seam" and abs(earlier.point[1] - later.point[1]) < 1e-3
-        )
-    return (
-        len(later.rows) > 1 and set(later.rows) <= set(earlier.rows) and earlier.code != later.code
-    )
+    """Whether the two are one fault."""
+    if not set(later.rows) <= set(earlier.rows):
+        return False
+    if earlier.code == later.code == "seam":  # the gap under a wall, seen from its floor too
+        return abs(earlier.point[1] - later.point[1]) < 1e-3
+    return later.code in _SYMPTOMS.get(earlier.code, ())

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.editing import OVERLAP, is_parallel
 from ..core.joints import FLUSH, holds
-from ..core.kinds import STOPS_SHOTS, Kind
+from ..core.kinds import Kind
 from ..core.level import Box, turn
 from ..core.witness import Move, Ray, Walk, point_of
 from .finding import Finding, Fix
@@ -30,7 +30,7 @@ def _leak(
     origins, ends = points - way * reach, points + way * reach
     free = probe.world.walls.cast(origins, way).distances > 2 * reach
     for at in (origins, ends) if free.any() else ():
-        free &= probe.distances(at, STOPS_SHOTS[probe.level.kinds]) > 0
+        free &= probe.distances(at, probe.stops) > 0
         free &= at[:, 1] > probe.lowest
     if free.sum() < least:
         return None
@@ -68,7 +68,7 @@ def _separations(probe: Probe, pairs: np.ndarray) -> np.ndarray:
 
 
 def seams(probe: Probe) -> Iterator[Finding | None]:
-    pairs = probe.pairs(STOPS_SHOTS[probe.level.kinds], probe.opening)
+    pairs = probe.pairs(probe.stops, probe.opening)
     apart = np.hstack([_separations(probe, pairs), _separations(probe, pairs[:, ::-1])])
     widths = apart.max(axis=1, initial=-np.inf)
     for n in np.flatnonzero((widths > -_TOUCH) & (widths < probe.opening * 0.999)):
@@ -139,7 +139,7 @@ def _is_bare(
     probe: Probe, rows: tuple[int, int], points: np.ndarray, way: np.ndarray, depth: float
 ) -> bool:
     """Whether no third box covers the joint."""
-    others = STOPS_SHOTS[probe.level.kinds]
+    others = probe.stops.copy()
     others[list(rows)] = False
     reaches = np.linspace(-1, 1, 41) * (depth / 2 + probe.avatar.radius)
     line = (points[:24, None] + way * reaches[:, None]).reshape(-1, 3)
@@ -149,7 +149,7 @@ def _is_bare(
 def floating_walls(probe: Probe) -> Iterator[Finding | None]:
     """Floors stop no shots, so a wall has to reach down to them."""
     level = probe.level
-    rows = np.flatnonzero(STOPS_SHOTS[level.kinds] & (level.sizes[:, 1] > probe.avatar.step))
+    rows = np.flatnonzero(probe.stops & (level.sizes[:, 1] > probe.avatar.step))
     feet = level.centers[rows] * (1, 0, 1) + UP * probe.low[rows, 1:2]
     widths = feet[:, 1] - probe.world.heights(feet + UP * probe.opening)
     for n in np.flatnonzero((widths > 1e-3) & (widths < probe.opening * 0.999)):

@@ -66,7 +66,7 @@ def auto_fit(triangles: np.ndarray, options: Options, remoteness: float = 0.0) -
     boxes = _exactly(triangles, yaws[0], noise, options)
     fit = Fit(boxes, wanted, [])
     yield 0.05
-    if not boxes or not _is_plain(boxes, avatar, wanted):
+    if not boxes or not _is_plain(boxes, options, wanted):
         rough = yield from within(_roughly(triangles, yaws, wanted, noise, options), 0.05, 1)
         if not boxes or len(rough.boxes) < len(boxes):
             fit = rough
@@ -109,9 +109,10 @@ def _exactly(triangles: np.ndarray, yaw: float, noise: float, options: Options) 
     return [part.box() for part in cover.parts] if whole else []
 
 
-def _is_plain(boxes: list[Box], avatar: Avatar, tolerance: float) -> bool:
-    """Stairs keep every tread, however small. For other shapes the fewer boxes win."""
-    return len(boxes) == 1 or len(roles.treads(boxes, avatar, tolerance)) == len(boxes)
+def _is_plain(boxes: list[Box], options: Options, tolerance: float) -> bool:
+    """Simple shapes stay exact and stairs keep every tread. Otherwise the fewer boxes win."""
+    few = 1 if options.tolerance or options.opening else 4
+    return len(boxes) <= few or len(roles.treads(boxes, options.avatar, tolerance)) == len(boxes)
 
 
 def _roughly(

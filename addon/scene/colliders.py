@@ -13,7 +13,6 @@ from ..core.kinds import Kind
 from ..core.level import CORNERS, EDGES, Box, Level
 from ..core.upright import Fault, cube_matrices, stand
 from .evaluation import MARK
-from .properties import FORMAT_VERSION
 from .refusals import refusal
 from .table import parent_frame, read_corners, world_matrix
 
@@ -44,7 +43,6 @@ def cube_mesh(name: str) -> Any:
 
 def take_orders(scene: Any, count: int) -> range:
     settings = scene.bunker
-    settings.format_version = max(settings.format_version, FORMAT_VERSION)
     settings.next_order += count
     return range(settings.next_order - count, settings.next_order)
 

@@ -139,7 +139,7 @@ class BunkerSettings(bpy.types.PropertyGroup):
         items=[
             ("GAME", "Game's Rule", "An upright cylinder from step height to the eye", 0),
             ("CAPSULE", "True Capsule", "The same with rounded ends, for games that use one", 1),
-            ("BOX", "Box", "World-aligned bounds: stop and nudge, no step-up, no shooting", 2),
+            ("BOX", "Box", "World-aligned bounds: stop and nudge, with no step-up", 2),
         ],
     )
     passes: IntProperty(
@@ -230,7 +230,18 @@ def _object_properties() -> dict[str, Any]:
     }
 
 
+@bpy.app.handlers.persistent
+def _store_version(*_: Any) -> None:
+    """Also in scenes whose colliders were only appended, pasted or linked."""
+    data: Any = bpy.data
+    if any(obj.bunker_kind != "NONE" for obj in data.objects):
+        for scene in data.scenes:
+            if not scene.library and scene.bunker.format_version < FORMAT_VERSION:
+                scene.bunker.format_version = FORMAT_VERSION
+
+
 def register() -> None:
+    bpy.app.handlers.save_pre.append(_store_version)
     bpy.utils.register_class(BunkerPiece)
     bpy.utils.register_class(BunkerSettings)
     setattr(bpy.types.Scene, "bunker", PointerProperty(type=BunkerSettings))  # noqa: B010
@@ -239,6 +250,7 @@ def register() -> None:
 
 
 def unregister() -> None:
+    bpy.app.handlers.save_pre.remove(_store_version)
     for name in _object_properties():
         delattr(bpy.types.Object, name)
     delattr(bpy.types.Scene, "bunker")

@@ -18,6 +18,7 @@ HEIGHT = 9.0
 
 _COLORS = {
     "Wall": (0.42, 0.42, 0.40, 1),
+    "Angled": (0.42, 0.42, 0.40, 1),
     "Roof": (0.27, 0.29, 0.27, 1),
     "Step": (0.5, 0.44, 0.34, 1),
 }
@@ -41,35 +42,41 @@ def parts() -> dict[str, Box]:
         "Wall West": _box(Kind.WALL, (-12.5, -11.5), (-9.5, 9.5), full),
         "Wall East": _box(Kind.WALL, (11.5, 12.5), (-9.5, 9.5), full),
         "Wall Back": _box(Kind.WALL, (-12.5, 12.5), (8.5, 9.5), full),
-        "Wall Angled": axes.box_from_blender(
+        "Angled Wall": axes.box_from_blender(
             (-20, -15, 3.5), (12, 1, 7), math.radians(-35), Kind.WALL
         ),
-        "Roof": _box(Kind.SOLID, (-12.5, 12.5), (-9.5, 9.5), (HEIGHT - 0.1, HEIGHT + 0.8)),
+        "Roof": _box(Kind.SOLID, (-12.8, 12.45), (-9.8, 9.8), (HEIGHT - 0.1, HEIGHT + 0.8)),
     }
     count, rise = 10, (HEIGHT + 0.8) / 10
     for step in range(count):
-        y = -9.5 + 1.5 * step, 9.5
+        y = -9 + 1.5 * step, 9
         boxes[f"Step {step + 1}"] = _box(Kind.STEP, (12.4, 19), y, (rise * step, rise * (step + 1)))
     return boxes
+
+
+def _material(name: str, color: tuple[float, ...]) -> Any:
+    material: Any = bpy.data.materials.new(name)
+    material.diffuse_color = color
+    if shader := material.node_tree and material.node_tree.nodes.get("Principled BSDF"):
+        shader.inputs["Base Color"].default_value = color
+    return material
 
 
 def build(scene: Any) -> Any:
     """Models, their colliders, a spawn and two targets, in a new collection."""
     collection = bpy.data.collections.new("Sample Bunker")
     scene.collection.children.link(collection)
-    materials = {name: bpy.data.materials.new(f"Bunker {name}") for name in _COLORS}
-    for name, material in materials.items():
-        material.diffuse_color = _COLORS[name]
-        if shader := material.node_tree and material.node_tree.nodes.get("Principled BSDF"):
-            shader.inputs["Base Color"].default_value = _COLORS[name]
-    for name, box in parts().items():
-        mesh = bpy.data.meshes.new(name)
-        mesh.from_pydata(axes.to_blender(box.corners() - box.center).tolist(), [], QUADS.tolist())
-        mesh.materials.append(materials[name.split()[0]])
-        model = bpy.data.objects.new(f"{name} Model", mesh)
-        model.location = axes.to_blender(box.center).tolist()
+    for piece, color in _COLORS.items():
+        boxes = {name: box for name, box in parts().items() if name.startswith(piece)}
+        level = Level.of(boxes.values(), list(boxes))
+        faces = QUADS + 8 * np.arange(len(level))[:, None, None]
+        mesh = bpy.data.meshes.new(piece)
+        points = axes.to_blender(level.corners()).reshape(-1, 3)
+        mesh.from_pydata(points.tolist(), [], faces.reshape(-1, 4).tolist())
+        mesh.materials.append(_material(f"Bunker {piece}", color))
+        model = bpy.data.objects.new(f"{piece} Model", mesh)
         collection.objects.link(model)
-        colliders.create(scene, Level.of([box], [name]), [collection], model)
+        colliders.create(scene, level, [collection], model)
     markers.create(collection, "SPAWN", SPAWN)
     markers.create(collection, "TARGET", EXPOSED).name = "Target at Slit"
     markers.create(collection, "TARGET", COVERED).name = "Target in Cover"

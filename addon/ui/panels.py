@@ -48,6 +48,7 @@ class BUNKER_PT_fit_more(Folded):
         layout: Any = self.layout
         settings = context.scene.bunker
         fields(layout, settings, "fit_tolerance", "fit_max_boxes", "fit_thickness", "fit_opening")
+        paragraph(layout, context, "A length of 0 is chosen for you.")
         layout.prop(settings, "fit_join")
         column = layout.column(align=True)
         column.operator("bunker.fit", text="One Box Around All").mode = "ALL"
@@ -99,6 +100,15 @@ def _draw_collider(layout: Any, context: Any, obj: Any) -> None:
     last.prop(obj, "bunker_enabled")
     if obj.bunker_extra:
         layout.prop(obj, "bunker_extra", text="Extra")
+
+
+class BUNKER_PT_kinds(Folded):
+    bl_label = "What the Kinds Do"
+    bl_parent_id = "BUNKER_PT_edit"
+
+    def draw(self, context: Any) -> None:
+        for kind in Kind:
+            paragraph(self.layout, context, f"{kind.label}: {DESCRIPTIONS[kind]}.")
 
 
 class BUNKER_PT_list(Folded):
@@ -203,6 +213,7 @@ CLASSES = (
     BUNKER_PT_fit,
     BUNKER_PT_fit_more,
     BUNKER_PT_edit,
+    BUNKER_PT_kinds,
     BUNKER_PT_list,
     BUNKER_PT_test,
     BUNKER_PT_problems,

@@ -14,6 +14,7 @@ PARTS = ["editor", "fitting", "checks", "runtime"]
 
 
 def main():
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # the glTF exporter warns of every collider
     addon.register()
     print(f"Blender {bpy.app.version_string}, {os.cpu_count()} cores")
     for part in sys.argv[1:] or PARTS:
@@ -25,6 +26,7 @@ def main():
 try:
     main()
 except Exception:
-    traceback.print_exc()
+    traceback.print_exc(file=sys.stdout)
+    sys.stdout.flush()
     os._exit(1)
 os._exit(0)  # bpy may hang while shutting down

@@ -116,7 +116,8 @@ def run():
 
 
 if __name__ == "__main__":  # in a process of its own, for the sake of its peak memory
-    big = shapes.weathered(shapes.subdivided(shapes.bunker(), 4))
+    stairs = shapes.placed(shapes.soup(*shapes.stairs(10, 0.33, 0.5)), 0, (7, 0, 3))
+    big = shapes.weathered(shapes.subdivided(np.concatenate([shapes.bunker(), stairs]), 4))
     start = time.perf_counter()
     fit = finish(auto_fit(big, Options(METRIC)))
     took, peak = time.perf_counter() - start, megabytes("VmHWM")

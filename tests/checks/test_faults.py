@@ -110,6 +110,42 @@ def test_a_level_built_high_above_the_plane():
     assert codes(floor, wall, spawn=(0, 50, 9)) == []
 
 
+def slab(height, kind):
+    return Box(np.array([0, height, 0]), np.array([20, 0.5, 20]), 0.0, kind)
+
+
+def columns(kind, rise, run):
+    return [span((-3, 0, -run * n), (3, rise * n, -run * (n - 1)), kind=kind) for n in range(1, 9)]
+
+
+TOPS = [span((x, 0, -5), (x + 8, 6, 5), kind=Kind.TOP) for x in (-9, 1)]
+CRACKED = [span((x, 9, -9), (x + 10, 10, 9), kind=Kind.FLOOR) for x in (-10, 0.1)]
+
+
+@pytest.mark.parametrize(
+    ("boxes", "spawn", "expected"),
+    [
+        ([slab(9, Kind.TOP)], None, ["shoot-through"]),
+        ([slab(9, Kind.FLOOR)], None, ["shoot-through"]),
+        ([slab(20, Kind.FLOOR)], (0, 0, 0), ["shoot-through", "unreachable"]),
+        ([slab(5.5, Kind.WALL)], None, ["low-ceiling"]),
+        ([slab(7, Kind.SOLID)], None, ["low-ceiling"]),
+        ([slab(9, Kind.SOLID)], (0, 0, 0), []),
+        ([span((-5, 0, 0), (5, 0.4, 0.6))], None, ["low-wall"]),
+        ([span((x, 0, 0), (x + 10, 8, 0.6)) for x in (0, -10)], None, ["snag"]),
+        ([span((0, 0, 0), (9, 8, 1))] * 2, None, ["redundant"]),
+        (columns(Kind.TOP, 0.4, 0.7), None, ["steep-steps"]),
+        (columns(Kind.TOP, 1, 1), (0, 0, 9), ["steep-steps"]),
+        (columns(Kind.STEP, 1, 1), (0, 0, 9), []),
+        (TOPS, (-5, 6, 0), ["trap"]),
+        (TOPS, None, ["trap"]),
+        (CRACKED, (-5, 10, 0), ["floor-gap"]),
+    ],
+)
+def test_the_contracts_examples_on_their_own(boxes, spawn, expected):
+    assert codes(*boxes, spawn=spawn) == expected
+
+
 def test_a_jump_across_a_gap_counts_as_a_way():
     def islands(gap):
         floors = [span((x, -1, 20), (x + 20, 0, 40), kind=Kind.FLOOR) for x in (-10, 10 + gap)]

@@ -137,8 +137,10 @@ def test_a_file_of_format_1_opens_whole(export):
     assert len(markers.world_of(layer, snapshot).ground.terrain) == 12
 
 
-def test_the_format_version_is_stored_and_a_newer_one_refused(export, scene):
+def test_the_format_version_is_stored_and_a_newer_one_refused(export, reopen):
     box()
+    reopen()
+    scene = bpy.context.scene
     assert scene.bunker.format_version == FORMAT_VERSION
     scene.bunker.format_version += 1
     with pytest.raises(RuntimeError, match="newer"):

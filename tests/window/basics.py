@@ -198,6 +198,29 @@ def other_exports(user):
     yield from user.screenshot("exports")
 
 
+def unfolded_panels(user):
+    """Every folded panel draws, a row of the list selects, and a pasted collider is one."""
+    user.do(bpy.ops.bunker.add_sample)
+    panels = part("ui.panels").CLASSES
+    for shown in (("fit", "edit"), ("test", "export")):
+        for panel in reversed(panels):
+            if panel.is_registered:
+                bpy.utils.unregister_class(panel)
+        for panel in panels:
+            if getattr(panel, "bl_parent_id", panel.__name__).endswith(shown):
+                panel.bl_options = set()
+                bpy.utils.register_class(panel)
+        bpy.context.preferences.view.ui_scale = 0.75
+        yield from user.open_tab()
+        yield from user.screenshot(f"unfolded-{shown[0]}")
+    bpy.context.window_manager.bunker_row = bpy.data.objects.find("Roof")
+    yield from user.point_at((0, 0, 0))
+    before = len(user.exported())
+    yield from user.key("C", ctrl=True)
+    yield from user.key("V", ctrl=True)
+    assert len(user.exported()) == before + 2
+
+
 def dropped_file(user):
     path = OUTPUT / "colliders.json"
     path.write_text('[{"center": [1, 2, 3], "size": [4, 5, 6]}]')

@@ -12,9 +12,9 @@ def report():
 def findings(user):
     user.do(bpy.ops.bunker.add_sample)
     objects = bpy.data.objects
-    objects["Wall Left of Door Model"].location.x += 2
-    objects["Wall Left of Door Model"].scale.x = 1.2
-    objects["Wall Angled Model"].location.z += 0.1
+    objects["Wall Model"].scale.x = objects["Roof Model"].scale.x = 0.6
+    objects["Step Model"].location.x = -5
+    objects["Angled Model"].location.z += 0.1
     objects["Roof"].bunker_kind = "FLOOR"
     user.remember()
     yield from user.open_tab()
@@ -26,7 +26,7 @@ def findings(user):
         "shoot-through",
     ]
     yield from user.press_button("show_finding(index=1")
-    close(user.camera.view_location, (-4.8, -9, 0), 0.01)
+    close(user.camera.view_location, (-3.6, -9, 0), 0.01)
     yield from user.screenshot("findings")
 
     yield from user.press_button("replay=True")

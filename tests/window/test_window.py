@@ -24,6 +24,7 @@ SCENARIOS = [
     "editing:idle_redraw",
     "checking:findings",
     "checking:maps",
+    "basics:unfolded_panels",
     "basics:other_exports",
     "fitting:progress_and_escape",
 ]
