@@ -26,7 +26,10 @@ class Avatar:
 
     @property
     def jump_height(self) -> float:
-        return self.jump**2 / (2 * self.gravity)
+        """In whole frames, which fall a little short of the parabola."""
+        loss = self.gravity / self.rate
+        frames = self.jump // loss
+        return frames * (self.jump - loss * (frames + 1) / 2) / self.rate
 
 
 GAME = Avatar()

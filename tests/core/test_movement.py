@@ -128,7 +128,7 @@ def test_a_jump_reaches_its_height():
     play.advance(0.1)
     play.jumping = True
     play.advance(1)
-    assert max(feet[1] for feet in play.trail) == pytest.approx(GAME.jump_height, rel=0.05)
+    assert max(feet[1] for feet in play.trail) == pytest.approx(GAME.jump_height)
     assert play.state.grounded
 
 
