@@ -8,7 +8,7 @@ import numpy as np
 from ..core.kinds import Kind
 from ..core.level import Level, turn
 from ..core.witness import Move, Walk, point_of
-from ..fitting.roles import bare_tops, flights
+from ..fitting.stairs import bare_tops, flights
 from .finding import Finding, Fix
 from .probe import Probe, apart
 

@@ -11,7 +11,7 @@ from ..core.errors import BadInput
 from ..core.jobs import Job, within
 from ..core.joints import joined
 from ..core.level import Box, turn
-from . import lattice, matter, roles, surface
+from . import lattice, matter, roles, slopes, stairs, surface
 from .cover import Cover
 from .gaps import close_gaps, cracked
 from .single import THICKNESS, thickened
@@ -112,7 +112,7 @@ def _exactly(triangles: np.ndarray, yaw: float, noise: float, options: Options) 
 def _is_plain(boxes: list[Box], options: Options, tolerance: float) -> bool:
     """Simple shapes stay exact and stairs keep every tread. Otherwise the fewer boxes win."""
     few = 1 if options.tolerance or options.opening else 4
-    return len(boxes) <= few or len(roles.treads(boxes, options.avatar, tolerance)) == len(boxes)
+    return len(boxes) <= few or len(stairs.treads(boxes, options.avatar, tolerance)) == len(boxes)
 
 
 def _roughly(
@@ -143,9 +143,10 @@ def _roughly(
         yield 0.4 + 0.45 * share**4
     yield from _at(cover.simplify(), 0.87)
     # Fitted to a thin ramp's surface, its steps would become slats with cracks between.
-    normals = samples.normals * (exposed & ~_on_thin_ramps(samples, spaces[0], tolerance))[:, None]
+    thin = _on_thin_ramps(samples, spaces[0], tolerance)
+    normals = samples.normals * (exposed & ~thin)[:, None]
     yield from _at(cover.tighten(normals, tolerance), 0.9)
-    close_gaps(cover.parts, tolerance)
+    close_gaps(cover.parts, thin, tolerance)
     # What could not be closed by growing gets parts of its own.
     cracks = weights * cracked(cover.parts, samples._replace(normals=normals), tolerance)
     patches = Cover(spaces, cracks, tolerance / 100, 1.5 * weights.max())
@@ -170,6 +171,7 @@ def _roughly(
 def _on_thin_ramps(samples: surface.Samples, space: Space, tolerance: float) -> np.ndarray:
     upness = np.abs(samples.normals[:, 1])
     thin = (upness > 0.55) & (upness < 0.995)
+    thin &= any(slopes.slopes(samples, tolerance))
     for side in (-tolerance, tolerance):
         thin &= ~space.is_solid(turn(samples.points + side * samples.normals, -space.yaw))
     return thin

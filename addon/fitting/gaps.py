@@ -12,7 +12,7 @@ from .cover import Part
 from .surface import Samples
 
 
-def close_gaps(parts: list[Part], tolerance: float) -> None:
+def close_gaps(parts: list[Part], on_ramp: np.ndarray, tolerance: float) -> None:
     """Grows parts that stop short of each other until they overlap, unless an opening is there."""
     for space in dict.fromkeys(part.space for part in parts):
         own = sorted(
@@ -40,7 +40,9 @@ def close_gaps(parts: list[Part], tolerance: float) -> None:
             else:
                 extent[axis] -= length
             cells = space.around(extent)
-            if space.is_legal(cells) or (ramp and not space.openings.of(cells)):
+            # A crack in a ramp would be fallen through, which is worse than a little air.
+            needed = ramp and on_ramp[space.holds(between, tolerance)].any()
+            if space.is_legal(cells) or (needed and not space.openings.of(cells)):
                 part.extent = extent
 
 

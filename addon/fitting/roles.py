@@ -1,142 +1,48 @@
 """Choosing each fitted box's kind by what should happen in play."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ..core.avatar import Avatar
 from ..core.kinds import Kind
-from ..core.level import Box, Level, turn
+from ..core.level import Box, Level
+from . import slopes, stairs
 from .surface import Samples
 
-_SPOTS = 24
-# Points across a unit cube's top, with some at its very edges, where a tread may be bare.
-_ACROSS = np.linspace(-0.499, 0.499, _SPOTS)
-_TOP = np.stack(np.broadcast_arrays(_ACROSS[:, None], 0.5, _ACROSS), axis=-1).reshape(-1, 3)
 _SLAB = 0.3  # a box lower than this share of its width is a slab
 
 
-def bare_tops(level: Level, lift: float) -> list[np.ndarray]:
-    """For each box, points on the part of its top that no other box stands on."""
+def _real_treads(
+    level: Level, tops: list[np.ndarray], samples: Samples, avatar: Avatar, tolerance: float
+) -> set[int]:
+    """The boxes on a round thing are stepped too, but the model is not level there."""
+    flat = samples.points[np.abs(samples.normals[:, 1]) > 0.98]
+
+    def is_level(row: int) -> bool:
+        near = flat[np.abs(flat[:, 1] - level.bounds[1][row, 1]) < tolerance]
+        near = near[level.distances(row, near) < tolerance][:2000]
+        spots = tops[row][:: len(tops[row]) // 30 + 1]
+        gaps = np.linalg.norm(spots[:, None] - near, axis=2).min(axis=1, initial=np.inf)
+        return bool((gaps < 2.5 * tolerance).mean() > 0.6)
+
+    flights = stairs.flights(level.boxes(), avatar, tolerance)
+    return {row for flight in flights if np.mean([*map(is_level, flight)]) > 0.6 for row in flight}
+
+
+def _on_slopes(level: Level, samples: Samples, avatar: Avatar, tolerance: float) -> dict[int, Kind]:
+    found, kinds = list(slopes.slopes(samples, tolerance)), {}
     low, high = level.bounds
-    tops = []
-    for row, box in enumerate(level.boxes()):
-        points = box.center + turn(_TOP * box.size, box.yaw)
-        near = (low <= high[row] + lift).all(axis=1) & (high >= low[row]).all(axis=1)
-        for other in np.flatnonzero(near & (high[:, 1] > high[row, 1] + lift / 10)):
-            points = points[level.distances(other, points + np.array([0, lift, 0])) > lift * 0.95]
-        tops.append(points)
-    return tops
-
-
-def _least_width(level: Level, avatar: Avatar) -> float:
-    """Of stairs: room for the player, or else a good part of the piece."""
-    short, long = sorted(Box.around(level.corners(), level.yaws[0]).size[::2])
-    return min(2 * avatar.radius, max(0.6 * short, 0.15 * long))
-
-
-class _Link(NamedTuple):
-    above: int
-    depth: float  # of the lower tread
-    width: float
-
-
-def _links(
-    level: Level, tops: list[np.ndarray], avatar: Avatar, tolerance: float
-) -> dict[int, _Link]:
-    """For each box with a bare top, the wide one that is a stride above and beyond it."""
-    low, high = level.bounds
-    least_width = _least_width(level, avatar)
-    links = {}
-    bare = np.array([len(top) > 0 for top in tops])
-    for row in np.flatnonzero(bare).tolist():
-        rises = high[:, 1] - high[row, 1]
-        near = ((low <= high[row] + 2 * tolerance) & (high >= low[row] - tolerance)).all(axis=1)
-        above = np.flatnonzero(near & bare & (rises > 1e-4) & (rises < 0.45 * avatar.eye))
-        for other in above[np.argsort(rises[above], kind="stable")].tolist():
-            own, next_up = (turn(tops[n], -level.yaws[row])[:, ::2] for n in (row, other))
-            shared = np.minimum(own.max(0), next_up.max(0)) - np.maximum(own.min(0), next_up.min(0))
-            way = int(shared.argmin())
-            gaps = level.distances(other, np.add(tops[row], (0, rises[other], 0)))
-            depth, spacing = gaps.max(), level.sizes[row, 2 * way] / (_SPOTS - 1)
-            wide = shared[1 - way] >= max(0.9 * least_width, 0.5 * np.ptp(own[:, 1 - way]))
-            if wide and gaps.min() < spacing + tolerance and rises[other] < 3.5 * depth:
-                links[row] = _Link(other, depth, shared[1 - way])
-                break
-    return links
-
-
-def treads(boxes: list[Box], avatar: Avatar, tolerance: float) -> set[int]:
-    return {row for flight in flights(boxes, avatar, tolerance) for row in flight}
-
-
-def flights(boxes: list[Box], avatar: Avatar, tolerance: float) -> list[list[int]]:
-    """The boxes that form stairs, lowest first. A flight starts at the base or on a floor."""
-    level = Level.of(boxes)
-    low, high = level.bounds
-    links = _links(level, bare_tops(level, tolerance / 20), avatar, tolerance)
-    broadest = level.sizes[:, ::2].max()
-    found = []
-    for first in sorted(links.keys() - {link.above for link in links.values()}):
-        flight = [first]
-        while flight[-1] in links:
-            flight.append(links[flight[-1]].above)
-        rise = np.diff(high[flight, 1]).max()
-        depth = np.median([links[row].depth for row in flight[:-1]])
-        width = min(links[row].width for row in flight[:-1])
-        near = ((low <= high[first] + tolerance) & (high >= low[first] - tolerance)).all(axis=1)
-        broad = level.sizes[:, ::2].min(axis=1) > 1.2 * width
-        footing = high[near & broad & (high[:, 1] < high[first, 1]), 1].max(initial=low[:, 1].min())
-        climb = high[first, 1] - footing
-        too_high = climb > 2 * rise + tolerance
-        if np.ptp(high[flight, 1]) < 2 * tolerance or depth * len(flight) < 5 * tolerance:
-            continue  # mere ledges
-        # Its first box is the floor itself, or the block that a broad slope sits on.
-        if links[first].depth > 4 * depth or (too_high and flight[3:] and width > broadest / 2):
-            flight = flight[1:]
-        elif too_high or (len(flight) == 2 and not 0.7 < climb / rise < 1.4):
+    for slope in found:
+        rows = slope.rows(level, 0.9 * stairs.least_width(level, avatar), tolerance)
+        if not rows or slopes.starts_on_ground(slope, samples, tolerance):
+            kinds |= dict.fromkeys(rows, Kind.STEP)
             continue
-        last = flight[-1]
-        if low[last, 1] > footing + avatar.eye and level.sizes[last, ::2].min() > 4 * depth:
-            flight.pop()  # a roof, which must stop shots
-        if len(flight) > 1 and width > 1.5 * rise:
-            found.append(flight)
-    return found
-
-
-def ramp_treads(boxes: list[Box], samples: Samples, avatar: Avatar, tolerance: float) -> set[int]:
-    """The boxes whose tops lie along a wide, even slope that starts near the base."""
-    normals = samples.normals * np.sign(samples.normals[:, 1:2])
-    sloped = (normals[:, 1] > 0.55) & (normals[:, 1] < 0.997)
-    level, base = Level.of(boxes), samples.points[:, 1].min()
-    least_width = _least_width(level, avatar)
-    found = set()
-    while sloped.any():
-        _, groups, counts = np.unique(
-            normals[sloped].round(1) + 0.0, axis=0, return_inverse=True, return_counts=True
+        # A slope on top of a block is a ramp whose lowest box has to block. Others are roofs.
+        lowest = min(rows, key=lambda row: high[row, 1])
+        on_block = low[lowest, 1] < low[:, 1].min() + tolerance and not slopes.has_ridge(
+            slope, found
         )
-        up = np.median(normals[sloped][groups.ravel() == counts.argmax()], axis=0)
-        even = sloped & (normals @ up > 0.997 * np.linalg.norm(up))
-        # A rock or a dome slopes every way, and no one way stands out.
-        similar = sloped & (normals @ up > 0.9)
-        if samples.weights[even].sum() < max(
-            (8 * tolerance) ** 2, 0.8 * samples.weights[similar].sum()
-        ):
-            break
-        points, sloped = samples.points[even], sloped & ~similar
-        across = np.cross(up, (0, 1, 0)) / np.hypot(up[0], up[2])
-        outline = np.ptp(points @ across) * np.ptp(points @ np.cross(up, across))
-        bevels = (
-            samples.weights[even].sum() < 0.35 * outline or np.ptp(points[:, 1]) < 2.5 * tolerance
-        )
-        if bevels or points[:, 1].min() - base > 0.45 * avatar.eye:
-            continue
-        for row, top in enumerate(level.bounds[1][:, 1]):
-            own = points[np.abs(points[:, 1] - top) < 3 * tolerance]
-            own = own[level.distances(row, own) < tolerance]
-            if len(own) and np.ptp(own @ across) >= 0.9 * least_width:
-                found.add(row)
-    return found
+        kinds |= dict.fromkeys(rows, Kind.STEP if on_block else Kind.SOLID) | {lowest: Kind.SOLID}
+    return kinds
 
 
 def tagged(boxes: list[Box], samples: Samples, avatar: Avatar, tolerance: float) -> list[Box]:
@@ -144,8 +50,9 @@ def tagged(boxes: list[Box], samples: Samples, avatar: Avatar, tolerance: float)
     low, high = level.bounds
     base, height = low[:, 1].min(), high[:, 1].max() - low[:, 1].min()
     width = Box.around(level.corners(), boxes[0].yaw).size[::2].min()
-    steps, tops = treads(boxes, avatar, tolerance), bare_tops(level, tolerance / 20)
-    steps |= ramp_treads(boxes, samples, avatar, tolerance)
+    tops = stairs.bare_tops(level, tolerance / 20)
+    known = _on_slopes(level, samples, avatar, tolerance)
+    known |= dict.fromkeys(_real_treads(level, tops, samples, avatar, tolerance), Kind.STEP)
     # A floor with a hole is made of narrow strips, but a ring of walls is narrower still.
     squat = (level.sizes[:, ::2].min(axis=1) >= 0.45 * level.sizes[:, 1]).all()
     all_floor = squat and height <= _SLAB * width and np.ptp(high[:, 1]) <= 2 * tolerance
@@ -157,11 +64,11 @@ def tagged(boxes: list[Box], samples: Samples, avatar: Avatar, tolerance: float)
         underfoot = low[row, 1] <= base + tolerance and short >= min(
             0.4 * height, 6 * avatar.radius
         )
-        if row in steps:
-            return Kind.STEP
+        if row in known:
+            return known[row]
         if all_floor or (underfoot and tall <= min(_SLAB * short, 0.5 * avatar.eye)):
             return Kind.FLOOR
-        if roomy and tall <= 2 * short and len(tops[row]) > (0 if steps else 0.3 * len(_TOP)):
+        if roomy and tall <= 2 * short and len(tops[row]) > 0.3 * len(stairs.TOP):
             return Kind.SOLID
         return Kind.SOLID if height < avatar.step else Kind.WALL  # or it is walked through
 

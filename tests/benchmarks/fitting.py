@@ -12,7 +12,6 @@ import tempfile
 import time
 from pathlib import Path
 
-import bpy
 import numpy as np
 
 from addon.core.avatar import METRIC
@@ -24,7 +23,7 @@ from addon.fitting.score import score
 from addon.scene import opening, pieces
 from build import ROOT
 from tests.benchmarks.measure import duration, megabytes
-from tests.fitting import shapes
+from tests.fitting import props, shapes
 
 
 def welded(triangles):
@@ -82,14 +81,6 @@ def line(name, which, method, models):
     return f"| {name} | {which} | {count:.1f} | {shares} | {duration(took)} |"
 
 
-def curved_models():
-    """Nothing like the kit pieces: Blender's own round primitives."""
-    for name in ("monkey", "uv_sphere", "cylinder", "cone", "torus"):
-        opening.new_file()
-        getattr(bpy.ops.mesh, f"primitive_{name}_add")()
-        yield pieces.joined(pieces.visible(bpy.context.view_layer))
-
-
 def run():
     yield "| Method | Pieces | Boxes | Phantom | Worst phantom | Leak | Time |"
     yield "|---|---|---|---|---|---|---|"
@@ -108,7 +99,7 @@ def run():
             yield line(
                 "CoACD, box mode, threshold 0.12", f"{len(some)} prototype", coacd_boxes, some
             )
-    yield line("Auto-Fit", "5 curved primitives", ours, list(curved_models()))
+    yield line("Auto-Fit", "8 props built in code", ours, [shape for _, shape in props.every()])
     yield (
         "\n"
         + subprocess.check_output([sys.executable, "-m", __name__], cwd=ROOT, text=True).strip()

@@ -14,7 +14,7 @@ from addon.fitting.score import score
 from addon.scene import opening
 from addon.scene import pieces as scene_pieces
 from addon.world import World
-from tests.fitting import shapes
+from tests.fitting import props, shapes
 from tests.fitting.shapes import PLAIN, placed, skin, soup
 from tests.reference import same_corners
 
@@ -202,6 +202,26 @@ def test_the_score_sees_a_sealed_door_and_a_missing_box():
     partial = score(door, [Box.spanning(*span) for span in PLAIN["doorway"][1:]], 0.1)
     assert sealed.leak == 0 == partial.phantom
     assert 0.08 < sealed.phantom < 0.2 < partial.leak
+
+
+def test_props_are_no_stairs_and_a_pitched_roof_is_solid(scene):
+    for name, triangles in props.every():
+        result = fit(triangles, GAME)
+        leak, phantom = score(triangles, result.boxes, result.tolerance)
+        assert leak < 0.01 and phantom < 0.05, name
+        assert {box.kind for box in result.boxes} <= {Kind.WALL, Kind.SOLID}, name
+        if name == "hut":
+            assert World(Level.of(result.boxes)).heights((-1, 9, 1))[0] == pytest.approx(
+                2.98, abs=0.25
+            )
+
+
+def test_a_ramp_on_a_floor_and_one_on_a_block():
+    floor, block = soup(((-3, -0.8, -5), (3, 0, 3))), soup(((-1, -2, -4), (1, 0, 0)))
+    on_floor = world_of(np.concatenate([shapes.ramp(), floor]))
+    assert walk(on_floor, (0, 0, 1))[1] == pytest.approx(2.31, abs=0.12)
+    kinds = [box.kind for box in fit(np.concatenate([shapes.ramp(), block])).boxes]
+    assert kinds.count(Kind.SOLID) == 1 and kinds.count(Kind.STEP) == len(kinds) - 1
 
 
 @pytest.fixture

@@ -1,0 +1,99 @@
+"""Finding the boxes that form flights of stairs."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.avatar import Avatar
+from ..core.level import Box, Level, turn
+
+_SPOTS = 24
+# Points across a unit cube's top, with some at its very edges, where a tread may be bare.
+_ACROSS = np.linspace(-0.499, 0.499, _SPOTS)
+TOP = np.stack(np.broadcast_arrays(_ACROSS[:, None], 0.5, _ACROSS), axis=-1).reshape(-1, 3)
+
+
+def bare_tops(level: Level, lift: float) -> list[np.ndarray]:
+    """For each box, points on the part of its top that no other box stands on."""
+    low, high = level.bounds
+    tops = []
+    for row, box in enumerate(level.boxes()):
+        points = box.center + turn(TOP * box.size, box.yaw)
+        near = (low <= high[row] + lift).all(axis=1) & (high >= low[row]).all(axis=1)
+        for other in np.flatnonzero(near & (high[:, 1] > high[row, 1] + lift / 10)):
+            points = points[level.distances(other, points + np.array([0, lift, 0])) > lift * 0.95]
+        tops.append(points)
+    return tops
+
+
+def least_width(level: Level, avatar: Avatar) -> float:
+    """Of stairs: room for the player, or else a good part of the piece."""
+    short, long = sorted(Box.around(level.corners(), level.yaws[0]).size[::2])
+    return min(2 * avatar.radius, max(0.6 * short, 0.15 * long))
+
+
+class _Link(NamedTuple):
+    above: int
+    depth: float  # of the lower tread
+    width: float
+
+
+def _links(
+    level: Level, tops: list[np.ndarray], avatar: Avatar, tolerance: float
+) -> dict[int, _Link]:
+    """For each box with a bare top, the wide one that is a stride above and beyond it."""
+    low, high = level.bounds
+    narrowest = least_width(level, avatar)
+    links = {}
+    bare = np.array([len(top) > 0 for top in tops])
+    for row in np.flatnonzero(bare).tolist():
+        rises = high[:, 1] - high[row, 1]
+        near = ((low <= high[row] + 2 * tolerance) & (high >= low[row] - tolerance)).all(axis=1)
+        above = np.flatnonzero(near & bare & (rises > 1e-4) & (rises < 0.45 * avatar.eye))
+        for other in above[np.argsort(rises[above], kind="stable")].tolist():
+            own, next_up = (turn(tops[n], -level.yaws[row])[:, ::2] for n in (row, other))
+            shared = np.minimum(own.max(0), next_up.max(0)) - np.maximum(own.min(0), next_up.min(0))
+            way = int(shared.argmin())
+            gaps = level.distances(other, np.add(tops[row], (0, rises[other], 0)))
+            depth, spacing = gaps.max(), level.sizes[row, 2 * way] / (_SPOTS - 1)
+            wide = shared[1 - way] >= max(0.9 * narrowest, 0.5 * np.ptp(own[:, 1 - way]))
+            if wide and gaps.min() < spacing + tolerance and rises[other] < 3.5 * depth:
+                links[row] = _Link(other, depth, shared[1 - way])
+                break
+    return links
+
+
+def treads(boxes: list[Box], avatar: Avatar, tolerance: float) -> set[int]:
+    return {row for flight in flights(boxes, avatar, tolerance) for row in flight}
+
+
+def flights(boxes: list[Box], avatar: Avatar, tolerance: float) -> list[list[int]]:
+    """The boxes that form stairs, lowest first. A flight starts at the base or on a floor."""
+    level = Level.of(boxes)
+    low, high = level.bounds
+    links = _links(level, bare_tops(level, tolerance / 20), avatar, tolerance)
+    found = []
+    for first in sorted(links.keys() - {link.above for link in links.values()}):
+        flight = [first]
+        while flight[-1] in links:
+            flight.append(links[flight[-1]].above)
+        rise = np.diff(high[flight, 1]).max()
+        depth = np.median([links[row].depth for row in flight[:-1]])
+        width = min(links[row].width for row in flight[:-1])
+        near = ((low <= high[first] + tolerance) & (high >= low[first] - tolerance)).all(axis=1)
+        broad = level.sizes[:, ::2].min(axis=1) > 1.2 * width
+        footing = high[near & broad & (high[:, 1] < high[first, 1]), 1].max(initial=low[:, 1].min())
+        climb = high[first, 1] - footing
+        too_high = climb > 2 * rise + tolerance
+        if np.ptp(high[flight, 1]) < 2 * tolerance or depth * len(flight) < 5 * tolerance:
+            continue  # mere ledges
+        if links[first].depth > 4 * depth:
+            flight = flight[1:]  # that was the floor itself
+        elif too_high or (len(flight) == 2 and not 0.7 < climb / rise < 1.4):
+            continue
+        last = flight[-1]
+        if low[last, 1] > footing + avatar.eye and level.sizes[last, ::2].min() > 4 * depth:
+            flight.pop()  # a roof, which must stop shots
+        if len(flight) > 1 and width > 1.5 * rise:
+            found.append(flight)
+    return found
