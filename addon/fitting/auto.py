@@ -19,7 +19,6 @@ from .space import Space, cells_of
 
 _MOST_CELLS = 2_400_000
 _INTO_AIR = 0.8  # in tolerances: how far from the surface a box's cell may be
-_CORNER = 1.0  # and that cell's farthest corner
 _SHORT_OF = 0.92  # and how far from a box the surface may be
 _SCRAP = 1.5  # a patch smaller than this, squared, does not earn a box
 
@@ -198,8 +197,7 @@ def _space(
         yield (axis + 1) / 6
     solid = matter.solid_cells(lines, planes, options.avatar)
     yield 4 / 6
-    clearance = np.minimum(lattice.clearance(lines, planes, tolerance) / tolerance, 1.8) * ~solid
-    near = (clearance <= _INTO_AIR) & (lattice.worst_corner(clearance) <= _CORNER)
+    near = lattice.clearance(lines, planes, tolerance) <= _INTO_AIR * tolerance
     cells = tuple(cells_of(planes, points).T)
     near[cells] = True  # for rods and wires, which slip between the lines
     yield 5 / 6

@@ -165,16 +165,6 @@ def clearance(lines: list[Lines], planes: Planes, reach: float) -> np.ndarray:
     return np.sqrt(np.minimum(np.minimum(squares[0], squares[1]), squares[2]))
 
 
-def worst_corner(field: np.ndarray) -> np.ndarray:
-    """The largest value at each cell's corners, estimated from the cells around them."""
-    field = np.pad(field[1:-1, 1:-1, 1:-1], 1, mode="edge")
-    for combine in (np.add, np.maximum):
-        for axis in range(3):
-            source = np.moveaxis(field, axis, 0)
-            field = np.moveaxis(combine(source[1:], source[:-1]), 0, axis)
-    return np.pad(field / 8, 1, mode="edge")
-
-
 def grown(mask: np.ndarray) -> np.ndarray:
     """With every neighbouring cell set too."""
     for axis in range(3):

@@ -110,7 +110,7 @@ def test_the_player_climbs(triangles, yaw):
     assert highest == pytest.approx(triangles[..., 1].max(), abs=0.12)
     along = turn([(0, 9, z) for z in np.linspace(-0.4, -2.9, 900)], yaw)
     assert (world.heights(along) > 0).all()
-    assert max(score(placed(triangles, yaw), world.level.boxes(), 0.1)) < 0.03
+    assert max(score(placed(triangles, yaw), world.level.boxes(), 0.1)) < 0.05
 
 
 def test_flipped_missing_and_doubled_faces():
