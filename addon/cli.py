@@ -2,6 +2,7 @@
 
 import argparse
 import ctypes
+import io
 import math
 import os
 import sys
@@ -93,19 +94,19 @@ def _parser() -> argparse.ArgumentParser:
 
 
 @contextmanager
-def _blender_on_stderr() -> Iterator[None]:
-    """Blender and its importers print to standard output, which is for results alone."""
+def blender_muted() -> Iterator[None]:
+    """Blender and its importers chatter on standard output, which is for results alone."""
     sys.stdout.flush()
-    saved = os.dup(1)
-    os.dup2(2, 1)
+    saved, nowhere = os.dup(1), os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, 1)
     try:
-        with redirect_stdout(sys.stderr):
+        with redirect_stdout(io.StringIO()):
             yield
     finally:
-        sys.stdout.flush()
         ctypes.CDLL("ucrtbase" if os.name == "nt" else None).fflush(None)
         os.dup2(saved, 1)
         os.close(saved)
+        os.close(nowhere)
 
 
 def main(argv: list[str]) -> int:
@@ -114,7 +115,7 @@ def main(argv: list[str]) -> int:
     except SystemExit as stop:
         return int(stop.code or 0)
     try:
-        with _blender_on_stderr():
+        with blender_muted():
             from . import commands  # late, so that --help does not wait for Blender
 
             text, status = commands.run(args)

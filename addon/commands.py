@@ -56,6 +56,8 @@ def _avatar(args: Namespace, base: Avatar = GAME) -> Avatar:
 
 def _open(args: Namespace, whole: bool = True) -> Opened:
     if not args.source.suffix.lower().startswith(".blend"):
+        if args.source.suffix.lower() in opening.MODEL_SUFFIXES:
+            raise BadInput(f"{args.source} is a model. Give a .blend or a .json, or use `fit`")
         level, warnings = read_level(args.source)
         for warning in warnings:
             say(warning)

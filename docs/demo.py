@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 
 import addon
+from addon.cli import blender_muted
 from addon.core import axes
 from addon.core.kinds import COLORS, Kind
 from addon.core.level import EDGES
@@ -28,7 +29,9 @@ def walk(play: Play, story: str, *stops: tuple[float, float]) -> list[Any]:
             play.yaw = math.atan2(here[0] - x, y - here[1])
             play.advance(1 / 60)
     x, y, z = axes.to_blender(play.feet)
-    touching = "".join(f', against "{play.world.level.names[c.row]}"' for c in play.state.contacts)
+    touching = "".join(
+        f', against "{play.world.level.names[c.row]}"' for c in play.state.contacts[:1]
+    )
     print(f"Walk {story}: ends at ({x:.1f}, {y:.1f}), height {z:.1f}{touching}")
     return [np.add(feet, (0, 0.2, 0)) for feet in play.trail]
 
@@ -49,6 +52,8 @@ def tubes(lines: Any, color: tuple[float, ...], radius: float) -> None:
 def picture(play: Play, shots: list[Any], walks: list[Any], path: Path) -> None:
     scene, level = bpy.context.scene, play.world.level
     bpy.data.objects["Roof Model"].hide_render = True
+    for vertex in bpy.data.objects["Wall Model"].data.vertices:
+        vertex.co *= 1 + vertex.index // 8 / 2000  # Cycles draws faces in one plane black
     for kind in Kind:
         tubes(level.corners(level.kinds == kind)[:, EDGES].reshape(-1, 2, 3), COLORS[kind], 0.07)
     tubes(play.targets.level.corners()[:, EDGES].reshape(-1, 2, 3), (1, 1, 1), 0.09)
@@ -58,7 +63,7 @@ def picture(play: Play, shots: list[Any], walks: list[Any], path: Path) -> None:
     tubes(walks, (0.1, 0.4, 1), 0.14)
     bpy.ops.mesh.primitive_plane_add(size=400)
     bpy.ops.object.light_add(type="SUN", rotation=(0.6, 0.3, 0))
-    bpy.ops.object.camera_add(location=(24, -62, 58), rotation=(0.8, 0, 0.42))
+    bpy.ops.object.camera_add(location=(23, -58, 62), rotation=(0.76, 0, 0.42))
     scene.camera, scene.world = bpy.context.object, bpy.data.worlds.new("Sky")
     scene.world.color = 0.5, 0.5, 0.55
     scene.render.engine, scene.cycles.samples = "CYCLES", 8  # Cycles needs no graphics card
@@ -74,7 +79,8 @@ def main(folder: Path) -> None:
     layer = bpy.context.view_layer
     sample.build(bpy.context.scene)
     count = exchange.export(layer, folder / "colliders.json")
-    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "bunker.blend"))
+    with blender_muted():
+        bpy.ops.wm.save_as_mainfile(filepath=str(folder / "bunker.blend"))
     print(f"Built a bunker with {count} colliders")
 
     snapshot = collect(layer)
@@ -93,7 +99,8 @@ def main(folder: Path) -> None:
     ):
         play.respawn()
         walks.append(walk(play, story, *stops))
-    picture(play, shots, walks, folder / "bunker.png")
+    with blender_muted():
+        picture(play, shots, walks, folder / "bunker.png")
     print(f"Wrote bunker.blend, colliders.json and bunker.png to {folder}")
 
 

@@ -85,6 +85,11 @@ def test_bad_input_gives_status_2(run, tmp_path):
         (["export", zero, "-o", zero], "replace the input"),
         (["export", LEVEL, "-o", tmp_path / "no/where.json"], "folder"),
         (["import", LEVEL], "-o"),
+        (
+            ["import", ROOT / "tests/fixtures/format-1.blend", "-o", tmp_path / "a.blend"],
+            "not a text",
+        ),
+        (["export", tmp_path / "wall.glb"], "use `fit`"),
         (["shoot", LEVEL, zero], '"direction" is zero'),
         (["push", LEVEL, zero], '"eye" is missing'),
         (["push", LEVEL, zero, "--passes", "-1"], "--passes"),

@@ -60,8 +60,9 @@ def _distinct(findings: list[Finding]) -> list[Finding]:
         keys: tuple[int | str, ...] = finding.rows[:1] or (finding.piece,) * bool(finding.piece)
         if not any(_explains(earlier, finding) for key in keys for earlier in about[key]):
             kept.append(finding)
-            for key in (*finding.rows, finding.piece):
-                about[key].append(finding)
+            about[finding.piece].append(finding)
+            for row in finding.rows:
+                about[row].append(finding)
     return kept
 
 

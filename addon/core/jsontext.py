@@ -38,6 +38,8 @@ def load(path: Path, warn: Warn, most_entries: float = math.inf) -> Any:
 
 def parse(data: bytes, warn: Warn, most_entries: float = math.inf) -> Any:
     text = _decode(data, warn)
+    if "\0" in text:
+        raise BadInput("it is not a text file. Give a .json file")
     if "//" in text or "/*" in text:
         text = _blank(_COMMENT, text, "has comments", warn)
     if not text.strip():

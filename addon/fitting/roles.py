@@ -29,7 +29,8 @@ def _real_treads(
 
 
 def _on_slopes(level: Level, samples: Samples, avatar: Avatar, tolerance: float) -> dict[int, Kind]:
-    found, kinds = list(slopes.slopes(samples, tolerance)), {}
+    found = list(slopes.slopes(samples, tolerance))
+    kinds: dict[int, Kind] = {}
     low, high = level.bounds
     for slope in found:
         rows = slope.rows(level, 0.9 * stairs.least_width(level, avatar), tolerance)

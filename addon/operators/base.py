@@ -28,6 +28,9 @@ class Operator(bpy.types.Operator):
             message = self.run(context)
         except BadInput as error:
             return self.refuse(error)
+        return self.finish(message)
+
+    def finish(self, message: str | None) -> Any:
         if "UNDO" in self.bl_options:
             cache.clear()  # Blender does not report edits to hidden objects
         if message:

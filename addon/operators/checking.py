@@ -65,7 +65,7 @@ class BUNKER_OT_show_finding(Operator):
         cache.redraw()
 
 
-class BUNKER_OT_fix_finding(Operator):
+class BUNKER_OT_fix_finding(Working):
     """Make the change that this finding suggests"""
 
     bl_idname = "bunker.fix_finding"
@@ -74,11 +74,14 @@ class BUNKER_OT_fix_finding(Operator):
 
     index: index_property()
 
-    def run(self, context: Any) -> None:
+    def work(self, context: Any) -> Job[str]:
         report, finding = finding_at(context, self.index)
-        checking.apply_fix(context.view_layer, collect(context.view_layer), report, finding)
+        yield from checking.apply_fix(
+            context.view_layer, collect(context.view_layer), report, finding
+        )
         report.findings.remove(finding)
         report.shown = None
+        return "Fixed"
 
 
 class BUNKER_OT_accept_finding(Operator):

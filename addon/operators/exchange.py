@@ -27,6 +27,10 @@ class Export(Operator):
         description="Warn before replacing a file", default=True, options={"HIDDEN"}
     )
 
+    relative_path: BoolProperty(
+        name="Relative Path", description="Remember the path relative to the .blend", default=True
+    )
+
     def suggestion(self, context: Any) -> str:
         return self.default_name
 

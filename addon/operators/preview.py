@@ -120,7 +120,7 @@ class _Run:
     def sight(self, event: Any) -> tuple[np.ndarray, np.ndarray]:
         if self.shown.first_person:
             return np.array(self.play.state.eye), self.play.ahead
-        return view.pointer_ray(self.region, event)
+        return view.pointer_ray(view.region_under(self.area, event) or self.region, event)
 
     def aim_point(self, context: Any, event: Any) -> np.ndarray:
         origin, way = self.sight(event)
@@ -245,7 +245,7 @@ class BUNKER_OT_preview(Operator):
         if event.type == "MOUSEMOVE" and not outside:
             run.look(event)
         elif event.value == "PRESS" and not event.is_repeat:
-            if outside and event.type == "LEFTMOUSE" and not view.is_over(run.area, event):
+            if outside and event.type == "LEFTMOUSE" and not view.region_under(run.area, event):
                 run.stop()
                 return {"CANCELLED", "PASS_THROUGH"}
             run.press(context, event)

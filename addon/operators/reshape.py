@@ -36,6 +36,7 @@ class BUNKER_OT_cut_opening(Drag):
 
     def follow(self, context: Any, event: Any) -> bool:
         if self.pick is None:
+            self.region = view.region_under(context.area, event) or self.region
             if is_press(event) and (pick := picking.collider(context, *self.ray(event))):
                 if not colliders.is_collider(pick.obj):
                     raise BadInput(f'"{pick.obj.name}" is an instance. Cut its source instead')
@@ -151,7 +152,11 @@ class BUNKER_OT_ramp_to_steps(Operator):
         scene, selected = context.scene, context.selected_objects
         avatar = avatar_of(scene)
         rise = self.rise or 0.8 * avatar.step or avatar.eye / 10
-        soups = pieces.of_selection(context.view_layer, selected)
+        # Its own steps stand for their ramp, so that a second click makes them again.
+        ramps = [
+            obj.parent if obj.bunker_kind == "STEP" and obj.parent else obj for obj in selected
+        ]
+        soups = pieces.of_selection(context.view_layer, ramps)
         for obj in filter(colliders.is_collider, selected):
             if cube := colliders.cube_of(obj):
                 soups[obj] = axes.to_game(axes.transform(cube[0], CORNERS))[TRIANGLES]

@@ -45,8 +45,7 @@ class Working(Operator):
                 progress = next(self._job)
         except StopIteration as done:
             self.cancel(context)
-            self.report({"INFO"}, done.value)
-            return {"FINISHED"}
+            return self.finish(done.value)
         except Exception as error:
             self.cancel(context)
             if isinstance(error, BadInput):

@@ -1,5 +1,6 @@
 """Auto-Fit on a scene's pieces."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,11 +8,13 @@ import numpy as np
 from ..core.jobs import Job
 from ..fitting.auto import Options
 from ..fitting.kit import Piece, fit_pieces, summary
-from . import generated, pieces
+from . import colliders, generated, pieces
 from .properties import avatar_of, typed
 
 
-def refit(scene: Any, soups: dict[Any, np.ndarray]) -> Job[tuple[list[Any], list[str]]]:
+def refit(
+    scene: Any, soups: dict[Any, np.ndarray], unwanted: Sequence[Any] = ()
+) -> Job[tuple[list[Any], list[str]]]:
     """The new colliders, and a report: a summary, then any warnings."""
     settings = scene.bunker
     options = Options(
@@ -25,5 +28,6 @@ def refit(scene: Any, soups: dict[Any, np.ndarray]) -> Job[tuple[list[Any], list
     shapes = [Piece(obj.name, soups[obj], pieces.yaw_of(obj)) for obj in order]
     results = yield from fit_pieces(shapes, options, settings.plane)
     fitted = {obj: result.boxes for obj, result in zip(order, results)}
+    colliders.remove(list(unwanted))
     made = generated.replace(scene, fitted, settings.fit_join)
     return made, [summary(results, len(made)), *(text for r in results for text in r.warnings)]

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ..checks.finding import Finding
+from ..checks.finding import Finding, Fix
 from ..checks.maps import FloorMap
 from ..checks.probe import Probe
 from ..core import axes
 from ..core.errors import BadInput
-from ..core.jobs import finish
+from ..core.jobs import Job
 from ..core.kinds import Kind
 from ..core.level import Box, Level
 from ..core.witness import Walk, point_of
@@ -20,6 +20,7 @@ from ..world import World
 from . import autofit, cache, colliders, generated, markers, pieces
 from .properties import typed
 from .snapshot import Snapshot
+from .table import Table
 
 
 @dataclass
@@ -137,8 +138,7 @@ def is_stale(view_layer: Any, level: Level, now: Level) -> bool:
     return cache.memo(view_layer, ("stale", id(level)), compare, level, now)
 
 
-def apply_fix(view_layer: Any, snapshot: Snapshot, report: Report, finding: Finding) -> None:
-    """An instance's boxes cannot be edited one by one, so a new box covers for them."""
+def apply_fix(view_layer: Any, snapshot: Snapshot, report: Report, finding: Finding) -> Job[None]:
     scene, fix, table = view_layer.id_data, finding.fix, snapshot.table
     if fix is None:
         raise BadInput("This finding has no automatic fix")
@@ -150,10 +150,18 @@ def apply_fix(view_layer: Any, snapshot: Snapshot, report: Report, finding: Find
         if not (same & (level.yaws == old.yaw) & (snapshot.sources == source)).any():
             raise BadInput(f'"{report.level.names[row]}" has changed since the check. Check again')
         objects[row] = table.objects[source]
-    piece = scene.objects.get(finding.piece) if finding.piece else None
-    if finding.piece and piece is None:
+    if not finding.piece:
+        _edit(scene, table, report, fix, objects)
+        return
+    if (piece := scene.objects.get(finding.piece)) is None:
         raise BadInput(f'"{finding.piece}" has gone since the check. Check again')
+    group = [obj for obj in generated.joined_with([piece]) if obj.users_collection]
+    unwanted = [objects[row] for row in fix.changes]
+    yield from autofit.refit(scene, pieces.of_selection(view_layer, group), unwanted)
 
+
+def _edit(scene: Any, table: Table, report: Report, fix: Fix, objects: dict[int, Any]) -> None:
+    """An instance's boxes cannot be edited one by one, so a new box covers for them."""
     patches: list[Box] = []
     gone: list[Any] = []
     retagged = [
@@ -170,7 +178,7 @@ def apply_fix(view_layer: Any, snapshot: Snapshot, report: Report, finding: Find
             colliders.place(obj, box)
         else:
             gone.append(obj)
-    own = [objects[row] for row in finding.rows if row not in report.fixed]
+    own = [obj for row, obj in objects.items() if row not in report.fixed]
     home = colliders.beside(scene, own[0]) if own else [scene.collection]
     if new := [*filter(None, [fix.leader]), *patches]:
         names = [f"{Kind(box.kind).label} Joint" for box in new]
@@ -182,9 +190,6 @@ def apply_fix(view_layer: Any, snapshot: Snapshot, report: Report, finding: Find
             gone[0].name = ""
             made[0].name = name
     colliders.remove(gone)
-    if piece:
-        group = [obj for obj in generated.joined_with([piece]) if obj.users_collection]
-        finish(autofit.refit(scene, pieces.of_selection(view_layer, group)))
 
 
 def shooter_position(view_layer: Any, snapshot: Snapshot) -> np.ndarray:

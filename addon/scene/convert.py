@@ -55,7 +55,7 @@ def convert(view_layer: Any, obj: Any, kind: Kind, keep: bool) -> Any:
         colliders.require_local([obj])
     cube = _cube(view_layer, obj)
     if cube is None:
-        raise BadInput(f'"{obj.name}" is not a box-shaped mesh or a cube Empty. Use Fit on it')
+        raise BadInput(f'"{obj.name}" is not a box-shaped mesh or a cube Empty. Use Auto-Fit on it')
     scene, name = view_layer.id_data, obj.name
     parent = obj if keep else obj.parent
     if parent is None and (match := _UNREAL_NAME.fullmatch(name)):

@@ -38,7 +38,8 @@ def _same(a: np.ndarray, b: np.ndarray) -> bool:
     return bool(max(gaps.min(axis=0).max(), gaps.min(axis=1).max()) < 1e-3 + 1e-6 * np.abs(a).max())
 
 
-def _stamp(obj: Any) -> None:
+def stamp(obj: Any) -> None:
+    """Marks it as generated, as it is now."""
     local = axes.transform(np.linalg.pinv(world_matrix(obj.parent)), _corners(obj))
     obj.bunker_stamp = json.dumps([obj.bunker_kind, local.tolist()])
 
@@ -108,7 +109,7 @@ def replace(scene: Any, fitted: dict[Any, list[Box]], join: bool = False) -> lis
     for piece, group in groupby(wanted, key=lambda item: item[1][0]):
         items = list(group)
         for obj, (_, sharers) in zip(attach(scene, piece, [box for box, _ in items]), items):
-            _stamp(obj)
+            stamp(obj)
             for other in sharers[1:]:
                 obj.bunker_shared.add().piece = other
             made.append(obj)
@@ -167,7 +168,7 @@ def copy_to(scene: Any, piece: Any, others: list[Any]) -> list[Any]:
             obj.matrix_parent_inverse = Matrix(source.matrix_parent_inverse)
             for collection in collections:
                 collection.objects.link(obj)
-            _stamp(obj)
+            stamp(obj)
             made.append(obj)
     colliders.remove(gone)
     return made

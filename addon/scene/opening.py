@@ -17,6 +17,11 @@ def new_file() -> None:
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
 
 
+def _require_file(path: Path) -> None:
+    if not path.is_file():
+        raise BadInput(f"{path} is not a file. Check the path")
+
+
 def open_blend(path: Path, warn: Warn, scene_name: str | None = None) -> Any:
     """Returns the view layer to read."""
 
@@ -30,6 +35,7 @@ def open_blend(path: Path, warn: Warn, scene_name: str | None = None) -> Any:
                     curve.mute = True
                     warn(f'"{item.name}" has a Python driver; its saved value is used')
 
+    _require_file(path)
     bpy.app.handlers.load_post.append(freeze_drivers)
     try:
         bpy.ops.wm.open_mainfile(filepath=str(path.resolve()), load_ui=True, use_scripts=False)
@@ -49,8 +55,7 @@ def open_model(path: Path, warn: Warn) -> Any:
     suffix = path.suffix.lower()
     if suffix not in MODEL_SUFFIXES:
         raise BadInput(f"{path} is not a model that can be read. Use {', '.join(MODEL_SUFFIXES)}")
-    if not path.is_file():
-        raise BadInput(f"{path} does not exist. Check the path")
+    _require_file(path)
     if suffix == ".blend":
         return open_blend(path, warn)
     new_file()
@@ -66,7 +71,7 @@ def open_model(path: Path, warn: Warn) -> Any:
 def _unreadable(path: Path, error: RuntimeError) -> BadInput:
     lines = [line for line in str(error).splitlines() if line and not line.startswith("Location")]
     cause = lines[-1].removeprefix("Error: ") if lines else "unknown cause"
-    return BadInput(f"{path} cannot be read ({cause}). Check the path, or save the file again")
+    return BadInput(f"{path} cannot be read ({cause}). Save it again")
 
 
 def save_blend(path: Path, warn: Warn) -> None:

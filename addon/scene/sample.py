@@ -9,7 +9,7 @@ import numpy as np
 from ..core import axes
 from ..core.kinds import Kind
 from ..core.level import QUADS, Box, Level
-from . import colliders, markers
+from . import colliders, generated, markers
 
 # In Blender's axes. The door and the slit are in the front wall, at y = -9.
 SPAWN = (-6.0, -24.0, 0.0)
@@ -76,7 +76,8 @@ def build(scene: Any) -> Any:
         mesh.materials.append(_material(f"Bunker {piece}", color))
         model = bpy.data.objects.new(f"{piece} Model", mesh)
         collection.objects.link(model)
-        colliders.create(scene, level, [collection], model)
+        for obj in colliders.create(scene, level, [collection], model):
+            generated.stamp(obj)
     markers.create(collection, "SPAWN", SPAWN)
     markers.create(collection, "TARGET", EXPOSED).name = "Target at Slit"
     markers.create(collection, "TARGET", COVERED).name = "Target in Cover"

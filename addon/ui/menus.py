@@ -62,6 +62,10 @@ def _object(menu: Any, context: Any) -> None:
     menu.layout.menu("BUNKER_MT_object")
 
 
+def _edit_mesh(menu: Any, context: Any) -> None:
+    menu.layout.operator("bunker.fit")
+
+
 def _import(menu: Any, context: Any) -> None:
     menu.layout.operator("bunker.import_json", text="Colliders (.json)")
 
@@ -74,6 +78,7 @@ CLASSES = BUNKER_MT_add, BUNKER_MT_object
 ENTRIES: list[tuple[Any, Any]] = [
     (bpy.types.VIEW3D_MT_add, _add),
     (bpy.types.VIEW3D_MT_object, _object),
+    (bpy.types.VIEW3D_MT_edit_mesh, _edit_mesh),
     (bpy.types.TOPBAR_MT_file_import, _import),
     (bpy.types.TOPBAR_MT_file_export, _export),
 ]

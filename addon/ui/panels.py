@@ -79,7 +79,7 @@ class BUNKER_PT_edit(Panel):
             _draw_collider(layout, context, obj)
         elif obj and obj.bunker_role == "SHOOTER":
             layout.prop(obj, "bunker_aim")
-        elif obj and obj.bunker_role not in MARKER_ICONS and (obj.data or obj.instance_collection):
+        elif obj and (obj.type in ("MESH", "CURVE", "SURFACE", "FONT") or obj.instance_collection):
             layout.label(text=f"{obj.name} is:", translate=False)
             row = layout.row(align=True)
             for role, label, _, _ in MESH_ROLE_ITEMS:
@@ -178,7 +178,7 @@ class BUNKER_PT_export(Panel):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         settings = context.scene.bunker
-        layout.prop(settings, "export_path", text="", placeholder="colliders.json")
+        layout.prop(settings, "export_path", text="", placeholder="No file chosen yet")
         row = layout.row()
         row.scale_y = 1.3
         row.operator("bunker.export_json", icon="EXPORT").filepath = settings.export_path

@@ -28,15 +28,15 @@ def is_navigation(event: Any) -> bool:
     return event.type.startswith(_NAVIGATION) or event.type in _NUMPAD_VIEWS or emulated
 
 
-def is_over(area: Any, event: Any) -> bool:
-    """True over the view itself, and not over the sidebar or headers that cover it."""
-    under = {
-        region.type
+def region_under(area: Any, event: Any) -> Any:
+    """The pane under the pointer. None over the sidebar or a header, and outside the area."""
+    under = [
+        region
         for region in area.regions
         if 0 <= event.mouse_x - region.x < region.width
         and 0 <= event.mouse_y - region.y < region.height
-    }
-    return under == {"WINDOW"}
+    ]
+    return under[0] if {region.type for region in under} == {"WINDOW"} else None
 
 
 def pointer_ray(region: Any, event: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -8,7 +8,7 @@ import traceback
 import bpy
 
 import addon
-from addon.cli import _blender_on_stderr
+from addon.cli import blender_muted
 
 PARTS = ["editor", "fitting", "checks", "runtime"]
 
@@ -18,7 +18,7 @@ def main():
     addon.register()
     print(f"Blender {bpy.app.version_string}, {os.cpu_count()} cores")
     for part in sys.argv[1:] or PARTS:
-        with _blender_on_stderr():
+        with blender_muted():
             lines = list(importlib.import_module(f"tests.benchmarks.{part}").run())
         print("", *lines, sep="\n", flush=True)
 

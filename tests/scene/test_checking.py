@@ -33,6 +33,13 @@ def test_the_sample_bunker_is_sound():
     assert codes() == []
 
 
+def test_the_sample_bunker_is_sound_after_auto_fit():
+    bpy.ops.bunker.add_sample()
+    making.select(*bpy.data.objects)
+    bpy.ops.bunker.auto_fit()
+    assert [finding.message for finding in check()] == []
+
+
 def auto_fit_all(parent, degrees):
     bpy.context.scene.bunker.preset = "METRIC"
     parent.rotation_euler.z, parent.location.xy = math.radians(degrees), (degrees, -7)

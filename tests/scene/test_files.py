@@ -11,7 +11,7 @@ import addon
 from addon.core.avatar import GAME, METRIC
 from addon.core.writer import level_text
 from addon.operators.exchange import save_errors
-from addon.scene import cache, markers
+from addon.scene import cache, checking, generated, markers
 from addon.scene.properties import FORMAT_VERSION, avatar_of
 from addon.ui.listing import matching
 from tests import reference
@@ -135,6 +135,9 @@ def test_a_file_of_format_1_opens_whole(export):
     snapshot = cache.current(layer)
     assert [len(markers.find(snapshot, role)) for role in ("SPAWN", "TARGET")] == [1, 2]
     assert len(markers.world_of(layer, snapshot).ground.terrain) == 12
+    assert bpy.data.objects["Shooter"].bunker_aim.name == "Target at Slit"
+    assert len(generated.joined_with([bpy.data.objects["Run B"]])) == 2
+    assert generated.is_untouched(bpy.data.objects["Roof"]) and checking.accepted(scene)
 
 
 def test_the_format_version_is_stored_and_a_newer_one_refused(export, reopen):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import addon_utils
 import bpy
+from bpy_extras.view3d_utils import location_3d_to_region_2d
 
 from .user import OUTPUT, PACKAGE, close, part
 
@@ -186,12 +187,7 @@ def other_exports(user):
         bpy.ops.bunker.save_module("INVOKE_DEFAULT")
         bpy.ops.bunker.play_in_browser(filepath=str(OUTPUT / "page.html"), launch=False)
         bpy.ops.bunker.export_pieces("INVOKE_DEFAULT")
-    yield from user.wait(10)
-    browser = bpy.context.window_manager.windows[-1]
-    [area] = browser.screen.areas
-    area.spaces.active.params.directory = str(OUTPUT).encode()
-    with bpy.context.temp_override(window=browser, area=area):
-        bpy.ops.file.execute()
+    yield from user.confirm_browser()
     yield from user.until((OUTPUT / "Roof Model.glb").exists)
     assert all((OUTPUT / name).exists() for name in ("colliders.glb", "colliders.js", "page.html"))
     assert len(bpy.data.objects) == objects
@@ -219,6 +215,31 @@ def unfolded_panels(user):
     yield from user.key("C", ctrl=True)
     yield from user.key("V", ctrl=True)
     assert len(user.exported()) == before + 2
+
+
+def quad_view_and_a_remembered_path(user):
+    user.do(bpy.ops.bunker.add_box, location=(0, 3, 4), size=(10, 1, 8))
+    bpy.context.scene.cursor.location = 0, -8, 0
+    yield from user.look((0, 0, 4), 40)
+    user.area.spaces.active.show_region_ui = False
+    with user.here():
+        bpy.ops.screen.region_quadview()
+    yield from user.wait()
+    with user.here():
+        bpy.ops.bunker.preview("INVOKE_DEFAULT")
+    for pane in [region for region in user.area.regions if region.type == "WINDOW"]:
+        at = location_3d_to_region_2d(pane, pane.data, (-3, 2.6, 6))
+        yield from user.move(pane.x + at.x, pane.y + at.y)
+        user.play.shots = []
+        yield from user.click()
+        assert user.play.shots[0].outcome == "blocked"
+    yield from user.key("ESC")
+
+    bpy.ops.wm.save_as_mainfile(filepath=str(OUTPUT / "level.blend"))
+    with user.here():
+        bpy.ops.bunker.export_json("INVOKE_DEFAULT")
+    yield from user.confirm_browser()
+    assert bpy.context.scene.bunker.export_path == "//colliders.json"
 
 
 def dropped_file(user):

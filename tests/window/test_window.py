@@ -24,6 +24,7 @@ SCENARIOS = [
     "editing:idle_redraw",
     "checking:findings",
     "checking:maps",
+    "basics:quad_view_and_a_remembered_path",
     "basics:unfolded_panels",
     "basics:other_exports",
     "fitting:progress_and_escape",

@@ -172,10 +172,21 @@ class User:
                     return
         raise AssertionError(f"no button for {words}")
 
+    def confirm_browser(self):
+        """Accepts the file browser in the output folder."""
+        yield from self.wait(10)
+        browser = bpy.context.window_manager.windows[-1]
+        [area] = browser.screen.areas
+        area.spaces.active.params.directory = str(OUTPUT).encode()
+        with bpy.context.temp_override(window=browser, area=area):
+            bpy.ops.file.execute()
+        yield from self.wait(5)
+
     def exported(self):
         path = OUTPUT / "now.json"
         with self.here():
             bpy.ops.bunker.export_json(filepath=str(path))
+        bpy.context.scene.bunker.export_path = ""
         return json.loads(path.read_text())
 
     def screenshot(self, name):
