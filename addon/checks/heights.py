@@ -113,9 +113,7 @@ def low_walls(probe: Probe) -> Iterator[Finding | None]:
             if (start := probe.approach(goal, way, reach, reach + r)) is None:
                 continue
             path = probe.path(walk := probe.walk(start, 2 * goal - start))
-            if (
-                level.distances(row, np.add(path, (0, proud.max() * 1e-3, 0))) < box.size[1]
-            ).any() and ((path - goal) @ way).min() <= 0:
+            if ((path - goal) @ way).min() <= 0:
                 message = (
                     f"The player walks through {probe.quoted(row)}: it stands "
                     f"{probe.high[row, 1] - goal[1]:.2f} high, below the step of {avatar.step:.2f}"

@@ -116,8 +116,8 @@ class Probe:
         columns, heights, rows = map(np.concatenate, zip(*found))
         order = np.lexsort((rows, heights, columns))
         columns, heights, rows = columns[order], heights[order], rows[order]
-        sight = self.avatar.eye - self.avatar.ray_drop
-        standable = (np.diff(columns, append=-1) != 0) | (np.diff(heights, append=0) > sight)
+        highest = np.diff(columns, append=-1) != 0
+        standable = highest | (np.diff(heights, append=0) > self.avatar.sight)
         return Surfaces(columns, heights, rows, standable)
 
     def standing(self, points: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
@@ -129,7 +129,7 @@ class Probe:
     def grounded(self, points: ArrayLike) -> np.ndarray:
         """Where the ground ray puts feet that are at these points. -inf high if nowhere."""
         feet = np.array(points, float).reshape(-1, 3)
-        feet[:, 1] = self.world.heights(feet + UP * (self.avatar.eye - self.avatar.ray_drop))
+        feet[:, 1] = self.world.heights(feet + UP * self.avatar.sight)
         return feet
 
     def relax(

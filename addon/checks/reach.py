@@ -125,7 +125,7 @@ class Reach:
         if not len(self._keys):
             return columns * 0 - 1
         eyes = np.clip(
-            heights + self.probe.avatar.eye - self.probe.avatar.ray_drop - self._base,
+            heights + self.probe.avatar.sight - self._base,
             0,
             self._span - 1,
         )
@@ -220,7 +220,9 @@ class Reach:
             links: list[list[int]] = []
             for leaving, wanted in ((False, ~self.reached), (True, self.reached & ~self.returns)):
                 others = self.returns if leaving else self.reached
-                for area in members(self.labels, np.flatnonzero(self._rim & wanted)):
+                areas = members(self.labels, np.flatnonzero(self._rim & wanted))
+                # Rough terrain can break up into countless scraps, so take only the largest.
+                for area in sorted(areas, key=len, reverse=True)[: 100 + len(self.probe.level)]:
                     links += self._jump(area, others, leaving, tried)
                     yield
             if not links:

@@ -25,6 +25,11 @@ class Avatar:
     rate: int = 60  # frames a second
 
     @property
+    def sight(self) -> float:
+        """How far above the feet the ground ray starts."""
+        return max(self.eye - self.ray_drop, 1e-3)
+
+    @property
     def jump_height(self) -> float:
         """In whole frames, which fall a little short of the parabola."""
         loss = self.gravity / self.rate

@@ -17,6 +17,7 @@ from .gaps import close_gaps, cracked
 from .single import THICKNESS, thickened
 from .space import Space, cells_of
 
+_SEALED = "has an opening that the boxes seal. Allow more boxes, or lower the tolerance"
 _MOST_CELLS = 2_400_000
 _INTO_AIR = 0.8  # in tolerances: how far from the surface a box's cell may be
 _SHORT_OF = 0.92  # and how far from a box the surface may be
@@ -57,7 +58,7 @@ def auto_fit(triangles: np.ndarray, options: Options, remoteness: float = 0.0) -
 
     def tolerance_at(yaw: float) -> float:
         diagonal = float(np.linalg.norm(Box.around(triangles, yaw).size))
-        return options.tolerance or min(0.02 * diagonal, avatar.radius / 4)
+        return min(options.tolerance, diagonal / 2) or min(0.02 * diagonal, avatar.radius / 4)
 
     yaws = surface.wall_yaws(triangles, tolerance_at(0))
     wanted = tolerance_at(yaws[0])
@@ -118,10 +119,12 @@ def _roughly(
     triangles: np.ndarray, yaws: list[float], wanted: float, noise: float, options: Options
 ) -> Job[Fit]:
     most_cells = max(_MOST_CELLS // len(yaws), _MOST_CELLS // 3)
+    # The faces of the smallest opening must get planes, whatever the tolerance.
+    same = max(noise, min(wanted / 4, 0.7 * options.least_opening))
+    least_area = min(wanted, 2 * options.least_opening) ** 2
     grids = []
     for yaw in yaws:
-        same = max(noise, min(wanted / 4, 0.7 * options.least_opening))
-        planes = lattice.face_planes(turn(triangles, -yaw), wanted**2, 60, same)
+        planes = lattice.face_planes(turn(triangles, -yaw), least_area, 60, same)
         grids.append(lattice.subdivided(planes, 0.6 * wanted, most_cells))
         yield 0.0
     tolerance = max(wanted, *(size for _, size in grids))
@@ -140,6 +143,8 @@ def _roughly(
     cover = Cover(spaces, weights, _SHORT_OF * tolerance, least)
     for share in cover.gather(max(3 * options.max_boxes, 300)):
         yield 0.4 + 0.45 * share**4
+    if not cover.parts:  # cells as big as its openings leave no room for any box
+        return Fit([Box.around(triangles, yaws[0])], tolerance, [_SEALED])
     yield from _at(cover.simplify(), 0.87)
     # Fitted to a thin ramp's surface, its steps would become slats with cracks between.
     thin = _on_thin_ramps(samples, spaces[0], tolerance)
@@ -163,7 +168,7 @@ def _roughly(
         yield from _at(cover.squeeze(options.max_boxes), 0.96)
         warnings.append(f"needs {needed} boxes, so with {options.max_boxes} the fit is loose")
     if any(part.space.openings.of(part.space.around(part.extent)) for part in cover.parts):
-        warnings.append("has an opening that the boxes seal. Allow more boxes to keep it open")
+        warnings.append(_SEALED)
     return Fit([part.box() for part in cover.parts], tolerance, warnings)
 
 

@@ -7,6 +7,7 @@ import pytest
 from addon.checks.maps import cover_map, reach_map
 from addon.checks.probe import Probe
 from addon.checks.run import check_level
+from addon.core.avatar import GAME
 from addon.core.jobs import finish
 from addon.core.kinds import Kind
 from addon.core.level import Box, Level
@@ -152,6 +153,11 @@ def test_a_jump_across_a_gap_counts_as_a_way():
         return codes(*floors, ground=Ground(None))
 
     assert (islands(6), islands(40)) == ([], ["unreachable"])
+
+
+def test_a_ground_ray_that_starts_below_the_feet_is_held_at_them():
+    floor = span((-40, 0, -40), (40, 1, 40), kind=Kind.FLOOR)
+    assert codes(floor, spawn=(0, 1, 0), avatar=replace(GAME, ray_drop=9)) == []
 
 
 def test_an_empty_level_and_a_spawn_over_nothing():

@@ -173,6 +173,14 @@ def test_a_budget_that_seals_an_opening_says_so():
         assert len(result.boxes) <= most and "seal" in result.warnings[-1]
 
 
+def test_a_tolerance_bigger_than_the_piece():
+    result = fit(skin(*PLAIN["window"]), GAME, tolerance=50, max_boxes=1)
+    assert len(result.boxes) == 1
+    assert is_open(World(Level.of(result.boxes)), 0, 1.6) != any(
+        "seal" in w for w in result.warnings
+    )
+
+
 def test_a_round_tower_and_a_looser_tolerance():
     ring = np.concatenate(
         [soup(((-0.4, 0, 2.7), (0.4, 4, 3), a)) for a in np.arange(24) * math.tau / 24]

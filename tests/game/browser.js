@@ -42,9 +42,11 @@ if (await page.evaluate(() => Boolean(window.playtest))) {
   await standAt(6, 20);
   await page.mouse.down();
   await page.mouse.up();
-  await page.waitForTimeout(300);
+  await page.waitForFunction(() => document.pointerLockElement); // the first click only takes the mouse
+  await page.evaluate(() => (playtest.lastShot = null));
   await page.mouse.down();
   await page.mouse.up();
+  await page.waitForFunction(() => playtest.lastShot);
   seen.shotAtSlit = await page.textContent('#result');
   await page.keyboard.press('c');
   await page.screenshot({ path: screenshot });
