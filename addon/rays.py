@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Iterator
+from itertools import repeat
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -63,10 +64,10 @@ class MeshRays:
         hits = map(self.tree.ray_cast, _triples(origins - self.middle), _triples(directions))
         return np.array(list(map(itemgetter(3), hits)), float)
 
-    def clearances(self, points: np.ndarray) -> np.ndarray:
-        """Each point's distance to the nearest triangle."""
-        found = map(self.tree.find_nearest, _triples(points - self.middle))
-        return np.array(list(map(itemgetter(3), found)), float)
+    def is_clear(self, points: np.ndarray, distance: float) -> np.ndarray:
+        """Which points have no triangle within a distance."""
+        found = map(self.tree.find_nearest, _triples(points - self.middle), repeat(distance))
+        return np.array([nearest[3] is None for nearest in found], bool)
 
 
 class BoxRays:

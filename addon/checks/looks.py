@@ -53,9 +53,7 @@ def invisible_walls(probe: Probe) -> Iterator[Finding | None]:
         # Of a box that stops no shots only the top is felt, and a step may stand proud of a ramp.
         faces = level.corners(row)[TRIANGLES if stops[row] else TRIANGLES[6:8]]
         points, normals, areas = _spread(probe, faces)
-        bare = np.flatnonzero(
-            seen.clearances(points) > max(r / 2, 0 if stops[row] else avatar.step)
-        )
+        bare = np.flatnonzero(seen.is_clear(points, max(r / 2, 0 if stops[row] else avatar.step)))
         if areas[bare].sum() < r * r:
             continue
         outside = points[bare] + normals[bare] * r / 100

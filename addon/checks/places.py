@@ -85,9 +85,8 @@ def unreachable_floors(
         for area in reach.areas(reach.free & ~reach.reached):
             floor = area[on_floor[area]]
             feet = reach.feet[floor]
-            if len(floor) * reach.cell**2 >= 4 * probe.avatar.radius**2 and not _is_explained(
-                probe, feet, earlier
-            ):
+            is_large = len(floor) * reach.cell**2 >= 4 * probe.avatar.radius**2
+            if is_large and not _is_explained(probe, reach.feet[area], earlier):
                 rows = np.unique(reach.rows[floor]).tolist()
                 part = "Part of " if np.isin(reach.rows[reach.reached], rows).any() else ""
                 message = f"{part}{probe.quoted(*rows)} cannot be reached from the spawn"

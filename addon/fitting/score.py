@@ -33,6 +33,6 @@ def score(triangles: np.ndarray, boxes: list[Box], tolerance: float) -> Score:
     reached = origins[first] + ways[first] * to_model[first, None]
     for row in range(len(level)):
         reached = reached[level.distances(row, reached) > tolerance]
-    phantoms = model.clearances(hits.points[hits.distances < to_model]) > tolerance
+    phantoms = model.is_clear(hits.points[hits.distances < to_model], tolerance)
     met = max(int(np.isfinite(np.minimum(to_model, hits.distances)).sum()), 1)
     return Score(len(reached) / met, int(phantoms.sum()) / met)

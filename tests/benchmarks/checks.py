@@ -43,7 +43,7 @@ def check_time(level, models, repeats):
 def run():
     yield HEADER
     for name, make in (("a town with models", town), ("scattered boxes", scattered)):
-        few, many = check_time(*make(500), 2), check_time(*make(5000), 1)
+        few, many = check_time(*make(500), 2), check_time(*make(5000), 2)
         yield row(
             f"Check 5,000: {name}", duration(many), f"500, {duration(few)}", many / few, most=15
         )
