@@ -64,7 +64,7 @@ class BUNKER_OT_export_json(Export):
         path = exchange.destination(filepath, ".json")
         count = exchange.export(context.view_layer, path, self.selected_only)
         # A partial export must not become the file that every save overwrites.
-        if not (self.selected_only and settings.export_path):
+        if not self.selected_only:
             settings.export_path = filepath
         save_errors.pop(context.scene.session_uid, None)
         return f"Exported {counted(count)} to {path}"

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import addon
+from addon import operators
 from addon.core.avatar import GAME, METRIC
 from addon.core.writer import level_text
 from addon.operators.exchange import save_errors
@@ -98,6 +99,7 @@ def test_selected_only(export):
     box().rotation_euler.x = 1
     making.select(piece, placed)
     assert len(export(selected_only=True)) == 3
+    assert not bpy.context.scene.bunker.export_path
 
 
 def test_export_on_save(scene, reopen, path):
@@ -194,6 +196,14 @@ def test_reading_the_scene_adds_nothing_to_models(export):
 def test_a_box_of_no_size_is_refused():
     with pytest.raises(RuntimeError, match="Size"):
         box(size=(1, 0, 1))
+
+
+def test_tooltips_that_depend_on_the_button():
+    for cls in operators._CLASSES:
+        if "description" in vars(cls):
+            name = cls.bl_idname.split(".")[1]
+            properties = bpy.context.window_manager.operator_properties_last(cls.bl_idname)
+            assert len(cls.description(bpy.context, properties)) > 20, name
 
 
 def test_every_control_has_a_tooltip(scene):
