@@ -184,11 +184,7 @@ def _check(args: Namespace) -> Result:
     world, layer, snapshot = _open(args, whole=False)
     probe = checking.probe_of(layer, snapshot) if snapshot else Probe(world)
     spawn = point_of(args.spawn) if args.spawn else probe.spawn
-    probe = replace(probe, world=world, spawn=spawn, opening=args.opening or 0.0)
-    if snapshot:
-        probe.opening = (
-            args.opening or properties.typed(layer.id_data.bunker.fit_opening) or probe.opening
-        )
+    probe = replace(probe, world=world, spawn=spawn, opening=args.opening or probe.opening)
     findings = finish(check_level(probe))
     if snapshot:
         findings = checking.refusals(snapshot) + checking.unaccepted(

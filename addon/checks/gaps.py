@@ -9,7 +9,7 @@ import numpy as np
 from ..core.editing import OVERLAP
 from ..core.kinds import Kind
 from ..core.level import CORNERS, Box, turn
-from ..core.witness import Move, point_of
+from ..core.witness import point_of
 from .finding import Finding, Fix
 from .probe import UP, Probe, apart
 from .reach import Reach
@@ -187,11 +187,10 @@ def slots(probe: Probe, reach: Reach) -> Iterator[Finding | None]:
                 continue
             fall = math.sqrt(2 * probe.level.sizes[row, 1] / avatar.gravity) + 0.3
             walk = probe.walk(start, spot, wait=fall)
-            frames = math.ceil(avatar.rate * (2 * avatar.jump / avatar.gravity + 0.2))
             ways = gap.along, gap.across, -gap.along, -gap.across
-            tries = [Move(point_of(way * avatar.speed)[::2], frames, jump=True) for way in ways]
+            tries = [probe.leap(way) for way in ways]
             walk = walk._replace(moves=(*walk.moves, *tries))
-            struggle = probe.path(walk)[-4 * frames - 1 :]
+            struggle = probe.path(walk)[-sum(move.frames for move in tries) - 1 :]
             if (
                 struggle[0, 1] < spot[1] - avatar.step
                 and apart(struggle, struggle[0]).max() < r / 10

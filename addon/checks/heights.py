@@ -59,7 +59,7 @@ def _too_low(probe: Probe, row: int, feet: np.ndarray, room: np.ndarray) -> Find
 
 def _throws(probe: Probe, row: int, feet: np.ndarray, room: np.ndarray) -> Finding | None:
     avatar = probe.avatar
-    frames = math.ceil(2 * avatar.jump / avatar.gravity * avatar.rate) + 2
+    frames = math.ceil(avatar.airtime * avatar.rate) + 2
     free = probe.is_free(feet)
     for start, clear in list(zip(feet[free], room[free]))[:4]:
         walk = Walk(point_of(start), (Move((0.0, 0.0), frames, jump=True),))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..core.kinds import Kind
-from ..core.witness import Move, point_of
+from ..core.witness import point_of
 from .finding import Finding
 from .probe import Probe, apart
 from .reach import Reach
@@ -41,11 +41,7 @@ def pits(probe: Probe, reach: Reach, earlier: list[Finding]) -> Iterator[Finding
             way = (end - start) * (1, 0, 1) / max(apart(end, start), 1e-9)
             fall = math.sqrt(2 * max(start[1] - end[1], 0) / avatar.gravity) + 0.2
             walk = probe.walk(start, end + way * r / 4, wait=fall)
-            back = Move(
-                point_of(-way * avatar.speed)[::2],
-                math.ceil(avatar.rate * (2 * avatar.jump / avatar.gravity + 0.2)),
-                True,
-            )
+            back = probe.leap(-way)
             walk = walk._replace(moves=(*walk.moves, back, back))
             if reach.nodes_at(probe.path(walk)[-1:])[0] in area:
                 around = np.flatnonzero(

@@ -43,7 +43,7 @@ class Probe:
         # The checks are of the game's own rule, whichever body the preview uses.
         self.world = replace(self.world, avatar=replace(self.world.avatar, body="GAME"))
         self.level, self.avatar = self.world.level, self.world.avatar
-        self.opening = self.opening or self.avatar.radius / 10
+        self.least_opening = self.opening or self.avatar.radius / 10
         self.low, self.high = self.level.bounds
         self.stops = STOPS_SHOTS[self.level.kinds]
         self.pushes, self.carries = PUSHES[self.level.kinds], CARRIES[self.level.kinds]
@@ -217,6 +217,11 @@ class Probe:
         moves = [Move.toward(a, b, speed, rate) for a, b in zip(points, stops)]
         moves += [Move((0.0, 0.0), math.ceil(wait * rate))] * (wait > 0)
         return Walk(point_of(start), tuple(moves))
+
+    def leap(self, way: np.ndarray) -> Move:
+        """A jump at walking speed, and a moment after it lands."""
+        frames = math.ceil(self.avatar.rate * (self.avatar.airtime + 0.2))
+        return Move(point_of(way * self.avatar.speed)[::2], frames, jump=True)
 
     def path(self, walk: Walk) -> np.ndarray:
         return walk.path(self.world.mover)

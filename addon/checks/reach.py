@@ -234,7 +234,7 @@ class Reach:
         self, area: np.ndarray, others: np.ndarray, leaving: bool, tried: set[tuple[int, int]]
     ) -> list[list[int]]:
         avatar, feet = self.probe.avatar, self.feet
-        airtime = 2 * avatar.jump / avatar.gravity
+        airtime = avatar.airtime
         far = avatar.run * (airtime + 0.3)
         area = area[:: len(area) // 150 + 1]
         first, last = np.searchsorted(

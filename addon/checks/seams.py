@@ -68,10 +68,10 @@ def _separations(probe: Probe, pairs: np.ndarray) -> np.ndarray:
 
 
 def seams(probe: Probe) -> Iterator[Finding | None]:
-    pairs = probe.pairs(probe.stops, probe.opening)
+    pairs = probe.pairs(probe.stops, probe.least_opening)
     apart = np.hstack([_separations(probe, pairs), _separations(probe, pairs[:, ::-1])])
     widths = apart.max(axis=1, initial=-np.inf)
-    for n in np.flatnonzero((widths > -_TOUCH) & (widths < probe.opening * 0.999)):
+    for n in np.flatnonzero((widths > -_TOUCH) & (widths < probe.least_opening * 0.999)):
         yield _seam(probe, int(pairs[n, 0]), int(pairs[n, 1]), apart[n])
 
 
@@ -98,12 +98,12 @@ def _seam(probe: Probe, a: int, b: int, apart: np.ndarray) -> Finding | None:
         along = np.cross(normal, way)
         # Where a box stands askew, only its nearest edge takes part in the joint.
         near = [
-            c[np.abs(c @ normal - middle) <= width / 2 + probe.opening / 10 + _TOUCH]
+            c[np.abs(c @ normal - middle) <= width / 2 + probe.least_opening / 10 + _TOUCH]
             for c in corners
         ]
         start, end = max((c @ along).min() for c in near), min((c @ along).max() for c in near)
         first, last = max((c @ way).min() for c in near), min((c @ way).max() for c in near)
-        if end - start < probe.avatar.radius / 4 or last - first < -probe.opening:
+        if end - start < probe.avatar.radius / 4 or last - first < -probe.least_opening:
             continue
         points = (
             normal * middle
@@ -151,8 +151,8 @@ def floating_walls(probe: Probe) -> Iterator[Finding | None]:
     level = probe.level
     rows = np.flatnonzero(probe.stops & (level.sizes[:, 1] > probe.avatar.step))
     feet = level.centers[rows] * (1, 0, 1) + UP * probe.low[rows, 1:2]
-    widths = feet[:, 1] - probe.world.heights(feet + UP * probe.opening)
-    for n in np.flatnonzero((widths > 1e-3) & (widths < probe.opening * 0.999)):
+    widths = feet[:, 1] - probe.world.heights(feet + UP * probe.least_opening)
+    for n in np.flatnonzero((widths > 1e-3) & (widths < probe.least_opening * 0.999)):
         row, box = int(rows[n]), level.box(rows[n])
         thin = _through(probe, box, box, 1)
         if thin is None:
@@ -175,19 +175,13 @@ def floating_walls(probe: Probe) -> Iterator[Finding | None]:
             )
 
 
-def _lengthwise(box: Box, yaw: float | None = None) -> np.ndarray:
-    """Its two corners along its long side, or along another box's."""
-    turned = turn(box.corners(), -(_heading(box) if yaw is None else yaw))
-    return np.array([turned.min(axis=0), turned.max(axis=0)])
-
-
 def _heading(box: Box) -> float:
     return box.yaw + (math.pi / 2 if box.size[2] > box.size[0] else 0)
 
 
 def _flush_sides(a: Box, b: Box) -> list[int]:
     """The sides, 0 or 1, on which two walls in a line share a face."""
-    (low, high), (other_low, other_high) = spans = [_lengthwise(box, _heading(a)) for box in (a, b)]
+    (low, high), (other_low, other_high) = spans = [box.span_at(_heading(a)) for box in (a, b)]
     in_line = is_parallel(a.yaw, b.yaw) and other_high[0] - other_low[0] >= 0.999 * (
         other_high[2] - other_low[2]
     )
@@ -201,7 +195,7 @@ def _flush_sides(a: Box, b: Box) -> list[int]:
 def _merging(boxes: dict[int, Box], changes: dict[int, Box | None]) -> Fix:
     """One box along the whole run, listed first, in place of those that it holds."""
     yaw = _heading(next(iter(boxes.values())))
-    spans = np.array([_lengthwise(box, yaw) for box in boxes.values()])
+    spans = np.array([box.span_at(yaw) for box in boxes.values()])
     low, high = spans[:, 0].max(axis=0), spans[:, 1].min(axis=0)
     low[0], high[0] = spans[:, 0, 0].min(), spans[:, 1, 0].max()
     kinds = {box.kind for box in boxes.values()}
@@ -238,7 +232,7 @@ def _snag_walk(probe: Probe, ahead: int, behind: int) -> tuple[Walk, np.ndarray]
     """Slides along `behind` to where `ahead`, which is listed first, begins."""
     avatar, first, second = probe.avatar, probe.level.box(ahead), probe.level.box(behind)
     yaw = _heading(first)
-    own, other = _lengthwise(first, yaw), _lengthwise(second, yaw)
+    own, other = first.span_at(yaw), second.span_at(yaw)
     for side, end in [(side, end) for side in _flush_sides(first, second) for end in (0, 1)]:
         onward, outward = 1 - 2 * end, 2 * side - 1
         room = (own[end, 0] - other[end, 0]) * onward

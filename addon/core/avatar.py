@@ -30,6 +30,10 @@ class Avatar:
         return max(self.eye - self.ray_drop, 1e-3)
 
     @property
+    def airtime(self) -> float:
+        return 2 * self.jump / self.gravity
+
+    @property
     def jump_height(self) -> float:
         """In whole frames, which fall a little short of the parabola."""
         loss = self.gravity / self.rate

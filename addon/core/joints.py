@@ -5,21 +5,16 @@ import numpy as np
 from .editing import OVERLAP, is_parallel
 from .grid import touching
 from .kinds import Kind
-from .level import Box, Level, turn
+from .level import Box, Level
 
 FLUSH = 1.5e-3  # faces this close are in one plane
-
-
-def _span_in(box: Box, yaw: float) -> np.ndarray:
-    corners = turn(box.corners(), -yaw)
-    return np.array([corners.min(axis=0), corners.max(axis=0)])
 
 
 def _stretched(box: Box, other: Box) -> Box | None:
     """The box, run on through a neighbour that holds its whole cross-section."""
     if not is_parallel(box.yaw, other.yaw):
         return None
-    (low, high), (other_low, other_high) = box.span(), _span_in(other, box.yaw)
+    (low, high), (other_low, other_high) = box.span(), other.span_at(box.yaw)
     beyond = (low < other_low - FLUSH) | (high > other_high + FLUSH)
     axis = int(beyond.argmax())
     apart = max(other_low[axis] - high[axis], low[axis] - other_high[axis])
@@ -36,7 +31,7 @@ def holds(box: Box, other: Box) -> bool:
 
 def _lapped(box: Box, other: Box) -> Box | None:
     """The box, grown into a neighbour that it only touches, by a face or along an edge."""
-    (low, high), (other_low, other_high) = box.span(), _span_in(other, box.yaw)
+    (low, high), (other_low, other_high) = box.span(), other.span_at(box.yaw)
     gaps = np.maximum(other_low - high, low - other_high)
     if abs(gaps.max()) > FLUSH or gaps.min() > -OVERLAP:
         return None

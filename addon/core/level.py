@@ -58,6 +58,11 @@ class Box(NamedTuple):
         middle = turn(self.center, -self.yaw)
         return middle - self.size / 2, middle + self.size / 2
 
+    def span_at(self, yaw: float) -> np.ndarray:
+        """Its lowest and highest corners, in the world's axes turned by another yaw."""
+        turned = turn(self.corners(), -yaw)
+        return np.array([turned.min(axis=0), turned.max(axis=0)])
+
     def corners(self) -> np.ndarray:
         return self.center + turn(CORNERS * self.size, self.yaw)
 

@@ -46,6 +46,11 @@ class Operator(bpy.types.Operator):
             self.report({"WARNING"}, message)
 
 
+def tooltip(items: Iterable[tuple[Any, ...]], identifier: str) -> str:
+    """An enum item's description, for a button that stands for that item."""
+    return next(item[2] for item in items if item[0] == identifier)
+
+
 def counted(count: int, noun: str = "collider") -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("x") else "s")
 

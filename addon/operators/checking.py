@@ -13,7 +13,7 @@ from ..core.jobs import Job
 from ..scene import cache, checking
 from ..scene.snapshot import collect
 from ..viewport import view
-from .base import Operator, counted, select_only
+from .base import Operator, counted, select_only, tooltip
 from .working import Working
 
 
@@ -128,7 +128,7 @@ class BUNKER_OT_floor_map(Working):
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
-        return next(item[2] for item in _MAPS if item[0] == properties.mode)
+        return tooltip(_MAPS, properties.mode)
 
     def work(self, context: Any) -> Job[str]:
         layer, uid = context.view_layer, context.scene.session_uid

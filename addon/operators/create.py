@@ -14,7 +14,7 @@ from ..core.level import Box, Level
 from ..fitting.single import one_box
 from ..scene import colliders, convert, generated, markers, pieces, sample
 from ..scene.properties import KIND_ITEMS, MARKER_ITEMS, avatar_of
-from .base import Operator, counted, select_only, target_collection
+from .base import Operator, counted, select_only, target_collection, tooltip
 
 
 def kind_property() -> Any:
@@ -183,7 +183,7 @@ class BUNKER_OT_add_marker(Operator):
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
-        tip = next(item[2] for item in MARKER_ITEMS if item[0] == properties.role)
+        tip = tooltip(MARKER_ITEMS, properties.role)
         return f"Add at the 3D cursor. {tip}"
 
     def run(self, context: Any) -> None:

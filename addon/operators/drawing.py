@@ -14,7 +14,7 @@ from ..scene import colliders
 from ..scene.properties import DRAW_MODE_ITEMS, avatar_of, typed
 from ..viewport import picking, sketch, view
 from ..viewport.tool import DrawTool
-from .base import Operator, select_only, target_collection
+from .base import Operator, select_only, target_collection, tooltip
 from .dragging import Drag, is_press, is_release, stepped
 
 _UP = np.eye(3)[1]
@@ -146,7 +146,7 @@ class BUNKER_OT_use_tool(Operator):
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
-        return next(item[2] for item in DRAW_MODE_ITEMS if item[0] == properties.mode)
+        return tooltip(DRAW_MODE_ITEMS, properties.mode)
 
     def run(self, context: Any) -> None:
         context.scene.bunker.draw_mode = self.mode

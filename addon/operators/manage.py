@@ -11,7 +11,7 @@ from ..core.writer import extra_fields
 from ..scene import colliders, convert
 from ..scene.properties import KIND_ITEMS, MESH_ROLE_ITEMS
 from ..viewport import view
-from .base import Operator, chosen_colliders, counted, object_by_uid, select_only
+from .base import Operator, chosen_colliders, counted, object_by_uid, select_only, tooltip
 from .create import kind_property
 
 _KIND_OR_ALL = [("ALL", "All", "Every kind", 0), *KIND_ITEMS]
@@ -65,7 +65,7 @@ class BUNKER_OT_set_role(Operator):
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
-        return next(item[2] for item in MESH_ROLE_ITEMS if item[0] == properties.role)
+        return tooltip(MESH_ROLE_ITEMS, properties.role)
 
     def run(self, context: Any) -> None:
         roles = {item[0] for item in MESH_ROLE_ITEMS}
@@ -144,7 +144,7 @@ class BUNKER_OT_mend(Operator):
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
-        return next(item[2] for item in cls._FIXES if item[0] == properties.fix)
+        return tooltip(cls._FIXES, properties.fix)
 
     def run(self, context: Any) -> None:
         chosen = [object_by_uid(self.uid)] if self.uid else chosen_colliders(context)

@@ -172,10 +172,6 @@ class BunkerSettings(bpy.types.PropertyGroup):
     burst_seed: IntProperty(name="Seed", description="The same seed fires the same cone", min=0)
 
 
-def settings_of(scene: Any) -> Any:
-    return scene.bunker
-
-
 def typed(value: Any) -> Any:
     """Undo single precision, so that a radius of 1.6 is the game's 1.6."""
     return float(f"{value:.7g}") if isinstance(value, float) else value
