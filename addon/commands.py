@@ -25,12 +25,12 @@ from .core.writer import bounds_text, json_lines, level_text
 from .fitting.auto import Options
 from .fitting.kit import Piece, fit_pieces, summary
 from .fitting.single import one_box
-from .play import Play
 from .runtime.page import page_text
 from .scene import checking, delivery, exchange, markers, opening, pieces, properties
 from .scene.refusals import raise_any
 from .scene.snapshot import Snapshot, collect
-from .world import Marker, World
+from .simulation.play import Play
+from .simulation.world import Marker, World
 
 Result = tuple[str | None, int]  # the text to write, and the exit status
 

@@ -13,9 +13,9 @@ from addon.cli import blender_muted
 from addon.core import axes
 from addon.core.kinds import COLORS, Kind
 from addon.core.level import EDGES
-from addon.play import Play, describe
 from addon.scene import exchange, markers, sample
 from addon.scene.snapshot import collect
+from addon.simulation.play import Play, describe
 
 
 def walk(play: Play, story: str, *stops: tuple[float, float]) -> list[Any]:

@@ -7,7 +7,7 @@ import numpy as np
 from ..core.level import TRIANGLES
 from ..core.witness import Ray, point_of
 from ..fitting.surface import Samples, sample
-from ..rays import MeshRays
+from ..simulation.rays import MeshRays
 from .finding import Finding, Fix
 from .probe import Probe
 

@@ -14,7 +14,7 @@ from ..core.grid import Grid, touching
 from ..core.kinds import CARRIES, PUSHES, STOPS_SHOTS
 from ..core.level import Box, turn
 from ..core.witness import Move, Walk, point_of
-from ..world import DOWN, World
+from ..simulation.world import DOWN, World
 
 UP = np.eye(3)[1]
 _BATCH = 100_000

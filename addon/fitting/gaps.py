@@ -7,7 +7,7 @@ import numpy as np
 from ..core.editing import OVERLAP
 from ..core.kinds import EVERY_KIND
 from ..core.level import Level
-from ..rays import BoxRays
+from ..simulation.rays import BoxRays
 from .cover import Part
 from .surface import Samples
 

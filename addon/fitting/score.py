@@ -6,7 +6,7 @@ import numpy as np
 
 from ..core.kinds import EVERY_KIND
 from ..core.level import Box, Level
-from ..rays import BoxRays, MeshRays, unit
+from ..simulation.rays import BoxRays, MeshRays, unit
 
 _SHOTS = 6000
 

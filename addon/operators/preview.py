@@ -12,11 +12,11 @@ from bpy.props import BoolProperty
 
 from ..checks.finding import Finding
 from ..core.errors import BadInput
-from ..play import Play
 from ..scene import cache, checking, markers
 from ..scene.snapshot import collect
+from ..simulation.play import Play
+from ..simulation.world import Marker, cone
 from ..viewport import playing, view
-from ..world import Marker, cone
 from .base import Operator
 
 _MOVES = {"W": (0, 1), "S": (0, -1), "A": (-1, 0), "D": (1, 0)}

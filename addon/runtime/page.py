@@ -14,7 +14,7 @@ import numpy as np
 from ..core.errors import BadInput
 from ..core.kinds import Kind
 from ..core.writer import level_text
-from ..play import Play
+from ..simulation.play import Play
 from . import source
 
 _CDN = "https://cdn.jsdelivr.net/npm"

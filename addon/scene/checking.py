@@ -16,7 +16,7 @@ from ..core.jobs import Job
 from ..core.kinds import Kind
 from ..core.level import Box, Level
 from ..core.witness import Walk, point_of
-from ..world import World
+from ..simulation.world import World
 from . import autofit, cache, colliders, generated, markers, pieces
 from .properties import typed
 from .snapshot import Snapshot

@@ -14,9 +14,9 @@ from ..core.jobs import Job
 from ..core.level import Level
 from ..core.upright import stand
 from ..core.writer import level_text
-from ..play import Play
 from ..runtime.page import page_text
-from ..world import Marker, World
+from ..simulation.play import Play
+from ..simulation.world import Marker, World
 from . import generated, markers, models, pieces
 from .refusals import raise_any
 from .snapshot import Snapshot, collect

@@ -6,8 +6,8 @@ import numpy as np
 
 from ..core import axes
 from ..core.kinds import STOPS_SHOTS
-from ..rays import BoxRays
-from ..world import Shot, dummies, shoot
+from ..simulation.rays import BoxRays
+from ..simulation.world import Shot, dummies, shoot
 from . import markers
 from .properties import avatar_of
 from .snapshot import Snapshot

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from ..core import axes
-from ..world import Ground, Marker, World
+from ..simulation.world import Ground, Marker, World
 from . import pieces
 from .properties import avatar_of, typed
 from .snapshot import Snapshot

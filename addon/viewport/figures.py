@@ -7,12 +7,12 @@ import numpy as np
 
 from ..core.avatar import Avatar, Point
 from ..core.level import Box, turn
-from ..play import describe
 from ..scene import cache, markers
 from ..scene.laser import Lasers
 from ..scene.properties import avatar_of
 from ..scene.snapshot import Snapshot
-from ..world import Shot, dummies
+from ..simulation.play import describe
+from ..simulation.world import Shot, dummies
 from . import draw, view
 
 OUTCOME_COLORS = {"hit": draw.GOOD, "blocked": draw.BAD, "miss": draw.WHITE}

@@ -9,9 +9,9 @@ from ..core import axes
 from ..core.editing import face_normal
 from ..core.kinds import EVERY_KIND
 from ..core.level import TRIANGLES, Box
-from ..rays import BoxRays, unit
 from ..scene import cache, pieces
 from ..scene.snapshot import Snapshot
+from ..simulation.rays import BoxRays, unit
 from . import overlay, view
 
 _NEAREST_PIECES = 40

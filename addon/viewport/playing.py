@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..play import Play, describe
-from ..rays import unit
+from ..simulation.play import Play, describe
+from ..simulation.rays import unit
 from . import draw, figures
 
 

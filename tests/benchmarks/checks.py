@@ -8,7 +8,7 @@ from addon.checks.probe import Probe
 from addon.checks.run import check_level
 from addon.core.jobs import finish
 from addon.core.level import TRIANGLES, Level, turn
-from addon.world import World
+from addon.simulation.world import World
 from tests import reference
 from tests.benchmarks.measure import HEADER, duration, row, seconds
 from tests.checks.rooms import FAULTS, room

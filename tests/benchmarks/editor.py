@@ -22,8 +22,8 @@ from addon.core.mover import Input, State
 from addon.core.writer import level_text
 from addon.scene import cache, colliders, exchange
 from addon.scene.snapshot import collect
+from addon.simulation.world import World
 from addon.viewport.overlay import Picture, read_looks
-from addon.world import World
 from build import ROOT
 from tests import reference
 from tests.benchmarks.measure import HEADER, duration, megabytes, row, seconds

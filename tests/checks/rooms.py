@@ -12,7 +12,7 @@ from addon.checks.probe import Probe
 from addon.core.avatar import GAME
 from addon.core.kinds import Kind
 from addon.core.level import TRIANGLES, Box, Level, turn
-from addon.world import World
+from addon.simulation.world import World
 
 WALL, FLOOR, STEP, TOP, SOLID = Kind
 BASE = 1.0  # the floor's top

@@ -12,7 +12,7 @@ from addon.core.jobs import finish
 from addon.core.kinds import Kind
 from addon.core.level import Box, Level
 from addon.core.witness import Ray
-from addon.world import Ground, World
+from addon.simulation.world import Ground, World
 from tests import reference
 from tests.checks.rooms import FAULTS, build
 

@@ -10,8 +10,8 @@ from addon.core.level import Box, Level
 from addon.core.mover import Input
 from addon.core.push import Walls
 from addon.core.reader import read_level
-from addon.play import Play
-from addon.world import Ground, Marker, World
+from addon.simulation.play import Play
+from addon.simulation.world import Ground, Marker, World
 from tests import reference
 
 span = Box.spanning

@@ -13,7 +13,7 @@ from addon.fitting.auto import Options, auto_fit
 from addon.fitting.score import score
 from addon.scene import opening
 from addon.scene import pieces as scene_pieces
-from addon.world import World
+from addon.simulation.world import World
 from tests.fitting import props, shapes
 from tests.fitting.shapes import PLAIN, placed, skin, soup
 from tests.reference import same_corners

@@ -9,7 +9,7 @@ from addon.core.avatar import METRIC
 from addon.core.mover import Input
 from addon.core.reader import read_level
 from addon.operators.autofit import last_report
-from addon.world import World
+from addon.simulation.world import World
 from tests.fitting.shapes import PLAIN, skin
 from tests.scene import making
 

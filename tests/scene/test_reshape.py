@@ -11,7 +11,7 @@ from addon.core.mover import Input
 from addon.core.reader import read_level
 from addon.scene import cache
 from addon.scene.laser import Lasers
-from addon.world import World
+from addon.simulation.world import World
 from tests.scene import making
 from tests.scene.making import box, select
 

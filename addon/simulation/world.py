@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .core.avatar import GAME, Avatar, Point
-from .core.kinds import CARRIES, STOPS_SHOTS
-from .core.level import Box, Level
-from .core.mover import Mover
+from ..core.avatar import GAME, Avatar, Point
+from ..core.kinds import CARRIES, STOPS_SHOTS
+from ..core.level import Box, Level
+from ..core.mover import Mover
 from .rays import BoxRays, MeshRays, unit
 
 DOWN = np.array([0.0, -1.0, 0.0])

@@ -7,8 +7,8 @@ from addon.core.avatar import GAME
 from addon.core.kinds import STOPS_SHOTS, Kind
 from addon.core.level import Box, Level
 from addon.core.reader import read_level
-from addon.rays import BoxRays
-from addon.world import Ground, Marker, World, cone, dummies, shoot
+from addon.simulation.rays import BoxRays
+from addon.simulation.world import Ground, Marker, World, cone, dummies, shoot
 from tests import reference
 
 

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .core.avatar import Point
-from .core.kinds import STOPS_SHOTS
-from .core.level import turn
-from .core.mover import Input
-from .core.witness import Walk, Witness
+from ..core.avatar import Point
+from ..core.kinds import STOPS_SHOTS
+from ..core.level import turn
+from ..core.mover import Input
+from ..core.witness import Walk, Witness
 from .rays import BoxRays
 from .world import Marker, Shot, World, dummies, shoot
 

@@ -12,9 +12,9 @@ import numpy as np
 from mathutils.bvhtree import BVHTree
 from numpy.typing import ArrayLike
 
-from .core.grid import Grid
-from .core.level import CORNERS, TRIANGLES, Level, turn
-from .core.slabs import TIE, Slabs
+from ..core.grid import Grid
+from ..core.level import CORNERS, TRIANGLES, Level, turn
+from ..core.slabs import TIE, Slabs
 
 _BATCH = 8192  # rays at a time, so that the arrays stay in the processor's cache
 _MOST_MOVED = 64  # boxes that may move before the tree is built again
