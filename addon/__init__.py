@@ -3,7 +3,16 @@
 from importlib import import_module
 
 # Imported on demand, so that the command line can load this package before Blender.
-_PARTS = ("scene.properties", "scene.fields", "scene.cache", "operators", "viewport", "ui", "cli")
+_PARTS = (
+    "scene.properties",
+    "scene.fields",
+    "scene.cache",
+    "scene.watch",
+    "operators",
+    "viewport",
+    "ui",
+    "cli",
+)
 
 
 def register() -> None:

@@ -55,7 +55,11 @@ def _parser() -> argparse.ArgumentParser:
                 )
         return sub
 
-    export = command("export", "write a level's colliders.json").add_mutually_exclusive_group()
+    export = command("export", "write a level's colliders.json")
+    export.add_argument(
+        "--strict", action="store_true", help="status 1 if any piece is out of date"
+    )
+    export = export.add_mutually_exclusive_group()
     export.add_argument(
         "--model", metavar="FILE.glb", type=Path, help="also write the visible models"
     )
@@ -66,7 +70,9 @@ def _parser() -> argparse.ArgumentParser:
     command("import", "make a .blend from a colliders.json", "colliders.json")
     fit = command("fit", "fit colliders to a model", "MODEL", avatar=True)
     fit.add_argument("--single", action="store_true", help="one box around the whole model")
-    fit.add_argument("--max-boxes", metavar="N", type=_within(int, 1, 2000), help="default: 200")
+    fit.add_argument(
+        "--max-boxes", metavar="N", type=_within(int, 0, 200_000), help="default: as needed"
+    )
     for name, summary in (
         ("tolerance", "how far a box may stray from the surface"),
         ("thickness", "the least thickness of a box"),

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
+from .checks.finding import Finding
 from .checks.probe import Probe
 from .checks.run import check_level
 from .core import files, jsontext
@@ -22,11 +23,21 @@ from .core.push import Walls
 from .core.reader import read_level
 from .core.witness import point_of
 from .core.writer import bounds_text, json_lines, level_text
-from .fitting.auto import Options
-from .fitting.kit import Piece, fit_pieces, summary
+from .fitting.config import COMPACT, Config
+from .fitting.pipeline import Piece, auto_fit
 from .fitting.single import one_box
 from .runtime.page import page_text
-from .scene import checking, delivery, exchange, markers, opening, pieces, properties
+from .scene import (
+    autofit,
+    checking,
+    delivery,
+    exchange,
+    freshness,
+    markers,
+    opening,
+    pieces,
+    properties,
+)
 from .scene.refusals import raise_any
 from .scene.snapshot import Snapshot, collect
 from .simulation.play import Play
@@ -63,6 +74,8 @@ def _open(args: Namespace, whole: bool = True) -> Opened:
             say(warning)
         return Opened(World(level, _avatar(args)))
     layer = opening.open_blend(args.source, say, args.scene)
+    if layer.id_data.bunker.auto_refit:
+        finish(autofit.refit_changed(layer))
     snapshot = collect(layer)
     raise_any(snapshot.refusals if whole else [])
     world = markers.world_of(layer, snapshot)
@@ -87,14 +100,18 @@ def _vectors(path: Path, *fields: str) -> np.ndarray:
 
 
 def _export(args: Namespace) -> Result:
-    world, layer, _ = _open(args)
+    world, layer, snapshot = _open(args)
+    stale = freshness.find(layer, snapshot) if snapshot else []
+    for item in stale:
+        say(item.message)
+    status = int(args.strict and bool(stale))
     if (args.model or args.pieces) and layer is None:
         raise BadInput(f"{args.source} holds no models. Give a .blend")
     if args.pieces:
         if args.output is None:
             raise BadInput("Name the folder for the pieces, as in: -o pieces")
         finish(delivery.write_pieces(layer, args.output))
-        return None, 0
+        return None, status
     text, warnings = bounds_text(world.level) if args.bounds else (level_text(world.level), [])
     for warning in warnings:
         say(warning)
@@ -102,7 +119,7 @@ def _export(args: Namespace) -> Result:
         if args.model.suffix.lower() != ".glb":
             raise BadInput(f"--model writes a .glb, so {args.model} needs that ending")
         delivery.write_model(layer, args.model)
-    return text, 0
+    return text, status
 
 
 def _play(args: Namespace) -> Result:
@@ -125,18 +142,33 @@ def _import(args: Namespace) -> Result:
 
 
 def _fit_file(path: Path, args: Namespace) -> str:
-    triangles = pieces.joined(pieces.visible(opening.open_model(path, say)))
-    if not len(triangles):
+    soups = pieces.visible(opening.open_model(path, say))
+    if not soups:
         raise BadInput(f"{path} holds no visible faces. Check that it is a whole model")
     if args.single:
-        return level_text(Level.of([one_box(triangles, _avatar(args))]).rounded())
+        return level_text(Level.of([one_box(pieces.joined(soups), _avatar(args))]).rounded())
     names = "tolerance", "max_boxes", "thickness", "opening"
-    options = Options(_avatar(args), **{n: getattr(args, n) for n in names if getattr(args, n)})
-    [fitted] = finish(fit_pieces([Piece(path.name, triangles)], options, ground=0.0))
-    for warning in fitted.warnings:
+    config = Config(_avatar(args), **{n: getattr(args, n) for n in names if getattr(args, n)})
+    whole = pieces.joined(soups)
+    parts = [Piece(obj.name, soup, pieces.yaw_of(obj)) for obj, soup in soups.items()]
+    # The parts of a prop are one piece, and Most Boxes is for the whole file.
+    if (
+        config.max_boxes
+        or np.linalg.norm(np.ptp(whole, axis=(0, 1))) < COMPACT * config.avatar.radius
+    ):
+        parts = [Piece(path.name, whole)]
+    fit = finish(auto_fit(sorted(parts, key=lambda part: part.name), config, plane=0.0))
+    for warning in fit.warnings:
         say(warning)
-    print(f"{path.name}: {summary([fitted])}", file=sys.stderr)
-    return level_text(Level.of(fitted.boxes).rounded())
+    for finding in fit.verdict.findings:
+        print(_line(finding), end="", file=sys.stderr)
+    print(f"{path.name}: {fit.summary}", file=sys.stderr)
+    return level_text(fit.welded.level)
+
+
+def _line(finding: Finding) -> str:
+    point = np.round(finding.point, 2).tolist()
+    return f"{finding.severity}: {finding.code} at {point}: {finding.message}\n"
 
 
 def _fit(args: Namespace) -> Result:
@@ -185,7 +217,7 @@ def _check(args: Namespace) -> Result:
     probe = checking.probe_of(layer, snapshot) if snapshot else Probe(world)
     spawn = point_of(args.spawn) if args.spawn else probe.spawn
     probe = replace(probe, world=world, spawn=spawn, opening=args.opening or probe.opening)
-    findings = finish(check_level(probe))
+    findings = finish(check_level(probe, checking.out_of_date(layer, snapshot) if snapshot else ()))
     if snapshot:
         findings = checking.refusals(snapshot) + checking.unaccepted(
             layer.id_data, findings, world.level
@@ -194,11 +226,7 @@ def _check(args: Namespace) -> Result:
     status = int(any(finding.severity in failing for finding in findings))
     if args.json:
         return json_lines(json.dumps(f.to_json(world.level)) for f in findings), status
-    lines = [
-        f"{f.severity}: {f.code} at {np.round(f.point, 2).tolist()}: {f.message}\n"
-        for f in findings
-    ]
-    return "".join(lines) or "No findings\n", status
+    return "".join(map(_line, findings)) or "No findings\n", status
 
 
 _COMMANDS = {

@@ -77,8 +77,8 @@ def main(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     bpy.ops.wm.read_homefile(use_empty=True)
     layer = bpy.context.view_layer
-    sample.build(bpy.context.scene)
-    count = exchange.export(layer, folder / "colliders.json")
+    sample.build(layer)
+    count = exchange.export(layer, folder / "colliders.json", print)
     with blender_muted():
         bpy.ops.wm.save_as_mainfile(filepath=str(folder / "bunker.blend"))
     print(f"Built a bunker with {count} colliders")

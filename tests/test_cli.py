@@ -143,9 +143,9 @@ def test_fit_a_model_and_a_folder(run, tmp_path):
     bpy.ops.wm.obj_export(filepath=str(kit / "walls/window.obj"))
     (kit / "broken.glb").write_text("not a model")
     assert len(boxes := run("fit", kit / "walls/window.obj")) == 4
-    assert "4 boxes, leak 0.0%, phantom 0.0%" in run.err
+    assert "Plays well: 0.0% of shots go wrong, 4 boxes" in run.err
     assert len(run("fit", kit / "walls/window.obj", "--max-boxes", 1)) == 1
-    assert "seal" in run.err
+    assert "seal" in run.err and "Plays badly" in run.err
     run("fit", kit, "-o", tmp_path / "out", status=2)
     assert "broken.glb" in run.err
     assert json.loads((tmp_path / "out/walls/window.colliders.json").read_text()) == boxes

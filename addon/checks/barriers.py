@@ -1,4 +1,4 @@
-"""Boxes that do not do their job: roofs that shots pass, walls that players pass, and idlers."""
+"""Boxes that do not do their job: roofs that shots pass, walls that players pass, and spares."""
 
 import math
 from collections.abc import Iterator
@@ -6,13 +6,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..core.editing import OVERLAP
-from ..core.joints import FLUSH
 from ..core.kinds import CARRIES, PUSHES, STOPS_SHOTS, Kind
 from ..core.level import turn
+from ..core.weld import FLUSH
 from ..core.witness import Move, Ray, Walk, point_of
+from ..simulation.bodies import UP
 from .finding import Finding, Fix
 from .heights import headroom
-from .probe import UP, Probe
+from .probe import Probe
 
 
 def _passing(probe: Probe, origins: np.ndarray, way: np.ndarray, length: float) -> Ray | None:
@@ -120,6 +121,7 @@ def redundant_boxes(probe: Probe) -> Iterator[Finding | None]:
     inner, outer = np.vstack([pairs[:, ::-1], pairs]).T  # of twins, the later one goes
     local = turn(level.corners(inner) - level.centers[outer, None], -level.yaws[outer, None])
     idle = (np.abs(local) <= level.sizes[outer, None] / 2 + FLUSH / 3).all(axis=(1, 2))
+    idle &= (level.extras[inner] == level.extras[outer]) | (level.extras[inner] == "")
     for does in (STOPS_SHOTS, PUSHES):
         idle &= does[level.kinds[outer]] | ~does[level.kinds[inner]]
     same_top = probe.carries[outer] & (probe.high[outer, 1] - probe.high[inner, 1] < FLUSH)

@@ -14,6 +14,8 @@ SEVERITIES = {
     "trap": "error",
     "floor-gap": "error",
     "tunnel": "error",
+    "cut-off": "error",
+    "stale": "warning",
     "steep-steps": "warning",
     "narrow-gap": "warning",
     "snag": "warning",
@@ -33,10 +35,6 @@ class Fix:
     label: str
     changes: dict[int, Box | None] = field(default_factory=dict)  # by row; None deletes
     leader: Box | None = None  # a new box, to be listed before all others
-
-    def applied(self, level: Level) -> Level:
-        boxes = [self.changes.get(row, box) for row, box in enumerate(level.boxes())]
-        return Level.of(box for box in (self.leader, *boxes) if box).rounded()
 
 
 @dataclass(frozen=True, eq=False)

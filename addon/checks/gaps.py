@@ -7,16 +7,20 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.editing import OVERLAP
+from ..core.grid import touching
 from ..core.kinds import Kind
 from ..core.level import CORNERS, Box, turn
 from ..core.witness import point_of
+from ..simulation.bodies import UP, apart
+from ..simulation.survey import HIGHEST_RISER
 from .finding import Finding, Fix
-from .probe import UP, Probe, apart
+from .probe import Probe
 from .reach import Reach
 
 _LOOKS_PASSABLE = 0.75  # in radii
 _WIDEST_CRACK = 0.65
 _NARROWEST_SLOT = 0.3
+_SHARES = np.array([0, -0.15, 0.15, -0.3, 0.3, -0.45, 0.45])  # along a crack, middle first
 
 
 class Gap(NamedTuple):
@@ -32,7 +36,7 @@ class Gap(NamedTuple):
         return np.cross(self.across, UP)
 
 
-def gaps(probe: Probe, pairs: np.ndarray, least: float, most: float) -> Iterator[Gap]:
+def gaps(probe: Probe, pairs: np.ndarray, least: float, most: float) -> list[Gap]:
     level, flat = probe.level, np.array([1, 0, 1])
     ends = []
     for own, other in (pairs.T, pairs.T[::-1]):
@@ -47,15 +51,22 @@ def gaps(probe: Probe, pairs: np.ndarray, least: float, most: float) -> Iterator
     on_a, on_b = np.hstack([ends[0][0], ends[1][1]]), np.hstack([ends[0][1], ends[1][0]])
     widths = np.linalg.norm(on_b - on_a, axis=2)
     narrowest = widths.min(axis=1, initial=np.inf)
-    for n in np.flatnonzero((narrowest > least) & (narrowest < most)):
-        (a, b), best = pairs[n].tolist(), widths[n].argmin()
-        across = (on_b[n, best] - on_a[n, best]) / narrowest[n]
-        if ((ends[1][0][n] @ across).min() - (ends[0][0][n] @ across).max()) < narrowest[n] / 2:
-            continue  # they cross, though no corner is near
-        middles = (on_a[n] + on_b[n])[widths[n] < narrowest[n] * 1.05 + 1e-4] / 2
-        reach = middles @ np.cross(across, UP)
-        middle = (middles[reach.argmin()] + middles[reach.argmax()]) / 2
-        yield Gap(a, b, float(narrowest[n]), middle, across, float(np.ptp(reach)))
+    at = np.flatnonzero((narrowest > least) & (narrowest < most))
+    on_a, on_b, widths, narrowest = on_a[at], on_b[at], widths[at], narrowest[at]
+    each = np.arange(len(at))
+    across = (on_b - on_a)[each, widths.argmin(axis=1)] / narrowest[:, None]
+    near, far = (np.einsum("nij,nj->ni", corners[at], across) for corners, _ in ends)
+    crossing = far.min(axis=1) - near.max(axis=1) < narrowest / 2  # though no corner is near
+    middles, facing = (on_a + on_b) / 2, widths < narrowest[:, None] * 1.05 + 1e-4
+    reach = np.einsum("nij,nj->ni", middles, np.cross(across, UP))
+    first = np.where(facing, reach, np.inf).argmin(axis=1)
+    last = np.where(facing, reach, -np.inf).argmax(axis=1)
+    middle = (middles[each, first] + middles[each, last]) / 2
+    lengths = reach[each, last] - reach[each, first]
+    return [
+        Gap(*pairs[at[n]].tolist(), float(narrowest[n]), middle[n], across[n], float(lengths[n]))
+        for n in np.flatnonzero(~crossing)
+    ]
 
 
 def narrow_gaps(probe: Probe) -> Iterator[Finding | None]:
@@ -95,19 +106,28 @@ def narrow_gaps(probe: Probe) -> Iterator[Finding | None]:
                 yield Finding("narrow-gap", message, (*both,), point_of(feet), walk, beyond=beyond)
 
 
-def _brinks(probe: Probe, gap: Gap) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Places in a gap where the ground drops away, each with where to walk in from."""
+def _brinks(probe: Probe, found: list[Gap]) -> list[tuple[Gap, np.ndarray]]:
+    """The gaps where the ground drops by a step or more, each with the places where it does."""
+    if not found:
+        return []
+    a, b, _, middles, across, lengths = map(np.array, zip(*found))
+    tops = np.minimum(probe.high[a, 1], probe.high[b, 1])
+    along = np.cross(across, UP) * lengths[:, None]
+    spots = (middles + UP * tops[:, None])[:, None] + along[:, None] * _SHARES[:, None]
+    ground = probe.grounded(spots)[:, 1].reshape(spots.shape[:2])
+    drops = ground < tops[:, None] - max(probe.avatar.step, probe.avatar.eye / 12)
+    return [(found[n], spots[n, drops[n]]) for n in np.flatnonzero(drops.any(axis=1))]
+
+
+def _ways_in(probe: Probe, gap: Gap, spots: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Those places, each with where to walk in from."""
     avatar = probe.avatar
-    lower = min(gap.a, gap.b, key=lambda row: probe.high[row, 1])
-    top, back = probe.high[lower, 1], gap.across * (-1 if lower == gap.a else 1)
-    shares = np.array([0, -0.15, 0.15, -0.3, 0.3, -0.45, 0.45])[:, None]
-    spots = gap.middle + UP * top + gap.along * gap.length * shares
-    drops = probe.grounded(spots)[:, 1] < top - max(avatar.step, avatar.eye / 12) / 2
-    for spot in spots[drops & probe.is_free(spots)]:
+    back = gap.across * (-1 if probe.high[gap.a, 1] <= probe.high[gap.b, 1] else 1)
+    for spot in spots[probe.is_free(spots)]:
         starts = probe.grounded(
             spot + back * (gap.width / 2 + avatar.radius * np.array([[1.5], [0.1]]))
         )
-        good = (np.abs(starts[:, 1] - top) < avatar.step + 1e-6) & probe.is_free(starts)
+        good = (np.abs(starts[:, 1] - spot[1]) < avatar.step + 1e-6) & probe.is_free(starts)
         if good.any():
             yield starts[good.argmax()], spot
 
@@ -122,41 +142,40 @@ def widened(box: Box, way: np.ndarray, amount: float) -> Box:
     )
 
 
-def floor_gaps(probe: Probe) -> Iterator[Finding | None]:
+def cracks(probe: Probe, rises: np.ndarray) -> list[tuple[Gap, np.ndarray]]:
+    """Between tops that are at most the larger of their `rises` apart. See `_brinks`."""
     avatar, r = probe.avatar, probe.avatar.radius
-    pairs = probe.pairs(probe.carries, 0.3 * avatar.eye + r)
-    stairs = (probe.level.kinds[pairs] == Kind.STEP).any(axis=1)
-    rises = np.ptp(probe.high[pairs, 1], axis=1)
-    pairs = pairs[rises <= np.where(stairs, 0.3 * avatar.eye, avatar.step)]
-    for gap in gaps(probe, pairs, 1e-3, _WIDEST_CRACK * r):
+    low = probe.low * (1, 0, 1) + UP * (probe.high[:, 1] - rises)[:, None]
+    rows = np.flatnonzero(probe.carries)
+    pairs = rows[touching(low[rows], probe.high[rows], max(_WIDEST_CRACK * r, avatar.step))]
+    pairs = pairs[np.ptp(probe.high[pairs, 1], axis=1) <= rises[pairs].max(axis=1)]
+    found = gaps(probe, pairs, 1e-3, _WIDEST_CRACK * r)
+    return _brinks(probe, [gap for gap in found if gap.length >= r])
+
+
+def closing(probe: Probe, gap: Gap) -> dict[int, Box | None]:
+    """The lower box grows, so that no step is moved; of two alike, the narrower."""
+
+    def rank(row: int) -> tuple[float, float]:
+        return probe.high[row, 1].round(3), np.ptp(probe.level.corners(row) @ gap.along)
+
+    row = min(gap.a, gap.b, key=rank)
+    way = gap.across * (1 if row == gap.a else -1)
+    return {row: widened(probe.level.box(row), way, gap.width * 1.05 + OVERLAP)}
+
+
+def floor_gaps(probe: Probe) -> Iterator[Finding | None]:
+    avatar = probe.avatar
+    rises = np.where(probe.level.kinds == Kind.STEP, HIGHEST_RISER * avatar.eye, avatar.step)
+    for gap, spots in cracks(probe, rises):
         yield None
-        for start, spot in _brinks(probe, gap) if gap.length >= r else ():
+        for start, spot in _ways_in(probe, gap, spots):
             walk = probe.walk(start, spot, wait=1.0)
             if probe.path(walk)[-1, 1] < spot[1] - avatar.step / 4:
-                # The lower box grows, so that no step is moved; of two alike, the narrower.
-                row = min(
-                    gap.a,
-                    gap.b,
-                    key=lambda n: (
-                        probe.high[n, 1].round(3),
-                        np.ptp(probe.level.corners(n) @ gap.along),
-                    ),
-                )
-                box = widened(
-                    probe.level.box(row),
-                    gap.across * (1 if row == gap.a else -1),
-                    gap.width * 1.05 + OVERLAP,
-                )
                 message = f"The player falls through a crack {gap.width:.3g} wide between "
                 message += probe.quoted(gap.a, gap.b)
-                yield Finding(
-                    "floor-gap",
-                    message,
-                    (gap.a, gap.b),
-                    point_of(spot),
-                    walk,
-                    Fix("Overlap", {row: box}),
-                )
+                fix = Fix("Overlap", closing(probe, gap))
+                yield Finding("floor-gap", message, (gap.a, gap.b), point_of(spot), walk, fix)
                 break
 
 

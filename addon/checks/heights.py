@@ -8,12 +8,17 @@ import numpy as np
 from ..core.kinds import Kind
 from ..core.level import Level, turn
 from ..core.witness import Move, Walk, point_of
-from ..fitting.stairs import bare_tops, flights
+from ..simulation.bodies import UP, apart
 from .finding import Finding, Fix
-from .probe import Probe, apart
+from .flights import bare_tops, flights
+from .probe import Probe
 
 _LOOKS_HIGH_ENOUGH = 0.7  # of the eye's height
+_UNEVEN = 3  # risers that differ more than this many times are rough ground, and no stairs
+_HIGHEST_RISER = 0.3  # eye heights: higher blocks are crates, to be jumped onto
 _SIDES = np.array([(0, 0, 1), (0, 0, -1), (1, 0, 0), (-1, 0, 0)])
+_OUTWARD = _SIDES.repeat(3, axis=0)  # and three points on each edge of a unit cube's top:
+_OUTLINE = (_OUTWARD + UP) / 2 + np.cross(_OUTWARD, UP) * np.tile([[-0.25], [0], [0.25]], (4, 1))
 
 
 def _ways_out(probe: Probe, row: int) -> np.ndarray:
@@ -133,13 +138,28 @@ def staircases(probe: Probe) -> Iterator[list[int]]:
                 yield cluster[flight].tolist()
 
 
+def _may_jam(probe: Probe, flight: list[int]) -> bool:
+    """Whether a pushing tread stands a step above the ground within a radius of its edge."""
+    step, r = probe.avatar.step, probe.avatar.radius
+    rows = np.array([row for row in flight if probe.pushes[row]], int)
+    outline = _OUTLINE * probe.level.sizes[rows, None] + _OUTWARD * 0.95 * r
+    spots = probe.level.centers[rows, None] + turn(outline, probe.level.yaws[rows, None])
+    spots[..., 1] -= probe.avatar.sight
+    rises = probe.high[rows, 1].repeat(len(_OUTLINE)) - probe.grounded(spots)[:, 1]
+    return bool(((rises >= step) & (rises <= step + _HIGHEST_RISER * probe.avatar.eye)).any())
+
+
 def steep_steps(probe: Probe, stairs: list[list[int]]) -> Iterator[Finding | None]:
     avatar, level, r = probe.avatar, probe.level, probe.avatar.radius
     for flight in stairs:
         yield None
         rises = np.diff(probe.high[flight, 1])
-        if rises.max() > 0.3 * avatar.eye or (len(flight) == 2 and rises[0] >= avatar.step):
+        if rises.max() > _HIGHEST_RISER * avatar.eye or (
+            len(flight) == 2 and rises[0] >= avatar.step
+        ):
             continue  # crates, to be jumped onto
+        if rises.max() > _UNEVEN * rises.min() or not _may_jam(probe, flight):
+            continue
         tops = bare_tops(Level.of(level.box(row) for row in flight), r / 400)
         stops = [(top.min(axis=0) + top.max(axis=0)) / 2 for top in tops]
         back = (stops[0] - stops[1]) * (1, 0, 1) / max(apart(stops[0], stops[1]), 1e-9)
@@ -152,8 +172,10 @@ def steep_steps(probe: Probe, stairs: list[list[int]]) -> Iterator[Finding | Non
         end = probe.path(walk)[-1]
         pushing = [row for row in flight if probe.pushes[row]]
         if (
-            end[1] < stops[-1][1] - 1e-3
-            and level.distances(pushing, end + np.array([0, avatar.step, 0])).min() < 1.5 * r
+            pushing
+            and end[1] < stops[-1][1] - 1e-3
+            and apart(end, stops[-1]) > r / 2
+            and np.isin(probe.touching(end[None], 1.05 * r)[1], pushing).any()
         ):
             message = f"The player jams on the stairs made of {probe.quoted(*pushing)}"
             fix = Fix(

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..core.level import TRIANGLES
+from ..core.triangles import Samples, sample
 from ..core.witness import Ray, point_of
-from ..fitting.surface import Samples, sample
 from ..simulation.rays import MeshRays
 from .finding import Finding, Fix
 from .probe import Probe

@@ -6,7 +6,8 @@ import numpy as np
 
 from ..core.errors import BadInput
 from ..core.jobs import Job, within
-from .probe import UP, Probe
+from ..simulation.bodies import UP
+from .probe import Probe
 from .reach import Reach
 
 _GOOD, _HALF, _BAD = (0.1, 0.45, 1.0), (1.0, 0.9, 0.3), (0.9, 0.3, 0.05)

@@ -7,8 +7,9 @@ import numpy as np
 
 from ..core.kinds import Kind
 from ..core.witness import point_of
+from ..simulation.bodies import apart
 from .finding import Finding
-from .probe import Probe, apart
+from .probe import Probe
 from .reach import Reach
 
 

@@ -1,37 +1,22 @@
 """Questions that the checks ask of a level, many points at a time."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.avatar import Point
 from ..core.graph import components, members
-from ..core.grid import Grid, touching
-from ..core.kinds import CARRIES, PUSHES, STOPS_SHOTS
+from ..core.grid import touching
 from ..core.level import Box, turn
-from ..core.witness import Move, Walk, point_of
-from ..simulation.world import DOWN, World
-
-UP = np.eye(3)[1]
-_BATCH = 100_000
-
-
-class Surfaces(NamedTuple):
-    """Everything that the ground ray can meet in some columns, sorted by column and height."""
-
-    columns: np.ndarray
-    heights: np.ndarray
-    rows: np.ndarray  # -1 for the plane or terrain
-    standable: np.ndarray  # no other surface lies between it and the eye
+from ..core.witness import Move, point_of
+from ..simulation.bodies import Bodies, apart
 
 
 @dataclass(eq=False)
-class Probe:
-    world: World
+class Probe(Bodies):
     spawn: Point | None = None
     opening: float = 0.0  # the smallest that is meant; 0 takes a tenth of the radius
     models: dict[str, np.ndarray] = field(default_factory=dict)  # triangles that need colliders
@@ -40,13 +25,8 @@ class Probe:
     fixed: frozenset[int] = frozenset()  # rows that cannot be edited one by one
 
     def __post_init__(self) -> None:
-        # The checks are of the game's own rule, whichever body the preview uses.
-        self.world = replace(self.world, avatar=replace(self.world.avatar, body="GAME"))
-        self.level, self.avatar = self.world.level, self.world.avatar
+        super().__post_init__()
         self.least_opening = self.opening or self.avatar.radius / 10
-        self.low, self.high = self.level.bounds
-        self.stops = STOPS_SHOTS[self.level.kinds]
-        self.pushes, self.carries = PUSHES[self.level.kinds], CARRIES[self.level.kinds]
 
     @cached_property
     def lowest(self) -> float:
@@ -71,110 +51,6 @@ class Probe:
     def clusters(self, rows: ArrayLike, gap: float) -> list[np.ndarray]:
         chosen = np.isin(np.arange(len(self.level)), rows)
         return members(components(len(chosen), *self.pairs(chosen, gap).T), np.flatnonzero(chosen))
-
-    @cached_property
-    def _near_feet(self) -> Grid:
-        reach, avatar = 2 * self.avatar.radius, self.avatar
-        low, high = self.low - (reach, avatar.eye, reach), self.high - (-reach, avatar.step, -reach)
-        return Grid(low, high, np.flatnonzero(self.pushes))
-
-    @cached_property
-    def _underfoot(self) -> Grid:
-        tall = np.array([1e-9, 1e18, 1e-9])
-        return Grid(self.low - tall, self.high + tall, np.flatnonzero(self.carries))
-
-    @cached_property
-    def _near_points(self) -> Grid:
-        reach = self.avatar.radius
-        return Grid(self.low - reach, self.high + reach, np.arange(len(self.level)))
-
-    def distances(self, points: np.ndarray, which: np.ndarray) -> np.ndarray:
-        """To the nearest of the chosen rows. Beyond one radius it may be inf."""
-        nearest = np.full(len(points), np.inf)
-        at, rows = self._near_points.containing(points)
-        at, rows = at[which[rows]], rows[which[rows]]
-        np.minimum.at(nearest, at, self.level.distances(rows, points[at]))
-        return nearest
-
-    def surfaces(self, points: np.ndarray) -> Surfaces:
-        level, ground = self.level, self.world.ground
-        at, rows = self._underfoot.containing(points)
-        local = turn(points[at] - level.centers[rows], -level.yaws[rows])
-        over = (np.abs(local) <= level.sizes[rows] / 2 + 1e-9)[:, ::2].all(axis=1)
-        found = [(at[over], self.high[rows[over], 1], rows[over])]
-        every = np.arange(len(points))
-        if ground.plane is not None:
-            found.append((every, np.full(len(points), ground.plane), every * 0 - 1))
-        starts = points * (1, 0, 1) + UP * (
-            ground.terrain[..., 1].max(initial=-np.inf) + 1 if len(ground.terrain) else 0
-        )
-        while len(ground.terrain) and len(every) and len(found) < 8:
-            drops = ground.rays.distances(starts, np.broadcast_to(DOWN, starts.shape))
-            every, starts = every[drops >= 0], (starts + DOWN * drops[:, None])[drops >= 0]
-            found.append((every, starts[:, 1], every * 0 - 1))
-            starts = starts + DOWN * self.avatar.eye / 2
-        columns, heights, rows = map(np.concatenate, zip(*found))
-        order = np.lexsort((rows, heights, columns))
-        columns, heights, rows = columns[order], heights[order], rows[order]
-        highest = np.diff(columns, append=-1) != 0
-        standable = highest | (np.diff(heights, append=0) > self.avatar.sight)
-        return Surfaces(columns, heights, rows, standable)
-
-    def standing(self, points: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-        """Every place to put the feet above or below these points, and the row under each."""
-        at = np.reshape(points, (-1, 3))
-        columns, heights, rows, standable = self.surfaces(at)
-        return (at[columns] * (1, 0, 1) + UP * heights[:, None])[standable], rows[standable]
-
-    def grounded(self, points: ArrayLike) -> np.ndarray:
-        """Where the ground ray puts feet that are at these points. -inf high if nowhere."""
-        feet = np.array(points, float).reshape(-1, 3)
-        feet[:, 1] = self.world.heights(feet + UP * self.avatar.sight)
-        return feet
-
-    def relax(
-        self, feet: np.ndarray, passes: int = 4, radius: float = 0.0, eye: ArrayLike = 0.0
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Pushes bodies out, deepest box first. Returns the feet, and which are then free.
-
-        A thinner or shorter body than the avatar's may be given.
-        """
-        if len(feet) > _BATCH:
-            parts = [
-                self.relax(part, passes, radius)
-                for part in np.array_split(feet, 1 + len(feet) // _BATCH)
-            ]
-            return np.concatenate([p[0] for p in parts]), np.concatenate([p[1] for p in parts])
-        level, radius, feet = self.level, radius or self.avatar.radius, feet.copy()
-        at, rows = self._near_feet.containing(feet)
-        if np.any(eye):
-            low_enough = self.low[rows, 1] <= (feet[:, 1] + eye)[at]
-            at, rows = at[low_enough], rows[low_enough]
-        for remaining in range(passes, -1, -1):
-            local = turn(feet[at] - level.centers[rows], -level.yaws[rows]) * (1, 0, 1)
-            beyond = np.abs(local) - level.sizes[rows] / 2
-            beyond[:, 1] = -np.inf
-            outside = np.linalg.norm(np.maximum(beyond, 0), axis=1)
-            depths = radius - np.where(outside > 0, outside, beyond.max(axis=1))
-            deepest = np.zeros(len(feet))
-            np.maximum.at(deepest, at, depths)
-            blocked = deepest > max(self.avatar.stuck, 1e-9)
-            if not remaining or not blocked.any():
-                break
-            pick = np.flatnonzero(blocked[at] & (depths == deepest[at]))
-            inside = outside[pick, None] == 0
-            ways = np.where(
-                inside, np.eye(3)[beyond[pick].argmax(axis=1)], np.maximum(beyond[pick], 0)
-            )
-            ways *= np.where(local[pick] < 0, -1, 1) / np.linalg.norm(ways, axis=1, keepdims=True)
-            feet[at[pick]] += turn(ways, level.yaws[rows[pick]]) * depths[pick, None]
-            at, rows = at[blocked[at]], rows[blocked[at]]
-        return feet, ~blocked
-
-    def is_free(self, feet: ArrayLike, radius: float = 0.0, eye: ArrayLike = 0.0) -> np.ndarray:
-        at = np.reshape(feet, (-1, 3))
-        known = np.isfinite(at[:, 1])
-        return self.relax(np.where(known[:, None], at, 0), 0, radius, eye)[1] & known
 
     def spots(self, box: Box, spacing: float, most: int = 12) -> np.ndarray:
         """Points across a box's top, nearest its middle first."""
@@ -211,22 +87,7 @@ class Probe:
         ]  # so that there is something to watch
         return moved[run_up[-1]] if len(run_up) else None
 
-    def walk(self, start: ArrayLike, *stops: ArrayLike, wait: float = 0.0) -> Walk:
-        """From stop to stop at walking speed, and then standing for some seconds."""
-        speed, rate, points = self.avatar.speed, self.avatar.rate, [start, *stops]
-        moves = [Move.toward(a, b, speed, rate) for a, b in zip(points, stops)]
-        moves += [Move((0.0, 0.0), math.ceil(wait * rate))] * (wait > 0)
-        return Walk(point_of(start), tuple(moves))
-
     def leap(self, way: np.ndarray) -> Move:
         """A jump at walking speed, and a moment after it lands."""
         frames = math.ceil(self.avatar.rate * (self.avatar.airtime + 0.2))
         return Move(point_of(way * self.avatar.speed)[::2], frames, jump=True)
-
-    def path(self, walk: Walk) -> np.ndarray:
-        return walk.path(self.world.mover)
-
-
-def apart(a: np.ndarray, b: ArrayLike) -> np.ndarray:
-    """Distance seen from above."""
-    return np.linalg.norm((a - b)[..., ::2], axis=-1)

@@ -13,7 +13,8 @@ import numpy as np
 from ..core.graph import components, members
 from ..core.jobs import Job
 from ..core.witness import Move, Walk, point_of
-from .probe import UP, Probe, Surfaces, apart
+from ..simulation.bodies import UP, Surfaces, apart
+from .probe import Probe
 
 _MOST_COLUMNS = 5_000_000
 _BATCH = 100_000

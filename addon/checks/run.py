@@ -1,10 +1,10 @@
 """Runs every check, and leaves one finding for each fault."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ..core.jobs import Job, within
-from . import barriers, gaps, heights, looks, places, seams
+from . import barriers, cutoffs, gaps, heights, looks, places, seams
 from .finding import SEVERITIES, Finding
 from .probe import Probe
 from .reach import Reach
@@ -18,14 +18,15 @@ _SYMPTOMS = {
     "snag": ("redundant",),
     "invisible-wall": ("uncovered",),
 }
+_OF_STALE = "uncovered", "invisible-wall"  # and what a piece shows that is out of date
 
 
-def check_level(probe: Probe) -> Job[list[Finding]]:
-    """Errors first."""
+def check_level(probe: Probe, known: Sequence[Finding] = ()) -> Job[list[Finding]]:
+    """Errors first. `known` findings are listed too, in place of their symptoms."""
     reach = Reach(probe)
-    yield from within(reach.build(), 0, 0.4)
+    yield from within(reach.build(), 0, 0.3)
     stairs = list(heights.staircases(probe))
-    found: list[Finding] = []
+    found = yield from within(cutoffs.cut_offs(probe), 0.3, 0.4)
     # Each yields None now and then, so that a long check can be stopped.
     checks: list[Iterator[Finding | None]] = [
         seams.seams(probe),
@@ -49,6 +50,8 @@ def check_level(probe: Probe) -> Job[list[Finding]]:
         for finding in check:
             found += [finding] if finding else []
             yield 0.4 + 0.6 * number / len(checks)
+    stale = {finding.piece for finding in known}
+    found = [*known, *(f for f in found if not (f.code in _OF_STALE and f.piece in stale))]
     ranks = {"error": 0, "warning": 1, "info": 2}
     return sorted(_distinct(found), key=lambda finding: ranks[finding.severity])
 

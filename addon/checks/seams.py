@@ -6,13 +6,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..core.editing import OVERLAP, is_parallel
-from ..core.joints import FLUSH, holds
 from ..core.kinds import Kind
 from ..core.level import Box, turn
+from ..core.weld import FLUSH, holds
 from ..core.witness import Move, Ray, Walk, point_of
+from ..simulation.bodies import UP
 from .finding import Finding, Fix
 from .gaps import widened
-from .probe import UP, Probe
+from .probe import Probe
 
 _TOUCH = 5e-4  # an overlap smaller than this is rounding, not intent
 _SHARES = (np.arange(96) * 0.6180339887 + 0.5) % 1 * 0.96 + 0.02  # along a joint, middle first
@@ -242,6 +243,11 @@ def _snag_walk(probe: Probe, ahead: int, behind: int) -> tuple[Walk, np.ndarray]
         along, out = turn([(onward, 0, 0), (0, 0, outward)], yaw)
         run_up = min(room, 0.8 * avatar.radius)
         for feet in probe.standing(joint - along * run_up + out * (avatar.radius + FLUSH))[0]:
+            both = [ahead, behind]
+            if probe.high[both, 1].min() < feet[1] + avatar.step:
+                continue
+            if probe.low[both, 1].max() > feet[1] + avatar.eye:
+                continue
             past = feet + along * (run_up + avatar.radius / 4)
             if not probe.is_free([feet, past]).all():
                 continue

@@ -125,6 +125,12 @@ class Level:
         local = turn(points - self.centers[rows], -self.yaws[rows])
         return np.linalg.norm(np.maximum(np.abs(local) - self.sizes[rows] / 2, 0), axis=-1)
 
+    def nearest(self, rows: np.ndarray, points: np.ndarray, inset: float = 0.0) -> np.ndarray:
+        """To each point, the nearest of the box in the same place of `rows`."""
+        half, yaws = (self.sizes[rows] / 2 - inset).clip(0), self.yaws[rows]
+        local = turn(points - self.centers[rows], -yaws)
+        return points + turn(local.clip(-half, half) - local, yaws)
+
     def changed_from(self, other: "Level") -> np.ndarray:
         """The rows that differ from those of a level of the same length."""
         differs = (self.centers != other.centers) | (self.sizes != other.sizes)

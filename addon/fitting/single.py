@@ -9,9 +9,10 @@ from mathutils.geometry import convex_hull_2d
 from ..core.avatar import Avatar
 from ..core.kinds import Kind
 from ..core.level import Box, turn
+from .config import THICKNESS
 
-THICKNESS = 0.1  # what a flat piece is thickened to
-_FLAT = 1e-3
+_FLAT = 1e-3  # units: a thinner box has no thickness
+SLAB = 0.3  # a box lower than this share of its width is a slab
 
 
 def tightest(points: np.ndarray, hint: float = 0.0) -> Box:
@@ -51,6 +52,6 @@ def one_box(
     width, height = box.size[::2].min(), box.size[1]
     if kind is None:
         raised = box.center[1] - height / 2 > ground + avatar.step and height > _FLAT
-        kind = Kind.WALL if height > 0.3 * width + _FLAT else Kind.SOLID if raised else Kind.FLOOR
+        kind = Kind.WALL if height > SLAB * width + _FLAT else Kind.SOLID if raised else Kind.FLOOR
     box = thickened(box, only_if_flat=True)
     return box._replace(size=np.maximum(box.size + 2 * padding, _FLAT), kind=kind)

@@ -1,28 +1,168 @@
-"""The Auto-Fit button."""
+"""Auto-Fit, and keeping the colliders in step with their pieces."""
 
-from typing import Any
+from typing import Any, cast
 
+import bpy
+from bpy.props import EnumProperty, IntProperty
+
+from ..core.errors import BadInput
 from ..core.jobs import Job
-from ..scene.autofit import refit
+from ..scene import autofit, cache, checking, colliders, freshness
+from ..scene.properties import DETAIL_ITEMS, FIT_ITEMS
+from .base import Operator, counted, object_by_uid, tooltip
 from .create import selected_pieces
 from .working import Working
 
-# What the last fit in each scene said, by session_uid. The panel shows it.
-last_report: dict[int, list[str]] = {}
+
+class Fitting(Working):
+    def conclude(self, context: Any, result: autofit.Refitted | None, warnings: list[str]) -> str:
+        """Puts the verdict in the panel and its faults under Problems. Gives the verdict."""
+        fit = result.fit if result else None
+        warnings = [*(result.warnings if result else ()), *warnings]
+        lines = [fit.summary] if fit else []
+        context.scene.bunker.fit_report = "\n".join([*lines, *warnings])
+        if fit and fit.verdict.findings:
+            checking.report_fit(context.view_layer, fit)
+        self.warn(([] if not fit or fit.is_good else lines) + warnings)
+        return fit.summary if fit else f"Fitted {counted(len(result.made) if result else 0)}"
 
 
-class BUNKER_OT_auto_fit(Working):
-    """Give each selected piece a few tagged boxes that leave its doors and slits open"""
+class BUNKER_OT_auto_fit(Fitting):
+    """Give the selected pieces, or a whole level, tagged boxes, and try them by walking and \
+shooting. Colliders that you edited are kept"""
 
     bl_idname = "bunker.auto_fit"
     bl_label = "Auto-Fit"
 
     def work(self, context: Any) -> Job[str]:
-        scene = context.scene
-        _, report = yield from refit(scene, selected_pieces(context, with_joined=True))
-        last_report[scene.session_uid] = report
-        self.warn(report[1:])
-        return f"Fitted {report[0]}"
+        layer, soups = context.view_layer, selected_pieces(context, with_sharers=True)
+        chosen, warnings = autofit.sparing_edits(layer, list(soups))
+        result = yield from autofit.refit(layer, {piece: soups[piece] for piece in chosen})
+        return self.conclude(context, result, warnings)
 
 
-CLASSES = (BUNKER_OT_auto_fit,)
+class BUNKER_OT_refit_changed(Fitting):
+    """Refit the pieces that are new or have changed, and remove the colliders of those that are \
+gone. Colliders that you edited are kept"""
+
+    bl_idname = "bunker.refit_changed"
+    bl_label = "Refit Changed"
+
+    def work(self, context: Any) -> Job[str]:
+        count, left, result = yield from autofit.refit_changed(context.view_layer)
+        if result:
+            self.conclude(context, result, [])
+        self.warn(f"{item.message}. Choose Keep or Refit" for item in left[:5])
+        return f"Brought {counted(count, 'item')} up to date" if count else "Nothing was refitted"
+
+
+def refit_if_asked(context: Any) -> None:
+    """Auto Refit, as an undo step of its own."""
+    layer, operators = context.view_layer, cast(Any, bpy.ops).bunker
+    if not context.scene.bunker.auto_refit or context.mode != "OBJECT":
+        return
+    if any(not item.is_edited for item in freshness.find(layer, cache.current(layer))):
+        operators.refit_changed("EXEC_DEFAULT", True)
+
+
+def _uid_property() -> Any:
+    return IntProperty(
+        description="One listed piece, not the selection", options={"SKIP_SAVE", "HIDDEN"}
+    )
+
+
+def _chosen(context: Any, uid: int) -> list[Any]:
+    """A selected collider stands for its piece, if it has one."""
+    if uid:
+        return [object_by_uid(uid)]
+    selected = context.selected_objects
+    found = [obj.parent if colliders.is_collider(obj) and obj.parent else obj for obj in selected]
+    if not found:
+        raise BadInput("Select some pieces first")
+    colliders.require_local(found)
+    return list(dict.fromkeys(found))
+
+
+class BUNKER_OT_refit(Fitting):
+    """Fit afresh, in place of the colliders that you edited"""
+
+    bl_idname = "bunker.refit"
+    bl_label = "Refit"
+
+    uid: _uid_property()
+
+    def work(self, context: Any) -> Job[str]:
+        layer, uids = context.view_layer, {obj.session_uid for obj in _chosen(context, self.uid)}
+        listed = {item.uid: item for item in freshness.find(layer, cache.current(layer))}
+        asked = [listed.get(uid) or freshness.Stale(uid, "", "CHANGED", (0, 0, 0)) for uid in uids]
+        return self.conclude(context, (yield from autofit.resolve(layer, asked)), [])
+
+
+class BUNKER_OT_keep_colliders(Operator):
+    """Keep the colliders as they are. From now on they count as made by hand"""
+
+    bl_idname = "bunker.keep_colliders"
+    bl_label = "Keep"
+
+    uid: _uid_property()
+    which: EnumProperty(
+        name="Which",
+        description="Whose colliders to keep",
+        items=[
+            ("CHOSEN", "Selected", "Those of the selected pieces"),
+            ("GONE", "Of Deleted Pieces", "All whose models were deleted"),
+        ],
+        options={"SKIP_SAVE"},
+    )
+
+    def run(self, context: Any) -> None:
+        layer = context.view_layer
+        if self.which == "GONE":
+            snapshot = cache.current(layer)
+            table, stale = snapshot.table, freshness.find(layer, snapshot)
+            chosen = [table.objects[table.rows[s.uid]] for s in stale if s.reason == "GONE"]
+        else:
+            chosen = _chosen(context, self.uid)
+        autofit.keep(layer, chosen)
+
+
+class BUNKER_OT_set_fit(Fitting):
+    """Choose how the selected pieces are fitted, and fit them so"""
+
+    bl_idname = "bunker.set_fit"
+    bl_label = "Set Fit"
+
+    mode: EnumProperty(name="Fit", description="How the pieces are fitted", items=FIT_ITEMS)
+    detail: EnumProperty(
+        name="Detail",
+        description="How closely Auto follows",
+        items=DETAIL_ITEMS,
+        options={"SKIP_SAVE"},
+    )
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        if properties.is_property_set("detail"):
+            return tooltip(DETAIL_ITEMS, properties.detail)
+        return tooltip(FIT_ITEMS, properties.mode)
+
+    def work(self, context: Any) -> Job[str]:
+        layer, soups = context.view_layer, selected_pieces(context, with_sharers=True)
+        colliders.require_local(soups)
+        if self.mode == "HAND":
+            autofit.keep(layer, list(soups))
+            return f"Left {counted(len(soups), 'piece')} to you"
+        chosen, warnings = autofit.sparing_edits(layer, list(soups), despite_mode=True)
+        detail = self.detail if self.properties.is_property_set("detail") else None
+        way = {"mode": self.mode}
+        result = yield from autofit.refit(layer, {p: soups[p] for p in chosen}, way, detail)
+        return self.conclude(context, result, warnings)
+
+
+CLASSES = (
+    BUNKER_OT_auto_fit,
+    BUNKER_OT_refit_changed,
+    BUNKER_OT_refit,
+    BUNKER_OT_keep_colliders,
+    BUNKER_OT_set_fit,
+)

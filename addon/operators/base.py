@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from ..core.errors import BadInput
-from ..scene import cache, colliders, generated
+from ..scene import cache, colliders, generated, watch
 
 
 class Operator(bpy.types.Operator):
@@ -33,6 +33,7 @@ class Operator(bpy.types.Operator):
     def finish(self, message: str | None) -> Any:
         if "UNDO" in self.bl_options:
             cache.clear()  # Blender does not report edits to hidden objects
+            watch.expire()
         if message:
             self.report({"INFO"}, message)
         return {"FINISHED"}
@@ -41,9 +42,12 @@ class Operator(bpy.types.Operator):
         self.report({"ERROR"}, str(error))
         return {"CANCELLED"}
 
+    def caution(self, message: str) -> None:
+        self.report({"WARNING"}, message)
+
     def warn(self, messages: Iterable[str]) -> None:
         for message in messages:
-            self.report({"WARNING"}, message)
+            self.caution(message)
 
 
 def tooltip(items: Iterable[tuple[Any, ...]], identifier: str) -> str:

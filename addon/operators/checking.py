@@ -1,5 +1,6 @@
 """Check Level, its findings and its maps."""
 
+from contextlib import suppress
 from typing import Any
 
 import bpy
@@ -7,14 +8,16 @@ from bpy.props import EnumProperty, IntProperty
 
 from ..checks.finding import Finding
 from ..checks.maps import cover_map, reach_map
-from ..checks.run import check_level
 from ..core.errors import BadInput
 from ..core.jobs import Job
-from ..scene import cache, checking
+from ..scene import cache, checking, fixes
 from ..scene.snapshot import collect
 from ..viewport import view
+from .autofit import refit_if_asked
 from .base import Operator, counted, select_only, tooltip
 from .working import Working
+
+_MOST_ROUNDS = 4  # of fixing and checking again
 
 
 def index_property() -> Any:
@@ -23,9 +26,10 @@ def index_property() -> Any:
 
 def finding_at(context: Any, index: int) -> tuple[checking.Report, Finding]:
     report = checking.reports.get(context.scene.session_uid)
-    if report is None or not 0 <= index < len(report.findings):
+    listed = report.listed(context.scene) if report else []
+    if report is None or not 0 <= index < len(listed):
         raise BadInput("That finding is no longer listed. Check the level again")
-    return report, report.findings[index]
+    return report, listed[index]
 
 
 class BUNKER_OT_check(Working):
@@ -36,12 +40,11 @@ class BUNKER_OT_check(Working):
     bl_options: Any = set()
 
     def work(self, context: Any) -> Job[str]:
-        scene, snapshot = context.scene, collect(context.view_layer)
-        probe = checking.probe_of(context.view_layer, snapshot)
-        findings = yield from check_level(probe)
-        findings = checking.unaccepted(scene, findings, snapshot.level)
-        checking.reports[scene.session_uid] = checking.report_of(snapshot, probe, findings)
-        return f"Found {counted(len(findings) + len(snapshot.refusals), 'problem')}"
+        refit_if_asked(context)
+        layer = context.view_layer
+        report = yield from checking.check(layer)
+        count = len(report.listed(layer.id_data)) + len(cache.current(layer).refusals)
+        return f"Found {counted(count, 'problem')}"
 
 
 class BUNKER_OT_show_finding(Operator):
@@ -57,9 +60,14 @@ class BUNKER_OT_show_finding(Operator):
         report, finding = finding_at(context, self.index)
         report.shown = None if report.shown is finding else finding
         if report.shown:
-            uids = {report.uids[row] for row in finding.rows}
+            uids = {uid for row in finding.rows for uid in report.roots[row]}
             select_only(
-                context.view_layer, [obj for obj in bpy.data.objects if obj.session_uid in uids]
+                context.view_layer,
+                [
+                    obj
+                    for obj in bpy.data.objects
+                    if obj.session_uid in uids or (not uids and obj.name == finding.piece)
+                ],
             )
             view.frame(context, view.vector(finding.point), 2.5 * context.scene.bunker.eye)
         cache.redraw()
@@ -75,13 +83,45 @@ class BUNKER_OT_fix_finding(Working):
     index: index_property()
 
     def work(self, context: Any) -> Job[str]:
-        report, finding = finding_at(context, self.index)
-        yield from checking.apply_fix(
-            context.view_layer, collect(context.view_layer), report, finding
-        )
-        report.findings.remove(finding)
-        report.shown = None
+        layer, (report, finding) = context.view_layer, finding_at(context, self.index)
+        yield from fixes.apply(layer, collect(layer), report, finding)
+        self.has_edited = True
+        after = yield from checking.check(layer)
+        if any(fixes.is_same(finding, other, after) for other in after.listed(layer.id_data)):
+            self.warn(["The change was made, but the problem is still there. Undo takes it back"])
+            return "Not fixed"
         return "Fixed"
+
+
+class BUNKER_OT_fix_all(Working):
+    """Apply every fix that deletes nothing which you made, and check again"""
+
+    bl_idname = "bunker.fix_all"
+    bl_label = "Fix All"
+    bl_options = {"UNDO"}
+
+    def work(self, context: Any) -> Job[str]:
+        layer, scene = context.view_layer, context.scene
+        report = yield from checking.check(layer)
+        before, tried = report.listed(scene), []
+        for _ in range(_MOST_ROUNDS):
+            count = len(tried)
+            for finding in report.listed(scene):
+                if any(fixes.is_same(old, finding, report) for old in tried):
+                    continue
+                # An earlier fix may have changed its boxes. Then it waits for the next round.
+                with suppress(BadInput):
+                    if fixes.is_safe(snapshot := collect(layer), report, finding):
+                        yield from fixes.apply(layer, snapshot, report, finding, asked=False)
+                        self.has_edited = True
+                        tried.append(finding)
+                yield 0.5
+            if len(tried) == count:
+                break
+            report = yield from checking.check(layer)
+        left = report.listed(scene)
+        fixed = sum(not any(fixes.is_same(old, new, report) for new in left) for old in before)
+        return f"Fixed {counted(fixed, 'problem')}" + (f", and {len(left)} remain" if left else "")
 
 
 class BUNKER_OT_accept_finding(Operator):
@@ -96,7 +136,6 @@ class BUNKER_OT_accept_finding(Operator):
     def run(self, context: Any) -> None:
         report, finding = finding_at(context, self.index)
         checking.accept(context.scene, finding, report.level)
-        report.findings.remove(finding)
         report.shown = None
 
 
@@ -144,7 +183,9 @@ class BUNKER_OT_floor_map(Working):
             if self.mode == "REACH"
             else cover_map(probe, checking.shooter_position(layer, snapshot))
         )
-        checking.maps[uid] = checking.ShownMap(snapshot.level, (yield from job))
+        checking.maps[uid] = checking.ShownMap(
+            snapshot.level, checking.inputs_of(context.scene), (yield from job)
+        )
         return "The map is on the floors"
 
 
@@ -158,6 +199,7 @@ CLASSES = (
     BUNKER_OT_check,
     BUNKER_OT_show_finding,
     BUNKER_OT_fix_finding,
+    BUNKER_OT_fix_all,
     BUNKER_OT_accept_finding,
     BUNKER_OT_clear_accepted,
     BUNKER_OT_floor_map,

@@ -9,10 +9,11 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProp
 from ..core import axes
 from ..core.avatar import GAME
 from ..core.errors import BadInput
+from ..core.jobs import finish
 from ..core.kinds import Kind
 from ..core.level import Box, Level
 from ..fitting.single import one_box
-from ..scene import colliders, convert, generated, markers, pieces, sample
+from ..scene import autofit, colliders, convert, generated, markers, pieces, sample
 from ..scene.properties import KIND_ITEMS, MARKER_ITEMS, avatar_of
 from .base import Operator, counted, select_only, target_collection, tooltip
 
@@ -110,20 +111,28 @@ class BUNKER_OT_fit(Operator):
             piece = active if active in soups else next(iter(soups))
             made = generated.attach(scene, piece, [self._box(scene, pieces.joined(soups), piece)])
         else:
-            fitted = {piece: [self._box(scene, soup, piece)] for piece, soup in soups.items()}
-            made = generated.replace(scene, fitted)
+            chosen, warnings = autofit.sparing_edits(context.view_layer, list(soups), True)
+            way = {
+                "mode": "ONE_BOX",
+                "align": self.align,
+                "padding": self.padding,
+                "kind": self.kind,
+            }
+            job = autofit.refit(context.view_layer, {piece: soups[piece] for piece in chosen}, way)
+            made = finish(job).made
+            self.warn(warnings)
         select_only(context.view_layer, made or list(soups))
         return f"Fitted {counted(len(made))}"
 
 
-def selected_pieces(context: Any, with_joined: bool = False) -> dict[Any, np.ndarray]:
+def selected_pieces(context: Any, with_sharers: bool = False) -> dict[Any, np.ndarray]:
     """A selected collider stands for its piece, so that a second click refits."""
     selected = [
         obj.parent if colliders.is_collider(obj) else obj for obj in context.selected_objects
     ]
     selected = [obj for obj in selected if obj]
-    if with_joined:
-        selected = [obj for obj in generated.joined_with(selected) if obj.users_collection]
+    if with_sharers:
+        selected = generated.sharing_with(selected)
     soups = pieces.of_selection(context.view_layer, selected)
     if not soups:
         raise BadInput("Select a model with faces first. Ground and decoration are not fitted")
@@ -169,6 +178,8 @@ class BUNKER_OT_copy_to_duplicates(Operator):
         others = [obj for obj in context.scene.objects if obj.data == piece.data and obj != piece]
         if not others:
             raise BadInput(f'Nothing shares the mesh of "{piece.name}". Alt+D makes such copies')
+        others, warnings = autofit.sparing_edits(context.view_layer, others, True)
+        self.warn(warnings)
         made = generated.copy_to(context.scene, piece, others)
         return f"Copied {counted(len(made))} to {counted(len(others), 'duplicate')}"
 
@@ -200,7 +211,7 @@ class BUNKER_OT_add_sample(Operator):
     bl_label = "Add Sample Bunker"
 
     def run(self, context: Any) -> None:
-        collection = sample.build(context.scene)
+        collection = sample.build(context.view_layer)
         if context.area and context.area.type == "VIEW_3D":
             view = context.space_data.region_3d
             if view.view_perspective != "CAMERA":

@@ -14,6 +14,7 @@ from ..scene import delivery, exchange, markers
 from ..scene.properties import path_property
 from ..scene.refusals import raise_any
 from ..scene.snapshot import collect
+from .autofit import refit_if_asked
 from .base import Operator, counted
 from .exchange import Export
 from .working import Working
@@ -35,7 +36,8 @@ class BUNKER_OT_export_with_model(Export):
     def run(self, context: Any) -> str:
         settings = context.scene.bunker
         path = exchange.destination(self.filepath or settings.export_path, ".json")
-        text = level_text(exchange.level_of(context.view_layer))
+        refit_if_asked(context)
+        text = level_text(exchange.level_of(context.view_layer, self.caution))
         model = path.with_name(f"{path.stem}.glb")
         delivery.write_model(context.view_layer, model)
         files.write_text(path, text)
@@ -51,7 +53,8 @@ class BUNKER_OT_export_bounds(Export):
     default_name = "bounds.json"
 
     def run(self, context: Any) -> str:
-        text, warnings = bounds_text(exchange.level_of(context.view_layer))
+        refit_if_asked(context)
+        text, warnings = bounds_text(exchange.level_of(context.view_layer, self.caution))
         files.write_text(path := exchange.destination(self.filepath, ".json"), text)
         self.warn(warnings)
         return f"Exported {path}" + "".join(f". {warning}" for warning in warnings)
@@ -82,6 +85,7 @@ class BUNKER_OT_export_pieces(Working):
 
     def work(self, context: Any) -> Job[str]:
         folder = exchange.resolve(self.directory)
+        refit_if_asked(context)
         count = yield from delivery.write_pieces(context.view_layer, folder)
         return f"Exported {counted(count, 'piece')} to {folder}"
 
@@ -127,6 +131,7 @@ class BUNKER_OT_play_in_browser(Operator):
         layer, settings = context.view_layer, context.scene.bunker
         blend = Path(bpy.data.filepath or Path(tempfile.gettempdir(), "level.blend"))
         path = exchange.destination(self.filepath or str(blend.with_suffix(".play.html")), ".html")
+        refit_if_asked(context)
         snapshot = collect(layer)
         raise_any(snapshot.refusals)
         three = exchange.resolve(settings.three_folder) if settings.three_folder else None

@@ -1,6 +1,7 @@
 """Operators that read and write files."""
 
 import sys
+from functools import partial
 from typing import Any
 
 import bpy
@@ -9,6 +10,7 @@ from bpy.props import BoolProperty, StringProperty
 from ..core.errors import BadInput
 from ..scene import exchange
 from ..scene.properties import path_property
+from .autofit import refit_if_asked
 from .base import Operator, counted
 
 # Why each scene's last export on save failed, by session_uid. The panel shows it.
@@ -62,7 +64,8 @@ class BUNKER_OT_export_json(Export):
         settings = context.scene.bunker
         filepath = self.filepath or settings.export_path
         path = exchange.destination(filepath, ".json")
-        count = exchange.export(context.view_layer, path, self.selected_only)
+        refit_if_asked(context)
+        count = exchange.export(context.view_layer, path, self.caution, self.selected_only)
         # A partial export must not become the file that every save overwrites.
         if not self.selected_only:
             settings.export_path = filepath
@@ -114,6 +117,14 @@ def popup(context: Any, title: str, lines: list[str]) -> None:
 
 
 @bpy.app.handlers.persistent
+def refit_before_save(*_: Any) -> None:
+    """So that the .blend holds the boxes that its export does."""
+    context: Any = bpy.context
+    if context.scene and context.scene.bunker.export_on_save:
+        refit_if_asked(context)
+
+
+@bpy.app.handlers.persistent
 def export_on_save(*_: Any) -> None:
     context: Any = bpy.context
     save_errors.clear()
@@ -125,7 +136,7 @@ def export_on_save(*_: Any) -> None:
             if writers.setdefault(path, scene.name) != scene.name:
                 raise BadInput(f'"{writers[path]}" also exports to {path}. Choose another file')
             layer = context.view_layer if scene == context.scene else scene.view_layers[0]
-            exchange.export(layer, path)
+            exchange.export(layer, path, partial(print, file=sys.stderr))
         except BadInput as error:
             title = f'The colliders of "{scene.name}" were not exported'
             save_errors[scene.session_uid] = str(error)

@@ -17,6 +17,7 @@ from ..scene.snapshot import collect
 from ..simulation.play import Play
 from ..simulation.world import Marker, cone
 from ..viewport import playing, view
+from .autofit import refit_if_asked
 from .base import Operator
 
 _MOVES = {"W": (0, 1), "S": (0, -1), "A": (-1, 0), "D": (1, 0)}
@@ -35,6 +36,8 @@ class _Run:
     """Holds all that a preview borrows from Blender, and gives it back in `stop`."""
 
     def __init__(self, context: Any, first_person: bool, finding: Finding | None) -> None:
+        if not self.replay:
+            refit_if_asked(context)
         snapshot = collect(context.view_layer)
         world = markers.world_of(context.view_layer, snapshot)
         spawn = markers.start(context.view_layer, snapshot)

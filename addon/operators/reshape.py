@@ -8,9 +8,9 @@ from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty
 
 from ..core import axes, editing
 from ..core.errors import BadInput
+from ..core.jobs import finish
 from ..core.level import CORNERS, TRIANGLES, Box, Level, turn
-from ..scene import cache, colliders, generated, pieces
-from ..scene.properties import avatar_of
+from ..scene import autofit, cache, colliders, pieces
 from ..viewport import draw, picking, sketch, view
 from .base import Operator, chosen_colliders, counted, select_only
 from .dragging import Drag, is_press, is_release, stepped
@@ -150,8 +150,8 @@ class BUNKER_OT_ramp_to_steps(Operator):
 
     def run(self, context: Any) -> str:
         scene, selected = context.scene, context.selected_objects
-        avatar = avatar_of(scene)
-        rise = self.rise or 0.8 * avatar.step or avatar.eye / 10
+        way = {"mode": "STEPS", "rise": self.rise}
+        rise = autofit.rise_of(scene, way)
         # Its own steps stand for their ramp, so that a second click makes them again.
         ramps = [
             obj.parent if obj.bunker_kind == "STEP" and obj.parent else obj for obj in selected
@@ -167,7 +167,12 @@ class BUNKER_OT_ramp_to_steps(Operator):
             raise BadInput("Select a sloped model or a tilted collider first")
         tilted = [obj for obj in stairs if colliders.is_collider(obj)]
         colliders.require_local(tilted)
-        made = generated.replace(scene, {obj: stairs[obj] for obj in stairs if obj not in tilted})
+        ramps = [obj for obj in stairs if obj not in tilted]
+        ramps, warnings = autofit.sparing_edits(context.view_layer, ramps, True)
+        self.warn(warnings)
+        made = finish(
+            autofit.refit(context.view_layer, {obj: soups[obj] for obj in ramps}, way)
+        ).made
         for obj in tilted:
             level = Level.of(stairs[obj])
             made += colliders.create(scene, level, colliders.beside(scene, obj), obj.parent)

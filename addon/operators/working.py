@@ -13,7 +13,9 @@ _SLICE = 0.25  # seconds of work between two looks at the keyboard
 
 
 class Working(Operator):
-    """Subclasses write `work`, which edits nothing until after its last yield."""
+    """Subclasses write `work`. If it edits anything before its last yield, it says so."""
+
+    has_edited = False
 
     def work(self, context: Any) -> Job[str]:
         raise NotImplementedError
@@ -31,6 +33,8 @@ class Working(Operator):
     def modal(self, context: Any, event: Any) -> Any:
         if event.type == "ESC":
             self.cancel(context)
+            if self.has_edited:
+                return self.finish("Stopped. Undo takes back what was changed so far")
             self.report({"INFO"}, "Stopped. Nothing was changed")
             return {"CANCELLED"}
         if event.type == "TIMER":
@@ -62,6 +66,7 @@ class Working(Operator):
         return {"RUNNING_MODAL"}
 
     def cancel(self, context: Any) -> None:
+        self._job.close()
         context.window_manager.event_timer_remove(self._timer)
         if context.workspace:
             context.workspace.status_text_set(None)

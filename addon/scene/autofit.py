@@ -1,33 +1,219 @@
-"""Auto-Fit on a scene's pieces."""
+"""Fitting a scene's pieces, each in the way that it remembers."""
 
-from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
+import bpy
 import numpy as np
 
-from ..core.jobs import Job
-from ..fitting.auto import Options
-from ..fitting.kit import Piece, fit_pieces, summary
-from . import colliders, generated, pieces
-from .properties import avatar_of, typed
+from ..core import axes, editing
+from ..core.jobs import Job, finish, within
+from ..core.kinds import Kind
+from ..core.level import Box
+from ..fitting.pipeline import Fit, Piece, auto_fit
+from ..fitting.single import one_box
+from . import cache, colliders, freshness, generated, pieces, records
+from .properties import DETAILS, avatar_of, config_of, plane_of
+from .table import world_matrix
+
+_NEARBY = 3  # eye heights: other models this close to a piece tell where its players are
+_MOST_ROUNDS = 3  # a new piece may make its neighbour a stair
+
+
+class Refitted(NamedTuple):
+    boxes: dict[Any, list[Any]]  # each piece's colliders
+    fit: Fit | None  # of those that were fitted automatically
+    warnings: list[str]
+
+    @property
+    def made(self) -> list[Any]:
+        return [obj for own in self.boxes.values() for obj in own]
+
+
+def sparing_edits(
+    view_layer: Any, chosen: list[Any], despite_mode: bool = False
+) -> tuple[list[Any], list[str]]:
+    """The pieces that can be fitted with no loss of handiwork, and a warning about the rest."""
+    boxes = generated.generated_of(chosen)
+    shapes = pieces.shapes(view_layer, [piece for piece in chosen if boxes[piece]])
+    edited = [
+        piece
+        for piece in chosen
+        if records.is_edited(piece, boxes[piece], shapes.get(piece))
+        or (piece.bunker_fit == "HAND" and not despite_mode)
+    ]
+    if not edited:
+        return chosen, []
+    names = ", ".join(f'"{piece.name}"' for piece in edited[:5])
+    more = f" and {len(edited) - 5:,} more" if edited[5:] else ""
+    warning = f"Kept the colliders of {names}{more}, which were edited by hand. Refit replaces them"
+    spared = set(edited)
+    return [piece for piece in chosen if piece not in spared], [warning]
 
 
 def refit(
-    scene: Any, soups: dict[Any, np.ndarray], unwanted: Sequence[Any] = ()
-) -> Job[tuple[list[Any], list[str]]]:
-    """The new colliders, and a report: a summary, then any warnings."""
-    settings = scene.bunker
-    options = Options(
-        avatar_of(scene),
-        typed(settings.fit_tolerance),
-        settings.fit_max_boxes,
-        typed(settings.fit_thickness),
-        typed(settings.fit_opening),
+    view_layer: Any,
+    soups: dict[Any, np.ndarray],
+    options: dict[str, Any] | None = None,
+    detail: str | None = None,
+) -> Job[Refitted]:
+    """Replaces these pieces' generated colliders, edited or not.
+
+    `options` holds a "mode" and its options, which the pieces then remember in place of their own.
+    So does `detail`.
+    """
+    scene, order = view_layer.id_data, sorted(soups, key=lambda obj: obj.name)
+    ways = {piece: options or _way_of(piece) for piece in order}
+    shapes = pieces.shapes(view_layer, order)
+    automatic = [piece for piece in order if ways[piece]["mode"] == "AUTO"]
+    fitted = {p: _simple(scene, p, soups[p], ways[p]) for p in order if ways[p]["mode"] != "AUTO"}
+    fit, in_level = None, set()
+    if automatic:
+        config = config_of(scene)
+        given = [
+            Piece(obj.name, soups[obj], pieces.yaw_of(obj), DETAILS[detail or obj.bunker_detail])
+            for obj in automatic
+        ]
+        others = _surroundings(view_layer, {p: shapes[p] for p in automatic if p in shapes})
+        fit = yield from within(auto_fit(given, config, plane_of(scene), others), 0, 0.9)
+        fitted |= zip(automatic, fit.boxes)
+        in_level = {piece for piece, is_large in zip(automatic, fit.is_patchwork) if is_large}
+    fitted = {piece: fitted[piece] for piece in order}
+    made = yield from within(generated.replace(scene, fitted, set(automatic)), 0.9, 1)
+    for piece in order:
+        if not piece.library:
+            piece.bunker_fit, piece.bunker_detail = (
+                ways[piece]["mode"],
+                detail or piece.bunker_detail,
+            )
+    remember(
+        view_layer, {p: (len(made[p]), ways[p]) for p in order}, shapes, set(automatic) - in_level
     )
-    order = sorted(soups, key=lambda obj: obj.name)
-    shapes = [Piece(obj.name, soups[obj], pieces.yaw_of(obj)) for obj in order]
-    results = yield from fit_pieces(shapes, options, settings.plane)
-    fitted = {obj: result.boxes for obj, result in zip(order, results)}
-    colliders.remove(list(unwanted))
-    made = generated.replace(scene, fitted, settings.fit_join)
-    return made, [summary(results, len(made)), *(text for r in results for text in r.warnings)]
+    warnings, plane = fit.warnings if fit else [], plane_of(scene)
+    if fit and plane is not None and fit.lowest_floor < plane - scene.bunker.step:
+        warnings = [*warnings, "The ground plane lies above some floors. Turn it off under Avatar"]
+    return Refitted(made, fit, warnings)
+
+
+def remember(
+    view_layer: Any,
+    fitted: dict[Any, tuple[int, dict[str, Any]]],
+    shapes: dict[Any, records.Shape],
+    with_neighbours: set[Any],
+) -> None:
+    """Records that these pieces, with that many boxes and those options, are up to date."""
+    scene, risers, rows = view_layer.id_data, {}, {}
+    if with_neighbours:
+        cache.clear()
+        snapshot = cache.current(view_layer)
+        risers, rows = freshness.risers(snapshot, scene), snapshot.table.rows
+    settings = {}
+    for piece in [piece for piece in fitted if piece in shapes and not piece.library]:
+        if (key := (piece.bunker_fit, piece.bunker_detail)) not in settings:
+            settings[key] = freshness.settings_of(scene, piece)
+        steps = risers.get(rows[piece.session_uid], []) if piece in with_neighbours else None
+        count, way = fitted[piece]
+        record = records.Record(
+            shapes[piece], world_matrix(piece), count, settings[key], way, steps
+        )
+        records.store(piece, record)
+
+
+def _way_of(piece: Any) -> dict[str, Any]:
+    mode = "AUTO" if piece.bunker_fit == "HAND" else piece.bunker_fit
+    record = records.record_of(piece)
+    return record.options if record and record.options.get("mode") == mode else {"mode": mode}
+
+
+def _simple(scene: Any, piece: Any, soup: np.ndarray, way: dict[str, Any]) -> list[Box]:
+    avatar = avatar_of(scene)
+    if way["mode"] == "STEPS" and (steps := editing.ramp_steps(soup, rise_of(scene, way))):
+        return steps
+    yaw = None if way.get("align") == "WORLD" else pieces.yaw_of(piece)
+    kind = Kind.__members__.get(way.get("kind", "AUTO"))
+    return [one_box(soup, avatar, yaw, way.get("padding", 0.0), kind, scene.bunker.plane)]
+
+
+def rise_of(scene: Any, way: dict[str, Any]) -> float:
+    avatar = avatar_of(scene)
+    return way.get("rise") or 0.8 * avatar.step or avatar.eye / 10
+
+
+def _surroundings(view_layer: Any, fitted: dict[Any, records.Shape]) -> np.ndarray:
+    """The other visible models around, above and below these."""
+    shown = [obj for obj in pieces.shown(view_layer) if obj.bunker_role in ("NONE", "GROUND")]
+    if not fitted.keys() & set(shown):  # a kit's source is in no level
+        return pieces.NO_TRIANGLES
+    parts = set(fitted).union(*pieces.groups(list(fitted)).values())
+    others = [obj for obj in shown if obj not in parts and not colliders.is_collider(obj)]
+    reach = np.array([1, 1, np.inf]) * _NEARBY * view_layer.id_data.bunker.eye
+    low, high = (np.array([shape[n] for shape in fitted.values()]) for n in (3, 4))
+    low, high = low - reach, high + reach
+    near = [
+        obj
+        for obj, shape in pieces.shapes(view_layer, others, False).items()
+        if ((shape.low <= high) & (shape.high >= low)).all(axis=1).any()
+    ]
+    soup = pieces.joined(pieces.triangles(view_layer, near))
+    corners = axes.to_blender(soup)
+    inside = (corners.min(axis=1) <= high.max(axis=0)) & (corners.max(axis=1) >= low.min(axis=0))
+    return soup[inside.all(axis=1)]
+
+
+def refit_changed(view_layer: Any) -> Job[tuple[int, list[freshness.Stale], Refitted | None]]:
+    """Gives how many things were put right, those left to the designer, and the first refit."""
+    count, first = 0, None
+    for _ in range(_MOST_ROUNDS):
+        snapshot = cache.current(view_layer)
+        stale = freshness.find(view_layer, snapshot)
+        if not (todo := [item for item in stale if not item.is_edited]):
+            break
+        # Once the scene has changed, there is no stopping.
+        job = resolve(view_layer, todo)
+        result = finish(job) if count else (yield from job)
+        count, first = count or len(todo), first or result
+        cache.clear()
+    return count, [item for item in stale if item.is_edited], first
+
+
+def resolve(view_layer: Any, stale: list[freshness.Stale]) -> Job[Refitted | None]:
+    """Refits these pieces, or removes the boxes that have lost theirs, edited or not."""
+    table = cache.current(view_layer).table
+    objects = {item: table.objects[table.rows[item.uid]] for item in stale}
+    gone = [objects[item] for item in stale if item.reason == "GONE"]
+    decor = [objects[item] for item in stale if item.reason == "DECOR"]
+    gone += [obj for own in generated.generated_of(decor).values() for obj in own]
+    chosen = [objects[item] for item in stale if item.reason not in ("GONE", "DECOR")]
+    shared = generated.shared_boxes()
+    chosen += [piece for obj in gone for piece in shared.get(obj, ())]
+    soups = pieces.of_selection(view_layer, generated.sharing_with(chosen))
+    uids = {obj.session_uid for obj in gone}  # a refit may remove some of them
+    result = (yield from refit(view_layer, soups)) if soups else None
+    colliders.remove([obj for obj in bpy.data.objects if obj.session_uid in uids])
+    for piece in decor:
+        piece.bunker_record = ""
+    return result
+
+
+def keep(view_layer: Any, chosen: list[Any]) -> None:
+    """Leaves colliders as they are: a piece's count as made by hand, and so does a lone box."""
+    models = [obj for obj in chosen if not colliders.is_collider(obj)]
+    children = generated.children_of(models)
+    for obj in chosen:
+        boxes = children.get(obj, [obj])
+        if obj not in children or obj.bunker_role != "NONE":
+            for box in boxes:
+                box.bunker_stamp = ""
+    for piece in models:
+        piece.bunker_fit = "HAND"
+    shapes = pieces.shapes(view_layer, models)
+    for piece in [piece for piece in models if piece in shapes]:
+        record = records.record_of(piece)
+        # The boxes' own history lasts, so that going back to Auto can tell if they were edited.
+        edited = records.is_edited(
+            piece, [obj for obj in children[piece] if obj.bunker_stamp], shapes[piece]
+        )
+        world, count = (record.world, record.boxes) if record else (world_matrix(piece), -1)
+        way = {"mode": "HAND"}
+        records.store(
+            piece, records.Record(shapes[piece], world, -1 if edited else count, [], way, None)
+        )

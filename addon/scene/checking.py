@@ -1,26 +1,29 @@
-"""Check Level on a scene: what to check, what the designer has accepted, and applying fixes."""
+"""Check Level on a scene: what to check, and what the designer has accepted."""
 
 import json
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ..checks.finding import Finding, Fix
 from ..checks.maps import FloorMap
 from ..checks.probe import Probe
+from ..checks.run import check_level
 from ..core import axes
+from ..core.editing import OVERLAP
 from ..core.errors import BadInput
 from ..core.jobs import Job
-from ..core.kinds import Kind
-from ..core.level import Box, Level
+from ..core.level import Level
 from ..core.witness import Walk, point_of
+from ..fitting.pipeline import Fit
 from ..simulation.world import World
-from . import autofit, cache, colliders, generated, markers, pieces
-from .properties import typed
-from .snapshot import Snapshot
-from .table import Table
+from . import cache, freshness, markers, pieces
+from .properties import avatar_of, plane_of, typed
+from .snapshot import Snapshot, collect
+from .table import uids
 
 
 @dataclass
@@ -28,15 +31,26 @@ class Report:
     """The last check of one scene. It holds no Blender data, so undo cannot leave it dangling."""
 
     world: World
-    uids: list[int]  # the collider of each row
+    uids: list[list[int]]  # the colliders that each row was welded from
+    roots: list[list[int]]  # and what stands for them in the scene: themselves, or instancers
     fixed: frozenset[int]
-    findings: list[Finding]
+    found: list[Finding]  # accepted ones too
+    inputs: Any  # what else than the level it depended on
+    boxes: Level  # before the weld
+    is_whole: bool = True  # false for what a fit found
     shown: Finding | None = None
+    _listed: tuple[str, list[Finding]] | None = None
     _paths: dict[Walk, np.ndarray] = field(default_factory=dict)
 
     @property
     def level(self) -> Level:
         return self.world.level
+
+    def listed(self, scene: Any) -> list[Finding]:
+        """Worked out from what the scene has accepted, so that undo brings a finding back."""
+        if self._listed is None or self._listed[0] != scene.bunker.accepted:
+            self._listed = scene.bunker.accepted, unaccepted(scene, self.found, self.level)
+        return self._listed[1]
 
     def path_of(self, walk: Walk) -> np.ndarray:
         if walk not in self._paths:
@@ -47,6 +61,7 @@ class Report:
 @dataclass(eq=False)
 class ShownMap:
     level: Level
+    inputs: Any
     floor_map: FloorMap
 
 
@@ -67,22 +82,73 @@ def probe_of(view_layer: Any, snapshot: Snapshot, with_models: bool = True) -> P
     )
     scenery = np.concatenate([world.ground.terrain, pieces.joined(decoration)])
     owners, fixed, hidden = {}, set(), set()
-    for row, (source, root) in enumerate(zip(snapshot.sources.tolist(), snapshot.roots.tolist())):
+    sources, roots = snapshot.sources.tolist(), snapshot.roots.tolist()
+    for row, members in enumerate(snapshot.shipped.members):
+        source, root = sources[members[0]], roots[members[0]]
         piece = table.objects[root] if source != root else table.facts[source].parent
         if piece and piece.name in models:
             owners[row] = piece.name
-        elif piece and not piece.visible_get(view_layer=view_layer):
-            hidden.add(piece)
-        if source != root or table.objects[source].library:
+        for member in members:
+            own = table.objects[roots[member]]
+            own = own if sources[member] != roots[member] else own.parent
+            if own and not own.visible_get(view_layer=view_layer):
+                hidden.add(own)
+        if len(members) > 1 or source != root or table.objects[source].library:
             fixed.add(row)
     # Hiding a roof to look inside does not make its collider an invisible wall.
     scenery = np.concatenate([scenery, pieces.joined(pieces.triangles(view_layer, list(hidden)))])
     return Probe(world, spawn, opening, models, scenery, owners, frozenset(fixed))
 
 
-def report_of(snapshot: Snapshot, probe: Probe, findings: list[Finding]) -> Report:
-    uids = [snapshot.table.objects[row].session_uid for row in snapshot.sources.tolist()]
-    return Report(probe.world, uids, probe.fixed, findings)
+def inputs_of(scene: Any) -> Any:
+    return avatar_of(scene), plane_of(scene), scene.bunker.fit_opening, scene.bunker.fit_join
+
+
+def _report(scene: Any, snapshot: Snapshot, probe: Probe, findings: list[Finding]) -> Report:
+    every = uids(bpy.data.objects)
+    own, roots = (
+        [every[rows[members]].tolist() for members in snapshot.shipped.members]
+        for rows in (snapshot.sources, snapshot.roots)
+    )
+    return Report(probe.world, own, roots, probe.fixed, findings, inputs_of(scene), snapshot.level)
+
+
+def check(view_layer: Any) -> Job[Report]:
+    """Checks the scene afresh, and keeps the result for the panel."""
+    scene, snapshot = view_layer.id_data, collect(view_layer)
+    probe = probe_of(view_layer, snapshot)
+    report = _report(scene, snapshot, probe, [])
+    uid, stale = scene.session_uid, out_of_date(view_layer, snapshot)
+    report.found = yield from check_level(probe, stale)
+    reports[uid] = report
+    return report
+
+
+def report_fit(view_layer: Any, fit: Fit) -> None:
+    """Lists what a fit found, with its rows turned into the scene's."""
+    scene, snapshot = view_layer.id_data, collect(view_layer)
+    probe = probe_of(view_layer, snapshot, with_models=False)
+    findings = []
+    for finding in fit.verdict.findings:
+        centers = fit.welded.level.centers[list(finding.rows)]
+        gaps = np.linalg.norm(probe.level.centers - centers[:, None], axis=2)
+        rows = [int(own.argmin()) for own in gaps if len(own) and own.min() < OVERLAP]
+        findings.append(replace(finding, rows=tuple(rows)))
+    reports[scene.session_uid] = replace(_report(scene, snapshot, probe, findings), is_whole=False)
+
+
+def out_of_date(view_layer: Any, snapshot: Snapshot) -> list[Finding]:
+    return [
+        Finding(
+            "stale",
+            item.message,
+            (),
+            item.point,
+            fix=None if item.is_edited else Fix("Refit"),
+            piece=item.name,
+        )
+        for item in freshness.find(view_layer, snapshot)
+    ]
 
 
 def refusals(snapshot: Snapshot) -> list[Finding]:
@@ -131,65 +197,16 @@ def unaccepted(scene: Any, findings: list[Finding], level: Level) -> list[Findin
     ]
 
 
-def is_stale(view_layer: Any, level: Level, now: Level) -> bool:
+def has_changed(view_layer: Any, level: Level, now: Level) -> bool:
     def compare() -> bool:
         return len(level) != len(now) or bool(len(now.changed_from(level)))
 
-    return cache.memo(view_layer, ("stale", id(level)), compare, level, now)
+    return cache.memo(view_layer, ("changed", id(level)), compare, level, now)
 
 
-def apply_fix(view_layer: Any, snapshot: Snapshot, report: Report, finding: Finding) -> Job[None]:
-    scene, fix, table = view_layer.id_data, finding.fix, snapshot.table
-    if fix is None:
-        raise BadInput("This finding has no automatic fix")
-    level, objects = snapshot.level, {}
-    for row in {*finding.rows, *fix.changes}:
-        old = report.level.box(row)
-        same = (level.centers == old.center).all(axis=1) & (level.sizes == old.size).all(axis=1)
-        source = table.rows.get(report.uids[row], -1)
-        if not (same & (level.yaws == old.yaw) & (snapshot.sources == source)).any():
-            raise BadInput(f'"{report.level.names[row]}" has changed since the check. Check again')
-        objects[row] = table.objects[source]
-    if not finding.piece:
-        _edit(scene, table, report, fix, objects)
-        return
-    if (piece := scene.objects.get(finding.piece)) is None:
-        raise BadInput(f'"{finding.piece}" has gone since the check. Check again')
-    group = [obj for obj in generated.joined_with([piece]) if obj.users_collection]
-    unwanted = [objects[row] for row in fix.changes]
-    yield from autofit.refit(scene, pieces.of_selection(view_layer, group), unwanted)
-
-
-def _edit(scene: Any, table: Table, report: Report, fix: Fix, objects: dict[int, Any]) -> None:
-    """An instance's boxes cannot be edited one by one, so a new box covers for them."""
-    patches: list[Box] = []
-    gone: list[Any] = []
-    retagged = [
-        row for row, box in fix.changes.items() if box and box.kind != report.level.kinds[row]
-    ]
-    colliders.require_local(objects[row] for row in retagged)
-    for row, box in fix.changes.items():
-        obj = objects[row]
-        if box and row in retagged:
-            obj.bunker_kind = box.kind.name
-        elif row in report.fixed:
-            patches += [box] if box and not fix.leader else []
-        elif box:
-            colliders.place(obj, box)
-        else:
-            gone.append(obj)
-    own = [obj for row, obj in objects.items() if row not in report.fixed]
-    home = colliders.beside(scene, own[0]) if own else [scene.collection]
-    if new := [*filter(None, [fix.leader]), *patches]:
-        names = [f"{Kind(box.kind).label} Joint" for box in new]
-        made = colliders.create(scene, Level.of(new, names), home, gone[0].parent if gone else None)
-        if fix.leader:
-            made[0].bunker_order = min(facts.order for facts in table.facts if facts.kind) - 1
-        if fix.leader and gone:
-            name, made[0].bunker_extra = gone[0].name, gone[0].bunker_extra
-            gone[0].name = ""
-            made[0].name = name
-    colliders.remove(gone)
+def is_current(view_layer: Any, report: Report, snapshot: Snapshot) -> bool:
+    same = report.inputs == inputs_of(view_layer.id_data)
+    return same and not has_changed(view_layer, report.boxes, snapshot.level)
 
 
 def shooter_position(view_layer: Any, snapshot: Snapshot) -> np.ndarray:

@@ -47,8 +47,10 @@ def take_orders(scene: Any, count: int) -> range:
     return range(settings.next_order - count, settings.next_order)
 
 
-def create(scene: Any, level: Level, collections: list[Any], parent: Any = None) -> list[Any]:
-    """One collider for each box, at the end of the file's order."""
+def create(
+    scene: Any, level: Level, collections: list[Any], parent: Any = None, ordered: bool = True
+) -> list[Any]:
+    """One collider for each box, at the end of the file's order unless that is left for later."""
     template = cube_mesh("Collider")
     inverse = Matrix(np.linalg.pinv(world_matrix(parent)).tolist()) if parent else None
     locations, scales = (
@@ -57,8 +59,8 @@ def create(scene: Any, level: Level, collections: list[Any], parent: Any = None)
     )
     yaws, kinds = level.yaws.tolist(), level.kinds.tolist()
     made = []
-    for row, order in enumerate(take_orders(scene, len(level))):
-        obj: Any = bpy.data.objects.new(level.names[row], template.copy())
+    for row, order in enumerate(take_orders(scene, len(level)) if ordered else [0] * len(level)):
+        obj: Any = bpy.data.objects.new(level.names[row], template.copy() if row else template)
         obj.location, obj.rotation_euler, obj.scale = locations[row], (0, 0, yaws[row]), scales[row]
         obj.bunker_kind, obj.bunker_order = Kind(kinds[row]).name, order
         if level.extras[row]:
@@ -70,7 +72,8 @@ def create(scene: Any, level: Level, collections: list[Any], parent: Any = None)
     for collection in collections:
         for obj in made:
             collection.objects.link(obj)
-    bpy.data.meshes.remove(template)
+    if not made:
+        bpy.data.meshes.remove(template)
     return made
 
 
@@ -81,6 +84,10 @@ def beside(scene: Any, obj: Any) -> list[Any]:
 
 def remove(objects: list[Any]) -> None:
     """Their children stay where they are."""
+    for obj in [obj for obj in objects if obj.override_library]:
+        obj.bunker_enabled, obj.bunker_stamp = False, ""  # deleted, it would be back on loading
+    if not (objects := [obj for obj in dict.fromkeys(objects) if not obj.override_library]):
+        return
     gone = set(objects)
     orphans: list[Any] = [obj for obj in bpy.data.objects if obj.parent in gone and obj not in gone]
     for child in orphans:
@@ -143,6 +150,18 @@ def place(obj: Any, box: Box) -> None:
         and not any(obj.delta_rotation_euler)
     ):
         obj.rotation_euler = 0, 0, box.yaw  # exact, where the matrix would round
+
+
+def reset(obj: Any, box: Box, name: str = "") -> None:
+    """Make the collider as `create` would, given that its parent inverse cancels its parent."""
+    corners = np.empty(24, np.float32)
+    if not read_corners(obj, corners) or not np.array_equal(corners, CORNERS.ravel()):
+        replace_mesh(obj)
+    obj.rotation_mode, obj.rotation_euler = "XYZ", (0, 0, box.yaw)
+    obj.location, obj.scale = axes.to_blender(box.center), axes.swap_size(box.size)
+    obj.bunker_kind, obj.bunker_enabled, obj.bunker_extra = Kind(box.kind).name, True, ""
+    if name:
+        obj.name = name
 
 
 def _is_upright_frame(frame: np.ndarray) -> bool:

@@ -80,12 +80,8 @@ def write_pieces(view_layer: Any, folder: Path) -> Job[int]:
     for piece in sorted(rows, key=lambda obj: obj.name):
         shape = piece if piece.modifiers else piece.instance_collection or piece.data or piece
         distinct.setdefault(shape, piece)
-    if merged := next(
-        (obj for obj in table.objects if obj.parent in rows and generated.is_merged(obj)), None
-    ):
-        raise BadInput(
-            f'"{merged.name}" runs across several pieces. Turn off Join Neighbours and refit them'
-        )
+    if shared := [obj for obj in generated.shared_boxes() if obj.parent in rows]:
+        raise BadInput(f'"{shared[0].name}" runs across several pieces. Auto-Fit them again first')
 
     contents: dict[str, bytes] = {}
     for number, (shape, piece) in enumerate(distinct.items()):
@@ -98,7 +94,10 @@ def write_pieces(view_layer: Any, folder: Path) -> Job[int]:
         while f"{stem}.colliders.json".lower() in map(str.lower, contents):
             stem += "_"
         contents[f"{stem}.colliders.json"] = level_text(level).encode()
-        parts = [piece, *(child for child in piece.children_recursive if child not in rows)]
+        parts = [
+            piece,
+            *pieces.without_helpers([c for c in piece.children_recursive if c not in rows]),
+        ]
         if model := models.glb(view_layer, parts, frame):
             contents[f"{stem}.glb"] = model
         yield (number + 1) / len(distinct)

@@ -8,10 +8,11 @@ import numpy as np
 
 from ..core import files
 from ..core.errors import BadInput
+from ..core.jsontext import Warn
 from ..core.level import Level
 from ..core.reader import read_level
 from ..core.writer import level_text
-from . import colliders
+from . import colliders, freshness
 from .opening import MODEL_SUFFIXES
 from .refusals import raise_any
 from .snapshot import collect
@@ -35,12 +36,14 @@ def destination(filepath: str, suffix: str) -> Path:
     return path
 
 
-def level_of(view_layer: Any, selected_only: bool = False) -> Level:
+def level_of(view_layer: Any, warn: Warn, selected_only: bool = False) -> Level:
     """What the file will hold, read afresh. Raises if any of it is refused."""
     snapshot = collect(view_layer)
+    if stale := freshness.find(view_layer, snapshot):
+        warn(freshness.summary(stale))
     if not selected_only:
         raise_any(snapshot.refusals)
-        return snapshot.level
+        return snapshot.shipped.level
     table = snapshot.table
     chosen = np.zeros(len(table.objects), bool)
     chosen[table.rows_of(view_layer.objects.selected)] = True
@@ -50,11 +53,11 @@ def level_of(view_layer: Any, selected_only: bool = False) -> Level:
     raise_any([refusal for refusal in snapshot.refusals if refusal.uid not in left_out])
     if not chosen[snapshot.roots].any():
         raise BadInput("No enabled collider is selected. Select some, or export them all")
-    return snapshot.level.take(np.flatnonzero(chosen[snapshot.roots]))
+    return snapshot.welded(np.flatnonzero(chosen[snapshot.roots])).level
 
 
-def export(view_layer: Any, path: Path, selected_only: bool = False) -> int:
-    level = level_of(view_layer, selected_only)
+def export(view_layer: Any, path: Path, warn: Warn, selected_only: bool = False) -> int:
+    level = level_of(view_layer, warn, selected_only)
     files.write_text(path, level_text(level))
     return len(level)
 

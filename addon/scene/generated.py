@@ -1,7 +1,7 @@
-"""A piece's generated colliders, which a refit replaces unless the designer has edited them."""
+"""A piece's generated colliders: making them, and replacing them without a trace of the old."""
 
-import json
-from itertools import groupby
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import bpy
@@ -10,14 +10,17 @@ from mathutils import Matrix
 
 from ..core import axes
 from ..core.errors import BadInput
-from ..core.joints import joined, overlapped
+from ..core.jobs import Job
 from ..core.kinds import Kind
-from ..core.level import CORNERS, Box, Level
-from . import colliders
+from ..core.level import Box, Level
+from ..simulation.rays import Nearest
+from . import colliders, records
 from .table import world_matrix
 
+_BATCH = 200  # colliders made between two looks at the keyboard
 
-def children_of(pieces: list[Any]) -> dict[Any, list[Any]]:
+
+def children_of(pieces: Iterable[Any]) -> dict[Any, list[Any]]:
     """Each piece's colliders in file order, found in one pass over the objects."""
     found: dict[Any, list[Any]] = {piece: [] for piece in pieces}
     for obj in bpy.data.objects:
@@ -28,112 +31,141 @@ def children_of(pieces: list[Any]) -> dict[Any, list[Any]]:
     }
 
 
-def _corners(obj: Any) -> np.ndarray:
-    cube = colliders.cube_of(obj)
-    return axes.transform(cube[0], CORNERS) if cube else np.full((8, 3), np.nan)
+def generated_of(pieces: Iterable[Any]) -> dict[Any, list[Any]]:
+    return {p: [obj for obj in own if obj.bunker_stamp] for p, own in children_of(pieces).items()}
 
 
-def _same(a: np.ndarray, b: np.ndarray) -> bool:
-    gaps = np.linalg.norm(a[:, None] - b, axis=2)
-    return bool(max(gaps.min(axis=0).max(), gaps.min(axis=1).max()) < 1e-3 + 1e-6 * np.abs(a).max())
+def shared_boxes() -> dict[Any, list[Any]]:
+    """Format 1 merged boxes across pieces in the scene itself. Each such box, with its pieces."""
+    data: Any = bpy.data
+    found = filter(_shares, data.objects)
+    sharers = ((obj, [obj.parent, *(item.piece for item in obj.bunker_shared)]) for obj in found)
+    return {obj: [p for p in pieces if p and p.users_collection] for obj, pieces in sharers}
 
 
-def stamp(obj: Any) -> None:
-    """Marks it as generated, as it is now."""
-    local = axes.transform(np.linalg.pinv(world_matrix(obj.parent)), _corners(obj))
-    obj.bunker_stamp = json.dumps([obj.bunker_kind, local.tolist()])
-
-
-def _as_generated(obj: Any) -> tuple[str, np.ndarray]:
-    """The kind and world corners that it would have if it had never been edited."""
-    try:
-        kind, local = json.loads(obj.bunker_stamp)
-        return kind, axes.transform(world_matrix(obj.parent), np.reshape(local, (8, 3)))
-    except (ValueError, TypeError):
-        return "", np.full((8, 3), np.nan)
-
-
-def is_untouched(obj: Any) -> bool:
-    if not obj.parent or obj.library or obj.bunker_extra or not obj.bunker_enabled:
-        return False
-    kind, corners = _as_generated(obj)
-    return kind == obj.bunker_kind and _same(corners, _corners(obj))
-
-
-def _stands_for(obj: Any, corners: np.ndarray) -> bool:
-    """Whether it is that box, or was before the designer edited it."""
-    return _same(corners, _corners(obj)) or _same(corners, _as_generated(obj)[1])
-
-
-def is_merged(obj: Any) -> bool:
-    return (
-        colliders.is_collider(obj)
-        and obj.is_property_set("bunker_shared")
-        and len(obj.bunker_shared) > 0
-    )
-
-
-def joined_with(pieces: list[Any]) -> list[Any]:
-    """These pieces, and those that share a merged box with them: they are refitted together."""
-    found = dict.fromkeys(pieces)
-    merged: list[Any] = [obj for obj in bpy.data.objects if is_merged(obj) and is_untouched(obj)]
-    groups = [
-        [obj.parent, *(item.piece for item in obj.bunker_shared if item.piece)] for obj in merged
-    ]
+def sharing_with(pieces: list[Any]) -> list[Any]:
+    """These pieces, and those that share such a box with them: they are refitted together."""
+    found, groups = dict.fromkeys(pieces), list(shared_boxes().values())
     while touched := [group for group in groups if any(piece in found for piece in group)]:
         groups = [group for group in groups if group not in touched]
         found.update(dict.fromkeys(piece for group in touched for piece in group))
     return list(found)
 
 
-def replace(scene: Any, fitted: dict[Any, list[Box]], join: bool = False) -> list[Any]:
-    """Give each piece these boxes in place of its generated ones."""
-    families = children_of(list(fitted))
-    # A merged box stays until all of its pieces are refitted, or the others would lose it.
-    stale = {
-        obj
-        for own in families.values()
-        for obj in own
-        if is_untouched(obj) and all(_is_among(item.piece, fitted) for item in obj.bunker_shared)
-    }
-    kept = {piece: [obj for obj in own if obj not in stale] for piece, own in families.items()}
-    wanted = [(box, [piece]) for piece, boxes in fitted.items() for box in boxes]
-    wanted = _without(wanted, kept)
-    if join and len(fitted) > 1 and wanted:
-        merged = joined([box for box, _ in wanted])
-        owners = [list(dict.fromkeys(wanted[n][1][0] for n in members)) for _, members in merged]
-        boxes = overlapped([box for box, _ in merged], [own[0].session_uid for own in owners])
-        wanted = _without(list(zip(boxes, owners)), kept)
-    colliders.remove(list(stale))
-    made = []
-    for piece, group in groupby(wanted, key=lambda item: item[1][0]):
-        items = list(group)
-        for obj, (_, sharers) in zip(attach(scene, piece, [box for box, _ in items]), items):
-            stamp(obj)
-            for other in sharers[1:]:
-                obj.bunker_shared.add().piece = other
-            made.append(obj)
-    return made
+def replace(scene: Any, fitted: dict[Any, list[Box]], joins: set[Any]) -> Job[dict[Any, list[Any]]]:
+    """Gives each piece these boxes in place of its generated ones. Those of `joins` may be welded.
 
-
-def _is_among(piece: Any, fitted: dict[Any, list[Box]]) -> bool:
-    return piece is None or piece in fitted or not piece.users_collection  # or it was deleted
-
-
-def _without(
-    wanted: list[tuple[Box, list[Any]]], kept: dict[Any, list[Any]]
-) -> list[tuple[Box, list[Any]]]:
-    """Leaves out the boxes that a kept collider stands for."""
-    return [
-        (box, pieces)
-        for box, pieces in wanted
-        if not any(
-            _stands_for(obj, axes.to_blender(box.corners())) for p in pieces for obj in kept[p]
-        )
+    An old collider becomes the new box that is nearest to it, so its name and order last. Nothing
+    in the scene changes before the last yield.
+    """
+    old = generated_of(fitted)
+    shared = [obj for obj, own in shared_boxes().items() if own and all(p in fitted for p in own)]
+    # A box that other pieces still need stays.
+    old = {p: [obj for obj in own if not _shares(obj)] for p, own in old.items()}
+    heirs = {piece: _heirs(old[piece], boxes) for piece, boxes in fitted.items()}
+    wanted = [
+        (piece, number)
+        for piece, own in heirs.items()
+        for number, obj in enumerate(own)
+        if obj is None
     ]
+    taken = {obj.name for obj in bpy.data.objects}
+    new: list[Any] = []
+    try:
+        for first in range(0, len(wanted), _BATCH):
+            part = [(piece, fitted[piece][n]) for piece, n in wanted[first : first + _BATCH]]
+            names = [_free_name(piece, box, taken) for piece, box in part]
+            new += colliders.create(
+                scene, Level.of((box for _, box in part), names), [], None, False
+            )
+            yield first / len(wanted)
+    except BaseException:
+        colliders.remove(new)
+        raise
+
+    homes = _collections_of(scene, fitted)
+    for obj, (piece, number), order in zip(new, wanted, colliders.take_orders(scene, len(new))):
+        heirs[piece][number], obj.bunker_order = obj, order
+        for collection in homes[piece]:
+            collection.objects.link(obj)
+    fresh = set(new)
+    for piece, boxes in fitted.items():
+        inverse = Matrix(np.linalg.pinv(world_matrix(piece)).tolist())
+        for obj, box in zip(heirs[piece], boxes):
+            if obj in fresh:
+                obj.parent = piece
+            else:
+                colliders.reset(
+                    obj, box, _free_name(piece, box, taken) if _is_misnamed(obj, box) else ""
+                )
+            obj.matrix_parent_inverse, obj.bunker_join = inverse, piece in joins
+            records.stamp(obj, box)
+    kept = {obj for own in heirs.values() for obj in own}
+    colliders.remove([obj for own in (*old.values(), shared) for obj in own if obj not in kept])
+    return heirs
+
+
+def _shares(obj: Any) -> bool:
+    return obj.is_property_set("bunker_shared") and len(obj.bunker_shared) > 0
+
+
+def _heirs(old: list[Any], boxes: list[Box]) -> list[Any]:
+    """For each new box, the old collider that becomes it, or None. The best matches go first."""
+    found: list[Any] = [None] * len(boxes)
+    if not old or not boxes:
+        return found
+    before = np.nan_to_num([axes.to_game(records.corners_of(obj)) for obj in old])
+    level = Level.of(boxes)
+    rows, others = list(range(len(old))), list(range(len(boxes)))
+    while rows and others:
+        nearest = Nearest(level.centers[others]).to(before[rows].mean(axis=1))[0]
+        matches = np.array(others)[nearest]
+        misfit = np.abs(np.ptp(before[rows], axis=1) - np.ptp(level.corners(matches), axis=1))
+        misfit += np.abs(before[rows].mean(axis=1) - level.centers[matches])
+        left = []
+        for n in np.argsort(misfit.sum(axis=1), kind="stable").tolist():
+            if found[matches[n]] is None:
+                found[matches[n]] = old[rows[n]]
+            else:
+                left.append(rows[n])
+        rows, others = left, [n for n in others if found[n] is None]
+    return found
+
+
+def _free_name(piece: Any, box: Box, taken: set[str]) -> str:
+    """Blender's own search for a free name takes longer the more objects there are."""
+    stem = f"{piece.name[:48]} {Kind(box.kind).label}"
+    low, high = 0, 1  # doubling, and then halving, finds the end of a run of numbers
+    if stem not in taken:
+        taken.add(stem)
+        return stem
+    while f"{stem}.{high:03}" in taken:
+        low, high = high, 2 * high
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if f"{stem}.{middle:03}" in taken else (low, middle)
+    taken.add(f"{stem}.{high:03}")
+    return f"{stem}.{high:03}"
+
+
+def _is_misnamed(obj: Any, box: Box) -> bool:
+    """Whether it still has the name that it was given, for another kind."""
+    stem = obj.name.rstrip("0123456789").removesuffix(".")
+    others = (kind for kind in Kind if kind != box.kind)
+    return any(stem == f"{obj.parent.name[:48]} {kind.label}" for kind in others)
+
+
+def _collections_of(scene: Any, pieces: Iterable[Any]) -> dict[Any, list[Any]]:
+    """As `colliders.beside`, in one pass."""
+    found = defaultdict(list)
+    for collection in (*bpy.data.collections, *(other.collection for other in bpy.data.scenes)):
+        for obj in collection.objects if colliders.is_writable(collection) else ():
+            found[obj].append(collection)
+    return {piece: found[piece] or [scene.collection] for piece in pieces}
 
 
 def attach(scene: Any, piece: Any, boxes: list[Box]) -> list[Any]:
+    """Colliders that follow a piece, but count as made by hand."""
     level = Level.of(boxes, [f"{piece.name[:48]} {Kind(box.kind).label}" for box in boxes])
     return colliders.create(scene, level, colliders.beside(scene, piece), piece)
 
@@ -142,33 +174,34 @@ def copy_to(scene: Any, piece: Any, others: list[Any]) -> list[Any]:
     """Give other copies of a piece the same colliders, in place of their generated ones."""
     families = children_of([piece, *others])
     originals = families.pop(piece)
-    if len(joined_with([piece])) > 1:
-        raise BadInput(
-            f'"{piece.name}" shares merged boxes with its neighbours. Auto-Fit the copies instead'
-        )
-    to_piece = np.linalg.pinv(world_matrix(piece))
+    if len(sharing_with([piece])) > 1:
+        raise BadInput(f'"{piece.name}" shares boxes with its neighbours. Auto-Fit it again first')
+    to_piece, homes = np.linalg.pinv(world_matrix(piece)), _collections_of(scene, others)
     made, gone = [], []
     for other, own in families.items():
         across = world_matrix(other) @ to_piece
         # A box merged across several pieces stays, or the others would lose it.
-        stale = [obj for obj in own if is_untouched(obj) and not is_merged(obj)]
-        gone += stale
-        kept = [obj for obj in own if obj not in stale]
+        gone += (stale := [obj for obj in own if obj.bunker_stamp and not _shares(obj)])
+        kept = [records.corners_of(obj) for obj in own if obj not in stale]
         new = [
             source
             for source in originals
-            if not any(_stands_for(obj, axes.transform(across, _corners(source))) for obj in kept)
+            if not any(
+                records.same(axes.transform(across, records.corners_of(source)), corners)
+                for corners in kept
+            )
         ]
-        collections = colliders.beside(scene, other)
         for source, order in zip(new, colliders.take_orders(scene, len(new))):
             obj = source.copy()
             obj.data = source.data.copy()
             obj.name = f"{other.name[:48]} {Kind[obj.bunker_kind].label}"
             obj.parent, obj.bunker_order = other, order
             obj.matrix_parent_inverse = Matrix(source.matrix_parent_inverse)
-            for collection in collections:
+            for collection in homes[other]:
                 collection.objects.link(obj)
-            stamp(obj)
             made.append(obj)
+        # With the same record, the copy is as up to date, and as edited, as the original.
+        for name in ("bunker_record", "bunker_fit", "bunker_detail"):
+            setattr(other, name, getattr(piece, name))
     colliders.remove(gone)
     return made

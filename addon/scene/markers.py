@@ -8,7 +8,7 @@ import bpy
 from ..core import axes
 from ..simulation.world import Ground, Marker, World
 from . import pieces
-from .properties import avatar_of, typed
+from .properties import avatar_of, plane_of, typed
 from .snapshot import Snapshot
 
 
@@ -44,6 +44,5 @@ def start(view_layer: Any, snapshot: Snapshot) -> Marker:
 def world_of(view_layer: Any, snapshot: Snapshot) -> World:
     scene = view_layer.id_data
     terrain = [snapshot.table.objects[row] for row in snapshot.roles["GROUND"]]
-    plane = typed(scene.bunker.plane) if scene.bunker.use_plane else None
-    ground = Ground(plane, pieces.joined(pieces.triangles(view_layer, terrain)))
-    return World(snapshot.level, avatar_of(scene), ground)
+    ground = Ground(plane_of(scene), pieces.joined(pieces.triangles(view_layer, terrain)))
+    return World(snapshot.shipped.level, avatar_of(scene), ground)

@@ -105,6 +105,10 @@ class Placement:
         self.sources, self.owners, self._slots = np.concatenate([columns[g] for g in placed]).T
         self.frames = np.repeat(np.arange(len(placed)), [len(columns[g]) for g in placed])
         self.roots = np.where(self.frames, roots[self.frames], self.owners)  # what one selects
+        # Equal for the boxes of one copy of a group. Each scattered box is a copy of its own.
+        self.copies = np.where(
+            self._slots < 0, self.frames, len(placed) + np.arange(len(self.frames))
+        )
 
     def update(self, table: Table, moved: np.ndarray) -> np.ndarray:
         """Follow the moved Table rows, and return the boxes that they affect."""

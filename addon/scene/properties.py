@@ -16,8 +16,10 @@ from bpy.props import (
 
 from ..core.avatar import GAME, PRESETS, Avatar
 from ..core.kinds import DESCRIPTIONS, Kind
+from ..core.level import MAX_BOXES
+from ..fitting.config import Config
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 KIND_ITEMS = [(kind.name, kind.label, DESCRIPTIONS[kind], int(kind)) for kind in Kind]
 MARKER_ITEMS = [
@@ -30,6 +32,18 @@ MESH_ROLE_ITEMS = [
     ("GROUND", "Ground", "Terrain that the avatar stands on. It is not exported", 4),
     ("DECORATION", "Decoration", "Needs no colliders, and is left out of fits and checks", 5),
 ]
+FIT_ITEMS = [
+    ("AUTO", "Auto", "As many boxes as the piece needs, tagged by what a player does there", 0),
+    ("ONE_BOX", "One Box", "One box around the piece", 1),
+    ("STEPS", "Steps", "Even steps along the piece's largest slope", 2),
+    ("HAND", "By Hand", "You make this piece's colliders, and no fit touches them", 3),
+]
+DETAIL_ITEMS = [
+    ("COARSER", "Coarser", "Fewer boxes: twice the tolerance", 1),
+    ("NORMAL", "Normal", "The scene's tolerance", 0),
+    ("FINER", "Finer", "Closer boxes: half the tolerance", 2),
+]
+DETAILS = {"COARSER": 2.0, "NORMAL": 1.0, "FINER": 0.5}
 DRAW_MODE_ITEMS = [
     ("BOX", "Box", "Drag a footprint, then click at the height. A click selects a collider", 0),
     ("WALLS", "Walls", "Click corner after corner for a run of walls, then press Enter", 1),
@@ -92,12 +106,15 @@ class BunkerSettings(bpy.types.PropertyGroup):
 
     fit_tolerance: _amount(
         "Tolerance",
-        "How far a box may stray from the surface. 0 takes 2% of the piece's diagonal, and at "
-        "most a quarter of the avatar's radius",
+        "How far a box may stray from the surface. 0 takes a little under half the avatar's "
+        "radius, and less on a small piece",
         0.0,
     )
     fit_max_boxes: IntProperty(
-        name="Most Boxes", description="The most boxes for one piece", default=200, min=1, max=2000
+        name="Most Boxes",
+        description="The most boxes for one piece. At 0, as many as it needs",
+        min=0,
+        max=MAX_BOXES,
     )
     fit_thickness: _amount(
         "Least Thickness", "Thinner boxes are thickened. At 0, only those with none are", 0.0
@@ -110,10 +127,14 @@ class BunkerSettings(bpy.types.PropertyGroup):
     )
     fit_join: _switch(
         "Join Neighbours",
-        "Merge flush boxes of pieces fitted together, and overlap those that touch. Refit after "
-        "moving such a piece",
+        "In the preview and the export, merge the flush boxes of neighbouring fitted pieces, and "
+        "overlap those that touch",
         True,
     )
+    auto_refit: _switch(
+        "Auto Refit", "Refit what has changed before Preview, Check Level and Export"
+    )
+    fit_report: StringProperty(description="What the last fit said")
     show_handles: _switch(
         "Handles", "Show face handles and a yaw ring on the active collider", True
     )
@@ -181,6 +202,16 @@ def avatar_of(scene: Any) -> Avatar:
     return Avatar(**{f.name: typed(getattr(scene.bunker, f.name)) for f in fields(Avatar)})
 
 
+def plane_of(scene: Any) -> float | None:
+    return typed(scene.bunker.plane) if scene.bunker.use_plane else None
+
+
+def config_of(scene: Any) -> Config:
+    settings = scene.bunker
+    limits = settings.fit_tolerance, settings.fit_max_boxes, settings.fit_thickness
+    return Config(avatar_of(scene), *map(typed, (*limits, settings.fit_opening, settings.fit_join)))
+
+
 def _changed(obj: Any, _context: Any) -> None:
     obj.update_tag(refresh={"OBJECT"})  # so that the overlay hears of changes made by scripts
 
@@ -219,8 +250,22 @@ def _object_properties() -> dict[str, Any]:
             type=bpy.types.Object,
             poll=lambda _, obj: getattr(obj, "bunker_role", "") == "TARGET",
         ),
+        "bunker_fit": EnumProperty(
+            name="Fit", description="How this piece is fitted", items=FIT_ITEMS, **shared
+        ),
+        "bunker_detail": EnumProperty(
+            name="Detail",
+            description="How closely Auto follows this piece",
+            items=DETAIL_ITEMS,
+            default="NORMAL",
+            **shared,
+        ),
+        "bunker_record": StringProperty(description="The piece as it was fitted", **shared),
+        "bunker_join": BoolProperty(
+            description="Whether Join Neighbours may weld this box to other pieces'", **shared
+        ),
         "bunker_shared": CollectionProperty(
-            type=BunkerPiece, description="The other pieces that this box was merged across"
+            type=BunkerPiece, description="Format 1: the other pieces that this box runs across"
         ),
         "bunker_stamp": StringProperty(description="The box as it was generated", **shared),
     }

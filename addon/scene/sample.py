@@ -9,7 +9,7 @@ import numpy as np
 from ..core import axes
 from ..core.kinds import Kind
 from ..core.level import QUADS, Box, Level
-from . import colliders, generated, markers
+from . import autofit, colliders, markers, pieces, records
 
 # In Blender's axes. The door and the slit are in the front wall, at y = -9.
 SPAWN = (-6.0, -24.0, 0.0)
@@ -62,8 +62,9 @@ def _material(name: str, color: tuple[float, ...]) -> Any:
     return material
 
 
-def build(scene: Any) -> Any:
+def build(view_layer: Any) -> Any:
     """Models, their colliders, a spawn and two targets, in a new collection."""
+    scene, fitted = view_layer.id_data, {}
     collection = bpy.data.collections.new("Sample Bunker")
     scene.collection.children.link(collection)
     for piece, color in _COLORS.items():
@@ -76,8 +77,10 @@ def build(scene: Any) -> Any:
         mesh.materials.append(_material(f"Bunker {piece}", color))
         model = bpy.data.objects.new(f"{piece} Model", mesh)
         collection.objects.link(model)
-        for obj in colliders.create(scene, level, [collection], model):
-            generated.stamp(obj)
+        for obj, box in zip(colliders.create(scene, level, [collection], model), boxes.values()):
+            records.stamp(obj, box)
+        fitted[model] = len(level), {"mode": "AUTO"}
+    autofit.remember(view_layer, fitted, pieces.shapes(view_layer, list(fitted)), set())
     markers.create(collection, "SPAWN", SPAWN)
     markers.create(collection, "TARGET", EXPOSED).name = "Target at Slit"
     markers.create(collection, "TARGET", COVERED).name = "Target in Cover"

@@ -7,9 +7,10 @@ import numpy as np
 
 from ..core.level import Level, round_numbers
 from ..core.upright import Fault, Upright, stand
+from ..core.weld import Welded, weld
 from .evaluation import Evaluation, missing_data
 from .placement import Groups, Placement, TooMany
-from .properties import FORMAT_VERSION
+from .properties import FORMAT_VERSION, config_of
 from .refusals import Refusal, placed_badly, refusal
 from .table import Table, facts_of
 
@@ -34,14 +35,17 @@ class Snapshot:
     """`level` holds every enabled box that the format can hold; `refusals` names the others.
 
     For each row of the level, `sources` is its collider's Table row, and `roots` that of the
-    object in the scene that brings it there: the collider itself, or an instancer.
+    object in the scene that brings it there: the collider itself, or an instancer. `shipped` is
+    that level as the game gets it.
     """
 
     def __init__(self, view_layer: Any, may_stage: bool = True) -> None:
         """The view layer must be up to date. `collect` sees to that."""
         self.table = table = Table()
+        self._scene = view_layer.id_data
+        self._shipped: tuple[Any, Welded] | None = None
         self.level = Level.of([])
-        self.sources = self.roots = np.empty(0, int)
+        self.sources = self.roots = self._copies = np.empty(0, int)
         self.members: list[int] = []
         self.roles: dict[str, list[int]] = defaultdict(list)  # the members, by bunker_role
         self.refusals: list[Refusal] = []
@@ -70,6 +74,32 @@ class Snapshot:
         centers, sizes = np.zeros((2, count, 3))
         self._boxes = Upright(centers, sizes, np.zeros(count), np.zeros(count, np.int8))
         self._move(self._placement, np.ones(len(table.objects), bool))
+
+    @property
+    def is_whole(self) -> bool:
+        return self._placement is not None
+
+    @property
+    def shipped(self) -> Welded:
+        """Worked out only when asked for, so that a drag costs no weld."""
+        config = config_of(self._scene)
+        inputs = self.level, config.join, config.least_opening
+        if self._shipped is None or self._shipped[0] != inputs:
+            self._shipped = inputs, self.welded(np.arange(len(self.level)))
+        return self._shipped[1]
+
+    def welded(self, rows: np.ndarray) -> Welded:
+        """Of these rows alone. Its members are rows of the level."""
+        config, table, sources = config_of(self._scene), self.table, self.sources[rows]
+        level = self.level if len(rows) == len(self.level) else self.level.take(rows)
+        joins = np.array([facts.joins for facts in table.facts], bool)[sources]
+        if not config.join or not joins.any():
+            return Welded(level, rows[:, None])
+        # One owner for each piece, in each place that it is instanced at.
+        pieces = np.where(table.parents[sources] < 0, sources, table.parents[sources])
+        owners = np.unique(self._copies[rows] * len(table.facts) + pieces, return_inverse=True)[1]
+        found = weld(level, np.where(joins, owners, -1), config.least_opening)
+        return Welded(found.level.rounded(), [rows[own] for own in found.members])
 
     @property
     def is_static(self) -> bool:
@@ -118,6 +148,7 @@ class Snapshot:
             return
         good = np.flatnonzero(self._boxes.faults == Fault.NONE)
         self.sources, self.roots = placement.sources[good], placement.roots[good]
+        self._copies = placement.copies[good]
         centers, sizes, yaws = (column.take(good, axis=0) for column in self._boxes[:3])
         names = _Names(table, self.sources, self.roots)
         kinds, extras = table.kinds[self.sources], table.extras[self.sources]

@@ -23,6 +23,7 @@ class Facts(NamedTuple):
     enabled: bool
     order: int
     extra: str
+    joins: bool
     role: str
     parent: Any
     instanced: Any  # a collection
@@ -36,9 +37,9 @@ def facts_of(obj: Any) -> Facts:
     modified = bool(obj.modifiers) or instancing in _MESH_INSTANCING
     if kind:
         modified = modified or getattr(obj.data, "shape_keys", None) is not None
-        own = obj.bunker_enabled, obj.bunker_order, obj.bunker_extra, "NONE"
+        own = obj.bunker_enabled, obj.bunker_order, obj.bunker_extra, obj.bunker_join, "NONE"
     else:
-        own = False, 0, "", obj.bunker_role
+        own = False, 0, "", False, obj.bunker_role
     parent = obj.parent
     instanced = obj.instance_collection if instancing == "COLLECTION" else None
     return Facts(obj.name, kind, *own, parent, instanced, _is_driven(obj, parent), modified)

@@ -3,7 +3,6 @@
 import copy
 import math
 from collections.abc import Iterator
-from itertools import repeat
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -18,6 +17,7 @@ from ..core.slabs import TIE, Slabs
 
 _BATCH = 8192  # rays at a time, so that the arrays stay in the processor's cache
 _MOST_MOVED = 64  # boxes that may move before the tree is built again
+_HASH = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], np.uint64)
 _SLACK = 16  # in margins: how far past the tree's hit the exact test reaches
 
 
@@ -57,17 +57,63 @@ class MeshRays:
     @classmethod
     def of(cls, soup: np.ndarray) -> "MeshRays":
         """From triangles shaped (n, 3, 3)."""
-        return cls(soup.reshape(-1, 3), np.arange(3 * len(soup)).reshape(-1, 3))
+        points = soup.reshape(-1, 3)
+        bits = np.ascontiguousarray(points, float).view(np.uint64)
+        keys = (bits ^ (bits >> np.uint64(29))) @ _HASH
+        _, first, corners = np.unique(keys, return_index=True, return_inverse=True)
+        if not np.array_equal(points[first][corners], points):
+            first = corners = np.arange(len(points))
+        return cls(points[first], corners.reshape(-1, 3))  # shared corners save memory
 
     def distances(self, origins: np.ndarray, directions: np.ndarray) -> np.ndarray:
         """NaN for a miss."""
         hits = map(self.tree.ray_cast, _triples(origins - self.middle), _triples(directions))
         return np.array(list(map(itemgetter(3), hits)), float)
 
-    def is_clear(self, points: np.ndarray, distance: float) -> np.ndarray:
+    def cast(
+        self, origins: np.ndarray, directions: np.ndarray, reach: ArrayLike = 1e30
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The triangle that each ray meets within reach and how far off it is, or -1 and inf."""
+        ways = _triples(np.broadcast_to(directions, origins.shape))
+        reaches = np.broadcast_to(reach, len(origins)).tolist()
+        hits = map(self.tree.ray_cast, _triples(origins - self.middle), ways, reaches)
+        found = np.array(list(map(itemgetter(2, 3), hits)), float).reshape(-1, 2)
+        missed = np.isnan(found[:, 0])
+        return np.where(missed, -1, found[:, 0]).astype(np.int64), np.where(
+            missed, np.inf, found[:, 1]
+        )
+
+    def crosses(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        lines = ends - starts
+        return self.cast(starts, lines, np.linalg.norm(lines, axis=1))[0] >= 0
+
+    def clearances(self, points: np.ndarray, most: ArrayLike) -> np.ndarray:
+        """The distance from each point to the mesh, or `most` if it is farther."""
+        reaches = np.broadcast_to(most, len(points))
+        found = map(self.tree.find_nearest, _triples(points - self.middle), reaches.tolist())
+        return np.fmin(np.array(list(map(itemgetter(3), found)), float), reaches)
+
+    def is_clear(self, points: np.ndarray, distance: ArrayLike) -> np.ndarray:
         """Which points have no triangle within a distance."""
-        found = map(self.tree.find_nearest, _triples(points - self.middle), repeat(distance))
-        return np.array([nearest[3] is None for nearest in found], bool)
+        return self.clearances(points, distance) >= distance
+
+    def nearest(self, points: np.ndarray) -> np.ndarray:
+        """The nearest point of the mesh to each."""
+        found = map(self.tree.find_nearest, _triples(points - self.middle))
+        return np.array([nearest[0][:] for nearest in found]).reshape(-1, 3) + self.middle
+
+
+class Nearest:
+    """Finds the nearest of some points. Several times quicker than KDTree on flat floors."""
+
+    def __init__(self, points: np.ndarray) -> None:
+        self._dots = MeshRays(points, np.arange(len(points)).repeat(3).reshape(-1, 3))
+
+    def to(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Its index and its distance, for each. There must be some."""
+        hits = map(self._dots.tree.find_nearest, _triples(points - self._dots.middle))
+        found = np.array(list(map(itemgetter(2, 3), hits)), float).reshape(-1, 2)
+        return found[:, 0].astype(np.int64), found[:, 1]
 
 
 class BoxRays:
@@ -124,8 +170,9 @@ class BoxRays:
         mesh, level, best = self._mesh, self.level, -math.inf
         mx, my, mz = mesh.middle.tolist()
         met = mesh.tree.ray_cast((x - mx, y - my, z - mz), (0, -1, 0))[0] is not None
-        for row in (self._grid.near(x, z) if met else []) + self._moved.tolist():
-            (cx, cy, cz), (sx, sy, sz) = level.centers[row].tolist(), level.sizes[row].tolist()
+        rows = (self._grid.near(x, z) if met else []) + self._moved.tolist()
+        centers, sizes = (values.take(rows, 0).tolist() for values in (level.centers, level.sizes))
+        for row, (cx, cy, cz), (sx, sy, sz) in zip(rows, centers, sizes) if rows else ():
             if best < cy + sy / 2 <= y + TIE and self._counts[row]:
                 cos, sin = math.cos(level.yaws[row]), math.sin(level.yaws[row])
                 u, v = (x - cx) * cos - (z - cz) * sin, (x - cx) * sin + (z - cz) * cos

@@ -3,12 +3,11 @@
 from typing import Any
 
 from ..core.kinds import DESCRIPTIONS, Kind
-from ..operators.autofit import last_report
 from ..operators.exchange import save_errors
 from ..scene import cache, checking, colliders
 from ..scene.fields import can_edit
 from ..scene.properties import MESH_ROLE_ITEMS
-from . import listing
+from . import listing, pieces
 from .menus import MARKER_ICONS
 from .problems import BUNKER_PT_problems
 from .widgets import Panel, fields, paragraph
@@ -26,8 +25,7 @@ class BUNKER_PT_fit(Panel):
         row = layout.row()
         row.scale_y = 1.3
         row.operator("bunker.auto_fit", icon="MOD_REMESH")
-        for line in last_report.get(context.scene.session_uid, [])[:4]:
-            paragraph(layout, context, line)
+        pieces.draw_state(layout, context)
         column = layout.column(align=True)
         row = column.row(align=True)
         row.operator("bunker.fit", text="One Box").mode = "EACH"
@@ -48,10 +46,12 @@ class BUNKER_PT_fit_more(Folded):
         layout: Any = self.layout
         settings = context.scene.bunker
         fields(layout, settings, "fit_tolerance", "fit_max_boxes", "fit_thickness", "fit_opening")
-        paragraph(layout, context, "A length of 0 is chosen for you.")
+        paragraph(layout, context, "A value of 0 is chosen for you.")
         layout.prop(settings, "fit_join")
+        layout.prop(settings, "auto_refit")
         column = layout.column(align=True)
         column.operator("bunker.fit", text="One Box Around All").mode = "ALL"
+        column.operator("bunker.refit", text="Refit, Discarding Edits")
         column.operator("bunker.ramp_to_steps")
         column.operator("bunker.convert")
         column.operator("bunker.copy_to_duplicates", text="Copy to Duplicates")
@@ -85,6 +85,8 @@ class BUNKER_PT_edit(Panel):
             for role, label, _, _ in MESH_ROLE_ITEMS:
                 text, current = label.replace("Decoration", "Decor"), obj.bunker_role == role
                 row.operator("bunker.set_role", text=text, depress=current).role = role
+            if obj.bunker_role == "NONE":
+                pieces.draw_fit(layout, obj)
 
 
 def _draw_collider(layout: Any, context: Any, obj: Any) -> None:

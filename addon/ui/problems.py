@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..scene import cache, checking
+from ..scene import cache, checking, watch
 from ..scene.refusals import Refusal
 from .widgets import Panel, paragraph
 
@@ -27,9 +27,14 @@ class BUNKER_PT_problems(Panel):
         if (snapshot := cache.for_drawing(context.view_layer)) is None:
             return
         refusals, report = snapshot.refusals, checking.reports.get(context.scene.session_uid)
-        count = len(refusals) + (len(report.findings) if report else 0)
-        if report and checking.is_stale(context.view_layer, report.level, snapshot.level):
-            paragraph(layout, context, "The level has changed since the check.")
+        findings = report.listed(context.scene) if report else []
+        count = len(refusals) + len(findings)
+        if report and not checking.is_current(context.view_layer, report, snapshot):
+            paragraph(layout, context, "The level or the avatar has changed since the check.")
+        elif report and not report.is_whole:
+            paragraph(layout, context, "Found by Auto-Fit. Check Level looks for more.")
+        elif not count and watch.listed(context.scene):
+            paragraph(layout, context, "Some pieces have changed since the check.")
         elif not count:
             layout.label(text="None found", icon="CHECKMARK")
         pages = -(-count // _PAGE)
@@ -40,6 +45,8 @@ class BUNKER_PT_problems(Panel):
                 _draw_refusal(column.box(), context, refusals[index])
             elif report:
                 _draw_finding(column, context, report, index - len(refusals))
+        if sum(finding.fix is not None for finding in findings) > 1:
+            layout.operator("bunker.fix_all")
         if pages > 1:
             layout.prop(context.window_manager, "bunker_page", text=f"Page (of {pages})")
         if context.scene.bunker.accepted:
@@ -59,7 +66,7 @@ def _draw_refusal(layout: Any, context: Any, refusal: Refusal) -> None:
 
 
 def _draw_finding(layout: Any, context: Any, report: checking.Report, index: int) -> None:
-    finding = report.findings[index]
+    finding = report.listed(context.scene)[index]
     about = report.level.names[finding.rows[0]] if finding.rows else finding.piece
     title = finding.code.replace("-", " ").capitalize() + (f": {about}" if about else "")
     chosen, icon = report.shown is finding, _ICONS[finding.severity]

@@ -56,7 +56,10 @@ def draw_screen(context: Any) -> None:
     if shown_map := checking.maps.get(context.scene.session_uid):
         legend: list[Any] = list(shown_map.floor_map.legend)
         snapshot = cache.for_drawing(context.view_layer)
-        if snapshot and checking.is_stale(context.view_layer, shown_map.level, snapshot.level):
+        if snapshot and (
+            shown_map.inputs != checking.inputs_of(context.scene)
+            or checking.has_changed(context.view_layer, shown_map.level, snapshot.level)
+        ):
             legend.insert(0, ("The level has changed since this map", None))
         draw.legend(context, legend, first_line=6)
     if (shown := _shown(context)) and (pixel := view.to_pixel(context.region, shown[1].point)):

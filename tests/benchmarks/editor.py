@@ -72,7 +72,7 @@ def everything():
 def files(folder):
     path = folder / "colliders.json"
     build_scene(5000)
-    ours = seconds(lambda: exchange.export(bpy.context.view_layer, path), before=cache.clear)
+    ours = seconds(lambda: exchange.export(bpy.context.view_layer, path, print), before=cache.clear)
     gltf = seconds(lambda: bpy.ops.export_scene.gltf(filepath=str(folder / "level.glb")), 1)
     yield row("Export 5,000", duration(ours), f"glTF exporter, {duration(gltf)}", gltf / ours, 20)
 

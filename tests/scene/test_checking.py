@@ -11,7 +11,7 @@ from tests.scene.making import box
 
 def check():
     bpy.ops.bunker.check()
-    return checking.reports[bpy.context.scene.session_uid].findings
+    return checking.reports[bpy.context.scene.session_uid].listed(bpy.context.scene)
 
 
 def codes():
@@ -102,14 +102,14 @@ def test_a_fix_is_one_undo_step(export, gap):
     assert len(export()) == 2
 
 
-def test_a_joint_between_instances_is_fixed_with_a_new_box():
+def test_a_joint_between_instances_is_fixed_by_the_weld():
     source = making.collection(excluded=True)
     box((0, 0, 4), (10, 1, 8), into=source)
     for x in (0, 10.05):
         making.instance(source, (x, 0, 0))
     assert codes() == ["seam"]
     bpy.ops.bunker.fix_finding(index=0)
-    assert codes() == [] and len(source.objects) == 1
+    assert codes() == [] and len(source.objects) == 1 and len(bpy.data.objects) == 3
 
 
 def test_a_stale_finding_is_not_applied():

@@ -80,11 +80,13 @@ def test_each_piece_once_in_its_own_frame(tmp_path):
         assert same_corners(corners(entry), glb_points(tmp_path / f"out/{stem}.glb")[0])
 
 
-def test_boxes_merged_across_pieces_are_refused(tmp_path):
-    making.select(block((0, 0, 0), (4, 1, 3)), block((4, 0, 0), (8, 1, 3)))
+def test_joined_pieces_export_with_their_own_boxes(tmp_path):
+    making.select(block((0, 0, 0), (4, 1, 3), "A"), block((4, 0, 0), (8, 1, 3), "B"))
     bpy.ops.bunker.auto_fit()
-    with pytest.raises(RuntimeError, match="Join Neighbours"):
-        bpy.ops.bunker.export_pieces(directory=str(tmp_path))
+    bpy.ops.bunker.export_pieces(directory=str(tmp_path))
+    for name in "AB":
+        [entry] = json.loads((tmp_path / f"{name}.colliders.json").read_text())
+        assert entry["size"] == [4, 3, 1]
 
 
 def test_bounds_name_what_rotation_inflates(tmp_path, path, capfd):

@@ -12,7 +12,7 @@ from addon import operators
 from addon.core.avatar import GAME, METRIC
 from addon.core.writer import level_text
 from addon.operators.exchange import save_errors
-from addon.scene import cache, checking, generated, markers
+from addon.scene import cache, checking, generated, markers, records
 from addon.scene.properties import FORMAT_VERSION, avatar_of
 from addon.ui.listing import matching
 from tests import reference
@@ -138,8 +138,11 @@ def test_a_file_of_format_1_opens_whole(export):
     assert [len(markers.find(snapshot, role)) for role in ("SPAWN", "TARGET")] == [1, 2]
     assert len(markers.world_of(layer, snapshot).ground.terrain) == 12
     assert bpy.data.objects["Shooter"].bunker_aim.name == "Target at Slit"
-    assert len(generated.joined_with([bpy.data.objects["Run B"]])) == 2
-    assert generated.is_untouched(bpy.data.objects["Roof"]) and checking.accepted(scene)
+    assert len(generated.sharing_with([bpy.data.objects["Run B"]])) == 2
+    roof = bpy.data.objects["Roof"]
+    own = generated.generated_of([roof.parent])[roof.parent]
+    assert roof in own and not records.is_edited(roof.parent, own, None)
+    assert checking.accepted(scene)
 
 
 def test_the_format_version_is_stored_and_a_newer_one_refused(export, reopen):

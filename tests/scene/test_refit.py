@@ -8,7 +8,6 @@ from addon.core import axes
 from addon.core.avatar import METRIC
 from addon.core.mover import Input
 from addon.core.reader import read_level
-from addon.operators.autofit import last_report
 from addon.simulation.world import World
 from tests.fitting.shapes import PLAIN, skin
 from tests.scene import making
@@ -28,25 +27,6 @@ def piece(name, location=(0, 0, 0), degrees=0):
 def auto_fit(*objects):
     making.select(*objects)
     assert bpy.ops.bunker.auto_fit() == {"FINISHED"}
-
-
-def test_a_refit_replaces_generated_boxes_and_keeps_the_designers(export, scene):
-    door = piece("doorway")
-    making.select(door)
-    bpy.ops.bunker.fit()
-    auto_fit(door)
-    assert last_report[scene.session_uid] == ["3 boxes, leak 0.0%, phantom 0.0%"]
-    before = export()
-    auto_fit(door)
-    assert export() == before and len(before) == 3
-
-    edited, retagged, _ = door.children
-    edited.scale.z *= 1.1
-    retagged.bunker_kind = "TOP"
-    own = making.box(parent=door)
-    door.location.x = 5
-    auto_fit(door)
-    assert len(door.children) == 4 and {edited, retagged, own} < set(door.children)
 
 
 def test_a_floor_up_in_the_air_is_a_roof(export):

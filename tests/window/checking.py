@@ -20,7 +20,7 @@ def findings(user):
     yield from user.open_tab()
     yield from user.press_button("bunker.check")
     yield from user.until(lambda: part("scene.checking").reports)
-    assert [finding.code for finding in report().findings] == [
+    assert [finding.code for finding in report().found] == [
         "seam",
         "narrow-gap",
         "shoot-through",

@@ -32,4 +32,4 @@ def progress_and_escape(user):
     user.grab("progress")
     yield from user.key("ESC")
     assert not len(user.window.modal_operators) and len(bpy.data.objects) == 12
-    assert not part("operators.autofit").last_report
+    assert not bpy.context.scene.bunker.fit_report

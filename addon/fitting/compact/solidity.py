@@ -2,8 +2,15 @@
 
 import numpy as np
 
-from ..core.avatar import Avatar
+from ...core.avatar import Avatar
 from .lattice import Lines, Planes, along, regions
+
+_ROOM_VOTES = 1.8  # of six directions, on average, that must find a sealed space to be a room
+_ROOM_WIDTH = 0.1  # of the diagonal: a space this wide is a room even if no player fits in
+_THICKEST = 0.2  # of the diagonal, for a wall that lacks a face
+_THICKEST_WALL = 0.7  # eye heights
+_ENCLOSED = 5  # of six directions that must leave through the surface
+_MOST_HOLES = 0.002  # the share of a solid's skin that may be missing
 
 
 def solid_cells(lines: list[Lines], planes: Planes, avatar: Avatar) -> np.ndarray:
@@ -17,21 +24,23 @@ def solid_cells(lines: list[Lines], planes: Planes, avatar: Avatar) -> np.ndarra
     # From a sealed room, a line leaves as many solids as it enters.
     views = [pair for line in lines for pair in zip(line.winding, line.layers)]
     votes = sum(((turns == 0) & (layers > 1)).astype(np.int8) for turns, layers in views)
-    rooms = np.bincount(labels.ravel(), np.ravel(votes)) > 1.8 * np.bincount(labels.ravel())
+    rooms = np.bincount(labels.ravel(), np.ravel(votes)) > _ROOM_VOTES * np.bincount(labels.ravel())
     diagonal = float(np.linalg.norm([own[-2] - own[1] for own in planes]))
     x, y, z = (line.before + line.after for line in lines)
-    spacious = np.minimum(np.minimum(x, y), z) > min(2 * avatar.radius, 0.1 * diagonal)
+    spacious = np.minimum(np.minimum(x, y), z) > min(2 * avatar.radius, _ROOM_WIDTH * diagonal)
     rooms &= np.bincount(labels[spacious], minlength=len(rooms)) > 0
     solid = ~outside & ~rooms[labels]
 
     # Air gets into a wall that lacks a face. It is still too thin to be a room.
     for axis, line in enumerate(lines):
-        thickest = min(0.2 * diagonal, avatar.radius if axis == 1 else 0.7 * avatar.eye)
+        thickest = min(
+            _THICKEST * diagonal, avatar.radius if axis == 1 else _THICKEST_WALL * avatar.eye
+        )
         within = (line.winding[0] == 1) & (line.winding[1] == 1)
         solid |= outside & within & (line.before + line.after < thickest)
 
     # A bulky shape with only cracks in it is solid too; one with a doorway is not.
-    enclosed = sum((turns != 0).astype(np.int8) for turns, _ in views) >= 5
+    enclosed = sum((turns != 0).astype(np.int8) for turns, _ in views) >= _ENCLOSED
     leaky = outside & enclosed & ~solid
     if leaky.any():
         air = outside & ~enclosed & ~solid
@@ -41,7 +50,7 @@ def solid_cells(lines: list[Lines], planes: Planes, avatar: Avatar) -> np.ndarra
             meet = (leaky & np.roll(air, 1, axis)) | (air & np.roll(leaky, 1, axis))
             holes += (u * v * (meet & ~cut)).sum()
             skin += (u * v * (meet & cut)).sum()
-        solid |= leaky & (holes < 0.002 * skin)
+        solid |= leaky & (holes < _MOST_HOLES * skin)
     return solid
 
 

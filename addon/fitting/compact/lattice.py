@@ -1,16 +1,19 @@
 """Uneven cells laid along a model's own faces, and where lines through them cross it."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from ..core.grid import runs
-from .surface import normals_and_areas, weighted_median
+from ...core.grid import runs
+from ...core.triangles import normals_and_areas, weighted_median
 
 Planes = list[np.ndarray]  # for each axis, where its cells begin and end
 
-ALIGNED = 0.99995  # a normal with this much along an axis is square to it
-_BATCH = 1_500_000
+_FACING = 0.9  # of a normal along an axis, for a face that may give that axis a plane
+_BATCH = 1_500_000  # crossings at a time, which bounds the memory
+_OFF_CENTRE = 0.5013, 0.4979, 0.5031  # so that no line runs exactly along a triangle's edge
+_FARTHEST = 9  # cells: how far a distance is spread sideways
 
 
 def face_planes(triangles: np.ndarray, least_area: float, most: int, same: float) -> Planes:
@@ -18,7 +21,7 @@ def face_planes(triangles: np.ndarray, least_area: float, most: int, same: float
     normals, areas = normals_and_areas(triangles)
     planes = []
     for axis in range(3):
-        square = np.flatnonzero(np.abs(normals[:, axis]) > 0.9)
+        square = np.flatnonzero(np.abs(normals[:, axis]) > _FACING)
         square = square[np.ptp(triangles[square, :, axis], axis=1) < 2 * same]
         at = triangles[square, :, axis].mean(axis=1)
         at, weights = np.sort(at), areas[square][np.argsort(at)]
@@ -39,18 +42,18 @@ def face_planes(triangles: np.ndarray, least_area: float, most: int, same: float
     return planes
 
 
-def subdivided(planes: Planes, size: float, most_cells: int) -> tuple[Planes, float]:
-    """No cell longer than `size`, which grows until there are few enough. Returns it too."""
+def subdivided(planes: Planes, size: float, most_cells: int) -> Planes:
+    """No cell longer than `size`, which grows until there are few enough."""
     while True:
-        parts = [np.ceil(np.diff(own) / size - 1e-6).clip(1).astype(int) for own in planes]
-        if np.prod([part.sum() for part in parts]) <= most_cells or max(map(max, parts)) == 1:
+        parts = [np.ceil(np.diff(own) / size - 1e-6).clip(1).astype(np.int64) for own in planes]
+        if math.prod(int(part.sum()) for part in parts) <= most_cells or max(map(max, parts)) == 1:
             break
         size *= 1.1
     finer = []
     for own, part in zip(planes, parts):
         gaps, offsets = runs(part)
         finer.append(np.append(own[gaps] + np.diff(own)[gaps] * offsets / part[gaps], own[-1]))
-    return finer, size
+    return finer
 
 
 def padded(planes: Planes, margin: float) -> Planes:
@@ -58,8 +61,7 @@ def padded(planes: Planes, margin: float) -> Planes:
 
 
 def middles(planes: Planes) -> list[np.ndarray]:
-    # A little off centre, so that no line runs exactly along a triangle's edge.
-    return [own[:-1] + np.diff(own) * at for own, at in zip(planes, (0.5013, 0.4979, 0.5031))]
+    return [own[:-1] + np.diff(own) * at for own, at in zip(planes, _OFF_CENTRE)]
 
 
 def along(values: np.ndarray, axis: int) -> np.ndarray:
@@ -81,7 +83,7 @@ def cross(triangles: np.ndarray, planes: Planes, axis: int) -> Lines:
     centers = middles(planes)
     u, v = (axis + 1) % 3, (axis + 2) % 3
     shape = [len(own) for own in centers]
-    slots = np.prod(shape)
+    slots = math.prod(shape)
     turns, first, last = np.zeros(slots, np.int16), *np.full((2, slots), np.inf, np.float32)
 
     a = triangles[:, 0]
@@ -153,7 +155,7 @@ def clearance(lines: list[Lines], planes: Planes, reach: float) -> np.ndarray:
         for other in {0, 1, 2} - {axis}:
             source = np.moveaxis(field, other, 0)
             spread = source.copy()
-            for shift in range(1, min(len(source), 9)):
+            for shift in range(1, min(len(source), _FARTHEST)):
                 gaps = (centers[other][shift:] - centers[other][:-shift]).astype(np.float32)
                 if gaps.min() > reach:
                     break

@@ -5,11 +5,13 @@ Boxes here are rows of six cell indices: the three lower planes, then the three 
 
 import numpy as np
 
-from ..core.level import CORNERS
+from ...core.level import CORNERS
 from .lattice import Planes
 
 _CORNER_COLUMNS = np.where(CORNERS > 0, [3, 4, 5], [0, 1, 2])
 _CORNER_SIGNS = np.sign(CORNERS).prod(axis=1).astype(np.int32)
+_RETRIES = 3  # rounds of improving each box
+_PULLED = 0.3  # the share of faces that such a round pulls in
 
 
 class Sums:
@@ -95,9 +97,9 @@ class Space:
             return boxes, np.empty(0)
         boxes = self.grow(boxes, rng.random(boxes.shape).argsort(axis=1))
         values = worth(boxes)
-        for _ in range(3):
+        for _ in range(_RETRIES):
             # A box is often held back by a face that went too far: pull some in, grow those last.
-            pulled = rng.random(boxes.shape) < 0.3
+            pulled = rng.random(boxes.shape) < _PULLED
             sizes = np.tile(boxes[:, 3:] - boxes[:, :3], 2)
             amounts = (rng.random(boxes.shape) ** 2 * sizes * pulled).astype(int) + pulled
             low = np.minimum(boxes[:, :3] + amounts[:, :3], boxes[:, 3:] - 1)

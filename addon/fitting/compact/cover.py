@@ -5,11 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.level import Box, turn
+from ...core.level import Box, turn
+from ...core.triangles import weighted_median
 from .space import Space
-from .surface import weighted_median
 
 _ORDERS = np.array([[0, 3, 1, 4, 2, 5], [2, 5, 1, 4, 0, 3], [1, 4, 0, 3, 2, 5], [0, 3, 2, 5, 1, 4]])
+_POINTS_A_TRY = 60  # uncovered points for each box that is tried
+_TRIES = 96, 800  # the fewest and the most in one round
+_SHORTLIST = 48  # of those, measured exactly
+_ASKEW = 0.95  # the worth of a box at another yaw than the main one, which so wins ties
+_TIE = 0.02  # gains within this share of each other are equal
+_RUNNER_UP = 0.5  # the least share of a round's best gain that is also taken
+_FACING = 0.6  # of a normal along an axis, for surface that a face may settle on
+_SEALING = 20  # how much worse it is to fill a cell of an opening than one of other air
 
 
 @dataclass(eq=False)
@@ -57,13 +65,12 @@ class Cover:
         failures = 0
         while self.uncovered >= self.least and len(self.parts) < most and failures < 2:
             open_weights = self.weights * (self._times == 0)
-            tries = int(np.clip(np.count_nonzero(open_weights) // 60, 96, 800))
+            tries = int(np.clip(np.count_nonzero(open_weights) // _POINTS_A_TRY, *_TRIES))
             found: list[tuple[float, Space, np.ndarray]] = []
             for rank, space in enumerate(self.spaces):
                 boxes, values = space.search(open_weights, self.reach, tries, self._rng)
-                # The main yaw wins ties, so that nothing stands askew without a reason.
                 found += zip(
-                    values * (0.95 if rank else 1), [space] * len(boxes), space.extents(boxes)
+                    values * (_ASKEW if rank else 1), [space] * len(boxes), space.extents(boxes)
                 )
                 yield 1 - self.uncovered / self.weights.sum()
             found.sort(key=lambda item: -item[0])
@@ -71,12 +78,12 @@ class Cover:
 
     def _take(self, found: list[tuple[float, Space, np.ndarray]]) -> bool:
         """Takes the best, then others that are not much worse and cover other things."""
-        parts = [self._part(space, extent) for _, space, extent in found[:48]]
+        parts = [self._part(space, extent) for _, space, extent in found[:_SHORTLIST]]
         first = None
         while parts:
             gains = [self.weights[self._own(part, 0)].sum() for part in parts]
-            best = int(np.argmax(np.round(np.divide(gains, max(*gains, 1e-30)) / 0.02)))
-            if gains[best] < max(self.least, 0.5 * (first or 0)):
+            best = int(np.argmax(np.round(np.divide(gains, max(*gains, 1e-30)) / _TIE)))
+            if gains[best] < max(self.least, _RUNNER_UP * (first or 0)):
                 break
             first = first or gains[best]
             self._add(parts.pop(best))
@@ -165,7 +172,7 @@ class Cover:
         ]
         square = np.abs(turn(normals[skin], -space.yaw)[:, axis])
         beyond = space.points[skin] + np.eye(3)[axis] * side * tolerance / 2
-        facing = (square > 0.6) & ~space.is_solid(beyond)
+        facing = (square > _FACING) & ~space.is_solid(beyond)
         place = at.max()
         if facing.any():
             place = weighted_median(side * space.points[skin[facing], axis], square[facing] ** 4)
@@ -192,7 +199,7 @@ class Cover:
                 extents = np.hstack([low[pairs].min(axis=1), high[pairs].max(axis=1)])
                 whole = np.hstack([cells[pairs, :3].min(axis=1), cells[pairs, 3:].max(axis=1)])
                 own, costs = (
-                    space.forbidden.of(b) + 20 * space.openings.of(b) for b in (cells, whole)
+                    space.forbidden.of(b) + _SEALING * space.openings.of(b) for b in (cells, whole)
                 )
                 native = np.array([part.space is space for part in self.parts])
                 costs = costs - (own * native)[pairs].max(axis=1)

@@ -4,15 +4,18 @@ from itertools import combinations
 
 import numpy as np
 
-from ..core.editing import OVERLAP
-from ..core.kinds import EVERY_KIND
-from ..core.level import Level
-from ..simulation.rays import BoxRays
+from ...core.editing import OVERLAP
+from ...core.kinds import EVERY_KIND
+from ...core.level import Level
+from ...core.triangles import Samples
+from ...simulation.rays import BoxRays
 from .cover import Part
-from .surface import Samples
+
+_WIDEST = 2.2  # tolerances: two parts may each stop one short, so no crack is wider
+_THROUGH = 8  # tolerances that a shot goes on for, if it has passed the model
 
 
-def close_gaps(parts: list[Part], on_ramp: np.ndarray, tolerance: float) -> None:
+def close_gaps(parts: list[Part], tolerance: float) -> None:
     """Grows parts that stop short of each other until they overlap, unless an opening is there."""
     for space in dict.fromkeys(part.space for part in parts):
         own = sorted(
@@ -22,27 +25,20 @@ def close_gaps(parts: list[Part], on_ramp: np.ndarray, tolerance: float) -> None
             low = np.maximum(lower.extent[:3], upper.extent[:3])
             high = np.minimum(lower.extent[3:], upper.extent[3:])
             gaps = low - high
-            if not -1e-6 <= gaps.max() <= 3.5 * tolerance or gaps.min() > -tolerance / 2:
+            if not -1e-6 <= gaps.max() <= _WIDEST * tolerance or gaps.min() > -tolerance / 2:
                 continue
-            # Treads of a thin ramp are apart in height too, but only need to overlap from above.
-            ramp = np.count_nonzero(gaps >= -1e-6) == 2
-            axis = int(gaps[::2].argmax()) * 2 if ramp else int(gaps.argmax())
-            if not ramp and gaps[axis] > 2 * tolerance:
-                continue
+            axis = int(gaps.argmax())
             between = np.concatenate([np.minimum(low, high), np.maximum(low, high)])
-            if _is_bridged(own, between, axis, ramp * 2 * tolerance):
+            if _is_bridged(own, between, axis):
                 continue
             sections = [np.delete(p.extent[3:] - p.extent[:3], axis).prod() for p in (lower, upper)]
-            part, other = (lower, upper) if ramp or sections[0] <= sections[1] else (upper, lower)
+            part, other = (lower, upper) if sections[0] <= sections[1] else (upper, lower)
             extent, length = part.extent.copy(), gaps[axis] + min(OVERLAP, tolerance / 2)
             if extent[axis] < other.extent[axis]:
                 extent[axis + 3] += length
             else:
                 extent[axis] -= length
-            cells = space.around(extent)
-            # A crack in a ramp would be fallen through, which is worse than a little air.
-            needed = ramp and on_ramp[space.holds(between, tolerance)].any()
-            if space.is_legal(cells) or (needed and not space.openings.of(cells)):
+            if space.is_legal(space.around(extent)):
                 part.extent = extent
 
 
@@ -50,12 +46,10 @@ def _gaps(a: Part, b: Part) -> np.ndarray:
     return np.maximum(a.extent[:3] - b.extent[3:], b.extent[:3] - a.extent[3:])
 
 
-def _is_bridged(parts: list[Part], between: np.ndarray, axis: int, slack: float) -> bool:
+def _is_bridged(parts: list[Part], between: np.ndarray, axis: int) -> bool:
     """Whether parts already run from one side of the gap to the other."""
     extents = np.array([part.extent for part in parts])
-    holds = (extents[:, :3] <= between[:3] + slack + 1e-6) & (
-        extents[:, 3:] >= between[3:] - slack - 1e-6
-    )
+    holds = (extents[:, :3] <= between[:3] + 1e-6) & (extents[:, 3:] >= between[3:] - 1e-6)
     holds[:, axis] = True
     reached = between[axis] - 1e-6
     for start, end in sorted(extents[holds.all(axis=1)][:, [axis, axis + 3]].tolist()):
@@ -73,9 +67,9 @@ def cracked(parts: list[Part], samples: Samples, tolerance: float) -> np.ndarray
     def room(way: np.ndarray) -> np.ndarray:
         return np.array([rays.cast(samples.points[bare], way * side).distances for side in (-1, 1)])
 
-    bare[bare] = room(samples.normals[bare]).min(axis=0) > 8 * tolerance
+    bare[bare] = room(samples.normals[bare]).min(axis=0) > _THROUGH * tolerance
     normals = samples.normals[bare]
     across = np.cross(normals, np.where(np.abs(normals[:, 1:2]) < 0.9, (0, 1, 0), (1, 0, 0)))
     widths = np.minimum(room(across).sum(axis=0), room(np.cross(normals, across)).sum(axis=0))
-    bare[bare] = widths < 2.2 * tolerance
+    bare[bare] = widths < _WIDEST * tolerance
     return bare

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.kinds import EVERY_KIND
-from ..core.level import Box, Level
-from ..simulation.rays import BoxRays, MeshRays, unit
+from addon.core.kinds import EVERY_KIND
+from addon.core.level import Box, Level
+from addon.simulation.rays import BoxRays, MeshRays, unit
 
 _SHOTS = 6000
 

@@ -1,0 +1,172 @@
+"""Making neighbouring boxes into joints that neither leak nor snag. A pure function of a Level."""
+
+import math
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .editing import OVERLAP, is_parallel
+from .graph import components, members
+from .grid import touching
+from .kinds import CARRIES, Kind
+from .level import Box, Level, turn
+
+FLUSH = 1.5e-3  # faces this close are in one plane
+TOUCH = 5e-4  # an overlap smaller than this is rounding, not intent
+_MOST_ROUNDS = 12  # each doubles the length of a run, or closes the gaps that the last one made
+
+
+class Welded(NamedTuple):
+    level: Level
+    members: Any  # for each row, a list of the given rows that it runs through, its own first
+
+
+def holds(box: Box, other: Box) -> bool:
+    return bool((np.abs(box.local(other.corners())) <= box.size / 2 + FLUSH).all())
+
+
+def spans(level: Level, own: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The lowest and highest corners around each other box, in its own box's frame."""
+    offsets = turn(level.centers[other] - level.centers[own], -level.yaws[own])
+    turns = level.yaws[other] - level.yaws[own]
+    cos, sin, (x, y, z) = np.abs(np.cos(turns)), np.abs(np.sin(turns)), level.sizes[other].T / 2
+    reach = np.column_stack([x * cos + z * sin, y, x * sin + z * cos])
+    return offsets - reach, offsets + reach
+
+
+def separations(level: Level, own: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """How far apart each pair is along each axis of its first box. Overlap is negative."""
+    low, high = spans(level, own, other)
+    return np.maximum(low, -high) - level.sizes[own] / 2
+
+
+def grown(level: Level, below: np.ndarray, above: np.ndarray) -> Level:
+    """With each box's lower and upper faces moved out by these amounts."""
+    centers = level.centers + turn((above - below) / 2, level.yaws)
+    return replace(level, centers=centers, sizes=level.sizes + below + above)
+
+
+def weld(level: Level, owners: np.ndarray, crack: float) -> Welded:
+    """Joins boxes of different owners. An owner of -1 leaves a box alone.
+
+    A box runs on through flush neighbours of its own kind and extra fields, and those that it then
+    holds are dropped. Gaps narrower than `crack` that remain are overlapped.
+    """
+    alike = np.unique(level.extras.astype(str), return_inverse=True)[1] * 16 + level.kinds
+    state = _Runs(level, owners.copy(), alike, max(0.999 * crack, FLUSH))
+    for _ in range(_MOST_ROUNDS):
+        if not sum(state.run_on(direction) for direction in range(3)):
+            break
+    # A player whom a long wall has pushed out never meets the joints behind it.
+    rows = np.flatnonzero(state.kept)
+    firsts = [min(state.members[row]) for row in rows.tolist()]
+    rows = rows[np.lexsort((-state.level.sizes[rows][:, ::2].max(axis=1).round(3), firsts))]
+    lapped = overlapped(state.level.take(rows), state.owners[rows], crack)
+    return Welded(lapped, [state.members[row] for row in rows.tolist()])
+
+
+def _pairs(level: Level, owners: np.ndarray, gap: float) -> np.ndarray:
+    rows = np.flatnonzero(owners >= 0)
+    if not len(rows) or (owners[rows] == owners[rows[0]]).all():
+        return np.empty((0, 2), np.int64)
+    pairs = rows[touching(*(side[rows] for side in level.bounds), gap)]
+    return pairs[owners[pairs[:, 0]] != owners[pairs[:, 1]]]
+
+
+class _Runs:
+    def __init__(self, level: Level, owners: np.ndarray, alike: np.ndarray, gap: float) -> None:
+        self.level, self.owners, self._alike, self._gap = level, owners, alike, gap
+        self.kept = np.ones(len(level), bool)
+        self.members = [[row] for row in range(len(level))]
+        self._spare_owner = owners.max(initial=0) + 1
+        self._neighbours: np.ndarray | None = None
+
+    def run_on(self, direction: int) -> bool:
+        """Along one of three directions, so that a box grows one way at a time."""
+        level = self.level
+        if self._neighbours is None:
+            pairs = _pairs(level, np.where(self.kept, self.owners, -1), self._gap)
+            same = self._alike[pairs[:, 0]] == self._alike[pairs[:, 1]]
+            self._neighbours = pairs[same & is_parallel(*level.yaws[pairs].T)]
+        own, other = np.vstack([self._neighbours, self._neighbours[:, ::-1]]).T
+        (low, high), half = spans(level, own, other), level.sizes[own] / 2
+        # Boxes a quarter turn apart have their X and Z exchanged.
+        odd = np.floor(level.yaws[own] / (math.pi / 2) + 0.37) % 2 == 1
+        along = np.eye(3, dtype=bool)[np.where(odd, (2, 0, 1)[direction], (0, 2, 1)[direction])]
+        within = (low <= FLUSH - half) & (high >= half - FLUSH)
+        meets = (low <= half + self._gap) & (high >= -half - self._gap)
+        through = np.where(along, meets, within).all(axis=1)
+        through &= (level.kinds[own] != Kind.STEP) | (direction < 2)
+
+        # Equal sections make one box at once, however long the row.
+        count = len(own) // 2
+        equal = through[:count] & through[count:]
+        if equal.any():
+            leaders = components(len(level), own[:count][equal], other[:count][equal])
+            other = np.flatnonzero(leaders != np.arange(len(level)))
+            own = leaders[other]
+            self._absorb(own, other, np.ones((len(own), 3), bool))
+            self.kept[other] = False
+            self.run_on(direction)
+            return True
+        held = within.all(axis=1)
+        longer = through & ~held & ((low < -half - FLUSH) | (high > half + FLUSH))[along]
+        if held.any():
+            self._absorb(other[held], own[held], np.zeros((held.sum(), 3), bool))
+            self.kept[own[held]] = False
+            self.run_on(direction)
+        elif longer.any():
+            self._absorb(own[longer], other[longer], along[longer])
+        return bool(held.any() or longer.any())
+
+    def _absorb(self, own: np.ndarray, other: np.ndarray, axes: np.ndarray) -> None:
+        (low, high), half = spans(self.level, own, other), self.level.sizes[own] / 2
+        below, above = np.zeros((2, len(self.level), 3))
+        for amounts, beyond in ((below, -low - half), (above, high - half)):
+            np.maximum.at(amounts, own, beyond * (axes & (beyond > FLUSH)))
+        self.level, self._neighbours = grown(self.level, below, above), None
+        before = [self.members[row] for row in other.tolist()]
+        for group in members(own, np.arange(len(own))):
+            row = int(own[group[0]])
+            joined = (n for index in group.tolist() for n in before[index])
+            self.members[row] = list(dict.fromkeys([*self.members[row], *joined]))
+            self.owners[row] = self._spare_owner + row  # it is no longer of one piece
+
+
+def overlapped(level: Level, owners: np.ndarray, crack: float) -> Level:
+    """Of two boxes that touch or nearly do, the one that grows least reaches into the other."""
+    pairs = _pairs(level, owners, 2 * (crack + OVERLAP))
+    # A top that is stood on stays put, and so does one that was sunk beneath a Step.
+    fixed_top = CARRIES[level.kinds]
+    fixed_top[pairs[(level.kinds[pairs] == Kind.STEP).any(axis=1)]] = True
+    for _ in range(_MOST_ROUNDS):
+        both = np.stack([pairs, pairs[:, ::-1]])
+        apart = np.stack([separations(level, *side.T) for side in both])
+        widths = apart.max(axis=(0, 2), initial=-np.inf)
+        pairs = pairs[widths > -2 * TOUCH]
+        # Boxes that meet at a mere corner have no joint.
+        near = (
+            (widths > -2 * TOUCH)
+            & (widths < 0.999 * crack)
+            & (apart.min(axis=(0, 2), initial=0) < 0)
+        )
+        if not near.any():
+            break
+        both, apart, widths = both[:, near], apart[:, near], widths[near]
+        each, side = np.arange(len(widths)), apart.max(axis=2).argmax(axis=0)
+        first, second = both[side, each].T
+        normals = turn(np.eye(3)[apart[side, each].argmax(axis=1)], level.yaws[first])
+        toward = np.sign((normals * (level.centers[second] - level.centers[first])).sum(axis=1))
+        rows = np.stack([first, second])
+        ways = turn(np.multiply.outer([toward, -toward], [1, 1, 1]) * normals, -level.yaws[rows])
+        axes = np.abs(ways).argmax(axis=2)
+        reach = np.take_along_axis(ways, axes[..., None], 2)[..., 0]
+        costs = level.sizes[rows].prod(axis=2) / level.sizes[rows, axes] / np.abs(reach)
+        costs[(axes == 1) & (reach > 0) & fixed_top[rows]] = np.inf
+        pick = (costs[1] < 0.99 * costs[0]).astype(np.int64), each
+        amounts = np.zeros((2, len(level), 3))
+        where = (reach[pick] > 0).astype(np.int64), rows[pick], axes[pick]
+        np.maximum.at(amounts, where, (widths.clip(0) + OVERLAP) / np.abs(reach[pick]))
+        level = grown(level, *amounts)
+    return level

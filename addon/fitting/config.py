@@ -1,0 +1,60 @@
+"""What a fit is asked for, and the lengths that follow from it. The player is the yardstick."""
+
+from dataclasses import dataclass
+
+from ..core.avatar import GAME, Avatar
+
+# The default tolerance, in radii. Within half a radius of the model nobody notices a box, and the
+# rest of that half is for the error of working from samples.
+TOLERANCE = 0.44
+FINEST_TOLERANCE = 0.01  # radii: a finer one would only ask for memory
+FLOOR_TOLERANCE = 0.41  # step heights: two treads that err in opposite ways are still one step
+LEAST_FLOOR_TOLERANCE = 0.3  # tolerances: an avatar with no step must not get endless treads
+PIECE_TOLERANCE = 0.02  # of a small piece's diagonal: it is looked at more closely than a level
+LEAST_OPENING = 0.1  # radii: a narrower gap is a crack, and not meant
+
+# Far from any player the tolerance grows, since nothing but a stray shot gets there.
+COARSENING = 0.2  # tolerance added for each unit of distance from the nearest player's body
+COARSEST = 8  # tolerances: the most that it grows to
+
+COMPACT = 30  # radii: a piece with a longer diagonal is a level, or a part of one
+PROP = 1.5  # eye heights: the longest side of a crate, a barrel or a torch
+PROP_BOXES = 4
+FURNITURE_BOXES = 6  # for a chair or a small table, which can be shot through
+CLUTTER_BOXES = 12  # for a rock or a tree, which boxes cannot follow and nobody enters
+PLAIN_BOXES = 4  # a model made of this few boxes is copied exactly, whatever the tolerance
+BOXY = 0.6  # the share of a piece's area that is square to its axes, if boxes suit it
+THICKNESS = 0.1  # units: what a surface with none is thickened to, if the tolerance allows
+
+
+def noise(tolerance: float, remoteness: float) -> float:
+    """How close faces are when they are in one plane, if stored that far from the origin."""
+    return tolerance / 500 + 3e-7 * remoteness  # single precision
+
+
+@dataclass(frozen=True)
+class Config:
+    """Lengths are in the level's units. At 0, a field is chosen from the avatar."""
+
+    avatar: Avatar = GAME
+    tolerance: float = 0.0  # how far a box may stray from the surface, near a player
+    max_boxes: int = 0  # for one piece; at 0, as many as it needs
+    thickness: float = 0.0  # the least of any box; at 0, only boxes with none are thickened
+    opening: float = 0.0  # the narrowest slit that stays open
+    join: bool = True  # whether neighbouring pieces' boxes are welded
+    detail: float = 1.0  # one piece's own factor on the tolerance
+
+    @property
+    def wall_tolerance(self) -> float:
+        radius = self.avatar.radius
+        return max((self.tolerance or TOLERANCE * radius) * self.detail, FINEST_TOLERANCE * radius)
+
+    @property
+    def floor_share(self) -> float:
+        """The tolerance of walkable ground, as a share of that of walls."""
+        share = FLOOR_TOLERANCE * self.avatar.step / (TOLERANCE * self.avatar.radius)
+        return min(max(share, LEAST_FLOOR_TOLERANCE), 1.0)
+
+    @property
+    def least_opening(self) -> float:
+        return self.opening or LEAST_OPENING * self.avatar.radius

@@ -1,0 +1,181 @@
+"""Auto-Fit: pieces to tagged boxes, stage by stage, with a verdict on how they play."""
+
+from collections import defaultdict
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.errors import BadInput
+from ..core.jobs import Job, within
+from ..core.level import Box, Level, turn
+from ..core.triangles import bounds, normals_and_areas, with_area
+from ..core.weld import Welded, weld
+from ..simulation.survey import Survey, survey
+from ..simulation.world import Ground
+from . import classify, propose, simplify
+from . import config as limits
+from .config import Config
+from .propose import Proposal
+from .verify import Verdict, verify
+
+NO_TRIANGLES = np.empty((0, 3, 3))
+_SAME_SHAPE = 1e-4  # units, and a millionth of the distance from the origin: rounding
+_FOOTING = 1.0  # of its width and depth together: with this much edge at its base, a model stands
+
+
+class Piece(NamedTuple):
+    name: str
+    triangles: np.ndarray
+    yaw: float = 0.0  # of its object, so that turned copies are recognised
+    detail: float = 1.0  # its own factor on the tolerance
+
+
+class Fit(NamedTuple):
+    boxes: list[list[Box]]  # each piece's own
+    welded: Welded  # all of them as they are exported
+    verdict: Verdict
+    warnings: list[str]
+    is_squeezed: bool
+    lowest_floor: float
+    is_patchwork: list[bool]  # for each piece
+
+    @property
+    def is_good(self) -> bool:
+        return self.verdict.is_good and not self.is_squeezed
+
+    @property
+    def summary(self) -> str:
+        count, (reach, wrong_shots, _) = len(self.welded.level), self.verdict
+        floor = (
+            ""
+            if reach is None
+            else f"{np.floor(reach * 1000) / 1000:.1%} of the floor can be reached, "
+        )
+        return (
+            f"{'Plays well' if self.is_good else 'Plays badly'}: {floor}"
+            f"{wrong_shots:.1%} of shots go wrong, {count:,} box{'' if count == 1 else 'es'}"
+        )
+
+
+def auto_fit(
+    pieces: list[Piece],
+    config: Config,
+    plane: float | None = None,
+    surroundings: np.ndarray = NO_TRIANGLES,
+) -> Job[Fit]:
+    """`surroundings` are other models nearby. They get no boxes, but tell where players go."""
+    pieces = [_gathered(piece) for piece in pieces]
+    own = np.concatenate([piece.triangles for piece in pieces])
+    whole = np.concatenate([own, with_area(surroundings)]) if len(surroundings) else own
+    places = yield from within(survey(whole, config.avatar, _ground(whole, plane, config)), 0, 0.1)
+    proposals = yield from within(_proposed(pieces, places, config), 0.1, 0.8)
+    boxes = yield from within(_classified(proposals, places, config, surroundings), 0.8, 0.9)
+
+    owners = np.repeat(np.arange(len(boxes)), [len(found) for found in boxes])
+    level = Level.of(box for found in boxes for box in found).rounded()
+    welded = weld(level, owners if config.join else owners * 0 - 1, config.least_opening)
+    welded = welded._replace(level=welded.level.rounded())
+    if len(surroundings):
+        places = yield from within(
+            survey(own, config.avatar, _ground(own, plane, config)), 0.9, 0.93
+        )
+    verdict = yield from within(verify(welded.level, places, config.avatar), 0.93, 1)
+    warnings = [text for pair in zip(pieces, proposals) for text in _warnings(*pair)]
+    lowest = float(places.feet[places.spacious & ~places.doubtful, 1].min(initial=np.inf))
+    squeezed = any(proposal.needed or proposal.seals for proposal in proposals)
+    return Fit(
+        boxes,
+        welded,
+        verdict,
+        warnings,
+        squeezed,
+        lowest,
+        [found.is_patchwork for found in proposals],
+    )
+
+
+def _gathered(piece: Piece) -> Piece:
+    if not len(triangles := with_area(piece.triangles)):
+        raise BadInput(f'"{piece.name}" has no faces with any area. Check that it is a whole model')
+    return piece._replace(triangles=triangles)
+
+
+def _ground(triangles: np.ndarray, plane: float | None, config: Config) -> float | None:
+    """The ground around the model: the plane if that is under it, or else what it stands on."""
+    low, high = bounds(triangles)
+    if plane is not None and plane <= low[1] + config.avatar.eye / 2:
+        return plane
+    on_base = triangles[..., 1] <= low[1] + config.avatar.step + config.wall_tolerance
+    edges = np.linalg.norm((triangles - triangles[:, [1, 2, 0]])[..., ::2], axis=2)
+    footing = edges[on_base & on_base[:, [1, 2, 0]]].sum()
+    is_small = np.linalg.norm(high - low) <= limits.COMPACT * config.avatar.radius
+    return float(low[1]) if is_small or footing >= _FOOTING * (high - low)[::2].sum() else None
+
+
+def _proposed(pieces: list[Piece], places: Survey, config: Config) -> Job[list[Proposal]]:
+    """Copies of one small shape are fitted once."""
+    known: dict[tuple[int, float], list[tuple[np.ndarray, Proposal | None]]] = defaultdict(list)
+    work = np.cumsum([0, *(normals_and_areas(piece.triangles)[1].sum() for piece in pieces)])
+    found = []
+    for number, piece in enumerate(pieces):
+        start, end = work[number : number + 2] / work[-1]
+        own = replace(config, detail=piece.detail)
+        origin = piece.triangles.mean(axis=(0, 1))
+        shape, remoteness = turn(piece.triangles - origin, -piece.yaw), np.abs(origin).max()
+        noise = _SAME_SHAPE + 1e-6 * remoteness
+        alike = (
+            pair
+            for pair in known[len(shape), piece.detail]
+            if np.abs(pair[0] - shape).max() < noise
+        )
+        if (pair := next(alike, None)) is None:
+            fitting = propose.alone(shape, own, remoteness + np.abs(shape).max())
+            known[len(shape), piece.detail].append(
+                pair := (shape, (yield from within(fitting, start, end)))
+            )
+        if proposal := pair[1]:
+            boxes = [
+                Box(origin + turn(box.center, piece.yaw), box.size, box.yaw + piece.yaw)
+                for box in proposal.boxes
+            ]
+            found.append(proposal._replace(boxes=boxes))
+        else:
+            fitting_level = propose.in_level(piece.triangles, places, own)
+            found.append((yield from within(fitting_level, start, end)))
+        yield end
+    return found
+
+
+def _classified(
+    proposals: list[Proposal], places: Survey, config: Config, surroundings: np.ndarray
+) -> Job[list[list[Box]]]:
+    owners = np.repeat(np.arange(len(proposals)), [len(found.boxes) for found in proposals])
+    level = Level.of(box for found in proposals for box in found.boxes)
+    level = classify.tagged(level, owners, places, config)
+    patchwork = np.array([proposal.is_patchwork for proposal in proposals])[owners]
+    level = simplify.without_cracks(level, patchwork, config)
+    yield 0.1
+    eased = iter(classify.unjammed(level, places, config, Ground(places.plane, surroundings)))
+    result = []
+    for number, proposal in enumerate(proposals):
+        families = [next(eased) for _ in proposal.boxes]
+        boxes = [box for family in families for box in (family[:-1] or family)]
+        if sunk := [family[-1] for family in families if len(family) > 1]:
+            boxes += simplify.without_idle_walls(boxes, sunk, config.wall_tolerance)
+            boxes = simplify.joined(boxes, config)
+        progress = 0.2 + 0.8 * number / len(proposals)
+        if proposal.is_patchwork:
+            boxes = yield from within(simplify.mended(boxes, config), progress, progress)
+        result.append(boxes)
+        yield progress
+    return result
+
+
+def _warnings(piece: Piece, proposal: Proposal) -> list[str]:
+    found = []
+    if proposal.needed:
+        found.append(f"needs {proposal.needed:,} boxes. Raise Most Boxes, or set it to 0")
+    if proposal.seals:
+        found.append("has an opening that the boxes seal. Allow more boxes, or lower the tolerance")
+    return [f'"{piece.name}" {text}' for text in found]

@@ -1,0 +1,76 @@
+"""What a player can do with one piece, as far as the piece alone tells."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.avatar import Avatar
+from ..core.jobs import finish
+from ..core.level import Box, turn
+from ..core.triangles import LEVEL, bounds
+from ..simulation.bodies import UP
+from ..simulation.rays import MeshRays, unit
+from ..simulation.survey import survey
+
+NEARLY_SQUARE = math.cos(math.radians(12))  # of a normal along an axis: a weathered face still is
+_FILLED = 0.95  # the share of its bounds that a crate hides, from every side
+_LEAST_CLIMB = 2.5**2  # square radii of rising ground
+_SPOTS = (np.arange(12) + 0.5) / 12 - 0.5
+_SQUARE = np.stack(np.meshgrid(_SPOTS, _SPOTS), axis=-1).reshape(-1, 2)
+_AROUND = turn((1, 0, 0), np.arange(8) * math.pi / 4)
+
+
+def is_sealed_room(triangles: np.ndarray, avatar: Avatar) -> bool:
+    """A shell that faces inward, with room for a player."""
+    low, high = bounds(triangles)
+    if high[1] - low[1] <= avatar.eye or (high - low)[::2].min() <= 2 * avatar.radius:
+        return False
+    if np.linalg.det(triangles - (low + high) / 2).sum() >= 0:
+        return False
+    places = finish(survey(triangles, avatar, None))
+    return bool((places.enclosed & places.on_floor & ~places.doubtful).any())
+
+
+class Climb(NamedTuple):
+    """Whether a walk on a piece gains more than a step's height, and whether mostly on slopes."""
+
+    exists: bool = False
+    is_ramp: bool = False
+
+
+def climb_on(triangles: np.ndarray, avatar: Avatar) -> Climb:
+    low, high = bounds(triangles)
+    if high[1] - low[1] <= avatar.step or (high - low)[::2].min() < 2 * avatar.radius:
+        return Climb()
+    places = finish(survey(triangles, avatar, float(low[1])))
+    grounded = np.isin(places.areas, places.areas[places.feet[:, 1] <= low[1] + avatar.eye])
+    rising = grounded & (places.faces >= 0) & (places.crest - places.trough > avatar.step / 2)
+    rising &= places.on_floor & np.isin(places.areas, places.areas[places.spacious])
+    if rising.sum() * places.cell**2 < _LEAST_CLIMB * avatar.radius**2:
+        return Climb()
+    sloped = np.abs(places.normals[places.faces[rising], 1]) < LEVEL
+    return Climb(True, bool(sloped.mean() > 0.5))
+
+
+def is_entered(triangles: np.ndarray, avatar: Avatar) -> bool:
+    """Whether a player can stand in open air with the piece on opposite sides, as in a doorway."""
+    low, high = bounds(triangles)
+    if high[1] - low[1] < avatar.eye / 2 or (high - low)[::2].max() < 2 * avatar.radius:
+        return False
+    model = MeshRays.of(triangles)
+    spots = np.insert(_SQUARE, 1, 0, axis=1) * (high - low) + (low + high) / 2
+    spots[:, 1] = low[1] + avatar.eye * 0.4
+    spots = spots[model.is_clear(spots, min(avatar.radius, avatar.eye / 3))]
+    walled = np.array([model.cast(spots, way)[0] >= 0 for way in (*_AROUND, UP)])
+    return bool(((walled[:4] & walled[4:8]).any(axis=0) & ~walled.all(axis=0)).any())
+
+
+def fills_its_bounds(triangles: np.ndarray, yaw: float) -> bool:
+    """True of a crate. A table or a corner can be seen through or past."""
+    box, model = Box.around(triangles, yaw), MeshRays.of(triangles)
+    for axis in range(3):
+        starts = box.center + turn(np.insert(_SQUARE, axis, -1, axis=1) * box.size, yaw)
+        if np.mean(model.cast(starts, unit(turn(np.eye(3)[axis], yaw)))[0] >= 0) < _FILLED:
+            return False
+    return True

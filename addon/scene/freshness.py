@@ -1,0 +1,171 @@
+"""Which pieces' colliders no longer stand for them."""
+
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core.avatar import Point
+from ..core.axes import to_game
+from ..core.grid import touching
+from ..core.kinds import CARRIES
+from ..core.weld import separations
+from ..core.witness import point_of
+from ..simulation.survey import HIGHEST_RISER
+from . import generated, pieces, records
+from .properties import avatar_of, config_of
+from .snapshot import Snapshot
+
+REASONS = {
+    "NEW": "has no colliders yet",
+    "CHANGED": "has changed since it was fitted",
+    "SETTINGS": "was fitted for another avatar, or with other settings",
+    "MOVED": "has moved to where it plays differently",
+    "DECOR": "needs no colliders any more",
+    "GONE": "belonged to a piece that is gone",
+}
+_RISER_STEPS = 20  # parts of a step height that risers are rounded to
+
+
+class Stale(NamedTuple):
+    """It holds no Blender data, so undo cannot leave it dangling."""
+
+    uid: int  # of the piece, or of a box whose piece is gone
+    name: str
+    reason: str
+    point: Point
+    is_edited: bool = False  # so it waits for the designer's choice
+
+    @property
+    def message(self) -> str:
+        edited = ", and its colliders were edited by hand" if self.is_edited else ""
+        return f'"{self.name}" {REASONS[self.reason]}{edited}'
+
+
+def settings_of(scene: Any, piece: Any) -> list[Any]:
+    """All that a piece's fit depends on, besides its shape."""
+    config, avatar = config_of(scene), avatar_of(scene)
+    limits = config.tolerance, config.max_boxes, config.thickness, config.opening
+    sizes = [avatar.radius, avatar.eye, avatar.step]
+    more = [piece.bunker_detail, *limits] if piece.bunker_fit == "AUTO" else []
+    return [piece.bunker_fit, *sizes, *more]
+
+
+def risers(snapshot: Snapshot, scene: Any) -> dict[int, list[float]]:
+    """By Table row: how far a piece's tops rise above those of its neighbours, where that could
+    be a stair. Whether they are Steps depends on it.
+    """
+    avatar, level, table = avatar_of(scene), snapshot.level, snapshot.table
+    rows = np.flatnonzero(CARRIES[level.kinds] & (snapshot.sources == snapshot.roots))
+    owners, tops = table.parents[snapshot.sources], level.bounds[1][:, 1]
+    climb = HIGHEST_RISER * avatar.eye
+    low, high = (side[rows] for side in level.bounds)
+    low[:, 1] = high[:, 1] - climb
+    pairs = rows[touching(low, high, avatar.radius)] if len(set(owners[rows])) > 1 else rows[:0]
+    upper, lower = np.vstack([pairs.reshape(-1, 2), pairs.reshape(-1, 2)[:, ::-1]]).T
+    rises = tops[upper] - tops[lower]
+    near = (owners[upper] != owners[lower]) & (rises > avatar.step / 3) & (rises <= climb)
+    near &= separations(level, upper, lower)[:, ::2].max(axis=1, initial=-np.inf) < avatar.radius
+    found, unit = defaultdict(set), max(avatar.step, avatar.eye / 20) / _RISER_STEPS
+    for owner, rise in zip(owners[upper[near]].tolist(), rises[near].tolist()):
+        found[owner].add(round(rise / unit + 0.13))
+    return {owner: sorted(own) for owner, own in found.items()}
+
+
+def find(view_layer: Any, snapshot: Snapshot) -> list[Stale]:
+    scene, table = view_layer.id_data, snapshot.table
+    if not snapshot.is_whole:
+        return []
+    rows = sorted({row for group in snapshot.groups.all for row in group.members})
+    local = [row for row in rows if not table.objects[row].library]
+    boxes = defaultdict(list)
+    for row in local:
+        if table.kinds[row]:
+            boxes[table.parents[row]].append(table.objects[row])
+    models = [row for row in local if not table.kinds[row]]
+    fitted = {row: record for row in models if (record := records.record_of(table.objects[row]))}
+    bare = _bare(view_layer, snapshot, fitted, boxes) if fitted else []
+    shapes = pieces.shapes(view_layer, [table.objects[row] for row in (*fitted, *bare)])
+    steps = risers(snapshot, scene) if fitted else {}
+
+    found, settings = [], {}
+    for row in models:
+        piece, record = table.objects[row], fitted.get(row)
+        own = [obj for obj in boxes[row] if obj.bunker_stamp]
+        shape, reason = shapes.get(piece), ""
+        if table.facts[row].role != "NONE":
+            reason = "DECOR" * bool(own)
+        elif record is None:
+            reason = "NEW" * (shape is not None)
+        elif shape is None:
+            reason = "DECOR" * bool(own)
+        elif not boxes[row]:
+            reason = "NEW" * (piece.bunker_fit != "HAND" and record.boxes > 0)
+        elif not record.shape.moves_to(shape):
+            reason = "CHANGED"
+        else:
+            if (key := (piece.bunker_fit, piece.bunker_detail)) not in settings:
+                settings[key] = settings_of(scene, piece)
+            lifted = abs(shape.middle[2] - record.shape.middle[2]) > scene.bunker.step
+            if piece.bunker_fit == "HAND":
+                pass
+            elif record.settings != settings[key]:
+                reason = "SETTINGS"
+            elif record.risers not in (None, steps.get(row, [])):
+                reason = "MOVED"
+            elif lifted and any(obj.bunker_kind == "FLOOR" for obj in own):
+                reason = "MOVED"  # a floor up in the air is a roof
+        if reason:
+            by_hand = piece.bunker_fit == "HAND" or records.is_edited(piece, own, shape)
+            at = shape.middle if shape else table.worlds[row, :3, 3]
+            found.append(Stale(piece.session_uid, piece.name, reason, _point(at), by_hand))
+    for obj in [obj for obj in boxes[-1] if obj.bunker_stamp]:
+        at = table.worlds[table.rows[obj.session_uid], :3, 3]
+        found.append(Stale(obj.session_uid, obj.name, "GONE", _point(at), _is_edited_orphan(obj)))
+    return found
+
+
+def _point(location: np.ndarray) -> Point:
+    return point_of(to_game(np.nan_to_num(location)))
+
+
+def _bare(
+    view_layer: Any, snapshot: Snapshot, fitted: dict[int, Any], boxes: dict[int, list[Any]]
+) -> list[int]:
+    """The visible models that nothing gives colliders."""
+    table = snapshot.table
+    groups = [row for row in fitted if table.objects[row].type == "EMPTY"]
+    served = np.zeros(len(table.objects), bool)
+    served[[row for row in groups if not table.facts[row].instanced]] = True
+    served = table.with_descendants(served)
+    served[[*fitted, *snapshot.roots, *(row for row, own in boxes.items() if row >= 0 and own)]] = (
+        True
+    )
+    sharers = {piece for own in generated.shared_boxes().values() for piece in own}
+    rows = [row for row in snapshot.roles["NONE"] if not served[row] and not table.kinds[row]]
+    candidates = [
+        obj
+        for obj in (table.objects[row] for row in rows)
+        if (obj.type != "EMPTY" or obj.instance_collection) and not obj.library
+        if obj.bunker_fit != "HAND"
+        and obj not in sharers
+        and obj.visible_get(view_layer=view_layer)
+    ]
+    return [table.rows[obj.session_uid] for obj in pieces.without_helpers(candidates)]
+
+
+def _is_edited_orphan(obj: Any) -> bool:
+    """It has lost its frame with its piece, so only its proportions can be compared."""
+    old, new = (
+        np.sort(np.linalg.norm(corners[[1, 2, 4]] - corners[0], axis=1))
+        for corners in (records.stamped(obj)[1], records.corners_of(obj))
+    )
+    is_format_1 = obj.bunker_stamp.startswith("[")
+    kept = is_format_1 or np.allclose(old / old.max(), new / new.max(), atol=1e-3)
+    return not (kept and records.is_as_tagged(obj))
+
+
+def summary(stale: list[Stale]) -> str:
+    names = ", ".join(f'"{item.name}"' for item in stale[:5])
+    more = f" and {len(stale) - 5:,} more" if stale[5:] else ""
+    return f"Out of date: {names}{more}. Use Refit Changed"

@@ -1,0 +1,52 @@
+"""The pieces in the panel: the last fit, what is out of date, and how each is fitted."""
+
+from typing import Any
+
+from ..scene import watch
+from ..scene.freshness import REASONS, Stale
+from ..scene.properties import DETAIL_ITEMS, FIT_ITEMS
+from .widgets import paragraph
+
+_MOST_LISTED = 4
+
+
+def draw_state(layout: Any, context: Any) -> None:
+    stale = watch.listed(context.scene)
+    if not stale:  # otherwise the last fit is no longer true
+        for line in context.scene.bunker.fit_report.splitlines()[:_MOST_LISTED]:
+            column = layout.column()
+            column.alert = line.startswith("Plays badly")
+            paragraph(column, context, line)
+        return
+    box = layout.box()
+    box.label(text=f"{len(stale):,} out of date", icon="ERROR")
+    edited = [item for item in stale if item.is_edited]
+    if len(edited) < len(stale):
+        box.operator("bunker.refit_changed", icon="FILE_REFRESH")
+    if any(item.reason == "GONE" for item in stale):
+        box.operator("bunker.keep_colliders", text="Keep Boxes of Deleted").which = "GONE"
+    for item in edited[:_MOST_LISTED]:
+        _draw_choice(box, context, item)
+
+
+def _draw_choice(layout: Any, context: Any, item: Stale) -> None:
+    paragraph(layout, context, f"{item.name} {REASONS[item.reason]}. Keep your edits?", indent=12)
+    row = layout.row(align=True)
+    row.operator("bunker.keep_colliders").uid = item.uid
+    text = "Remove" if item.reason in ("GONE", "DECOR") else "Refit"
+    row.operator("bunker.refit", text=text).uid = item.uid
+
+
+def draw_fit(layout: Any, piece: Any) -> None:
+    """The buttons show the active piece, and set all that are selected."""
+    column = layout.column(align=True)
+    grid = column.grid_flow(row_major=True, columns=2, align=True)
+    for mode, label, _, _ in FIT_ITEMS:
+        grid.operator("bunker.set_fit", text=label, depress=piece.bunker_fit == mode).mode = mode
+    if piece.bunker_fit == "AUTO":
+        row = column.row(align=True)
+        for detail, label, _, _ in DETAIL_ITEMS:
+            button = row.operator(
+                "bunker.set_fit", text=label, depress=piece.bunker_detail == detail
+            )
+            button.mode, button.detail = "AUTO", detail
