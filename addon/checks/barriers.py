@@ -121,7 +121,7 @@ def redundant_boxes(probe: Probe) -> Iterator[Finding | None]:
     inner, outer = np.vstack([pairs[:, ::-1], pairs]).T  # of twins, the later one goes
     local = turn(level.corners(inner) - level.centers[outer, None], -level.yaws[outer, None])
     idle = (np.abs(local) <= level.sizes[outer, None] / 2 + FLUSH / 3).all(axis=(1, 2))
-    idle &= (level.extras[inner] == level.extras[outer]) | (level.extras[inner] == "")
+    idle &= level.extras[inner] == level.extras[outer]
     for does in (STOPS_SHOTS, PUSHES):
         idle &= does[level.kinds[outer]] | ~does[level.kinds[inner]]
     same_top = probe.carries[outer] & (probe.high[outer, 1] - probe.high[inner, 1] < FLUSH)

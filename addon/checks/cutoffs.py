@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..core.jobs import Job, within
+from ..core.jobs import Job
 from ..core.triangles import with_area
 from ..core.witness import point_of
 from ..simulation.bodies import Bodies
@@ -14,19 +14,24 @@ from .finding import Finding
 from .probe import Probe
 
 
-def cut_offs(probe: Probe) -> Job[list[Finding]]:
+def survey_of(probe: Probe) -> Job[Survey | None]:
     ground = probe.world.ground
     triangles = with_area(np.concatenate([ground.terrain, *probe.models.values()]))
-    if not probe.models or not len(triangles) or not len(probe.level):
+    if not probe.models or not len(triangles):
+        return None
+    return (yield from survey(triangles, probe.avatar, ground.plane))
+
+
+def cut_offs(probe: Probe, places: Survey | None) -> Job[list[Finding]]:
+    if places is None or not len(probe.level):
         return []
-    places = yield from within(survey(triangles, probe.avatar, ground.plane), 0, 0.6)
-    walked = yield from within(passage(places, probe, probe.spawn), 0.6, 1)
+    walked = yield from passage(places, probe, probe.spawn)
     return list(as_findings(places, probe, walked.cut_offs))
 
 
 def as_findings(places: Survey, bodies: Bodies, found: list[CutOff]) -> Iterator[Finding]:
     for lost, walk, stop, goal in found:
-        rows = bodies.touching(stop[None], 1.5 * bodies.avatar.radius)[1]
+        rows = bodies.touching(stop[None], 2 * bodies.avatar.radius)[1]
         size = len(lost) * places.cell**2
         message = (
             f"{size:,.0f} square units of floor can be walked to on the model, but not on the "

@@ -64,8 +64,9 @@ def gaps(probe: Probe, pairs: np.ndarray, least: float, most: float) -> list[Gap
     middle = (middles[each, first] + middles[each, last]) / 2
     lengths = reach[each, last] - reach[each, first]
     return [
-        Gap(*pairs[at[n]].tolist(), float(narrowest[n]), middle[n], across[n], float(lengths[n]))
-        for n in np.flatnonzero(~crossing)
+        Gap(a, b, float(narrowest[n]), middle[n], across[n], float(lengths[n]))
+        for n, (a, b) in enumerate(pairs[at].tolist())
+        if not crossing[n]
     ]
 
 

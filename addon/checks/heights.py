@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..core.graph import components, members
 from ..core.kinds import Kind
 from ..core.level import Level, turn
 from ..core.witness import Move, Walk, point_of
@@ -14,6 +15,7 @@ from .flights import bare_tops, flights
 from .probe import Probe
 
 _LOOKS_HIGH_ENOUGH = 0.7  # of the eye's height
+_MOST_TREADS = 400  # more boxes that jam against each other are rubble, and slow to sort out
 _UNEVEN = 3  # risers that differ more than this many times are rough ground, and no stairs
 _HIGHEST_RISER = 0.3  # eye heights: higher blocks are crates, to be jumped onto
 _SIDES = np.array([(0, 0, 1), (0, 0, -1), (1, 0, 0), (-1, 0, 0)])
@@ -106,12 +108,16 @@ def low_ceilings(probe: Probe) -> Iterator[Finding | None]:
 
 def low_walls(probe: Probe) -> Iterator[Finding | None]:
     avatar, level, r = probe.avatar, probe.level, probe.avatar.radius
-    for row in np.flatnonzero(level.kinds == Kind.WALL).tolist():
+    rows = np.flatnonzero(level.kinds == Kind.WALL)
+    tops = [probe.spots(level.box(row), r, most=4) for row in rows.tolist()]
+    owners, spots = rows.repeat([len(own) for own in tops]), np.vstack([np.empty((0, 3)), *tops])
+    places = probe.grounded(spots - UP * avatar.step / 5)
+    proud = spots[:, 1] - places[:, 1]
+    low = np.flatnonzero((proud > avatar.step / 5) & (proud < avatar.step))
+    for group in members(owners, low):
         yield None
+        row, feet = int(owners[group[0]]), places[group]
         box = level.box(row)
-        feet, _ = probe.standing(probe.spots(box, r, most=4))
-        proud = probe.high[row, 1] - feet[:, 1]
-        feet = feet[(proud > avatar.step / 5) & (proud < avatar.step)]
         goals = feet[probe.is_free(feet)][:3] if len(feet) else feet
         for goal, way in [(goal, way) for goal in goals for way in _ways_out(probe, row)[:2]]:
             reach = box.size[::2].min() / 2 + r
@@ -129,24 +135,30 @@ def low_walls(probe: Probe) -> Iterator[Finding | None]:
 
 
 def staircases(probe: Probe) -> Iterator[list[int]]:
-    """Flights that have treads which push, each lowest first."""
+    """Flights that have Tops or that may jam, each lowest first."""
     level, tolerance = probe.level, probe.avatar.radius / 20
-    rows = np.flatnonzero(probe.carries & (level.kinds != Kind.FLOOR))
-    for cluster in probe.clusters(rows, tolerance):
-        if len(cluster) > 1 and probe.pushes[cluster].sum() > 1:
-            for flight in flights([level.box(row) for row in cluster], probe.avatar, tolerance):
-                yield cluster[flight].tolist()
+    treads = probe.carries & (level.kinds != Kind.FLOOR)
+    pairs = probe.pairs(treads, tolerance)
+    rises = np.ptp(probe.high[pairs, 1], axis=1)
+    pairs = pairs[(rises > 0) & (rises < _HIGHEST_RISER * probe.avatar.eye + probe.avatar.step)]
+    suspects = treads & (_may_jam(probe) | (level.kinds == Kind.TOP))
+    near = pairs[suspects[pairs].any(axis=1)]
+    for group in members(components(len(level), *near.T), np.unique(near)):
+        if probe.pushes[group].sum() > 1 and len(group) <= _MOST_TREADS:
+            for flight in flights([level.box(row) for row in group], probe.avatar, tolerance):
+                yield group[flight].tolist()
 
 
-def _may_jam(probe: Probe, flight: list[int]) -> bool:
-    """Whether a pushing tread stands a step above the ground within a radius of its edge."""
-    step, r = probe.avatar.step, probe.avatar.radius
-    rows = np.array([row for row in flight if probe.pushes[row]], int)
-    outline = _OUTLINE * probe.level.sizes[rows, None] + _OUTWARD * 0.95 * r
-    spots = probe.level.centers[rows, None] + turn(outline, probe.level.yaws[rows, None])
-    spots[..., 1] -= probe.avatar.sight
-    rises = probe.high[rows, 1].repeat(len(_OUTLINE)) - probe.grounded(spots)[:, 1]
-    return bool(((rises >= step) & (rises <= step + _HIGHEST_RISER * probe.avatar.eye)).any())
+def _may_jam(probe: Probe) -> np.ndarray:
+    """The rows that push, and stand a riser above the ground within a radius of their edge."""
+    level, step, r = probe.level, probe.avatar.step, probe.avatar.radius
+    rows = np.flatnonzero(probe.pushes & probe.carries)
+    outline = _OUTLINE * level.sizes[rows, None] + _OUTWARD * 0.95 * r
+    spots = level.centers[rows, None] + turn(outline, level.yaws[rows, None])
+    spots[..., 1] -= probe.avatar.sight - step  # so that a buried top is not taken for a riser
+    rises = probe.high[rows, 1:2] - probe.grounded(spots)[:, 1].reshape(spots.shape[:2])
+    jams = (rises >= step) & (rises <= step + _HIGHEST_RISER * probe.avatar.eye)
+    return np.isin(np.arange(len(level)), rows[jams.any(axis=1)])
 
 
 def steep_steps(probe: Probe, stairs: list[list[int]]) -> Iterator[Finding | None]:
@@ -158,7 +170,7 @@ def steep_steps(probe: Probe, stairs: list[list[int]]) -> Iterator[Finding | Non
             len(flight) == 2 and rises[0] >= avatar.step
         ):
             continue  # crates, to be jumped onto
-        if rises.max() > _UNEVEN * rises.min() or not _may_jam(probe, flight):
+        if rises.max() > _UNEVEN * rises.min():
             continue
         tops = bare_tops(Level.of(level.box(row) for row in flight), r / 400)
         stops = [(top.min(axis=0) + top.max(axis=0)) / 2 for top in tops]

@@ -1,15 +1,29 @@
 """Where the colliders and the visible models disagree."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from ..core.level import TRIANGLES
 from ..core.triangles import Samples, sample
 from ..core.witness import Ray, point_of
+from ..simulation.exposure import Exposure
 from ..simulation.rays import MeshRays
+from ..simulation.survey import Survey
 from .finding import Finding, Fix
 from .probe import Probe
+
+Allowance = Callable[[np.ndarray, np.ndarray], np.ndarray]
+_FAR_OFF = 2  # a fit's own coarse tolerance, and as much again for its corners
+
+
+def allowance_of(probe: Probe, survey: Survey | None) -> Allowance:
+    """For points and the way that each looks: how far apart a box and the model may be there."""
+    least = probe.avatar.radius / 2
+    if survey is None or not survey.on_floor.any():
+        return lambda points, _: np.full(len(points), least)
+    exposure = Exposure(least, probe.avatar, survey)
+    return lambda points, ways: _FAR_OFF * exposure.tolerances(points, ways) - least
 
 
 def _spread(probe: Probe, triangles: np.ndarray) -> Samples:
@@ -22,13 +36,18 @@ def _spread(probe: Probe, triangles: np.ndarray) -> Samples:
     return Samples(*(values[keep] for values in samples))
 
 
-def uncovered(probe: Probe) -> Iterator[Finding | None]:
+def uncovered(probe: Probe, allowance: Allowance) -> Iterator[Finding | None]:
     r, every = probe.avatar.radius, np.ones(len(probe.level), bool)
+    boxes = None
     for name, triangles in probe.models.items():
         yield None
         points, normals, areas = _spread(probe, triangles)
         gaps = probe.distances(points, every)
         bare = gaps > r / 2
+        if areas[bare].sum() >= 2 * r * r:
+            boxes = boxes or MeshRays.of(probe.level.corners()[:, TRIANGLES].reshape(-1, 3, 3))
+            allowed = np.minimum(*(allowance(points[bare], normals[bare] * n) for n in (1, -1)))
+            bare[bare] = (allowed < np.inf) & boxes.is_clear(points[bare], allowed.clip(max=1e9))
         if areas[bare].sum() >= 2 * r * r:
             at = np.flatnonzero(bare)[
                 np.linalg.norm(points[bare] - points[bare].mean(axis=0), axis=1).argmin()
@@ -41,7 +60,7 @@ def uncovered(probe: Probe) -> Iterator[Finding | None]:
             )
 
 
-def invisible_walls(probe: Probe) -> Iterator[Finding | None]:
+def invisible_walls(probe: Probe, allowance: Allowance) -> Iterator[Finding | None]:
     if not probe.models:
         return
     level, avatar, r = probe.level, probe.avatar, probe.avatar.radius
@@ -60,7 +79,11 @@ def invisible_walls(probe: Probe) -> Iterator[Finding | None]:
         open_air = probe.distances(outside, felt_by_any) > 0
         # A face that looks at the inside of a model, or at the ground, is not in open air.
         open_air &= ~(seen.distances(outside, normals[bare]) < r) & (normals[bare, 1] > -0.5)
-        if areas[bare := bare[open_air]].sum() >= r * r:
+        if areas[bare := bare[open_air]].sum() < r * r:
+            continue
+        allowed = allowance(points[bare], normals[bare])
+        noticed = (allowed < np.inf) & seen.is_clear(points[bare], allowed.clip(max=1e9))
+        if areas[bare := bare[noticed]].sum() >= r * r:
             at = bare[np.linalg.norm(points[bare] - points[bare].mean(axis=0), axis=1).argmin()]
             ray = Ray(point_of(points[at] + normals[at] * r / 2), point_of(-normals[at]), r)
             found[row] = points[at], ray if stops[row] else probe.walk(points[at], wait=1.0)

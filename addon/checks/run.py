@@ -26,7 +26,9 @@ def check_level(probe: Probe, known: Sequence[Finding] = ()) -> Job[list[Finding
     reach = Reach(probe)
     yield from within(reach.build(), 0, 0.3)
     stairs = list(heights.staircases(probe))
-    found = yield from within(cutoffs.cut_offs(probe), 0.3, 0.4)
+    survey = yield from within(cutoffs.survey_of(probe), 0.3, 0.35)
+    found = yield from within(cutoffs.cut_offs(probe, survey), 0.35, 0.4)
+    allowance = looks.allowance_of(probe, survey)
     # Each yields None now and then, so that a long check can be stopped.
     checks: list[Iterator[Finding | None]] = [
         seams.seams(probe),
@@ -41,8 +43,8 @@ def check_level(probe: Probe, known: Sequence[Finding] = ()) -> Job[list[Finding
         barriers.shoot_throughs(probe, {row for flight in stairs for row in flight}),
         barriers.tunnels(probe),
         barriers.redundant_boxes(probe),
-        looks.invisible_walls(probe),
-        looks.uncovered(probe),
+        looks.invisible_walls(probe, allowance),
+        looks.uncovered(probe, allowance),
         places.pits(probe, reach, found),
         places.unreachable_floors(probe, reach, found),
     ]

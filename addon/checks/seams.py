@@ -8,7 +8,7 @@ import numpy as np
 from ..core.editing import OVERLAP, is_parallel
 from ..core.kinds import Kind
 from ..core.level import Box, turn
-from ..core.weld import FLUSH, holds
+from ..core.weld import FLUSH, holds, spans
 from ..core.witness import Move, Ray, Walk, point_of
 from ..simulation.bodies import UP
 from .finding import Finding, Fix
@@ -43,9 +43,9 @@ def _through(probe: Probe, box: Box, other: Box, axis: int) -> int | None:
     thin, long = sorted({0, 1, 2} - {axis}, key=lambda n: (box.size[n], n == 1))
     if axis != 1 and box.size[1] >= 0.9 * probe.avatar.eye:
         thin, long = 2 - axis, 1
-        spans = [b.corners() @ _axes(box)[thin] for b in (box, other)]
+        sides = [b.corners() @ _axes(box)[thin] for b in (box, other)]
         if (
-            np.abs(np.sort(spans[0]) - np.sort(spans[1])).max() < FLUSH
+            np.abs(np.sort(sides[0]) - np.sort(sides[1])).max() < FLUSH
             and box.size[axis] >= box.size[thin]
         ):
             return thin  # however thick, it carries on the same wall
@@ -182,7 +182,7 @@ def _heading(box: Box) -> float:
 
 def _flush_sides(a: Box, b: Box) -> list[int]:
     """The sides, 0 or 1, on which two walls in a line share a face."""
-    (low, high), (other_low, other_high) = spans = [box.span_at(_heading(a)) for box in (a, b)]
+    (low, high), (other_low, other_high) = both = [box.span_at(_heading(a)) for box in (a, b)]
     in_line = is_parallel(a.yaw, b.yaw) and other_high[0] - other_low[0] >= 0.999 * (
         other_high[2] - other_low[2]
     )
@@ -190,15 +190,15 @@ def _flush_sides(a: Box, b: Box) -> list[int]:
     stacked = min(high[1], other_high[1]) - max(low[1], other_low[1]) < FLUSH
     if not in_line or not meet or stacked:
         return []
-    return [side for side in (0, 1) if abs(spans[0][side, 2] - spans[1][side, 2]) < FLUSH]
+    return [side for side in (0, 1) if abs(both[0][side, 2] - both[1][side, 2]) < FLUSH]
 
 
 def _merging(boxes: dict[int, Box], changes: dict[int, Box | None]) -> Fix:
     """One box along the whole run, listed first, in place of those that it holds."""
     yaw = _heading(next(iter(boxes.values())))
-    spans = np.array([box.span_at(yaw) for box in boxes.values()])
-    low, high = spans[:, 0].max(axis=0), spans[:, 1].min(axis=0)
-    low[0], high[0] = spans[:, 0, 0].min(), spans[:, 1, 0].max()
+    ends = np.array([box.span_at(yaw) for box in boxes.values()])
+    low, high = ends[:, 0].max(axis=0), ends[:, 1].min(axis=0)
+    low[0], high[0] = ends[:, 0, 0].min(), ends[:, 1, 0].max()
     kinds = {box.kind for box in boxes.values()}
     kind = kinds.pop() if len(kinds) == 1 else Kind.TOP if Kind.TOP in kinds else Kind.WALL
     leader = Box.spanning(low, high, yaw, kind)
@@ -267,6 +267,9 @@ def snags(probe: Probe) -> Iterator[Finding | None]:
     pairs = probe.pairs(probe.pushes, FLUSH)
     pairs = pairs[is_parallel(*probe.level.yaws[pairs].T)]
     tall = probe.level.sizes[pairs, 1].min(axis=1) >= probe.avatar.step
+    (low, high), half = spans(probe.level, *pairs.T), probe.level.sizes[pairs[:, 0]] / 2
+    offsets = np.minimum(np.abs(low + half), np.abs(high - half))[:, ::2]
+    tall &= offsets.min(axis=1, initial=np.inf) < 2 * FLUSH
     runs: dict[int, set[int]] = {}
     flush = []
     for a, b in pairs[tall].tolist():

@@ -107,3 +107,18 @@ def touching(low: np.ndarray, high: np.ndarray, gap: float) -> np.ndarray:
     """Each pair of rows whose bounds come within `gap`, lower row first, shaped (n, 2)."""
     first, second = Grid(low, high, np.arange(len(low))).overlapping(low - gap, high + gap)
     return np.column_stack([first, second])[first < second]
+
+
+def voxel_keys(points: np.ndarray, size: np.ndarray | float) -> np.ndarray:
+    """A hash of the cube that each point is in."""
+    cells = np.floor(points / np.reshape(size, (-1, 1)) + 0.37).astype(np.int64)
+    return cells @ np.array([0x2545F4914F6CDD1D, 0x14057B7EF767814F, 0x5851F42D4C957F2D], np.int64)
+
+
+def distinct(
+    points: np.ndarray, ways: np.ndarray, size: np.ndarray | float
+) -> tuple[np.ndarray, np.ndarray]:
+    """One row for each cube and rough direction, and for every row the one that stands for it."""
+    keys = voxel_keys(points, size) + voxel_keys(ways, 0.5) * 31
+    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    return first, inverse

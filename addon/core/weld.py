@@ -70,7 +70,7 @@ def _pairs(level: Level, owners: np.ndarray, gap: float) -> np.ndarray:
     rows = np.flatnonzero(owners >= 0)
     if not len(rows) or (owners[rows] == owners[rows[0]]).all():
         return np.empty((0, 2), np.int64)
-    pairs = rows[touching(*(side[rows] for side in level.bounds), gap)]
+    pairs = rows[touching(level.bounds[0][rows], level.bounds[1][rows], gap)]
     return pairs[owners[pairs[:, 0]] != owners[pairs[:, 1]]]
 
 

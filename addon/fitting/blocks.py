@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..core.graph import components, members
+from ..core.grid import voxel_keys
 from ..core.level import Box
 from .compact.voxels import exactly
 from .compact.yaws import wall_yaws
 from .config import Config, noise
-from .facets import voxel_keys
 
 _LEAST_SIZE = 3  # radii across: a smaller part is trim, which another box takes along
 _LEAST_FACES, _MOST_FACES = 10, 2000  # triangles: a box with no underside, and a building

@@ -25,9 +25,11 @@ _BATCH = 50_000  # places at a time
 _CLEAR = 0.05  # step heights that a sunk wall stays below where it would push, as feet may dip
 _ON_TREAD = 0.75  # cells from a place: less than its distance from any wall
 _LOWERED = 0.3  # floor tolerances: the most that a box on a slope gives way
-_WIDER = 1.08  # radii: a body that also fills the space between two stances
+_WIDER = 1.02  # radii: a little room to spare
 _NOTCHED = 3  # a box this many times larger than its jam is cut there, not sunk whole
-_STANCES = np.array([(x, 0, z) for x in (-1, 0, 1) for z in (-1, 0, 1)]) / 3  # in one cell
+_STANCES = (
+    np.array([(-3, 0, -1), (-1, 0, 3), (1, 0, -3), (3, 0, 1)]) / 8
+)  # in a cell, no two in line
 
 
 def tagged(level: Level, owners: np.ndarray, survey: Survey, config: Config) -> Level:
@@ -114,33 +116,39 @@ def unjammed(level: Level, survey: Survey, config: Config, ground: Ground) -> li
     keeps the player out at the sides.
     """
     radius = config.avatar.radius * _WIDER
+    avatar, tops = config.avatar, level.bounds[1][:, 1]
+    most = _LOWERED * config.wall_tolerance * config.floor_share
+    rows, jams, sloped = _jams(level, survey, config, ground, most)
     # On a slope a box's height is only approximate anyway, so a small jam just lowers it.
-    rows, jams, sloped = _jams(level, survey, config, ground)
     drops = np.zeros(len(level))
-    np.maximum.at(drops, rows, level.bounds[1][rows, 1] - _harmless(jams, config.avatar))
-    drops[drops > _LOWERED * config.wall_tolerance * config.floor_share] = 0
-    drops[rows[~sloped]] = 0
+    np.maximum.at(drops, rows, tops[rows] - _harmless(jams, avatar))
+    drops[drops > most] = drops[rows[~sloped]] = 0
     level = replace(level, centers=level.centers - UP * drops[:, None])
-    rows, jams, sloped = (
-        _jams(level, survey, config, ground) if drops.any() else (rows, jams, sloped)
-    )
+    order = np.argsort(tops)
+    under = order[np.searchsorted(tops[order], jams[:, 1]).clip(max=len(tops) - 1)]
+    jams[:, 1] -= drops[under] * (tops[under] == jams[:, 1])
+    left = level.bounds[1][rows, 1] - jams[:, 1] >= avatar.step * (1 - _CLEAR / 2)
+    rows, jams, sloped = rows[left], jams[left], sloped[left]
 
     sunk = np.full(len(level), np.inf)
     np.minimum.at(sunk, rows, _harmless(jams, config.avatar))
-    found = [[box] for box in _underpinned(level, sunk, config.wall_tolerance).boxes()]
+    found = [[box] for box in _underpinned(level, sunk, config.wall_tolerance, avatar.step).boxes()]
     for group in members(rows, np.arange(len(rows))):
         row = int(rows[group[0]])
-        found[row] = _eased(
+        found[row] = eased(
             found[row][0], jams[group], radius + survey.cell / 3, not sloped[group].any(), config
         )
     return found
 
 
-def _jams(level: Level, survey: Survey, config: Config, ground: Ground) -> tuple[np.ndarray, ...]:
-    """Where a tread ahead pushes a player: its row, the feet, and whether they are on a slope."""
+def _jams(
+    level: Level, survey: Survey, config: Config, ground: Ground, margin: float
+) -> tuple[np.ndarray, ...]:
+    """Where a tread ahead pushes a player, or nearly: its row, the feet, and if on a slope."""
     avatar, slack = config.avatar, _SLACK * config.wall_tolerance * config.floor_share
-    bodies = Bodies(World(level, avatar, ground))
-    rising = np.flatnonzero(survey.crest - survey.trough > avatar.step / 4)
+    least = max(avatar.step * (1 - _CLEAR / 2) - margin, 1e-3)
+    bodies = Bodies(World(level, replace(avatar, step=least), ground))
+    rising = np.flatnonzero(survey.crest - survey.trough > avatar.step / 2)
     # Only a box that the way leads over is a tread. Others are beside it, and meant to push.
     places, rows, gaps = _tops_near(level, survey, rising, slack, slack)
     is_tread = np.zeros(len(level), bool)
@@ -151,30 +159,41 @@ def _jams(level: Level, survey: Survey, config: Config, ground: Ground) -> tuple
         feet = bodies.grounded(survey.feet[part, None] + _STANCES * survey.cell)
         places = np.repeat(part, len(_STANCES))
         # Off the side of a stair, the ground is the floor below.
-        on_course = feet[:, 1] >= survey.trough[places] - slack
+        on_course = feet[:, 1] >= survey.feet[places, 1] - slack - survey.cell / 2
         feet, places = feet[on_course], places[on_course]
-        at, rows = bodies.touching(feet, avatar.radius * _WIDER)
-        toward = unit((level.nearest(rows, feet[at]) - feet[at]) * (1, 0, 1)) @ WAYS.T
+        at, rows = bodies.touching(feet, avatar.radius + survey.cell / 2)
+        at, rows = at[is_tread[rows]], rows[is_tread[rows]]
+        # The ground that counts is where the player would be stopped, between two stances.
+        offsets = (level.nearest(rows, feet[at]) - feet[at]) * (1, 0, 1)
+        spare = (np.linalg.norm(offsets, axis=1, keepdims=True) - avatar.radius * _WIDER).clip(0)
+        feet, places = bodies.grounded(feet[at] + unit(offsets) * spare), places[at]
+        toward = unit(offsets) @ WAYS.T
         way_up = np.where(
-            (toward > 0.3) | ~toward.any(axis=1, keepdims=True), survey.ahead[places[at]], -np.inf
+            (toward > 0.3) | ~toward.any(axis=1, keepdims=True), survey.ahead[places], -np.inf
         )
         ahead = bodies.high[rows, 1] <= way_up.max(axis=1, initial=-np.inf) + slack
-        ahead &= is_tread[rows] & (bodies.high[rows, 1] - feet[at, 1] <= highest)
-        faces = survey.faces[places[at[ahead]]]
+        rises = bodies.high[rows, 1] - feet[:, 1]
+        ahead &= feet[:, 1] >= survey.feet[places, 1] - slack - survey.cell / 2
+        ahead &= (rises >= least) & (rises <= highest)
+        faces = survey.faces[places[ahead]]
         sloped = (faces >= 0) & (np.abs(survey.normals[faces, 1]) < LEVEL)
-        found.append((rows[ahead], feet[at[ahead]], sloped))
+        found.append((rows[ahead], feet[ahead], sloped))
     return tuple(map(np.concatenate, zip(*found)))
 
 
-def _underpinned(level: Level, sunk: np.ndarray, slack: float) -> Level:
+def _underpinned(level: Level, sunk: np.ndarray, slack: float, step: float) -> Level:
     """With each box that stands on a tread reaching down to where that tread's Wall will be."""
     (low, high), treads = level.bounds, np.flatnonzero(sunk < np.inf)
-    others = Grid(low, high, np.flatnonzero(sunk == np.inf))
+    others = Grid(low, high, np.arange(len(level)))
     at, rows = others.overlapping(low[treads], high[treads] + UP * slack)
     treads = treads[at]
-    stands = (low[rows, 1] > sunk[treads] - OVERLAP) & (high[rows, 1] > high[treads, 1] + slack)
+    stands = (low[rows, 1] > sunk[treads] - OVERLAP) & (high[rows, 1] > high[treads, 1] + FLUSH)
     for pair in ((rows, treads), (treads, rows)):
         stands &= separations(level, *pair)[:, ::2].max(axis=1, initial=-np.inf) < 0
+    # What only overlaps a tread would hang in the air beside it, so it goes no farther than a step.
+    above = level.centers[rows] * (1, 0, 1) + UP * level.centers[treads, 1:2]
+    stands &= (level.distances(treads, above) == 0) | (low[rows, 1] - sunk[treads] < step)
+    stands &= low[rows, 1] - sunk[treads] < 2 * step
     below = np.zeros((len(level), 3))
     np.maximum.at(below[:, 1], rows[stands], (low[rows, 1] - sunk[treads] + OVERLAP)[stands])
     return grown(level, below, below * 0)
@@ -185,7 +204,7 @@ def _harmless(feet: np.ndarray, avatar: Avatar) -> np.ndarray:
     return feet[:, 1] + avatar.step * (1 - _CLEAR) - 2 * 10.0**-DECIMALS
 
 
-def _eased(box: Box, jams: np.ndarray, radius: float, has_ends: bool, config: Config) -> list[Box]:
+def eased(box: Box, jams: np.ndarray, radius: float, has_ends: bool, config: Config) -> list[Box]:
     """A tread of built stairs `has_ends` that may be part of the walls beside it, and stay."""
     low, high = box.span()
     top = _harmless(jams, config.avatar).min()

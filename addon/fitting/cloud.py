@@ -28,7 +28,7 @@ class Cloud:
         self._rows = np.pad(order, (0, spare), constant_values=-1).reshape(-1, _LEAF)
         order = np.pad(order, (0, spare), "edge")
         low, high = (points[order] + side * margins[order, None] for side in (-1, 1))
-        self._tiers = []
+        self._tiers: list[np.ndarray] = []
         for count in (_LEAF, _BRANCH):
             low, high = (
                 low.reshape(-1, count, 3).min(axis=1),

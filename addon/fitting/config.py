@@ -13,11 +13,9 @@ LEAST_FLOOR_TOLERANCE = 0.3  # tolerances: an avatar with no step must not get e
 PIECE_TOLERANCE = 0.02  # of a small piece's diagonal: it is looked at more closely than a level
 LEAST_OPENING = 0.1  # radii: a narrower gap is a crack, and not meant
 
-# Far from any player the tolerance grows, since nothing but a stray shot gets there.
-COARSENING = 0.2  # tolerance added for each unit of distance from the nearest player's body
-COARSEST = 8  # tolerances: the most that it grows to
-
 COMPACT = 30  # radii: a piece with a longer diagonal is a level, or a part of one
+BUILDING = 70  # radii: the same, for a piece with as much square area as
+BUILT = 0.92  # this share of it all
 PROP = 1.5  # eye heights: the longest side of a crate, a barrel or a torch
 PROP_BOXES = 4
 FURNITURE_BOXES = 6  # for a chair or a small table, which can be shot through
@@ -54,6 +52,11 @@ class Config:
         """The tolerance of walkable ground, as a share of that of walls."""
         share = FLOOR_TOLERANCE * self.avatar.step / (TOLERANCE * self.avatar.radius)
         return min(max(share, LEAST_FLOOR_TOLERANCE), 1.0)
+
+    @property
+    def is_loosened(self) -> bool:
+        """Whether the designer may want fewer boxes than an exact copy has."""
+        return bool(self.tolerance or self.opening) or self.detail > 1
 
     @property
     def least_opening(self) -> float:

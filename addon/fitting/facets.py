@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.grid import runs
+from ..core.grid import distinct, runs, voxel_keys
 from ..core.triangles import LEVEL, normals_and_areas
 from ..simulation.rays import unit
 
@@ -124,18 +124,3 @@ class Surface:
         once = distinct(points, outward[edges], spacing / 2)[0]
         edges = edges[once]
         return Creases(points[once], faces[edges], outward[edges], along[edges])
-
-
-def voxel_keys(points: np.ndarray, size: np.ndarray | float) -> np.ndarray:
-    """A hash of the cube that each point is in."""
-    cells = np.floor(points / np.reshape(size, (-1, 1)) + 0.37).astype(np.int64)
-    return cells @ np.array([0x2545F4914F6CDD1D, 0x14057B7EF767814F, 0x5851F42D4C957F2D], np.int64)
-
-
-def distinct(
-    points: np.ndarray, ways: np.ndarray, size: np.ndarray | float
-) -> tuple[np.ndarray, np.ndarray]:
-    """One row for each cube and rough direction, and for every row the one that stands for it."""
-    keys = voxel_keys(points, size) + voxel_keys(ways, 0.5) * 31
-    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-    return first, inverse

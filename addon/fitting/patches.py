@@ -10,6 +10,7 @@ import copy
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -17,12 +18,13 @@ from ..core.level import Box, turn
 from ..core.triangles import LEVEL
 from ..simulation.rays import Nearest
 from ..simulation.survey import STEEPEST
+from .bands import Bands
 from .cloud import Cloud
 from .compact.yaws import wall_yaws
 from .facets import Surface
 from .shell import Air, Samples, Shell
 
-_TRIES = 18  # boxes tried for each one taken
+_TRIES = 12  # boxes tried for each one taken
 _WINDOW = 10  # tolerances: how far they grow at first. The best then go on
 _FLATTENING = 0.4  # how much less far they grow along the normal
 _FINALISTS = 3  # on a flat face, which may go on for long
@@ -35,6 +37,8 @@ _ELSEWHERE = 0.3  # the worth of a box that misses its seed, which is then left 
 _SIDEWAYS = 0.35  # how much a face counts as looking at air that it only passes
 _NEARLY_LEVEL = 0.98  # of a normal: such ground has no clear downhill
 _RAMP = 3  # tolerances: a narrower sloping face is a bevel
+_ALIKE = 0.8  # between two normals of what one box may cover
+_SIDES = [0, 2, 3, 5]
 _BUMPS = math.radians(10)
 _HAIR = 1e-3  # tolerances: rounding
 
@@ -46,6 +50,7 @@ class Patch:
     extent: np.ndarray
     facing: np.ndarray  # 1 for the faces that trim may stand out from
     fronts: dict[int, float]  # where those would lie in the seed's face
+    is_band: bool = False  # one of an even slope's steps, which are all kept
 
     @classmethod
     def of(cls, box: Box) -> "Patch":
@@ -57,7 +62,8 @@ class Patch:
         return Box(self.origin + middle, self.extent[:3] + self.extent[3:], self.yaw)
 
 
-def _axes(yaws: np.ndarray) -> np.ndarray:
+@lru_cache(maxsize=8)
+def _axes(yaws: tuple[float, ...]) -> np.ndarray:
     axes = np.zeros((len(yaws), 6, 4), np.float32)
     axes[:, 3, 0] = axes[:, 5, 2] = np.cos(yaws)
     axes[:, 5, 0] = np.sin(yaws)
@@ -72,8 +78,9 @@ def _outward(vectors: np.ndarray, yaws: np.ndarray) -> np.ndarray:
 
     A fourth column is subtracted from all six.
     """
-    found = _axes(yaws).reshape(-1, 4)[:, : vectors.shape[1]] @ vectors.astype(np.float32).T
-    return found.reshape(len(yaws), 6, -1)
+    # Box by box, since BLAS would start threads for one large product, and lose time by it.
+    columns = np.ascontiguousarray(vectors.T, np.float32)
+    return np.matmul(_axes(tuple(yaws.tolist()))[..., : len(columns)], columns)
 
 
 def inflate(
@@ -87,7 +94,8 @@ def inflate(
     """Moves all faces out at their rates. At each point of air, a face stops short of it.
 
     That is one which has only just got there and looks its way, so that a box is not cut short
-    sideways by the air in front of it. Takes several boxes at once. Gives their extents, and the point that stopped each face, or -1.
+    sideways by the air in front of it. Takes several boxes at once. Gives their extents, and the
+    point that stopped each face, or -1.
     """
     extents, stops = limit.copy(), np.full(limit.shape, -1)
     if not air.shape[2]:
@@ -96,22 +104,23 @@ def inflate(
     times *= (1 / rates[..., None]).astype(np.float32)
     swallowed = times.max(axis=1)
     np.putmask(swallowed, (air >= limit[..., None].astype(np.float32)).any(axis=1), np.inf)
-    boxes = np.arange(len(air))
-    axes = _axes(yaws)[..., :3]
+    boxes, axes = np.arange(len(air)), _axes(tuple(yaws.tolist()))[..., :3]
     while True:
         first = swallowed.argmin(axis=1)
         met = swallowed[boxes, first] < np.inf
-        if not met.any():
-            break
-        looks = np.matmul(axes, ways[first, :, None])[..., 0].clip(0) + _SIDEWAYS
-        lateness = times[boxes, :, first]
-        faces = np.where(
-            lateness.max(axis=1, keepdims=True) > 0, lateness * looks, lateness
-        ).argmax(axis=1)
-        at = np.where(met, air[boxes, faces, first], np.inf)
-        extents[boxes[met], faces[met]], stops[boxes[met], faces[met]] = at[met], first[met]
-        np.putmask(swallowed, air[boxes, faces] >= at[:, None], np.inf)
-    return extents, stops
+        if not met.all():  # those boxes are done
+            if not met.any():
+                return extents, stops
+            live, first = np.flatnonzero(met), first[met]
+        else:
+            live = boxes
+        looks = np.matmul(axes[live], ways[first, :, None])[..., 0].clip(0) + _SIDEWAYS
+        lateness = times[live, :, first]
+        faces = np.where(lateness > 0, lateness * looks, lateness).argmax(axis=1)
+        at = air[live, faces, first]
+        extents[live, faces], stops[live, faces] = at, first
+        for box, face, place in zip(live.tolist(), faces.tolist(), at):
+            np.putmask(swallowed[box], air[box, face] >= place, np.inf)
 
 
 class Needs:
@@ -136,9 +145,10 @@ class Needs:
         slack *= reach.take(rows).astype(np.float32)
         return np.subtract(_outward(points.take(rows, axis=0) - origin, yaws), slack, out=slack)
 
-    def near(self, patch: Patch) -> tuple[np.ndarray, np.ndarray]:
+    def near(self, patch: Patch, rows: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The samples that a patch covers, and their demands."""
-        rows = self.cloud.near(patch.origin, patch.yaw, -patch.extent[:3], patch.extent[3:])
+        if rows is None:
+            rows = self.cloud.near(patch.origin, patch.yaw, -patch.extent[:3], patch.extent[3:])
         [demands] = self.demands(rows, patch.origin, np.array([patch.yaw]), patch.facing[None])
         held = (demands <= patch.extent[:, None]).all(axis=0)
         return rows[held], demands.compress(held, axis=1)
@@ -149,7 +159,7 @@ class Needs:
             self.times[self.near(patch)[0]] += 1
 
     def loosened(self, factor: float) -> "Needs":
-        """The same samples, which a box may be farther from. On level ground, feet would show it."""
+        """The same samples, which a box may be farther from, unless feet would show it."""
         loose = copy.copy(self)
         steepness = np.linalg.norm(self.samples.normals[:, ::2], axis=1) / _SLOPED
         factors = 1 + (factor - 1) * (1.5 * steepness - 0.5).clip(0, 1)
@@ -162,9 +172,10 @@ class Needs:
 
 
 class Grower:
-    def __init__(self, surface: Surface, shell: Shell, finest: float) -> None:
+    def __init__(self, surface: Surface, shell: Shell, finest: float, bands: Bands) -> None:
         self.surface, self._finest = surface, finest
         self._diagonal = float(np.linalg.norm(np.ptp(surface.triangles, axis=(0, 1))))
+        self._bands = bands
         self.avoid(shell.air)
         creases = shell.creases
         level = np.abs(creases.along[:, 1]) < 0.7
@@ -217,7 +228,9 @@ class Grower:
         rows = rows[needs.times[rows] == 0]
         # A seed at the rim of what is covered makes a poor box, so try its neighbours too.
         gaps = np.linalg.norm(samples.points[rows] - origin, axis=1)
-        alike = (samples.normals[rows] @ samples.normals[seed] > 0.8) & (gaps < window / 2)
+        alike = (np.einsum("ij,j->i", samples.normals[rows], samples.normals[seed]) > _ALIKE) & (
+            gaps < window / 2
+        )
         seeds = rng.choice(rows[alike], _TRIES)
         seeds[:2] = seed
         yaws = self._yaws(samples, seeds)
@@ -235,21 +248,32 @@ class Grower:
         depths = np.where(rng.random((_TRIES, 6)) < 0.5, 0.5, _WINDOW) * self._finest
         limit = np.where(facing, np.minimum(limit, at + depths), limit)
 
+        if band := self._bands.about(samples.facets.faces[seed], origin):
+            # An even slope gets even steps.
+            yaws[:] = yaw[0]
+            normals, start = np.tile(normal[:, 0], (_TRIES, 1)), np.zeros((_TRIES, 6))
+            downhill = normals[0, _SIDES].argmax()
+            start[:, [4, _SIDES[downhill]]] = limit[:, [4, _SIDES[downhill]]] = band
+            rates[:] = 1 / (np.abs(normals) + 0.01)  # so that it spans the whole width
+            start[:, 1] = max(-band[0], 0)
         near = self._cloud.near(origin, yaw[0], -corner, corner)
         extents, stops = inflate(
             self._air_about(near, origin, yaws), self._air.ways[near], yaws, start, rates, limit
         )
         stops = np.append(near, -1)[stops]
+        held_back = start[0] == limit[0]
         held = (needs.demands(rows, origin, yaws, facing) <= extents[..., None]).all(axis=1)
-        gains = held @ needs.weights[rows] * np.where(held[:, rows == seed][:, 0], 1, _ELSEWHERE)
+        gains = np.einsum("ij,j->i", held, needs.weights[rows]) * np.where(
+            np.take(held, (rows == seed).argmax(), axis=1), 1, _ELSEWHERE
+        )
         finalists = np.argsort(-gains, kind="stable")[:_FINALISTS]
         is_open = ((stops < 0) & (facing == 0))[finalists].any() and facing.any()
         found = []
         for n in finalists[: _FINALISTS if is_open else 1]:
             sides = np.abs(normals[n]) if samples.two_sided[seeds[n]] else normals[n]
             fronts = {face: at[n, face] for face in np.flatnonzero(sides > LEVEL).tolist()}
-            patch = Patch(origin, yaws[n], extents[n], facing[n], fronts)
-            found.append(self._finished(needs, patch, stops[n], rates[n]))
+            patch = Patch(origin, yaws[n], extents[n], facing[n], fronts, band is not None)
+            found.append(self._finished(needs, patch, stops[n], rates[n], held_back))
         return max(found, key=lambda item: needs.open_weights(item[1]).sum())
 
     def _yaws(self, samples: Samples, seeds: np.ndarray) -> np.ndarray:
@@ -270,7 +294,12 @@ class Grower:
         return _outward(self._cubes.take(rows, axis=0) - np.append(origin, 0), yaws)
 
     def _finished(
-        self, needs: Needs, patch: Patch, stops: np.ndarray, rates: np.ndarray
+        self,
+        needs: Needs,
+        patch: Patch,
+        stops: np.ndarray,
+        rates: np.ndarray,
+        held_back: np.ndarray,
     ) -> tuple[Patch, np.ndarray]:
         """Grown on beyond the window while there is surface, and then drawn in to that surface."""
         yaws = np.array([patch.yaw])
@@ -280,7 +309,7 @@ class Grower:
                 return patch, held
             ahead = demands + 2 * needs.radii[held].astype(np.float32)
             onward = (stops < 0) & (ahead.max(axis=1) > 0.8 * patch.extent) & (patch.facing == 0)
-            if not onward.any():
+            if not (onward := onward & ~held_back).any():
                 break
             limit = np.where(onward, 4 * patch.extent, patch.extent)
             near = self._cloud.near(patch.origin, patch.yaw, -limit[:3], limit[3:])
@@ -317,11 +346,17 @@ class Grower:
         own = (gains > 0) | ((normals * patch.facing[:, None]).max(axis=0) > LEVEL)
         rows, normals = (held[own], normals[:, own]) if own.any() else (held, normals)
         [at] = _outward(samples.points[rows] - patch.origin, yaws)
-        corners = self.surface.triangles[samples.facets.faces[rows]].reshape(-1, 3) - patch.origin
-        ends = _outward(corners, yaws).reshape(6, -1, 3).max(axis=2)
+        corners = (
+            self.surface.triangles[samples.facets.faces[rows]].swapaxes(0, 1).reshape(-1, 3)
+            - patch.origin
+        )
+        ends = _outward(corners, yaws).reshape(6, 3, -1).max(axis=1)
         ends = np.minimum(ends, at + 1.5 * needs.radii[rows] * np.sqrt((1 - normals**2).clip(0)))
         ends += (
-            (-8 * normals).clip(0, 1) * _BACKING * samples.reach[rows] * ~samples.two_sided[rows]
+            (-8 * normals).clip(0, 1)
+            * _BACKING
+            * samples.reach[rows]
+            * ~(samples.two_sided[rows] & self.surface.is_square[samples.facets.faces[rows]])
         )
         patch.extent = np.minimum(patch.extent, ends.max(axis=1))
         return held[(demands <= patch.extent[:, None]).all(axis=0)]
@@ -330,7 +365,10 @@ class Grower:
 def pruned(needs: Needs, patches: list[Patch]) -> list[Patch]:
     """Simplify: without the patches that others cover for, or nearly. The largest come first."""
     loosely = needs.loosened(_NEARLY)
-    holdings = [(needs.near(patch)[0], loosely.near(patch)[0]) for patch in patches]
+    holdings = []
+    for patch in patches:
+        nearly = loosely.near(patch)[0]
+        holdings.append((needs.near(patch, nearly)[0], nearly))
     times = np.zeros((2, len(needs.times)), np.int32)
     for held, nearly in holdings:
         times[0, held] += 1
@@ -339,7 +377,10 @@ def pruned(needs: Needs, patches: list[Patch]) -> list[Patch]:
     for number in np.argsort([shares[held].sum() for held, _ in holdings], kind="stable").tolist():
         held, nearly = holdings[number]
         own = shares[nearly[times[0, nearly] == np.isin(nearly, held)]].sum()
-        if own < _SPECK and shares[nearly[times[1, nearly] == 1]].sum() < _SCRAP:
+        if (
+            own < (_SCRAP if patches[number].is_band else _SPECK)
+            and shares[nearly[times[1, nearly] == 1]].sum() < _SCRAP
+        ):
             times[0, held] -= 1
             times[1, nearly] -= 1
         else:

@@ -8,12 +8,13 @@ import numpy as np
 
 from ..core.errors import BadInput
 from ..core.jobs import Job, within
+from ..core.kinds import Kind
 from ..core.level import Box, Level, turn
 from ..core.triangles import bounds, normals_and_areas, with_area
 from ..core.weld import Welded, weld
 from ..simulation.survey import Survey, survey
 from ..simulation.world import Ground
-from . import classify, propose, simplify
+from . import classify, mend, propose, simplify
 from . import config as limits
 from .config import Config
 from .propose import Proposal
@@ -154,7 +155,8 @@ def _classified(
     level = Level.of(box for found in proposals for box in found.boxes)
     level = classify.tagged(level, owners, places, config)
     patchwork = np.array([proposal.is_patchwork for proposal in proposals])[owners]
-    level = simplify.without_cracks(level, patchwork, config)
+    level = mend.without_cracks(level, patchwork, config)
+    level = mend.without_holes(level, patchwork, places, config)
     yield 0.1
     eased = iter(classify.unjammed(level, places, config, Ground(places.plane, surroundings)))
     result = []
@@ -163,10 +165,14 @@ def _classified(
         boxes = [box for family in families for box in (family[:-1] or family)]
         if sunk := [family[-1] for family in families if len(family) > 1]:
             boxes += simplify.without_idle_walls(boxes, sunk, config.wall_tolerance)
-            boxes = simplify.joined(boxes, config)
+            boxes = simplify.joined(boxes, min(config.least_opening, proposal.tolerance))
         progress = 0.2 + 0.8 * number / len(proposals)
-        if proposal.is_patchwork:
-            boxes = yield from within(simplify.mended(boxes, config), progress, progress)
+        if proposal.is_patchwork and boxes:
+            boxes = mend.without_leaks(boxes, places, config)
+            boxes = yield from within(mend.mended(boxes, config), progress, progress)
+        if 0 < config.max_boxes < len(boxes):
+            proposals[number] = proposal._replace(needed=max(proposal.needed, len(boxes)))
+            boxes = sorted(boxes, key=lambda box: box.kind is Kind.WALL)[: config.max_boxes]
         result.append(boxes)
         yield progress
     return result

@@ -6,17 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.jobs import Job, within
-from ..core.level import Box, turn
+from ..checks.flights import treads
+from ..core.jobs import Job, finish, within
+from ..core.level import Box
 from ..core.triangles import normals_and_areas
-from ..simulation.survey import Survey
+from ..simulation.exposure import Exposure
+from ..simulation.survey import Survey, survey
 from . import config as limits
 from . import shapes
+from .bands import Bands
 from .blocks import blocks
 from .compact import voxels
 from .compact.yaws import wall_yaws
 from .config import Config
-from .exposure import Exposure
 from .facets import Surface
 from .patches import Grower, Needs, Patch, pruned
 from .repair import repaired
@@ -24,6 +26,7 @@ from .shell import shell_of
 from .simplify import joined
 from .single import thickened
 
+_MOST_YAWS = 3  # of a building
 _LOOSENING = 1.5  # how much the tolerance grows each time that there are too many boxes
 
 
@@ -50,18 +53,23 @@ def alone(triangles: np.ndarray, config: Config, remoteness: float) -> Job[Propo
     if shapes.is_sealed_room(triangles, avatar):
         return None
     exact = _finished(Proposal(voxels.exactly(triangles, yaws[0], noise, config), fine), config)
-    plain = 1 if config.tolerance or config.opening or config.detail > 1 else limits.PLAIN_BOXES
-    is_large = diagonal > limits.COMPACT * min(coarse / limits.TOLERANCE, 2 * avatar.radius)
-    if is_large or 0 < len(exact.boxes) <= plain:
+    plain = 1 if config.is_loosened else limits.PLAIN_BOXES
+    # A building of a few straight walls may be larger than other compact pieces.
+    square = np.max([shapes.squareness(triangles, yaw) for yaw in yaws[:_MOST_YAWS]], axis=0)
+    areas = normals_and_areas(triangles)[1]
+    is_building = areas[square > shapes.NEARLY_SQUARE].sum() > limits.BUILT * areas.sum()
+    size = diagonal / min(coarse / limits.TOLERANCE, 2 * avatar.radius)  # in radii, by default
+    if size > (limits.BUILDING if is_building else limits.COMPACT) or 0 < len(exact.boxes) <= plain:
         return exact if exact.boxes else None
     climb = shapes.climb_on(triangles, avatar)
-    if exact.boxes and climb.exists:
+    if exact.boxes and (climb.exists or len(treads(exact.boxes, avatar, fine)) == len(exact.boxes)):
         return exact
     yield 0.05
 
-    normals, areas = normals_and_areas(turn(triangles, -yaws[0]))
     boxy = (
-        areas[np.abs(normals).max(axis=1) > shapes.NEARLY_SQUARE].sum() > limits.BOXY * areas.sum()
+        is_building
+        or areas[shapes.squareness(triangles, yaws[0]) > shapes.NEARLY_SQUARE].sum()
+        > limits.BOXY * areas.sum()
     )
     most, tolerance = math.inf, fine
     _, middling, longest = sorted(Box.around(triangles, yaws[0]).size)
@@ -75,10 +83,14 @@ def alone(triangles: np.ndarray, config: Config, remoteness: float) -> Job[Propo
         most = limits.PROP_BOXES
     elif small and middling <= avatar.eye / 2:
         most = limits.FURNITURE_BOXES
-    elif fine < coarse < 2 * fine and areas[np.abs(normals[:, 1]) > 0.7].sum() > areas.sum() / 2:
+    elif (
+        fine < coarse < 2 * fine
+        and areas[np.abs(normals_and_areas(triangles)[0][:, 1]) > 0.7].sum() > areas.sum() / 2
+    ):
         tolerance = coarse
     if most == math.inf and (not boxy or climb.is_ramp):
-        exposure = Exposure(triangles, min(coarse, 2 * fine), avatar)
+        places = finish(survey(triangles, avatar, float(triangles[..., 1].min())))
+        exposure = Exposure(min(coarse, 2 * fine), avatar, places, alone=True)
         return (yield from within(_patchwork(triangles, exposure, config), 0.05, 1))
 
     free = replace(
@@ -96,6 +108,8 @@ def alone(triangles: np.ndarray, config: Config, remoteness: float) -> Job[Propo
         tolerance *= _LOOSENING
     if exact.boxes and len(exact.boxes) <= len(boxes):
         return exact
+    if len(boxes) > voxels.MOST_PARTS / 2:  # it may have run out of boxes
+        return None
     if 0 < config.max_boxes < (needed := len(boxes)):
         squeezed = voxels.roughly(triangles, yaws, tolerance, noise, config)
         boxes, seals = yield from within(squeezed, 0.9, 1)
@@ -103,17 +117,23 @@ def alone(triangles: np.ndarray, config: Config, remoteness: float) -> Job[Propo
     return _finished(Proposal(boxes, tolerance, 0, seals and len(boxes) == 1), config)
 
 
-def in_level(triangles: np.ndarray, survey: Survey, config: Config) -> Job[Proposal]:
+def in_level(triangles: np.ndarray, places: Survey, config: Config) -> Job[Proposal]:
     """The boxes of a large piece: close where players go, and none where they cannot look."""
-    exposure = Exposure(triangles, config.wall_tolerance, config.avatar, survey)
+    exposure = Exposure(config.wall_tolerance, config.avatar, places)
     return (yield from _patchwork(triangles, exposure, config))
 
 
 def _patchwork(triangles: np.ndarray, exposure: Exposure, config: Config) -> Job[Proposal]:
     surface = Surface(triangles)
     shell = yield from within(shell_of(surface, exposure, config), 0, 0.3)
-    needs, grower = Needs(surface, shell.samples), Grower(surface, shell, exposure.finest)
-    patches = [patch for patch in map(Patch.of, blocks(triangles, config)) if grower.allows(patch)]
+    needs, grower = (
+        Needs(surface, shell.samples),
+        Grower(
+            surface, shell, exposure.finest, Bands(surface, exposure.finest * config.floor_share)
+        ),
+    )
+    exact = () if config.is_loosened else blocks(triangles, config)
+    patches = [patch for patch in map(Patch.of, exact) if grower.allows(patch)]
     needs.count(patches)
     for share in grower.cover(needs, patches):
         yield 0.3 + 0.55 * share
@@ -129,7 +149,7 @@ def _finished(proposal: Proposal, config: Config) -> Proposal:
     least = config.thickness or min(limits.THICKNESS, proposal.tolerance)
     only_if_flat = not config.thickness and not proposal.is_patchwork
     boxes = [thickened(box, least, only_if_flat) for box in proposal.boxes]
-    return proposal._replace(boxes=joined(boxes, config))
+    return proposal._replace(boxes=joined(boxes, min(config.least_opening, proposal.tolerance)))
 
 
 def _diagonal(triangles: np.ndarray, yaw: float) -> float:

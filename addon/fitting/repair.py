@@ -5,8 +5,8 @@ import numpy as np
 from ..core.grid import runs
 from ..core.jobs import Job
 from ..core.level import EDGES, Level
+from ..simulation.exposure import Exposure
 from ..simulation.rays import unit
-from .exposure import Exposure
 from .facets import Facets, Surface
 from .patches import Grower, Needs, Patch
 from .shell import Air, Samples, Shell

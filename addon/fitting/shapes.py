@@ -8,17 +8,23 @@ import numpy as np
 from ..core.avatar import Avatar
 from ..core.jobs import finish
 from ..core.level import Box, turn
-from ..core.triangles import LEVEL, bounds
+from ..core.triangles import bounds, normals_and_areas
 from ..simulation.bodies import UP
 from ..simulation.rays import MeshRays, unit
 from ..simulation.survey import survey
 
 NEARLY_SQUARE = math.cos(math.radians(12))  # of a normal along an axis: a weathered face still is
 _FILLED = 0.95  # the share of its bounds that a crate hides, from every side
+_BUMPY = math.cos(math.radians(6))  # of a normal: a floor may be this uneven
 _LEAST_CLIMB = 2.5**2  # square radii of rising ground
 _SPOTS = (np.arange(12) + 0.5) / 12 - 0.5
 _SQUARE = np.stack(np.meshgrid(_SPOTS, _SPOTS), axis=-1).reshape(-1, 2)
 _AROUND = turn((1, 0, 0), np.arange(8) * math.pi / 4)
+
+
+def squareness(triangles: np.ndarray, yaw: float) -> np.ndarray:
+    """How much of each face's normal lies along one axis of a box at that yaw."""
+    return np.abs(turn(normals_and_areas(triangles)[0], -yaw)).max(axis=1)
 
 
 def is_sealed_room(triangles: np.ndarray, avatar: Avatar) -> bool:
@@ -46,10 +52,11 @@ def climb_on(triangles: np.ndarray, avatar: Avatar) -> Climb:
     places = finish(survey(triangles, avatar, float(low[1])))
     grounded = np.isin(places.areas, places.areas[places.feet[:, 1] <= low[1] + avatar.eye])
     rising = grounded & (places.faces >= 0) & (places.crest - places.trough > avatar.step / 2)
+    rising &= places.feet[:, 1] > low[1] + avatar.step * 1.2  # and not just up on to a floor
     rising &= places.on_floor & np.isin(places.areas, places.areas[places.spacious])
     if rising.sum() * places.cell**2 < _LEAST_CLIMB * avatar.radius**2:
         return Climb()
-    sloped = np.abs(places.normals[places.faces[rising], 1]) < LEVEL
+    sloped = np.abs(places.normals[places.faces[rising], 1]) < _BUMPY
     return Climb(True, bool(sloped.mean() > 0.5))
 
 

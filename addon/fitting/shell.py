@@ -4,15 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.grid import distinct
 from ..core.jobs import Job
 from ..core.triangles import LEVEL
+from ..simulation.exposure import HIDDEN, Exposure
 from ..simulation.rays import Nearest, unit
 from ..simulation.survey import STEEPEST
 from .config import Config
-from .exposure import HIDDEN, Exposure
-from .facets import Creases, Facets, Surface, distinct
+from .facets import Creases, Facets, Surface
 
 SPACING = 1.5  # tolerances between samples: a box, two tolerances thick, cannot slip between
+_FLAT_SPACING = 1.8  # times that on a level or plumb face, where a box lies flush
 _PROBE = 8  # tolerances between the first looks at a surface
 _PLAIN = 4  # tolerances from a crease: farther out, a flat face is sampled ever more sparsely
 _CLEAR = 0.85  # of its tolerance: air with less room is beside another surface
@@ -72,13 +74,15 @@ def shell_of(surface: Surface, exposure: Exposure, config: Config) -> Job[Shell]
     probes, looks, assumed = probes.take(shown), looks[shown], assumed[shown]
     spacing = SPACING * assumed.min(axis=1) * _shares(np.abs(surface.normals[probes.faces]), config)
     sloped = ~surface.is_square[probes.faces]
+    spacing[~sloped] *= _FLAT_SPACING
     crowding = (surface.weights(probes) / spacing**2)[sloped].sum() / _MOST_SAMPLES
     spacing *= max(np.sqrt(crowding), 1)
     facets, parents = surface.refined(probes, lambda f, origins: sparse(f, spacing[origins]))
     points, normals = surface.points(facets), surface.normals[facets.faces]
     yield 0.4
 
-    sides, found = looks[parents], []
+    sides = looks[parents]
+    found: list[Air] = []
     for column, side in enumerate((1, -1)):
         ways = normals * side
         unsure = np.flatnonzero((sides[:, column] == HIDDEN) & (assumed[parents, column] < HIDDEN))
@@ -92,7 +96,7 @@ def shell_of(surface: Surface, exposure: Exposure, config: Config) -> Job[Shell]
         yield 0.6 + 0.2 * column
     found.append(_rim_air(surface, creases, exposure))
     bodies = exposure.bodies()
-    found.append(Air(bodies, *np.zeros((1, len(bodies))), bodies * 0, bodies[:, 0] * 0))
+    found.append(Air(bodies, bodies[:, 0] * 0, bodies * 0, bodies[:, 0] * 0))
 
     shown = np.flatnonzero(sides.min(axis=1) < HIDDEN)
     sides, normals = sides[shown], normals[shown]

@@ -8,6 +8,7 @@ from ..checks.cutoffs import as_findings
 from ..checks.finding import Finding
 from ..core.avatar import Avatar
 from ..core.graph import members
+from ..core.grid import voxel_keys
 from ..core.jobs import Job, within
 from ..core.level import Level
 from ..core.witness import Ray, point_of
@@ -16,7 +17,6 @@ from ..simulation.passage import passage
 from ..simulation.rays import unit
 from ..simulation.survey import Survey
 from ..simulation.world import Ground, World
-from .facets import voxel_keys
 
 _NOTICED = 0.5  # radii: a shot is judged only if it would go the same way this far to each side
 _LEAST_FLOOR = 36  # places: fewer are a ledge, and no floor to speak of
@@ -87,7 +87,7 @@ def _duels(survey: Survey, real: np.ndarray, avatar: Avatar) -> tuple[np.ndarray
     rng = np.random.default_rng(0)
     pairs = np.concatenate(
         [
-            among[rng.integers(len(among), size=(40 * _SHOTS, 2))]
+            among[rng.integers(len(among), size=(min(40 * _SHOTS, len(among)), 2))]
             for among in (own, feet)
             if len(among)
         ]

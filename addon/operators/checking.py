@@ -103,7 +103,8 @@ class BUNKER_OT_fix_all(Working):
     def work(self, context: Any) -> Job[str]:
         layer, scene = context.view_layer, context.scene
         report = yield from checking.check(layer)
-        before, tried = report.listed(scene), []
+        before = report.listed(scene)
+        tried: list[Finding] = []
         for _ in range(_MOST_ROUNDS):
             count = len(tried)
             for finding in report.listed(scene):

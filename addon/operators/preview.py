@@ -36,8 +36,6 @@ class _Run:
     """Holds all that a preview borrows from Blender, and gives it back in `stop`."""
 
     def __init__(self, context: Any, first_person: bool, finding: Finding | None) -> None:
-        if not self.replay:
-            refit_if_asked(context)
         snapshot = collect(context.view_layer)
         world = markers.world_of(context.view_layer, snapshot)
         spawn = markers.start(context.view_layer, snapshot)
@@ -212,6 +210,8 @@ class BUNKER_OT_preview(Operator):
         if not context.area or context.area.type != "VIEW_3D":
             return self.execute(context)
         stop_all()
+        if not self.replay:
+            refit_if_asked(context)
         report = checking.reports.get(context.scene.session_uid) if self.replay else None
         self._run = _Run(context, self.first_person, report.shown if report else None)
         context.window_manager.modal_handler_add(self)

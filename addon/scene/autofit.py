@@ -9,6 +9,7 @@ from ..core import axes, editing
 from ..core.jobs import Job, finish, within
 from ..core.kinds import Kind
 from ..core.level import Box
+from ..core.triangles import bounds
 from ..fitting.pipeline import Fit, Piece, auto_fit
 from ..fitting.single import one_box
 from . import cache, colliders, freshness, generated, pieces, records
@@ -73,12 +74,14 @@ def refit(
             Piece(obj.name, soups[obj], pieces.yaw_of(obj), DETAILS[detail or obj.bunker_detail])
             for obj in automatic
         ]
-        others = _surroundings(view_layer, {p: shapes[p] for p in automatic if p in shapes})
+        others = _surroundings(view_layer, {p: soups[p] for p in automatic})
         fit = yield from within(auto_fit(given, config, plane_of(scene), others), 0, 0.9)
         fitted |= zip(automatic, fit.boxes)
         in_level = {piece for piece, is_large in zip(automatic, fit.is_patchwork) if is_large}
     fitted = {piece: fitted[piece] for piece in order}
     made = yield from within(generated.replace(scene, fitted, set(automatic)), 0.9, 1)
+    if any(not obj.visible_get(view_layer=view_layer) for own in made.values() for obj in own):
+        cache.clear()  # Blender does not report edits to hidden objects
     for piece in order:
         if not piece.library:
             piece.bunker_fit, piece.bunker_detail = (
@@ -103,7 +106,6 @@ def remember(
     """Records that these pieces, with that many boxes and those options, are up to date."""
     scene, risers, rows = view_layer.id_data, {}, {}
     if with_neighbours:
-        cache.clear()
         snapshot = cache.current(view_layer)
         risers, rows = freshness.risers(snapshot, scene), snapshot.table.rows
     settings = {}
@@ -138,22 +140,20 @@ def rise_of(scene: Any, way: dict[str, Any]) -> float:
     return way.get("rise") or 0.8 * avatar.step or avatar.eye / 10
 
 
-def _surroundings(view_layer: Any, fitted: dict[Any, records.Shape]) -> np.ndarray:
+def _surroundings(view_layer: Any, soups: dict[Any, np.ndarray]) -> np.ndarray:
     """The other visible models around, above and below these."""
-    shown = [obj for obj in pieces.shown(view_layer) if obj.bunker_role in ("NONE", "GROUND")]
-    if not fitted.keys() & set(shown):  # a kit's source is in no level
-        return pieces.NO_TRIANGLES
-    parts = set(fitted).union(*pieces.groups(list(fitted)).values())
-    others = [obj for obj in shown if obj not in parts and not colliders.is_collider(obj)]
-    reach = np.array([1, 1, np.inf]) * _NEARBY * view_layer.id_data.bunker.eye
-    low, high = (np.array([shape[n] for shape in fitted.values()]) for n in (3, 4))
-    low, high = low - reach, high + reach
-    near = [
+    if not any(piece.visible_get(view_layer=view_layer) for piece in soups):
+        return pieces.NO_TRIANGLES  # a kit's source is in no level
+    ends = axes.to_blender([bounds(soup) for soup in soups.values()])
+    reach = np.array([1, 1, 1e6]) * _NEARBY * view_layer.id_data.bunker.eye
+    low, high = ends.min(axis=1) - reach, ends.max(axis=1) + reach
+    parts = set(soups).union(*pieces.groups(list(soups)).values())
+    others = [
         obj
-        for obj, shape in pieces.shapes(view_layer, others, False).items()
-        if ((shape.low <= high) & (shape.high >= low)).all(axis=1).any()
+        for obj in pieces.near(view_layer, low, high)
+        if obj not in parts and obj.bunker_role in ("NONE", "GROUND")
     ]
-    soup = pieces.joined(pieces.triangles(view_layer, near))
+    soup = pieces.joined(pieces.triangles(view_layer, others))
     corners = axes.to_blender(soup)
     inside = (corners.min(axis=1) <= high.max(axis=0)) & (corners.max(axis=1) >= low.min(axis=0))
     return soup[inside.all(axis=1)]
@@ -168,11 +168,19 @@ def refit_changed(view_layer: Any) -> Job[tuple[int, list[freshness.Stale], Refi
         if not (todo := [item for item in stale if not item.is_edited]):
             break
         # Once the scene has changed, there is no stopping.
-        job = resolve(view_layer, todo)
+        before, job = _risers(view_layer), resolve(view_layer, todo)
         result = finish(job) if count else (yield from job)
         count, first = count or len(todo), first or result
-        cache.clear()
+        after, done = _risers(view_layer), {item.uid for item in todo}
+        if all(before.get(uid) == after.get(uid) for uid in {*before, *after} - done):
+            break
     return count, [item for item in stale if item.is_edited], first
+
+
+def _risers(view_layer: Any) -> dict[int, list[float]]:
+    snapshot = cache.current(view_layer)
+    found = freshness.risers(snapshot, view_layer.id_data)
+    return {snapshot.table.objects[row].session_uid: own for row, own in found.items()}
 
 
 def resolve(view_layer: Any, stale: list[freshness.Stale]) -> Job[Refitted | None]:
@@ -188,7 +196,7 @@ def resolve(view_layer: Any, stale: list[freshness.Stale]) -> Job[Refitted | Non
     soups = pieces.of_selection(view_layer, generated.sharing_with(chosen))
     uids = {obj.session_uid for obj in gone}  # a refit may remove some of them
     result = (yield from refit(view_layer, soups)) if soups else None
-    colliders.remove([obj for obj in bpy.data.objects if obj.session_uid in uids])
+    colliders.remove([obj for obj in (bpy.data.objects if uids else ()) if obj.session_uid in uids])
     for piece in decor:
         piece.bunker_record = ""
     return result

@@ -110,14 +110,15 @@ def _edit(
         else:
             gone += objects[row]
     first = min((facts.order for facts in snapshot.table.facts if facts.kind), default=0) - 1
-    if fix.leader and gone:
-        # One of them becomes the merged box, so its name lasts. One with other fields stays too.
-        heir, *others = sorted(gone, key=lambda obj: (not obj.bunker_extra, obj.bunker_order))
-        colliders.place(heir, fix.leader)
-        heir.bunker_order = first
-        gone = [obj for obj in others if obj.bunker_extra == heir.bunker_extra]
-    elif fix.leader:
-        patches.insert(0, (fix.leader, None))
+    if fix.leader:
+        # Only boxes with the same extra fields can become one. The first does, so its name lasts.
+        gone = [obj for obj in gone if len({other.bunker_extra for other in every}) == 1]
+        if gone:
+            heir, *gone = sorted(gone, key=lambda obj: obj.bunker_order)
+            colliders.place(heir, fix.leader)
+            heir.bunker_order = first
+        else:
+            patches.insert(0, (fix.leader, None))
     own = [objects[row][0] for row in objects if row not in report.fixed]
     home = colliders.beside(scene, own[0]) if own else [scene.collection]
     for box, source in patches:

@@ -86,7 +86,7 @@ def find(view_layer: Any, snapshot: Snapshot) -> list[Stale]:
     fitted = {row: record for row in models if (record := records.record_of(table.objects[row]))}
     bare = _bare(view_layer, snapshot, fitted, boxes) if fitted else []
     shapes = pieces.shapes(view_layer, [table.objects[row] for row in (*fitted, *bare)])
-    steps = risers(snapshot, scene) if fitted else {}
+    steps, step = risers(snapshot, scene) if fitted else {}, scene.bunker.step
 
     found, settings = [], {}
     for row in models:
@@ -101,12 +101,12 @@ def find(view_layer: Any, snapshot: Snapshot) -> list[Stale]:
             reason = "DECOR" * bool(own)
         elif not boxes[row]:
             reason = "NEW" * (piece.bunker_fit != "HAND" and record.boxes > 0)
-        elif not record.shape.moves_to(shape):
+        elif not record.shape.is_same(shape):
             reason = "CHANGED"
         else:
             if (key := (piece.bunker_fit, piece.bunker_detail)) not in settings:
                 settings[key] = settings_of(scene, piece)
-            lifted = abs(shape.middle[2] - record.shape.middle[2]) > scene.bunker.step
+            lifted = abs(shape.middle[2] - record.shape.middle[2]) > step
             if piece.bunker_fit == "HAND":
                 pass
             elif record.settings != settings[key]:

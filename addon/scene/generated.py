@@ -83,8 +83,9 @@ def replace(scene: Any, fitted: dict[Any, list[Box]], joins: set[Any]) -> Job[di
         colliders.remove(new)
         raise
 
-    homes = _collections_of(scene, fitted)
-    for obj, (piece, number), order in zip(new, wanted, colliders.take_orders(scene, len(new))):
+    homes = _collections_of(scene, fitted) if new else {}
+    orders = colliders.take_orders(scene, len(new)) if new else ()
+    for obj, (piece, number), order in zip(new, wanted, orders):
         heirs[piece][number], obj.bunker_order = obj, order
         for collection in homes[piece]:
             collection.objects.link(obj)

@@ -10,6 +10,7 @@ import bpy
 import numpy as np
 
 from ..core import axes
+from ..core.grid import Grid
 from ..core.triangles import with_area
 from . import stage
 from .colliders import is_collider
@@ -95,9 +96,9 @@ def triangles(view_layer: Any, objects: list[Any]) -> dict[Any, np.ndarray]:
     return {obj: soup for obj, soup in found.items() if len(soup)}
 
 
-def shapes(view_layer: Any, objects: list[Any], with_groups: bool = True) -> dict[Any, Shape]:
+def shapes(view_layer: Any, objects: list[Any]) -> dict[Any, Shape]:
     """Far quicker than `triangles`. Hiding a part of a group does not change its shape."""
-    families = groups(objects) if with_groups else {}
+    families = groups(objects)
     parts = defaultdict(list)
     meshes: dict[int, Shape | None] = {}
     every = [*objects, *(child for family in families.values() for child in family)]
@@ -145,6 +146,28 @@ def of_selection(view_layer: Any, selected: list[Any]) -> dict[Any, np.ndarray]:
         if parts := [every[child] for child in family if child in every]:
             every[group] = np.concatenate(parts)
     return {obj: every[obj] for obj in chosen if obj in every}
+
+
+def near(view_layer: Any, low: np.ndarray, high: np.ndarray) -> list[Any]:
+    """The visible objects that may reach into any of these bounds, which are in Blender's axes."""
+    objects = view_layer.objects
+    corners, matrices = (np.empty((len(objects), n), np.float32) for n in (24, 16))
+    objects.foreach_get("bound_box", corners.ravel())
+    objects.foreach_get("matrix_world", matrices.ravel())
+    worlds = matrices.reshape(-1, 4, 4)
+    with np.errstate(invalid="ignore", over="ignore"):
+        points = np.nan_to_num(corners.reshape(-1, 8, 3) @ worlds[:, :3, :3] + worlds[:, 3:, :3])
+    meets = np.zeros(len(objects), bool)
+    meets[
+        Grid(low, high, np.arange(len(low))).overlapping(points.min(axis=1), points.max(axis=1))[0]
+    ] = True
+    # An object's bounds leave out its instances.
+    found = [
+        obj
+        for obj, inside in zip(objects, meets.tolist())
+        if inside or obj.is_instancer or obj.modifiers
+    ]
+    return without_helpers([obj for obj in found if obj.visible_get(view_layer=view_layer)])
 
 
 def shown(view_layer: Any) -> list[Any]:

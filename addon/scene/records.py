@@ -24,38 +24,43 @@ _SAME_PLACE = 1e-3  # units, for a box's corner
 class Shape(NamedTuple):
     """A model boiled down to a few points, which any edit moves. In Blender's axes."""
 
-    count: int  # of triangles
+    triangles: int
     middle: np.ndarray
     anchors: np.ndarray  # from the middle: seeded random sums of all vertices
-    low: np.ndarray  # the bounds, loosely
-    high: np.ndarray
 
     @classmethod
     def of(cls, points: np.ndarray, count: int) -> "Shape":
         middle = points.mean(axis=0)
         anchors = _weights(len(points)) @ (points - middle)
-        return cls(count, middle, anchors, points.min(axis=0), points.max(axis=0))
+        return cls(count, middle, anchors)
 
     def placed(self, matrix: np.ndarray) -> "Shape":
         linear = matrix[:3, :3]
-        center = linear @ (self.low + self.high) / 2 + matrix[:3, 3]
-        half = np.abs(linear) @ (self.high - self.low) / 2
         middle = linear @ self.middle + matrix[:3, 3]
-        return Shape(self.count, middle, self.anchors @ linear.T, center - half, center + half)
+        return Shape(self.triangles, middle, self.anchors @ linear.T)
 
     @classmethod
     def joined(cls, parts: list["Shape"]) -> "Shape":
         if len(parts) == 1:
             return parts[0]
-        counts, middles, anchors, lows, highs = map(np.array, zip(*parts))
-        whole = cls.of((middles[:, None] + anchors).reshape(-1, 3), int(counts.sum()))
-        return whole._replace(low=lows.min(axis=0), high=highs.max(axis=0))
+        counts, middles, anchors = map(np.array, zip(*parts))
+        return cls.of((middles[:, None] + anchors).reshape(-1, 3), int(counts.sum()))
+
+    def is_same(self, now: "Shape") -> bool:
+        """But for moving, turning upright and mirroring."""
+        unturned = (
+            self.triangles == now.triangles and self.anchors.tobytes() == now.anchors.tobytes()
+        )
+        return unturned or bool(self.moves_to(now))
 
     def moves_to(self, now: "Shape") -> list[np.ndarray]:
         """The matrices that take it there by moving, turning upright and mirroring, if any do."""
         size = np.abs(self.anchors).max() + np.abs([self.middle, now.middle]).max()
         noise, found = _SAME_SHAPE * size + 1e-6, []
-        if self.count != now.count or np.abs(self.anchors - now.anchors)[:, 2].max() > noise:
+        if (
+            self.triangles != now.triangles
+            or np.abs(self.anchors - now.anchors)[:, 2].max() > noise
+        ):
             return []
         after = now.anchors[:, :2] @ (1, 1j)
         for mirror in (1, -1):
@@ -85,10 +90,15 @@ class Record(NamedTuple):
 
 
 def record_of(piece: Any) -> Record | None:
+    return _parsed(piece.bunker_record)
+
+
+@lru_cache(maxsize=20_000)
+def _parsed(text: str) -> Record | None:
     try:
-        count, points, world, *rest = json.loads(piece.bunker_record)
+        count, points, world, *rest = json.loads(text)
         middle, *anchors = np.array(points, float)
-        shape = Shape(count, middle, np.reshape(anchors, (_ANCHORS, 3)), middle, middle)
+        shape = Shape(count, middle, np.reshape(anchors, (_ANCHORS, 3)))
         return Record(shape, np.reshape(world, (4, 4)), *rest)
     except (ValueError, TypeError):
         return None
@@ -97,7 +107,7 @@ def record_of(piece: Any) -> Record | None:
 def store(piece: Any, record: Record) -> None:
     shape, world, *rest = record
     points = [shape.middle.tolist(), *shape.anchors.tolist()]
-    piece.bunker_record = json.dumps([shape.count, points, world.tolist(), *rest])
+    piece.bunker_record = json.dumps([shape.triangles, points, world.tolist(), *rest])
 
 
 def corners_of(obj: Any) -> np.ndarray:

@@ -22,7 +22,7 @@ _MOST_LOSSES = 60  # the largest are tried
 class CutOff(NamedTuple):
     places: np.ndarray  # the survey's, that are lost
     walk: Walk
-    stop: np.ndarray  # where that walk ends
+    stop: np.ndarray  # the last place that is reached on that walk
     goal: np.ndarray
 
 
@@ -73,8 +73,7 @@ def passage(survey: Survey, bodies: Bodies, spawn: Point | None = None) -> Job[P
                 if stands[route[-1]] and np.linalg.norm(end - feet[route[-1]]) < avatar.radius:
                     reached |= labels == labels[route[-1]]
                     break
-                stop = survey.feet[route[apart(survey.feet[route], end).argmin()]]
-                failures.append(CutOff(places, walk, stop, goal))
+                failures.append(CutOff(places, walk, feet[route[0]], goal))
             else:
                 found += failures[:1]
         if reached.sum() == before:

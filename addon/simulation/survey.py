@@ -29,6 +29,8 @@ _LEAST_FLOOR = 4**2  # square radii: a smaller area is a perch, such as a crate'
 _LEAST_SPACE = 8**2  # square radii: a smaller area is no room, nor a yard
 _LEAST_ROOM = 16**2  # square radii: a smaller space seen only from behind is a solid's inside
 _MOSTLY = 0.75  # a share of faces that a few flipped ones do not reach
+_SHUT = 1e-4  # of its area: a mesh whose holes add up to less has none
+_RELIEF = 0.1  # the share of a room's floor that rises, if it is surely meant to be walked on
 _LOOKS = 12  # places in each area that look around to see what kind of space it is
 _SIGHTS = unit(np.random.default_rng(0).normal(size=(_LOOKS, 16, 3)) * (1, 0.6, 1))
 _BATCH = 40_000  # places between two reports of progress
@@ -56,7 +58,7 @@ class Survey:
 
 
 def survey(triangles: np.ndarray, avatar: Avatar, plane: float | None) -> Job[Survey]:
-    model, normals = MeshRays.of(triangles), normals_and_areas(triangles)[0]
+    model, (normals, face_areas) = MeshRays.of(triangles), normals_and_areas(triangles)
     yield 0.05
     lattice = columns(triangles, _CELL * avatar.radius, plane)
     upness = np.where(lattice.faces < 0, 1.0, np.abs(normals[lattice.faces, 1]))
@@ -71,7 +73,7 @@ def survey(triangles: np.ndarray, avatar: Avatar, plane: float | None) -> Job[Su
     inland = _highest(1.0 * brinks, along_x, along_z, 2) == 0
     # A steep strip that is narrow too is a handrail, and no ramp.
     steep = upness < _STEEP
-    rails = steep & (_highest(1.0 * (inland & steep), along_x, along_z, 2) == 0)
+    rails = steep & (_highest(1.0 * (inland & steep), along_x, along_z, 3) == 0)
     along_x, along_z = (pairs[~rails[pairs].any(axis=1)] for pairs in (along_x, along_z))
     crest, trough = (_highest(heights * sign, along_x, along_z, 3) * sign for sign in (1, -1))
     ahead = np.column_stack(
@@ -106,7 +108,13 @@ def survey(triangles: np.ndarray, avatar: Avatar, plane: float | None) -> Job[Su
     backs, enclosed = _look_around(model, normals, feet, spaces, free, avatar)
     enclosed &= ~outside
     over_a_floor = (np.diff(lattice.keys, prepend=-1) == 0) & np.roll(~outside, 1)
-    lowest = free & ~outside & ~over_a_floor & ~(enclosed & (backs > _MOSTLY))
+    # The inside of a solid is seen from behind too, but that is shut, and has no stairs or slopes.
+    relief = np.bincount(areas, crest - trough > avatar.step / 2, len(areas))[areas]
+    is_shut = np.linalg.norm(face_areas @ normals) < _SHUT * face_areas.sum()
+    solid = (
+        enclosed & (backs > _MOSTLY) & (is_shut | (relief < _RELIEF * np.bincount(areas)[areas]))
+    )
+    lowest = free & ~outside & ~over_a_floor & ~solid
     if lowest.any() and np.mean(backs[lowest]) > _MOSTLY:  # the whole model is inside out
         normals, backs = -normals, 1 - backs
     # Seen from behind, a space is the back of a ceiling or the inside of a solid. But any face may
@@ -125,18 +133,23 @@ def survey(triangles: np.ndarray, avatar: Avatar, plane: float | None) -> Job[Su
         on_floor &= ~(outside & behind)
     roomy &= np.bincount(strides.ravel(), None, len(feet)) >= 4
     numbers = np.cumsum(kept) - 1
+    strides, far_links = (numbers[pairs[kept[pairs].all(axis=1)]] for pairs in (strides, far_links))
+    places = {
+        "feet": feet,
+        "faces": lattice.faces,
+        "crest": crest,
+        "trough": trough,
+        "ahead": ahead,
+        "roomy": roomy,
+        "areas": numbers[areas],
+        "doubtful": behind & enclosed,
+        "enclosed": enclosed,
+        "on_floor": on_floor,
+        "spacious": on_floor & spacious,
+    }
+    places = {name: values[kept] for name, values in places.items()}
     return Survey(
-        model,
-        normals,
-        plane,
-        lattice.cell,
-        *(values[kept] for values in (feet, lattice.faces, crest, trough, ahead, roomy)),
-        *(numbers[pairs[kept[pairs].all(axis=1)]] for pairs in (strides, far_links)),
-        numbers[areas[kept]],
-        (behind & enclosed)[kept],
-        enclosed[kept],
-        on_floor[kept],
-        (on_floor & spacious)[kept],
+        model, normals, plane, lattice.cell, strides=strides, far_links=far_links, **places
     )
 
 

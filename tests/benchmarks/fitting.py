@@ -1,6 +1,6 @@
 """Auto-Fit on the pieces in BUNKER_PIECES, beside simpler fits and CoACD if it is installed.
 
-BUNKER_SCORER may name an outside scoring script, which is then used instead of our own score.
+With BUNKER_TOOLS, the outside score_fit.py is used instead of our own score.
 """
 
 import importlib.util
@@ -18,12 +18,13 @@ from addon.core.avatar import METRIC
 from addon.core.jobs import finish
 from addon.core.level import Box, Level
 from addon.core.writer import level_text
-from addon.fitting.auto import Options, auto_fit
-from addon.fitting.score import score
+from addon.fitting.config import Config
+from addon.fitting.pipeline import Piece, auto_fit
 from addon.scene import opening, pieces
 from build import ROOT
 from tests.benchmarks.measure import duration, megabytes
 from tests.fitting import props, shapes
+from tests.fitting.score import score
 
 
 def welded(triangles):
@@ -48,15 +49,15 @@ def coacd_boxes(triangles):
 
 
 def ours(triangles):
-    return finish(auto_fit(triangles, Options())).boxes
+    return finish(auto_fit([Piece("", triangles)], Config(), 0.0)).boxes[0]
 
 
 def scorer():
-    if not (script := os.environ.get("BUNKER_SCORER")):
+    if not (tools := os.environ.get("BUNKER_TOOLS")):
         return lambda t, boxes: np.multiply(
             score(t, boxes, 0.02 * np.linalg.norm(Box.around(t).size)), 100
         )
-    outside = runpy.run_path(script)
+    outside = runpy.run_path(f"{tools}/score_fit.py")
 
     def measure(triangles, boxes):
         with tempfile.TemporaryDirectory() as folder:
@@ -110,10 +111,10 @@ if __name__ == "__main__":  # in a process of its own, for the sake of its peak 
     stairs = shapes.placed(shapes.soup(*shapes.stairs(10, 0.33, 0.5)), 0, (7, 0, 3))
     big = shapes.weathered(shapes.subdivided(np.concatenate([shapes.bunker(), stairs]), 4))
     start = time.perf_counter()
-    fit = finish(auto_fit(big, Options(METRIC)))
+    fit = finish(auto_fit([Piece("", big)], Config(METRIC), 0.0))
     took, peak = time.perf_counter() - start, megabytes("VmHWM")
     print(
-        f"A bumpy bunker of {len(big):,} triangles, metric avatar: {len(fit.boxes)} boxes in "
+        f"A bumpy bunker of {len(big):,} triangles, metric avatar: {len(fit.boxes[0])} boxes in "
         f"{duration(took)}, with a peak of {peak:.0f} MB for the whole process.",
         flush=True,
     )

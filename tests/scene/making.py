@@ -86,8 +86,9 @@ def scatter(source, points, realize=False, as_instance=True, into=None):
 def select(*objects):
     layer = bpy.context.view_layer
     layer.update()
+    chosen = set(objects)
     for obj in layer.objects:
-        obj.select_set(obj in objects)
+        obj.select_set(obj in chosen)
     layer.objects.active = objects[0] if objects else None
 
 

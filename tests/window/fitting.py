@@ -5,7 +5,6 @@ import bpy
 from tests.scene import making
 
 from .basics import build_room
-from .user import part
 
 
 def auto_fit_a_room(user):

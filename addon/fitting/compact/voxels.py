@@ -15,7 +15,7 @@ from .space import Space, cells_of
 
 _MOST_CELLS = 2_400_000  # bounds the memory. A compact piece stays below it
 _MOST_PLANES = 100  # along one axis, at the model's own faces
-_MOST_PARTS = 120  # simplifying takes time by the square of this
+MOST_PARTS = 120  # simplifying takes time by the square of this
 _STRAY = 1e-4  # the share of a model made of boxes that may be slanted slivers
 _CELL = 0.6  # tolerances: the longest side of a cell
 _OPENING_PLANES = 0.7  # least openings: faces farther apart always get planes of their own
@@ -27,7 +27,7 @@ _SCRAP_SHARE = 0.01  # of the whole surface, which always does
 
 def exactly(triangles: np.ndarray, yaw: float, noise: float, config: Config) -> list[Box]:
     """The model itself, if it is made of a few boxes at one yaw. Otherwise nothing."""
-    most = min(config.max_boxes or _MOST_PARTS, _MOST_PARTS)
+    most = min(config.max_boxes or MOST_PARTS, MOST_PARTS)
     turned = turn(triangles, -yaw)
     normals, areas = normals_and_areas(turned)
     if areas[np.abs(normals).max(axis=1) < LEVEL].sum() > _STRAY * areas.sum():
@@ -61,7 +61,7 @@ def roughly(
     triangles: np.ndarray, yaws: list[float], tolerance: float, noise: float, config: Config
 ) -> Job[tuple[list[Box], bool]]:
     """Boxes within the tolerance of the model, and whether they seal an opening."""
-    most = config.max_boxes or _MOST_PARTS
+    most = config.max_boxes or MOST_PARTS
     most_cells = max(_MOST_CELLS // len(yaws), _MOST_CELLS // 3)
     # The faces of the smallest opening must get planes, whatever the tolerance.
     same = max(noise, min(tolerance / 4, _OPENING_PLANES * config.least_opening))
@@ -84,7 +84,7 @@ def roughly(
     weights = samples.weights * exposed
     least = min((_SCRAP * tolerance) ** 2, _SCRAP_SHARE * weights.sum())
     cover = Cover(spaces, weights, _SHORT_OF * tolerance, least)
-    for share in cover.gather(_MOST_PARTS):
+    for share in cover.gather(MOST_PARTS):
         yield 0.4 + 0.45 * share**4
     if not cover.parts:  # cells as big as its openings leave no room for any box
         return [Box.around(triangles, yaws[0])], True

@@ -3,14 +3,16 @@
 import numpy as np
 
 from ..core.avatar import Avatar
-from ..core.triangles import normals_and_areas
-from ..simulation.bodies import UP
-from ..simulation.rays import MeshRays, Nearest, unit
-from ..simulation.survey import Survey
-from . import config
-from .facets import distinct, voxel_keys
+from ..core.grid import distinct, voxel_keys
+from .bodies import UP
+from .rays import Nearest, unit
+from .survey import Survey
 
 HIDDEN = np.inf  # the tolerance of a side that nobody sees
+# Far from any player the tolerance grows, since nothing but a stray shot gets there.
+COARSENING = 0.2  # tolerance added for each unit of distance from the nearest player's body
+COARSEST = 8  # tolerances: the most that it grows to
+_BELOW = -0.3  # of a direction's height: from farther down nobody looks, as the ground is there
 _EYE_SPACING = 2.0  # radii
 _LIFT = 0.02  # tolerances: how far off a surface a line of sight starts
 # Where to look for a viewer: how many radii out, and at what share of the eye's height.
@@ -19,17 +21,17 @@ _SKY_RAYS = 4
 
 
 class Exposure:
-    """With no survey the model stands alone, and a player may be wherever there is open air."""
+    """A model that stands `alone` may be put anywhere, so all that is seen of it is near."""
 
     def __init__(
-        self, triangles: np.ndarray, tolerance: float, avatar: Avatar, survey: Survey | None = None
+        self, tolerance: float, avatar: Avatar, survey: Survey, alone: bool = False
     ) -> None:
-        self.model = survey.model if survey else MeshRays.of(triangles)
-        self.normals = survey.normals if survey else normals_and_areas(triangles)[0]
-        self.finest, self._avatar = tolerance, avatar
-        self._roomy = survey.feet[survey.on_floor & survey.roomy] if survey else np.empty((0, 3))
-        self._alone = survey is None
-        feet = survey.feet[survey.on_floor] if survey else np.empty((0, 3))
+        self.model, self.normals = survey.model, survey.normals
+        self.finest, self._avatar, self._alone = tolerance, avatar, alone
+        self._roomy, feet = (
+            survey.feet[survey.on_floor & survey.roomy],
+            survey.feet[survey.on_floor],
+        )
         spread = np.unique(voxel_keys(feet, _EYE_SPACING * avatar.radius), return_index=True)[1]
         self._feet = feet[spread]
         self._bodies = Nearest(self._feet + UP * avatar.eye / 2)
@@ -52,17 +54,22 @@ class Exposure:
         for _ in range(_SKY_RAYS * (1 + 2 * self._alone)):
             at = np.flatnonzero(found == HIDDEN)
             aims = self._scattered(ways[at])
-            # From below, nobody looks: the ground is there.
-            at, aims = at[aims[:, 1] > -0.3], aims[aims[:, 1] > -0.3]
+            at, aims = at[aims[:, 1] > _BELOW], aims[aims[:, 1] > _BELOW]
             open_air = self.model.cast(starts[at], aims)[0] < 0
-            found[at[open_air]] = self.finest * (1 if self._alone else config.COARSEST)
+            found[at[open_air]] = self.finest * (1 if self._alone else COARSEST)
         # A shot may graze the outside of a thing that its shooter cannot see.
-        at = np.flatnonzero((found == self.finest * config.COARSEST) & (ways[:, 1] > -0.3))
+        at = np.flatnonzero((found == self.finest * COARSEST) & (ways[:, 1] > _BELOW))
         if len(self._feet) and len(at):
             faces = self.model.cast(starts[at], -ways[at])[0]
             at = at[(faces >= 0) & ((self.normals[faces] * ways[at]).sum(axis=1) > 0)]
             found[at] = self._by_distance(starts[at], ways[at])
         return found[again]
+
+    def _nearest(self, points: np.ndarray) -> np.ndarray:
+        """The feet of a player near each. Points as close as the players share one."""
+        keys = voxel_keys(points, _EYE_SPACING * self._avatar.radius)
+        _, once, again = np.unique(keys, return_index=True, return_inverse=True)
+        return self._feet[self._bodies.to(points[once])[0][again]]
 
     def _scattered(self, ways: np.ndarray) -> np.ndarray:
         return unit(ways + 0.98 * unit(self._rng.normal(size=ways.shape)))
@@ -71,7 +78,7 @@ class Exposure:
         self, starts: np.ndarray, ways: np.ndarray, aims: np.ndarray, height: float
     ) -> np.ndarray:
         avatar = self._avatar
-        feet = self._feet[self._bodies.to(starts + aims)[0]]
+        feet = self._nearest(starts + aims)
         eyes = feet + UP * avatar.eye * height
         seen = ((eyes - starts) * ways).sum(axis=1) > 0
         seen[seen] = ~self.model.crosses(starts[seen], eyes[seen])
@@ -82,8 +89,8 @@ class Exposure:
     def _by_distance(self, starts: np.ndarray, ways: np.ndarray) -> np.ndarray:
         """Whoever proves the sight, the nearest body sets the tolerance."""
         avatar = self._avatar
-        offsets = starts - self._feet[self._bodies.to(starts + ways * 2 * avatar.radius)[0]]
+        offsets = starts - self._nearest(starts + ways * 2 * avatar.radius)
         above = offsets[:, 1] - offsets[:, 1].clip(0, avatar.eye + avatar.jump_height)
         aside = np.linalg.norm(offsets[:, ::2], axis=1) - (_EYE_SPACING + 2) * avatar.radius
-        growth = config.COARSENING * np.hypot(above, aside.clip(0))
-        return np.minimum(self.finest + growth, config.COARSEST * self.finest)
+        growth = COARSENING * np.hypot(above, aside.clip(0))
+        return np.minimum(self.finest + growth * (not self._alone), COARSEST * self.finest)

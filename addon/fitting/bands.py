@@ -1,0 +1,38 @@
+"""Segment: even slopes, cut into level bands that each become one step."""
+
+import numpy as np
+
+from ..core.triangles import LEVEL
+from ..simulation.survey import STEEPEST
+from .facets import Surface
+
+_HEIGHT = 1.8  # floor tolerances: a band's top is at half its height, so it errs by half this
+_LEAST_WIDTH = 8  # floor tolerances, squared: a smaller slope is one facet of a curve
+_SAME_NORMAL, _SAME_PLACE = 2e-3, 0.2  # the latter in floor tolerances
+
+
+class Bands:
+    def __init__(self, surface: Surface, tolerance: float) -> None:
+        self._normals = normals = surface.normals * np.sign(surface.normals[:, 1:2])
+        corners = surface.triangles - surface.triangles.mean(axis=(0, 1))
+        places = (corners[:, 0] * normals).sum(axis=1) / (_SAME_PLACE * tolerance)
+        keys = np.floor(np.column_stack([normals / _SAME_NORMAL, places]) + 0.37)
+        planes = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
+        low, high = np.full((2, planes.max() + 1), np.inf)
+        np.minimum.at(low, planes, surface.triangles[..., 1].min(axis=1))
+        np.minimum.at(high, planes, -surface.triangles[..., 1].max(axis=1))
+        self._low, rises = low[planes], -(high + low)[planes]
+        self._heights = rises / np.ceil(rises / (_HEIGHT * tolerance)).clip(1)
+        self._is_even = (normals[:, 1] > STEEPEST) & (normals[:, 1] < LEVEL)
+        self._is_even &= (
+            np.bincount(planes, surface.areas)[planes] > (_LEAST_WIDTH * tolerance) ** 2
+        )
+        self._is_even &= (np.bincount(planes)[planes] > 1) & (rises > 2 * _HEIGHT * tolerance)
+
+    def about(self, face: int, point: np.ndarray) -> tuple[float, float] | None:
+        """From a point on an even slope: how far up its step's top is, and downhill its nose."""
+        if not self._is_even[face]:
+            return None
+        height, normal = self._heights[face], self._normals[face]
+        above = (point[1] - self._low[face]) % height
+        return height / 2 - above, above * normal[1] / np.hypot(normal[0], normal[2])

@@ -1,0 +1,149 @@
+"""Repair, on tagged boxes: cracks, holes, leaks, and whatever else Check Level would find."""
+
+from itertools import product
+
+import numpy as np
+
+from ..checks import gaps, heights, seams
+from ..checks.probe import Probe
+from ..core.editing import OVERLAP, merged
+from ..core.grid import Grid, touching
+from ..core.jobs import Job
+from ..core.kinds import STOPS_SHOTS
+from ..core.level import Box, Level, turn
+from ..core.weld import grown, overlapped
+from ..simulation.bodies import UP, Bodies
+from ..simulation.rays import BoxRays, Nearest, unit
+from ..simulation.survey import HIGHEST_RISER, Survey
+from ..simulation.world import Ground, World
+from .classify import eased
+from .config import Config
+
+_SHOTS_A_BOX, _MOST_SHOTS = 25, 40_000
+_MOST_GROWTH = 4  # tolerances, far from any player. Near one, a box grows by a single one
+_MOST_ROUNDS = 4  # a repair may bring another fault to light
+
+
+def without_cracks(level: Level, among: np.ndarray, config: Config) -> Level:
+    """With those rows grown across any crack between two tops that a foot would fall into."""
+    if not among.any():
+        return level
+    probe = Probe(World(level, config.avatar, Ground(None)))
+    rises = np.full(len(level), max(HIGHEST_RISER * config.avatar.eye, config.avatar.step))
+    boxes = level.boxes()
+    for gap, _ in gaps.cracks(probe, rises):
+        for row, box in gaps.closing(probe, gap).items():
+            if box and among[row]:
+                boxes[row] = merged([boxes[row], box])
+    return Level.of(boxes)
+
+
+def without_holes(level: Level, among: np.ndarray, survey: Survey, config: Config) -> Level:
+    """With those rows grown over any hole between tops, however small, where the model has none.
+
+    A hole has corners where the edges of two tops cross, so only those are tried.
+    """
+    avatar, nudge = config.avatar, config.wall_tolerance / 100
+    climb = max(HIGHEST_RISER * avatar.eye, avatar.step)
+    for _ in range(_MOST_ROUNDS if among.any() else 0):
+        bodies = Bodies(World(level, avatar, Ground(None)))
+        rows, tops = np.flatnonzero(among & bodies.carries), bodies.high[:, 1]
+        pairs = rows[
+            touching(
+                bodies.low[rows] * (1, 0, 1) + UP * (tops[rows, None] - climb), bodies.high[rows], 0
+            )
+        ]
+        pairs = np.take_along_axis(pairs, np.argsort(tops[pairs], axis=1), axis=1)
+        grow = np.zeros((2, len(level), 3))
+        for (axis, side), (other_axis, other_side) in product(product((0, 2), (-1, 1)), repeat=2):
+            lower, upper = pairs.T
+            ways = [
+                turn(np.eye(3)[n] * s, level.yaws[own])
+                for n, s, own in ((axis, side, lower), (other_axis, other_side, upper))
+            ]
+            places = [
+                (level.centers[own] * way).sum(axis=1) + level.sizes[own, n] / 2 + nudge
+                for own, way, n in zip((lower, upper), ways, (axis, other_axis))
+            ]
+            sine = np.cross(ways[0], ways[1])[:, 1]
+            spots = np.cross(places[0][:, None] * ways[1] - places[1][:, None] * ways[0], UP)
+            spots = (
+                spots / np.where(np.abs(sine) > 1e-3, sine, np.nan)[:, None]
+                + UP * tops[lower, None]
+            )
+            beside = [
+                level.distances(own, spots * (1, 0, 1) + UP * level.centers[own, 1:2])
+                for own in pairs.T
+            ]
+            at = np.flatnonzero(np.maximum(*beside) < 1.01 * nudge)
+            at = at[bodies.grounded(spots[at])[:, 1] < spots[at, 1] - climb]
+            at = at[survey.model.cast(spots[at] + UP * climb, -UP, 1.5 * climb)[0] >= 0]
+            grow[int(side > 0), lower[at], axis] = config.wall_tolerance / 2
+        if not grow.any():
+            break
+        level = grown(level, *grow)
+    return level
+
+
+def without_leaks(boxes: list[Box], survey: Survey, config: Config) -> list[Box]:
+    """Shoots from where players stand. Where a shot passes the model, the nearest box grows."""
+    avatar, level, rng = config.avatar, Level.of(boxes), np.random.default_rng(0)
+    low, high = level.bounds[0].min(axis=0) - avatar.eye, level.bounds[1].max(axis=0) + avatar.eye
+    feet = survey.feet[survey.on_floor & ((survey.feet > low) & (survey.feet < high)).all(axis=1)]
+    count = min(_SHOTS_A_BOX * len(level), _MOST_SHOTS) * bool(len(feet))
+    eyes = feet[rng.integers(max(len(feet), 1), size=count)] + UP * avatar.eye
+    ways = unit(rng.normal(size=(count, 3)))
+    met = survey.model.cast(eyes, ways)[1]
+    eyes, ways, met = eyes[met < np.inf], ways[met < np.inf], met[met < np.inf]
+    passed = BoxRays(level, STOPS_SHOTS).cast(eyes, ways).distances > met + avatar.eye
+    points = (eyes + ways * met[:, None])[passed]
+    if not len(points):
+        return boxes
+    away = Nearest(feet[:: len(feet) // _MOST_SHOTS + 1] + UP * avatar.eye / 2).to(points)[1]
+    most = config.wall_tolerance * np.clip(away / avatar.eye, 1, _MOST_GROWTH)
+    stops = Grid(*level.bounds, np.flatnonzero(STOPS_SHOTS[level.kinds]))
+    at, rows = stops.overlapping(points - most[:, None], points + most[:, None])
+    local = turn(points[at] - level.centers[rows], -level.yaws[rows])
+    beyond = (np.stack([-local, local]) - level.sizes[rows] / 2).clip(0)
+    # No top rises and no tread widens, or a player might jam.
+    is_low = level.sizes[rows, 1] < avatar.eye / 2
+    widens = beyond[..., ::2].any(axis=(0, 2)) & is_low & (away[at] < avatar.eye)
+    costs = np.where(widens | (beyond[1, :, 1] > 0), np.inf, beyond.sum(axis=(0, 2)))
+    order = np.lexsort((costs, at))
+    best = order[np.unique(at[order], return_index=True)[1]]
+    best = best[costs[best] <= most[at[best]]]
+    grow = np.zeros((2, len(level), 3))
+    for side in (0, 1):
+        np.maximum.at(
+            grow[side], rows[best], beyond[side, best] + OVERLAP * (beyond[side, best] > 0)
+        )
+    return overlapped(grown(level, *grow), np.arange(len(level)), config.least_opening).boxes()
+
+
+def mended(boxes: list[Box], config: Config) -> Job[list[Box]]:
+    """With the cracks and snags that Check Level would find between them put right."""
+    for _ in range(_MOST_ROUNDS):
+        level = Level.of(boxes).rounded()
+        probe = Probe(World(level, config.avatar, Ground(None)), opening=config.opening)
+        changes: dict[int, Box | None] = {}
+        leaders: list[Box] = []
+        for check in (gaps.floor_gaps, seams.floating_walls, seams.snags, heights.low_walls):
+            for finding in check(probe):
+                yield 0.0
+                if finding and finding.fix and changes.keys().isdisjoint(finding.fix.changes):
+                    changes |= finding.fix.changes
+                    leaders += filter(None, [finding.fix.leader])
+        extra = []
+        for jam in filter(None, heights.steep_steps(probe, list(heights.staircases(probe)))):
+            feet, radius = np.array([jam.point]), 2 * config.avatar.radius
+            for row in (
+                set(probe.touching(feet, radius)[1].tolist()) & set(jam.rows) - changes.keys()
+            ):
+                changes[row], *more = eased(boxes[row], feet, radius, False, config)
+                extra += more
+        if not changes and not leaders:
+            break
+        boxes = [*boxes, *extra]
+        boxes = [*leaders, *filter(None, (changes.get(n, box) for n, box in enumerate(boxes)))]
+        boxes = overlapped(Level.of(boxes), np.arange(len(boxes)), config.least_opening).boxes()
+    return boxes
