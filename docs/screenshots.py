@@ -14,6 +14,8 @@ from tests.window.launch import BLENDER, Blender
 # The window tests take most of them on their way.
 SCENARIOS = {
     "docs.screenshots:overview": ["preview", "first-person"],
+    "tests.window.fitting:play_the_arena": ["level"],
+    "tests.window.fitting:refit_the_compound": ["out-of-date"],
     "tests.window.editing:face_handles": ["handles"],
     "tests.window.editing:draw_tool": ["draw"],
     "tests.window.editing:cut_opening": ["cut"],

@@ -40,6 +40,13 @@ def pieces():
 
 
 @pytest.fixture(scope="session")
+def real_levels():
+    if not os.environ.get("BUNKER_LEVELS"):
+        pytest.skip("set BUNKER_LEVELS to the folder of real levels")
+    return Path(os.environ["BUNKER_LEVELS"])
+
+
+@pytest.fixture(scope="session")
 def blender(tmp_path_factory):
     if not BLENDER:
         pytest.skip("set BLENDER to a Blender program")

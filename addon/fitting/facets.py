@@ -32,6 +32,7 @@ class Creases(NamedTuple):
     faces: np.ndarray
     outward: np.ndarray  # in the face's plane
     along: np.ndarray
+    is_rim: np.ndarray  # no other face goes on from there
 
 
 class Surface:
@@ -113,14 +114,17 @@ class Surface:
         # An edge is smooth if another with the same middle carries the surface on beyond it.
         keys = voxel_keys((starts + ends) / 2, spacing / 200)
         order = np.argsort(keys, kind="stable")
-        sharp = np.ones(len(keys), bool)
+        sharp, alone = np.ones((2, len(keys)), bool)
         for shift in (1, 2, 3):  # doubled faces put four at one edge
             a, b = order[:-shift], order[shift:]
-            smooth = (keys[a] == keys[b]) & ((outward[a] * outward[b]).sum(axis=1) < -_CREASE)
+            a, b = a[keys[a] == keys[b]], b[keys[a] == keys[b]]
+            bend = (outward[a] * outward[b]).sum(axis=1)
+            smooth, other = bend < -_CREASE, bend < _CREASE
+            alone[a[other]] = alone[b[other]] = False
             sharp[a[smooth]] = sharp[b[smooth]] = False
         counts = np.ceil(np.linalg.norm(ends - starts, axis=1) / spacing).astype(np.int64) * sharp
         edges, offsets = runs(counts)
         points = starts[edges] + (ends - starts)[edges] * ((offsets + 0.5) / counts[edges])[:, None]
         once = distinct(points, outward[edges], spacing / 2)[0]
         edges = edges[once]
-        return Creases(points[once], faces[edges], outward[edges], along[edges])
+        return Creases(points[once], faces[edges], outward[edges], along[edges], alone[edges])

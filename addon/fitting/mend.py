@@ -1,10 +1,12 @@
 """Repair, on tagged boxes: cracks, holes, leaks, and whatever else Check Level would find."""
 
+from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
 
 from ..checks import gaps, heights, seams
+from ..checks.finding import Finding, Fix
 from ..checks.probe import Probe
 from ..core.editing import OVERLAP, merged
 from ..core.grid import Grid, touching
@@ -96,6 +98,10 @@ def without_leaks(boxes: list[Box], survey: Survey, config: Config) -> list[Box]
     met = survey.model.cast(eyes, ways)[1]
     eyes, ways, met = eyes[met < np.inf], ways[met < np.inf], met[met < np.inf]
     passed = BoxRays(level, STOPS_SHOTS).cast(eyes, ways).distances > met + avatar.eye
+    side = unit(np.cross(ways, UP)) * config.wall_tolerance * 2
+    for offset in (side, -side, np.cross(ways, side), np.cross(side, ways)):  # not just grazed
+        reach = met[passed] + avatar.eye / 2
+        passed[passed] = survey.model.cast((eyes + offset)[passed], ways[passed], reach)[0] >= 0
     points = (eyes + ways * met[:, None])[passed]
     if not len(points):
         return boxes
@@ -121,29 +127,41 @@ def without_leaks(boxes: list[Box], survey: Survey, config: Config) -> list[Box]
 
 
 def mended(boxes: list[Box], config: Config) -> Job[list[Box]]:
-    """With the cracks and snags that Check Level would find between them put right."""
+    """With the faults that Check Level would find among them put right."""
+    checks = [gaps.floor_gaps, seams.floating_walls, seams.snags, heights.low_walls, _jams]
     for _ in range(_MOST_ROUNDS):
-        level = Level.of(boxes).rounded()
-        probe = Probe(World(level, config.avatar, Ground(None)), opening=config.opening)
-        changes: dict[int, Box | None] = {}
+        probe = Probe(
+            World(Level.of(boxes).rounded(), config.avatar, Ground(None)), opening=config.opening
+        )
+        changes: dict[int, list[Box]] = {}
         leaders: list[Box] = []
-        for check in (gaps.floor_gaps, seams.floating_walls, seams.snags, heights.low_walls):
+        failed = []
+        for check in checks:
             for finding in check(probe):
                 yield 0.0
-                if finding and finding.fix and changes.keys().isdisjoint(finding.fix.changes):
-                    changes |= finding.fix.changes
-                    leaders += filter(None, [finding.fix.leader])
-        extra = []
-        for jam in filter(None, heights.steep_steps(probe, list(heights.staircases(probe)))):
-            feet, radius = np.array([jam.point]), 2 * config.avatar.radius
-            for row in (
-                set(probe.touching(feet, radius)[1].tolist()) & set(jam.rows) - changes.keys()
-            ):
-                changes[row], *more = eased(boxes[row], feet, radius, False, config)
-                extra += more
-        if not changes and not leaders:
+                if finding and finding.fix:
+                    failed.append(check)
+                    if changes.keys().isdisjoint(
+                        own := _remedy(probe, finding, finding.fix, config)
+                    ):
+                        changes |= own
+                        leaders += filter(None, [finding.fix.leader])
+        if not failed:
             break
-        boxes = [*boxes, *extra]
-        boxes = [*leaders, *filter(None, (changes.get(n, box) for n, box in enumerate(boxes)))]
+        checks = [check for check in checks if check in failed or check is not _jams]  # it is slow
+        boxes = [*leaders, *(new for n, box in enumerate(boxes) for new in changes.get(n, [box]))]
         boxes = overlapped(Level.of(boxes), np.arange(len(boxes)), config.least_opening).boxes()
     return boxes
+
+
+def _jams(probe: Probe) -> Iterator[Finding | None]:
+    return heights.steep_steps(probe, list(heights.staircases(probe)))
+
+
+def _remedy(probe: Probe, finding: Finding, fix: Fix, config: Config) -> dict[int, list[Box]]:
+    """What each box becomes. Bare Steps would stop no shots, so a jam is eased instead."""
+    if finding.code != "steep-steps":
+        return {row: [box] if box else [] for row, box in fix.changes.items()}
+    feet, radius = np.array([finding.point]), 2 * config.avatar.radius
+    rows = set(probe.touching(feet, radius)[1].tolist()) & set(finding.rows)
+    return {row: eased(probe.level.box(row), feet, radius, False, config) for row in sorted(rows)}

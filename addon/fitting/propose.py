@@ -19,8 +19,10 @@ from .blocks import blocks
 from .compact import voxels
 from .compact.yaws import wall_yaws
 from .config import Config
+from .extents import Patch
 from .facets import Surface
-from .patches import Grower, Needs, Patch, pruned
+from .needs import Needs, pruned
+from .patches import Grower
 from .repair import repaired
 from .shell import shell_of
 from .simplify import joined
@@ -50,8 +52,6 @@ def alone(triangles: np.ndarray, config: Config, remoteness: float) -> Job[Propo
         coarse, diagonal * (0.5 if config.tolerance else limits.PIECE_TOLERANCE * config.detail)
     )
     noise = limits.noise(fine, remoteness)
-    if shapes.is_sealed_room(triangles, avatar):
-        return None
     exact = _finished(Proposal(voxels.exactly(triangles, yaws[0], noise, config), fine), config)
     plain = 1 if config.is_loosened else limits.PLAIN_BOXES
     # A building of a few straight walls may be larger than other compact pieces.
@@ -59,8 +59,11 @@ def alone(triangles: np.ndarray, config: Config, remoteness: float) -> Job[Propo
     areas = normals_and_areas(triangles)[1]
     is_building = areas[square > shapes.NEARLY_SQUARE].sum() > limits.BUILT * areas.sum()
     size = diagonal / min(coarse / limits.TOLERANCE, 2 * avatar.radius)  # in radii, by default
-    if size > (limits.BUILDING if is_building else limits.COMPACT) or 0 < len(exact.boxes) <= plain:
-        return exact if exact.boxes else None
+    is_large = size > (limits.BUILDING if is_building else limits.COMPACT)
+    if (is_large and not exact.boxes) or shapes.is_sealed_room(triangles, avatar):
+        return None
+    if is_large or 0 < len(exact.boxes) <= plain:
+        return exact
     climb = shapes.climb_on(triangles, avatar)
     if exact.boxes and (climb.exists or len(treads(exact.boxes, avatar, fine)) == len(exact.boxes)):
         return exact
@@ -97,15 +100,14 @@ def alone(triangles: np.ndarray, config: Config, remoteness: float) -> Job[Propo
         config, max_boxes=0, opening=diagonal if most <= limits.PROP_BOXES else config.opening
     )
     while True:
-        rough = voxels.roughly(triangles, yaws[: None if boxy else 2], tolerance, noise, free)
+        rough = voxels.roughly(triangles, yaws[: None if boxy else 2], tolerance, noise, free, most)
         boxes, seals = yield from within(rough, 0.05, 0.9)
         if len(boxes) <= most:
             break
-        if tolerance > coarse and middling > avatar.eye and most < limits.CLUTTER_BOXES:  # a pile
-            most = limits.CLUTTER_BOXES
-            if len(boxes) <= most:
-                break
-        tolerance *= _LOOSENING
+        if tolerance > coarse and middling > avatar.eye and most < limits.CLUTTER_BOXES:
+            most = limits.CLUTTER_BOXES  # a pile, and no single prop
+        else:
+            tolerance *= _LOOSENING
     if exact.boxes and len(exact.boxes) <= len(boxes):
         return exact
     if len(boxes) > voxels.MOST_PARTS / 2:  # it may have run out of boxes
@@ -139,7 +141,7 @@ def _patchwork(triangles: np.ndarray, exposure: Exposure, config: Config) -> Job
         yield 0.3 + 0.55 * share
     patches = pruned(needs, patches)  # the most useful first
     if patches:
-        patches = yield from within(repaired(patches, grower, shell, exposure), 0.9, 1)
+        patches = yield from within(repaired(patches, grower, needs, shell, exposure), 0.9, 1)
     needed = len(patches) if 0 < config.max_boxes < len(patches) else 0
     boxes = [patch.box() for patch in patches[: config.max_boxes or None]]
     return _finished(Proposal(boxes, exposure.finest, needed, is_patchwork=True), config)

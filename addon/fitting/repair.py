@@ -7,8 +7,10 @@ from ..core.jobs import Job
 from ..core.level import EDGES, Level
 from ..simulation.exposure import Exposure
 from ..simulation.rays import unit
+from .extents import Patch
 from .facets import Facets, Surface
-from .patches import Grower, Needs, Patch
+from .needs import Needs
+from .patches import Grower
 from .shell import Air, Samples, Shell
 
 _STRAY = 1.7  # tolerances: a box's edge this far out in the air has found a gap in it
@@ -19,15 +21,24 @@ _SPOT = 0.6  # of a facet's sides: the part of it that a fresh sample stands for
 
 
 def repaired(
-    patches: list[Patch], grower: Grower, shell: Shell, exposure: Exposure
+    patches: list[Patch], grower: Grower, first: Needs, shell: Shell, exposure: Exposure
 ) -> Job[list[Patch]]:
     """Without boxes that stand out into the air, and with others where fresh samples are bare."""
     strays, air = _strays(patches, exposure)
-    patches = [patch for number, patch in enumerate(patches) if number not in strays]
+    patches = [patch for patch in patches if patch not in strays]
     if strays:
         grower.avoid(Air(*map(np.concatenate, zip(shell.air, air))))
     yield 0.2
-    needs = Needs(grower.surface, _resampled(grower.surface, shell.samples))
+    # Flat faces were sampled sparsely, and the strays leave their own samples bare.
+    again = grower.surface.is_square[shell.samples.facets.faces]
+    for patch in strays:
+        again[first.near(patch)[0]] = True
+    if not again.any():
+        return patches
+    samples = Samples(
+        shell.samples.facets.take(again), *(values[again] for values in shell.samples[1:])
+    )
+    needs = Needs(grower.surface, _resampled(grower.surface, samples))
     needs.weights /= _SPOT**2
     loose = needs.loosened(_BARE)
     loose.count(patches)
@@ -38,7 +49,7 @@ def repaired(
     return patches
 
 
-def _strays(patches: list[Patch], exposure: Exposure) -> tuple[set[int], Air]:
+def _strays(patches: list[Patch], exposure: Exposure) -> tuple[set[Patch], Air]:
     """The patches with an edge too far out where it is seen, and air that keeps others from it."""
     finest, model = exposure.finest, exposure.model
     starts, ends = (
@@ -58,7 +69,7 @@ def _strays(patches: list[Patch], exposure: Exposure) -> tuple[set[int], Air]:
     # No box is drawn back on to a surface by these, so they have no way.
     found = np.vstack([inner, points[far]])
     air = Air(found, np.full(len(found), finest / 4), found * 0, found[:, 0] * 0)
-    return set((edges[far] // len(EDGES)).tolist()), air
+    return {patches[n] for n in edges[far] // len(EDGES)}, air
 
 
 def _resampled(surface: Surface, samples: Samples) -> Samples:

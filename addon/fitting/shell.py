@@ -21,7 +21,7 @@ _CLEAR = 0.85  # of its tolerance: air with less room is beside another surface
 _SEE_THROUGH = 12  # tolerances of free sight both ways make a gap an opening, and not a groove
 _SOFFIT = 2.2  # tolerances under a slope: steps need that depth to overlap, and no feet go there
 _UNSURE = 2.5  # tolerances between closer looks, where sight may end
-_DIAGONAL = 1.42  # of a square, for cubes that may stand at any yaw
+DIAGONAL = 1.42  # of a square, for cubes that may stand at any yaw
 _MOST_SAMPLES = 1_500_000  # bounds the memory. Beyond it, they lie farther apart
 
 
@@ -143,18 +143,21 @@ def _cubes(
 ) -> Air:
     """Sparse air takes up room, so that not even the thinnest box slips through it."""
     half = (widths - SPACING * exposure.finest).clip(0) / 2
-    points = roots + ways * (depth + _DIAGONAL * half)[:, None]
-    room = exposure.model.clearances(points, depth + _DIAGONAL * half)
+    points = roots + ways * (depth + DIAGONAL * half)[:, None]
+    room = exposure.model.clearances(points, depth + DIAGONAL * half)
     at = room > _CLEAR * depth
-    fitting = np.minimum(half, (room - _CLEAR * depth) / _DIAGONAL)
-    return Air(points[at], fitting[at], ways[at], (depth + _DIAGONAL * half - fitting)[at])
+    fitting = np.minimum(half, (room - _CLEAR * depth) / DIAGONAL)
+    return Air(points[at], fitting[at], ways[at], (depth + DIAGONAL * half - fitting)[at])
 
 
 def _rim_air(surface: Surface, creases: Creases, exposure: Exposure) -> Air:
-    """Beyond an edge, in the face's own plane and to both sides of it."""
+    """Beyond an edge, in the face's own plane, and at a rim to both sides of it too."""
     normals = surface.normals[creases.faces]
-    ways = np.vstack([unit(creases.outward + normals * side) for side in (0, 1, -1)])
-    roots, finest = np.tile(creases.points, (3, 1)), exposure.finest
+    rims = np.flatnonzero(creases.is_rim)
+    rows = np.concatenate([np.arange(len(normals)), rims, rims])
+    sides = np.repeat([0, 1, -1], [len(normals), len(rims), len(rims)])
+    ways = unit(creases.outward[rows] + normals[rows] * sides[:, None])
+    roots, finest = creases.points[rows], exposure.finest
     at = np.flatnonzero(exposure.model.is_clear(roots + ways * finest, _CLEAR * finest))
     depth = exposure.tolerances(roots[at], ways[at], _UNSURE)
     at, depth = at[depth < HIDDEN], depth[depth < HIDDEN]

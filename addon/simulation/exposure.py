@@ -35,6 +35,7 @@ class Exposure:
         spread = np.unique(voxel_keys(feet, _EYE_SPACING * avatar.radius), return_index=True)[1]
         self._feet = feet[spread]
         self._bodies = Nearest(self._feet + UP * avatar.eye / 2)
+        self._known: dict[float, tuple[np.ndarray, np.ndarray]] = {}
         self._rng = np.random.default_rng(0)
 
     def bodies(self) -> np.ndarray:
@@ -50,7 +51,7 @@ class Exposure:
         for number, (out, height) in enumerate(_TRIES if len(self._feet) else ()):
             at = np.flatnonzero(found == HIDDEN)
             aims = self._scattered(ways[at]) if number else ways[at]
-            found[at] = self._seen(starts[at], ways[at], aims * out * self._avatar.radius, height)
+            found[at] = self._seen(starts[at], ways[at], aims, out, height)
         for _ in range(_SKY_RAYS * (1 + 2 * self._alone)):
             at = np.flatnonzero(found == HIDDEN)
             aims = self._scattered(ways[at])
@@ -65,20 +66,24 @@ class Exposure:
             found[at] = self._by_distance(starts[at], ways[at])
         return found[again]
 
-    def _nearest(self, points: np.ndarray) -> np.ndarray:
-        """The feet of a player near each. Points as close as the players share one."""
-        keys = voxel_keys(points, _EYE_SPACING * self._avatar.radius)
-        _, once, again = np.unique(keys, return_index=True, return_inverse=True)
-        return self._feet[self._bodies.to(points[once])[0][again]]
+    def _nearest(self, points: np.ndarray, radii: float = _EYE_SPACING) -> np.ndarray:
+        """The feet of a player near each. Points within some radii share one, once it is known."""
+        known, found = self._known.get(radii, (np.empty(0, np.int64), np.empty(0, np.int64)))
+        keys = np.concatenate([known, voxel_keys(points, radii * self._avatar.radius)])
+        keys, first, again = np.unique(keys, return_index=True, return_inverse=True)
+        new, rows = first >= len(known), np.empty(len(keys), np.int64)
+        rows[~new], rows[new] = found, self._bodies.to(points[first[new] - len(known)])[0]
+        self._known[radii] = keys, rows
+        return self._feet[rows[again[len(known) :]]]
 
     def _scattered(self, ways: np.ndarray) -> np.ndarray:
         return unit(ways + 0.98 * unit(self._rng.normal(size=ways.shape)))
 
     def _seen(
-        self, starts: np.ndarray, ways: np.ndarray, aims: np.ndarray, height: float
+        self, starts: np.ndarray, ways: np.ndarray, aims: np.ndarray, out: float, height: float
     ) -> np.ndarray:
         avatar = self._avatar
-        feet = self._nearest(starts + aims)
+        feet = self._nearest(starts + aims * out * avatar.radius, max(out / 3, _EYE_SPACING))
         eyes = feet + UP * avatar.eye * height
         seen = ((eyes - starts) * ways).sum(axis=1) > 0
         seen[seen] = ~self.model.crosses(starts[seen], eyes[seen])

@@ -5,7 +5,6 @@ import os
 import runpy
 import sys
 from dataclasses import replace
-from pathlib import Path
 
 import bpy
 import numpy as np
@@ -154,12 +153,12 @@ def test_check_level_finds_an_upper_storey_that_is_cut_off(fault):
 
 
 @pytest.fixture(scope="module")
-def real():
+def real(real_levels):
     """The folder of real levels, and the outside scorer's module."""
-    if not (os.environ.get("BUNKER_LEVELS") and os.environ.get("BUNKER_TOOLS")):
-        pytest.skip("set BUNKER_LEVELS and BUNKER_TOOLS")
+    if not os.environ.get("BUNKER_TOOLS"):
+        pytest.skip("set BUNKER_TOOLS to the folder with score_level.py")
     sys.path.append(os.environ["BUNKER_TOOLS"])
-    return Path(os.environ["BUNKER_LEVELS"]), runpy.run_path(f"{sys.path[-1]}/score_level.py")
+    return real_levels, runpy.run_path(f"{sys.path[-1]}/score_level.py")
 
 
 MOST_WRONG = {"blocked": 1, "feet": 0.5, "through": 0.5, "held": 1, "leak": 0.5, "phantom": 1}

@@ -12,8 +12,8 @@ from addon.fitting import classify
 from addon.fitting.blocks import blocks
 from addon.fitting.cloud import Cloud
 from addon.fitting.config import Config
+from addon.fitting.extents import inflate
 from addon.fitting.facets import Surface
-from addon.fitting.patches import inflate
 from addon.fitting.verify import verify
 from addon.simulation.exposure import COARSEST, HIDDEN, Exposure
 from addon.simulation.survey import survey

@@ -1,10 +1,13 @@
 """Scenarios: Auto-Fit."""
 
+import os
+
 import bpy
 
 from tests.scene import making
 
 from .basics import build_room
+from .user import part
 
 
 def auto_fit_a_room(user):
@@ -19,6 +22,64 @@ def auto_fit_a_room(user):
     yield from user.key("ESC")
     yield from user.undo()
     assert len(bpy.data.objects) == pieces
+
+
+def _fit_level(user, name):
+    with user.here():
+        bpy.ops.import_scene.gltf(filepath=f"{os.environ['BUNKER_LEVELS']}/{name}.glb")
+    settings = bpy.context.scene.bunker
+    settings.preset, settings.use_plane = "METRIC", False
+    making.select(*bpy.data.objects)
+    user.remember()
+    yield from user.open_tab()
+    yield from user.press_button("auto_fit")
+    yield from user.until(lambda: bpy.context.scene.bunker.fit_report, seconds=240)
+    assert bpy.context.scene.bunker.fit_report.startswith("Plays well")
+
+
+def play_the_arena(user):
+    yield from _fit_level(user, "arena")
+    making.select()
+    user.area.spaces.active.overlay.show_relationship_lines = False
+    yield from user.look((0, -12, -5), 135, 42, 20)
+    yield from user.screenshot("level")
+    bpy.context.scene.cursor.location = -33.5, -42, -4.8
+    yield from user.press_button("preview", "first_person=True")
+    yield from user.hold("W", lambda: user.play.feet[2] < 38 or user.play.state.contacts)
+    assert user.play.state.grounded and abs(user.play.feet[1] + 4.8) < 1
+    yield from user.screenshot("arena-walk")
+    yield from user.key("ESC")
+
+
+def refit_the_compound(user):
+    yield from _fit_level(user, "compound")
+    objects = bpy.data.objects
+
+    def listed():
+        return {item.name for item in part("scene.watch").listed(bpy.context.scene)}
+
+    yield from user.look((0, 0, 3), 32, 50, 25)
+    making.select(objects["box_large.002"])
+    yield from user.point_at((0, 0, 4))
+    yield from user.key("DEL")
+    making.select(objects["barrel_large.002"])
+    yield from user.key("D", shift=True)
+    yield from user.key("X")
+    yield from user.move(user.x + 70, user.y)
+    yield from user.key("RET")
+    table = objects["table_long.001"]
+    table.children[0].bunker_kind, table.scale.x = "TOP", 1.3
+    making.select(table)
+    user.remember()
+    yield from user.until(lambda: len(listed()) == 3)
+    yield from user.screenshot("out-of-date")
+    yield from user.press_button("keep_colliders", f"uid={table.session_uid}")
+    yield from user.until(lambda: len(listed()) == 2)
+    yield from user.press_button("refit_changed")
+    yield from user.until(lambda: not listed())
+    for _ in range(2):
+        yield from user.undo()
+    yield from user.until(lambda: len(listed()) == 3)
 
 
 def progress_and_escape(user):

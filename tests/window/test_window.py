@@ -45,6 +45,11 @@ def test_with_real_pieces(blender, pieces, tmp_path, scenario):
     blender.play(f"tests.window.{scenario}", tmp_path)
 
 
+@pytest.mark.parametrize("scenario", ["play_the_arena", "refit_the_compound"])
+def test_with_real_levels(blender, real_levels, tmp_path, scenario):
+    blender.play(f"tests.window.fitting:{scenario}", tmp_path)
+
+
 def test_the_command_inside_blender(blender, tmp_path):
     blend = tmp_path / "level.blend"
     level = reference.VECTORS / "colliders.json"

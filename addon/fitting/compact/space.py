@@ -43,6 +43,7 @@ class Space:
     ) -> None:
         """`points` are what the boxes must cover, turned into this space's axes."""
         self.yaw, self.planes, self.points = yaw, planes, points
+        self._columns = np.ascontiguousarray(points.T)
         self.solid, self.shape = solid, np.array(solid.shape)
         allowed = np.pad(((solid | near) & ~openings)[1:-1, 1:-1, 1:-1], 1)
         self.cells = cells_of(planes, points)
@@ -117,8 +118,8 @@ class Space:
 
     def holds(self, extent: np.ndarray, reach: float = 0.0) -> np.ndarray:
         """The indices of the points within `reach` of a box given by coordinates."""
-        x = self.points[:, 0]
-        near = np.flatnonzero((x >= extent[0] - reach) & (x <= extent[3] + reach))
+        low, high = extent[:3, None] - reach, extent[3:, None] + reach
+        near = np.flatnonzero(((self._columns >= low) & (self._columns <= high)).all(axis=0))
         points = self.points.take(near, axis=0)
         gaps = np.maximum(np.maximum(extent[:3] - points, points - extent[3:]), 0)
         return near[np.einsum("ij,ij->i", gaps, gaps) <= reach**2]

@@ -1,5 +1,6 @@
 """The cover of one piece, exactly or within a tolerance, with its openings left open."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -16,6 +17,7 @@ from .space import Space, cells_of
 _MOST_CELLS = 2_400_000  # bounds the memory. A compact piece stays below it
 _MOST_PLANES = 100  # along one axis, at the model's own faces
 MOST_PARTS = 120  # simplifying takes time by the square of this
+_HOPELESS = 2.5  # simplifying seldom leaves fewer than one part in this many
 _STRAY = 1e-4  # the share of a model made of boxes that may be slanted slivers
 _CELL = 0.6  # tolerances: the longest side of a cell
 _OPENING_PLANES = 0.7  # least openings: faces farther apart always get planes of their own
@@ -58,9 +60,17 @@ def exactly(triangles: np.ndarray, yaw: float, noise: float, config: Config) -> 
 
 
 def roughly(
-    triangles: np.ndarray, yaws: list[float], tolerance: float, noise: float, config: Config
+    triangles: np.ndarray,
+    yaws: list[float],
+    tolerance: float,
+    noise: float,
+    config: Config,
+    hope: float = math.inf,
 ) -> Job[tuple[list[Box], bool]]:
-    """Boxes within the tolerance of the model, and whether they seal an opening."""
+    """Boxes within the tolerance of the model, and whether they seal an opening.
+
+    If they will clearly be more than `hope`, it stops early and gives what it has.
+    """
     most = config.max_boxes or MOST_PARTS
     most_cells = max(_MOST_CELLS // len(yaws), _MOST_CELLS // 3)
     # The faces of the smallest opening must get planes, whatever the tolerance.
@@ -84,8 +94,11 @@ def roughly(
     weights = samples.weights * exposed
     least = min((_SCRAP * tolerance) ** 2, _SCRAP_SHARE * weights.sum())
     cover = Cover(spaces, weights, _SHORT_OF * tolerance, least)
-    for share in cover.gather(MOST_PARTS):
+    enough = int(min(_HOPELESS * hope, MOST_PARTS))
+    for share in cover.gather(enough):
         yield 0.4 + 0.45 * share**4
+    if len(cover.parts) >= enough:
+        return [part.box() for part in cover.parts], False
     if not cover.parts:  # cells as big as its openings leave no room for any box
         return [Box.around(triangles, yaws[0])], True
     yield from _at(cover.simplify(), 0.87)

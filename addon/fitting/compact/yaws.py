@@ -11,7 +11,7 @@ _QUARTER = math.pi / 2
 _MOST_YAWS = 6  # each takes a lattice of its own
 _BIN = math.radians(0.5)
 _SAME = 2e-4  # radians: faces this close in yaw differ by rounding alone
-_BUMPS = math.radians(10)  # how far the faces of one bumpy wall stray
+BUMPS = math.radians(10)  # how far the faces of one bumpy wall stray
 _EVEN = 0.2  # a wall is bumpy if less than this share of it has one yaw
 _LEAST_SHARE = 0.08  # of all walls, or else
 _LEAST_SIDE = 16  # tolerances, squared: the area that earns a yaw
@@ -35,10 +35,10 @@ def wall_yaws(triangles: np.ndarray, tolerance: float) -> list[float]:
             break
         # The median passes over stray faces; the mean about it evens out rounding.
         same = near & (np.abs(offsets - weighted_median(offsets[near], weights[near])) < _SAME)
-        around = np.abs(offsets) < _BUMPS
+        around = np.abs(offsets) < BUMPS
         bumpy = weights[same].sum() < _EVEN * weights[around].sum()
         chosen = around if bumpy else same
         yaw = middle + np.average(offsets[chosen], weights=weights[chosen])
         yaws.append(round(math.remainder(yaw, _QUARTER), 7))
-        weights = weights * (np.abs(offsets) > (_BUMPS + 6 * _BIN if bumpy else 3 * _BIN))
+        weights = weights * (np.abs(offsets) > (BUMPS + 6 * _BIN if bumpy else 3 * _BIN))
     return yaws or [tightest(triangles).yaw]
