@@ -14,7 +14,7 @@ from .finding import Finding, Fix
 from .probe import Probe
 
 Allowance = Callable[[np.ndarray, np.ndarray], np.ndarray]
-_FAR_OFF = 2  # a fit's own coarse tolerance, and as much again for its corners
+_FAR_OFF = 2  # a fit's own tolerance, and as much again for its corners
 
 
 def allowance_of(probe: Probe, survey: Survey | None) -> Allowance:
@@ -23,7 +23,7 @@ def allowance_of(probe: Probe, survey: Survey | None) -> Allowance:
     if survey is None or not survey.on_floor.any():
         return lambda points, _: np.full(len(points), least)
     exposure = Exposure(least, probe.avatar, survey)
-    return lambda points, ways: _FAR_OFF * exposure.tolerances(points, ways) - least
+    return lambda points, ways: _FAR_OFF * exposure.tolerances(points, ways)
 
 
 def _spread(probe: Probe, triangles: np.ndarray) -> Samples:

@@ -14,8 +14,8 @@ PIECE_TOLERANCE = 0.02  # of a small piece's diagonal: it is looked at more clos
 LEAST_OPENING = 0.1  # radii: a narrower gap is a crack, and not meant
 
 COMPACT = 30  # radii: a piece with a longer diagonal is a level, or a part of one
-BUILDING = 70  # radii: the same, for a piece with as much square area as
-BUILT = 0.92  # this share of it all
+BUILDING = 70  # radii: the same for a building, whose few straight walls suit a lattice
+BUILT = 0.92  # the share of a building's area that is square to its walls
 PROP = 1.5  # eye heights: the longest side of a crate, a barrel or a torch
 PROP_BOXES = 4
 FURNITURE_BOXES = 6  # for a chair or a small table, which can be shot through

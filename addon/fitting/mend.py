@@ -18,8 +18,8 @@ from ..simulation.bodies import UP, Bodies
 from ..simulation.rays import BoxRays, Nearest, unit
 from ..simulation.survey import HIGHEST_RISER, Survey
 from ..simulation.world import Ground, World
-from .classify import eased
 from .config import Config
+from .treads import eased
 
 _SHOTS_A_BOX, _MOST_SHOTS = 25, 40_000
 _MOST_GROWTH = 4  # tolerances, far from any player. Near one, a box grows by a single one

@@ -14,7 +14,7 @@ from ..core.triangles import bounds, normals_and_areas, with_area
 from ..core.weld import Welded, weld
 from ..simulation.survey import Survey, survey
 from ..simulation.world import Ground
-from . import classify, mend, propose, simplify
+from . import classify, mend, propose, simplify, treads
 from . import config as limits
 from .config import Config
 from .propose import Proposal
@@ -153,12 +153,14 @@ def _classified(
 ) -> Job[list[list[Box]]]:
     owners = np.repeat(np.arange(len(proposals)), [len(found.boxes) for found in proposals])
     level = Level.of(box for found in proposals for box in found.boxes)
+    if not len(level):  # nobody can see any of it
+        return [[] for _ in proposals]
     level = classify.tagged(level, owners, places, config)
     patchwork = np.array([proposal.is_patchwork for proposal in proposals])[owners]
     level = mend.without_cracks(level, patchwork, config)
     level = mend.without_holes(level, patchwork, places, config)
     yield 0.1
-    eased = iter(classify.unjammed(level, places, config, Ground(places.plane, surroundings)))
+    eased = iter(treads.unjammed(level, places, config, Ground(places.plane, surroundings)))
     result = []
     for number, proposal in enumerate(proposals):
         families = [next(eased) for _ in proposal.boxes]

@@ -9,7 +9,6 @@ import numpy as np
 from ..checks.flights import treads
 from ..core.jobs import Job, finish, within
 from ..core.level import Box
-from ..core.triangles import normals_and_areas
 from ..simulation.exposure import Exposure
 from ..simulation.survey import Survey, survey
 from . import config as limits
@@ -29,6 +28,7 @@ from .simplify import joined
 from .single import thickened
 
 _MOST_YAWS = 3  # of a building
+_ROUND = 1 / 12  # of its diagonal: the tolerance that a round prop starts from, at most
 _LOOSENING = 1.5  # how much the tolerance grows each time that there are too many boxes
 
 
@@ -40,6 +40,11 @@ class Proposal(NamedTuple):
     is_patchwork: bool = False
 
 
+class _Budget(NamedTuple):
+    boxes: float
+    tolerance: float  # to start from
+
+
 def alone(triangles: np.ndarray, config: Config, remoteness: float) -> Job[Proposal | None]:
     """The boxes of a piece that needs no knowledge of its level. None if it does.
 
@@ -48,69 +53,71 @@ def alone(triangles: np.ndarray, config: Config, remoteness: float) -> Job[Propo
     avatar, coarse = config.avatar, config.wall_tolerance
     yaws = wall_yaws(triangles, min(coarse, limits.PIECE_TOLERANCE * _diagonal(triangles, 0)))
     diagonal = _diagonal(triangles, yaws[0])
-    fine = min(
-        coarse, diagonal * (0.5 if config.tolerance else limits.PIECE_TOLERANCE * config.detail)
-    )
+    share = 0.5 if config.tolerance else limits.PIECE_TOLERANCE * config.detail
+    fine = min(coarse, diagonal * share)
     noise = limits.noise(fine, remoteness)
     exact = _finished(Proposal(voxels.exactly(triangles, yaws[0], noise, config), fine), config)
-    plain = 1 if config.is_loosened else limits.PLAIN_BOXES
-    # A building of a few straight walls may be larger than other compact pieces.
-    square = np.max([shapes.squareness(triangles, yaw) for yaw in yaws[:_MOST_YAWS]], axis=0)
-    areas = normals_and_areas(triangles)[1]
-    is_building = areas[square > shapes.NEARLY_SQUARE].sum() > limits.BUILT * areas.sum()
+    is_building = shapes.square_share(triangles, yaws[:_MOST_YAWS]) > limits.BUILT
     size = diagonal / min(coarse / limits.TOLERANCE, 2 * avatar.radius)  # in radii, by default
     is_large = size > (limits.BUILDING if is_building else limits.COMPACT)
     if (is_large and not exact.boxes) or shapes.is_sealed_room(triangles, avatar):
         return None
-    if is_large or 0 < len(exact.boxes) <= plain:
+    if is_large or 0 < len(exact.boxes) <= (1 if config.is_loosened else limits.PLAIN_BOXES):
         return exact
     climb = shapes.climb_on(triangles, avatar)
     if exact.boxes and (climb.exists or len(treads(exact.boxes, avatar, fine)) == len(exact.boxes)):
         return exact
     yield 0.05
 
-    boxy = (
-        is_building
-        or areas[shapes.squareness(triangles, yaws[0]) > shapes.NEARLY_SQUARE].sum()
-        > limits.BOXY * areas.sum()
-    )
-    most, tolerance = math.inf, fine
-    _, middling, longest = sorted(Box.around(triangles, yaws[0]).size)
-    small = longest <= limits.PROP * avatar.eye
-    if climb.exists:
-        pass
-    elif not boxy and not shapes.is_entered(triangles, avatar):
-        most = limits.PROP_BOXES if small else limits.CLUTTER_BOXES
-        tolerance = max(fine, min(coarse, diagonal / 12))
-    elif small and shapes.fills_its_bounds(triangles, yaws[0]):
-        most = limits.PROP_BOXES
-    elif small and middling <= avatar.eye / 2:
-        most = limits.FURNITURE_BOXES
-    elif (
-        fine < coarse < 2 * fine
-        and areas[np.abs(normals_and_areas(triangles)[0][:, 1]) > 0.7].sum() > areas.sum() / 2
-    ):
-        tolerance = coarse
-    if most == math.inf and (not boxy or climb.is_ramp):
+    boxy = is_building or shapes.square_share(triangles, yaws[:1]) > limits.BOXY
+    budget = _Budget(math.inf, fine)
+    if not climb.exists:
+        budget = _budget(triangles, yaws[0], boxy, fine, config)
+    if budget.boxes == math.inf and (not boxy or climb.is_ramp):
         places = finish(survey(triangles, avatar, float(triangles[..., 1].min())))
         exposure = Exposure(min(coarse, 2 * fine), avatar, places, alone=True)
         return (yield from within(_patchwork(triangles, exposure, config), 0.05, 1))
+    rough = yield from _in_lattice(triangles, yaws[: None if boxy else 2], budget, noise, config)
+    if exact.boxes and (rough is None or len(exact.boxes) <= (rough.needed or len(rough.boxes))):
+        return exact
+    return rough
 
-    free = replace(
-        config, max_boxes=0, opening=diagonal if most <= limits.PROP_BOXES else config.opening
-    )
+
+def _budget(triangles: np.ndarray, yaw: float, boxy: bool, fine: float, config: Config) -> _Budget:
+    """Few boxes for a thing that is only walked around."""
+    avatar, coarse = config.avatar, config.wall_tolerance
+    size = Box.around(triangles, yaw).size
+    small = size.max() <= limits.PROP * avatar.eye
+    if not boxy and not shapes.is_entered(triangles, avatar):
+        tolerance = max(fine, min(coarse, _ROUND * float(np.linalg.norm(size))))
+        return _Budget(limits.PROP_BOXES if small else limits.CLUTTER_BOXES, tolerance)
+    if small and shapes.fills_its_bounds(triangles, yaw):
+        return _Budget(limits.PROP_BOXES, fine)
+    if small and np.median(size) <= avatar.eye / 2:
+        return _Budget(limits.FURNITURE_BOXES, fine)
+    # What is lower than the eye is seldom looked at closely.
+    return _Budget(math.inf, coarse if size[1] < avatar.eye and coarse < 2 * fine else fine)
+
+
+def _in_lattice(
+    triangles: np.ndarray, yaws: list[float], budget: _Budget, noise: float, config: Config
+) -> Job[Proposal | None]:
+    """The tolerance grows until the budget is kept. None if the lattice runs out of boxes."""
+    most, tolerance = budget
+    size = Box.around(triangles, yaws[0]).size
+    opening = size.max() if most <= limits.PROP_BOXES else config.opening  # a prop has none
+    free = replace(config, max_boxes=0, opening=opening)
     while True:
-        rough = voxels.roughly(triangles, yaws[: None if boxy else 2], tolerance, noise, free, most)
+        rough = voxels.roughly(triangles, yaws, tolerance, noise, free, most)
         boxes, seals = yield from within(rough, 0.05, 0.9)
         if len(boxes) <= most:
             break
-        if tolerance > coarse and middling > avatar.eye and most < limits.CLUTTER_BOXES:
-            most = limits.CLUTTER_BOXES  # a pile, and no single prop
+        is_pile = tolerance > config.wall_tolerance and np.median(size) > config.avatar.eye
+        if is_pile and most < limits.CLUTTER_BOXES:
+            most = limits.CLUTTER_BOXES
         else:
             tolerance *= _LOOSENING
-    if exact.boxes and len(exact.boxes) <= len(boxes):
-        return exact
-    if len(boxes) > voxels.MOST_PARTS / 2:  # it may have run out of boxes
+    if len(boxes) > voxels.MOST_PARTS / 2:
         return None
     if 0 < config.max_boxes < (needed := len(boxes)):
         squeezed = voxels.roughly(triangles, yaws, tolerance, noise, config)
@@ -128,12 +135,8 @@ def in_level(triangles: np.ndarray, places: Survey, config: Config) -> Job[Propo
 def _patchwork(triangles: np.ndarray, exposure: Exposure, config: Config) -> Job[Proposal]:
     surface = Surface(triangles)
     shell = yield from within(shell_of(surface, exposure, config), 0, 0.3)
-    needs, grower = (
-        Needs(surface, shell.samples),
-        Grower(
-            surface, shell, exposure.finest, Bands(surface, exposure.finest * config.floor_share)
-        ),
-    )
+    bands = Bands(surface, exposure.finest * config.floor_share)
+    needs, grower = Needs(surface, shell.samples), Grower(surface, shell, exposure.finest, bands)
     exact = () if config.is_loosened else blocks(triangles, config)
     patches = [patch for patch in map(Patch.of, exact) if grower.allows(patch)]
     needs.count(patches)

@@ -13,7 +13,7 @@ from ..simulation.bodies import UP
 from ..simulation.rays import MeshRays, unit
 from ..simulation.survey import survey
 
-NEARLY_SQUARE = math.cos(math.radians(12))  # of a normal along an axis: a weathered face still is
+_NEARLY_SQUARE = math.cos(math.radians(12))  # of a normal along an axis: a weathered face still is
 _FILLED = 0.95  # the share of its bounds that a crate hides, from every side
 _BUMPY = math.cos(math.radians(6))  # of a normal: a floor may be this uneven
 _LEAST_CLIMB = 2.5**2  # square radii of rising ground
@@ -22,9 +22,11 @@ _SQUARE = np.stack(np.meshgrid(_SPOTS, _SPOTS), axis=-1).reshape(-1, 2)
 _AROUND = turn((1, 0, 0), np.arange(8) * math.pi / 4)
 
 
-def squareness(triangles: np.ndarray, yaw: float) -> np.ndarray:
-    """How much of each face's normal lies along one axis of a box at that yaw."""
-    return np.abs(turn(normals_and_areas(triangles)[0], -yaw)).max(axis=1)
+def square_share(triangles: np.ndarray, yaws: list[float]) -> float:
+    """The share of its area that is square to the axes of a box at one of these yaws."""
+    normals, areas = normals_and_areas(triangles)
+    along = np.max([np.abs(turn(normals, -yaw)).max(axis=1) for yaw in yaws], axis=0)
+    return float(areas[along > _NEARLY_SQUARE].sum() / areas.sum())
 
 
 def is_sealed_room(triangles: np.ndarray, avatar: Avatar) -> bool:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import Any, NamedTuple
 
+import bpy
 import numpy as np
 
 from ..core.avatar import Point
@@ -76,13 +77,15 @@ def find(view_layer: Any, snapshot: Snapshot) -> list[Stale]:
     scene, table = view_layer.id_data, snapshot.table
     if not snapshot.is_whole:
         return []
-    rows = sorted({row for group in snapshot.groups.all for row in group.members})
-    local = [row for row in rows if not table.objects[row].library]
+    local = sorted(set().union(*(group.members for group in snapshot.groups.all)))
+    if bpy.data.libraries:
+        local = [row for row in local if not table.objects[row].library]
+    kinds, parents = table.kinds.tolist(), table.parents.tolist()
     boxes = defaultdict(list)
     for row in local:
-        if table.kinds[row]:
-            boxes[table.parents[row]].append(table.objects[row])
-    models = [row for row in local if not table.kinds[row]]
+        if kinds[row]:
+            boxes[parents[row]].append(table.objects[row])
+    models = [row for row in local if not kinds[row]]
     fitted = {row: record for row in models if (record := records.record_of(table.objects[row]))}
     bare = _bare(view_layer, snapshot, fitted, boxes) if fitted else []
     shapes = pieces.shapes(view_layer, [table.objects[row] for row in (*fitted, *bare)])

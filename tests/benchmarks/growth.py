@@ -1,6 +1,8 @@
 """How the time of a fit grows with the level, and what a refit costs beside it."""
 
 import math
+import os
+from pathlib import Path
 
 import bpy
 
@@ -8,17 +10,22 @@ from addon.core.avatar import METRIC
 from addon.core.jobs import finish
 from addon.fitting.config import Config
 from addon.fitting.pipeline import Piece, auto_fit
-from addon.scene import cache, opening
+from addon.scene import cache, opening, pieces
 from tests.benchmarks.measure import HEADER, duration, row, seconds
 from tests.fitting import levels, shapes
 from tests.scene import making
 
 
-def town(count):
-    """Linked copies of a doorway and a floor tile, in rows."""
+def town(count, real=False):
+    """Linked copies of a doorway and a floor tile, in rows: plain ones, or from BUNKER_PIECES."""
+    soups = [shapes.skin(*shapes.PLAIN[name]) for name in ("floor", "doorway")]
+    if real:
+        folder = Path(os.environ["BUNKER_PIECES"], "dungeon")
+        paths = folder / "floor_tile_large.glb", folder / "wall_window_open.glb"
+        soups = [pieces.joined(pieces.visible(opening.open_model(path, print))) for path in paths]
     opening.new_file()
     bpy.context.scene.bunker.preset = "METRIC"
-    kit = [making.model(shapes.skin(*shapes.PLAIN[name])) for name in ("floor", "doorway")]
+    kit = [making.model(soup) for soup in soups]
     side = math.ceil(math.sqrt(count / 2))
     for number in range(2, count):
         copy = kit[number % 2].copy()
@@ -58,17 +65,11 @@ def run():
         work = f"Fit {name}: {len(triangles):,} triangles, {count:,} boxes"
         yield row(work, duration(took), f"400 m² of hills, {duration(small)}", took / small)
 
-    whole, piece = town(1000), bpy.data.objects["Piece.501"]
-
     def change():
-        piece.scale.z *= 1.05
+        bpy.data.objects["Piece.501"].scale.z *= 1.05
         cache.current(bpy.context.view_layer)
 
-    one = seconds(bpy.ops.bunker.refit_changed, 3, before=change)
-    yield row(
-        "Refit 1 changed piece of 1,000",
-        duration(one),
-        f"full fit, {duration(whole)}",
-        one / whole,
-        most=0.05,
-    )
+    for real in (False, True)[: 1 + ("BUNKER_PIECES" in os.environ)]:
+        whole, one = town(1000, real), seconds(bpy.ops.bunker.refit_changed, 3, before=change)
+        work = f"Refit 1 of 1,000 {'KayKit' if real else 'plain'} pieces"
+        yield row(work, duration(one), f"full fit, {duration(whole)}", one / whole, most=0.05)

@@ -8,7 +8,7 @@ from addon.core.jobs import finish
 from addon.core.kinds import Kind
 from addon.core.level import Box, Level
 from addon.core.triangles import with_area
-from addon.fitting import classify
+from addon.fitting import classify, treads
 from addon.fitting.blocks import blocks
 from addon.fitting.cloud import Cloud
 from addon.fitting.config import Config
@@ -113,7 +113,7 @@ def test_a_tread_that_jams_becomes_a_step_with_a_wall_beneath():
         Level.of(Box.spanning(*span) for span in spans), np.zeros(4, int), places, CONFIG
     )
     assert set(level.kinds) == {Kind.SOLID}
-    for n, (step, wall) in enumerate(classify.unjammed(level, places, CONFIG, Ground())):
+    for n, (step, wall) in enumerate(treads.unjammed(level, places, CONFIG, Ground())):
         assert (step.kind, wall.kind) == (Kind.STEP, Kind.WALL)
         assert 0.25 < wall.span()[1][1] - 0.5 * n < METRIC.step
 
