@@ -185,7 +185,7 @@ def steep_steps(probe: Probe, stairs: list[list[int]]) -> Iterator[Finding | Non
         pushing = [row for row in flight if probe.pushes[row]]
         if (
             pushing
-            and end[1] < stops[-1][1] - 1e-3
+            and start[1] - avatar.step < end[1] < stops[-1][1] - 1e-3
             and apart(end, stops[-1]) > r / 2
             and np.isin(probe.touching(end[None], 1.05 * r)[1], pushing).any()
         ):

@@ -157,7 +157,8 @@ def overlapped(level: Level, owners: np.ndarray, crack: float) -> Level:
         each, side = np.arange(len(widths)), apart.max(axis=2).argmax(axis=0)
         first, second = both[side, each].T
         normals = turn(np.eye(3)[apart[side, each].argmax(axis=1)], level.yaws[first])
-        toward = np.sign((normals * (level.centers[second] - level.centers[first])).sum(axis=1))
+        ahead = (normals * (level.centers[second] - level.centers[first])).sum(axis=1)
+        toward = np.where(ahead < 0, -1.0, 1.0)
         rows = np.stack([first, second])
         ways = turn(np.multiply.outer([toward, -toward], [1, 1, 1]) * normals, -level.yaws[rows])
         axes = np.abs(ways).argmax(axis=2)

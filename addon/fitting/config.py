@@ -1,13 +1,14 @@
 """What a fit is asked for, and the lengths that follow from it. The player is the yardstick."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..core.avatar import GAME, Avatar
 
 # The default tolerance, in radii. Within half a radius of the model nobody notices a box, and the
 # rest of that half is for the error of working from samples.
 TOLERANCE = 0.44
-FINEST_TOLERANCE = 0.01  # radii: a finer one would only ask for memory
+# A Tolerance below both of these would only take minutes and thousands of boxes.
+FINEST_RADII, FINEST_SHARE = 0.1, 1 / 150  # the latter of a piece's diagonal
 FLOOR_TOLERANCE = 0.41  # step heights: two treads that err in opposite ways are still one step
 LEAST_FLOOR_TOLERANCE = 0.3  # tolerances: an avatar with no step must not get endless treads
 PIECE_TOLERANCE = 0.02  # of a small piece's diagonal: it is looked at more closely than a level
@@ -44,8 +45,13 @@ class Config:
 
     @property
     def wall_tolerance(self) -> float:
-        radius = self.avatar.radius
-        return max((self.tolerance or TOLERANCE * radius) * self.detail, FINEST_TOLERANCE * radius)
+        return (self.tolerance or TOLERANCE * self.avatar.radius) * self.detail
+
+    def for_piece(self, diagonal: float, detail: float) -> "Config":
+        finest = min(FINEST_RADII * self.avatar.radius, FINEST_SHARE * diagonal)
+        return replace(
+            self, tolerance=self.tolerance and max(self.tolerance, finest), detail=detail
+        )
 
     @property
     def floor_share(self) -> float:

@@ -118,7 +118,7 @@ class Grower:
         samples = needs.samples
         origin, yaw = samples.points[seed], self._yaws(samples, np.array([seed]))
         window = max(_WINDOW * self._finest + 4 * samples.reach[seed], 3 * needs.radii[seed])
-        normal = outward(samples.normals[seed, None], yaw)[0, :, 0]
+        normal = outward(samples.normals[seed, None], yaw)[0, :, 0].astype(float)
         limit = window * (1 - _FLATTENING * np.abs(normal))
         corner = limit[3:] * (_TURNED, 1, _TURNED)
         rows = needs.cloud.near(origin, yaw[0], -corner, corner)

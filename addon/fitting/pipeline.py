@@ -1,7 +1,6 @@
 """Auto-Fit: pieces to tagged boxes, stage by stage, with a verdict on how they play."""
 
 from collections import defaultdict
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,7 @@ from ..core.kinds import Kind
 from ..core.level import Box, Level, turn
 from ..core.triangles import bounds, normals_and_areas, with_area
 from ..core.weld import Welded, weld
-from ..simulation.survey import Survey, survey
+from ..simulation.survey import STEEPEST, Survey, survey
 from ..simulation.world import Ground
 from . import classify, mend, propose, simplify, treads
 from . import config as limits
@@ -71,6 +70,7 @@ def auto_fit(
     whole = np.concatenate([own, with_area(surroundings)]) if len(surroundings) else own
     places = yield from within(survey(whole, config.avatar, _ground(whole, plane, config)), 0, 0.1)
     proposals = yield from within(_proposed(pieces, places, config), 0.1, 0.8)
+    config = config.for_piece(np.inf, 1.0)
     boxes = yield from within(_classified(proposals, places, config, surroundings), 0.8, 0.9)
 
     owners = np.repeat(np.arange(len(boxes)), [len(found) for found in boxes])
@@ -83,7 +83,9 @@ def auto_fit(
         )
     verdict = yield from within(verify(welded.level, places, config.avatar), 0.93, 1)
     warnings = [text for pair in zip(pieces, proposals) for text in _warnings(*pair)]
-    lowest = float(places.feet[places.spacious & ~places.doubtful, 1].min(initial=np.inf))
+    lowest = float(
+        places.feet[places.spacious & ~places.doubtful & (places.faces >= 0), 1].min(initial=np.inf)
+    )
     squeezed = any(proposal.needed or proposal.seals for proposal in proposals)
     return Fit(
         boxes,
@@ -108,6 +110,7 @@ def _ground(triangles: np.ndarray, plane: float | None, config: Config) -> float
     if plane is not None and plane <= low[1] + config.avatar.eye / 2:
         return plane
     on_base = triangles[..., 1] <= low[1] + config.avatar.step + config.wall_tolerance
+    on_base &= np.abs(normals_and_areas(triangles)[0][:, 1:2]) < STEEPEST  # walls, not valleys
     edges = np.linalg.norm((triangles - triangles[:, [1, 2, 0]])[..., ::2], axis=2)
     footing = edges[on_base & on_base[:, [1, 2, 0]]].sum()
     is_small = np.linalg.norm(high - low) <= limits.COMPACT * config.avatar.radius
@@ -121,7 +124,9 @@ def _proposed(pieces: list[Piece], places: Survey, config: Config) -> Job[list[P
     found = []
     for number, piece in enumerate(pieces):
         start, end = work[number : number + 2] / work[-1]
-        own = replace(config, detail=piece.detail)
+        own = config.for_piece(
+            float(np.linalg.norm(np.ptp(piece.triangles, axis=(0, 1)))), piece.detail
+        )
         origin = piece.triangles.mean(axis=(0, 1))
         shape, remoteness = turn(piece.triangles - origin, -piece.yaw), np.abs(origin).max()
         noise = _SAME_SHAPE + 1e-6 * remoteness

@@ -58,7 +58,9 @@ def alone(triangles: np.ndarray, config: Config, remoteness: float) -> Job[Propo
     noise = limits.noise(fine, remoteness)
     exact = _finished(Proposal(voxels.exactly(triangles, yaws[0], noise, config), fine), config)
     is_building = shapes.square_share(triangles, yaws[:_MOST_YAWS]) > limits.BUILT
-    size = diagonal / min(coarse / limits.TOLERANCE, 2 * avatar.radius)  # in radii, by default
+    size = diagonal / np.clip(
+        coarse / limits.TOLERANCE, avatar.radius / 3, 2 * avatar.radius
+    )  # radii
     is_large = size > (limits.BUILDING if is_building else limits.COMPACT)
     if (is_large and not exact.boxes) or shapes.is_sealed_room(triangles, avatar):
         return None

@@ -11,7 +11,7 @@ from .extents import Patch
 from .facets import Facets, Surface
 from .needs import Needs
 from .patches import Grower
-from .shell import Air, Samples, Shell
+from .shell import Air, Samples, Shell, under_slopes
 
 _STRAY = 1.7  # tolerances: a box's edge this far out in the air has found a gap in it
 _BARE = 2.2  # tolerances: a sample with no box this near is over a hole
@@ -64,7 +64,7 @@ def _strays(patches: list[Patch], exposure: Exposure) -> tuple[set[Patch], Air]:
     roots = model.nearest(points)
     ways, gaps = unit(points - roots), np.linalg.norm(points - roots, axis=1)
     depth = exposure.tolerances(points, ways, _EDGE_SPACING)
-    far = gaps > _STRAY * depth
+    far = gaps > np.maximum(_STRAY * depth, under_slopes(depth, ways, finest) + finest)
     inner = roots[far] + ways[far] * depth[far, None]
     # No box is drawn back on to a surface by these, so they have no way.
     found = np.vstack([inner, points[far]])

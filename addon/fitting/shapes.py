@@ -41,7 +41,7 @@ def is_sealed_room(triangles: np.ndarray, avatar: Avatar) -> bool:
 
 
 class Climb(NamedTuple):
-    """Whether a walk on a piece gains more than a step's height, and whether mostly on slopes."""
+    """Whether a walk on a piece gains more than a step's height, and whether by a slope."""
 
     exists: bool = False
     is_ramp: bool = False
@@ -58,8 +58,12 @@ def climb_on(triangles: np.ndarray, avatar: Avatar) -> Climb:
     rising &= places.on_floor & np.isin(places.areas, places.areas[places.spacious])
     if rising.sum() * places.cell**2 < _LEAST_CLIMB * avatar.radius**2:
         return Climb()
-    sloped = np.abs(places.normals[places.faces[rising], 1]) < _BUMPY
-    return Climb(True, bool(sloped.mean() > 0.5))
+    faces = triangles[places.faces[rising]]
+    normals, areas = normals_and_areas(faces)
+    sloped = np.abs(normals[:, 1]) < _BUMPY
+    widths = 2 * areas / np.linalg.norm(faces - faces[:, [1, 2, 0]], axis=2).max(axis=1)
+    wide = (sloped & (widths > 2 * avatar.radius)).sum() * places.cell**2  # and no bevel or rail
+    return Climb(True, bool(sloped.mean() > 0.5 or wide >= _LEAST_CLIMB * avatar.radius**2))
 
 
 def is_entered(triangles: np.ndarray, avatar: Avatar) -> bool:

@@ -88,8 +88,7 @@ def shell_of(surface: Surface, exposure: Exposure, config: Config) -> Job[Shell]
         unsure = np.flatnonzero((sides[:, column] == HIDDEN) & (assumed[parents, column] < HIDDEN))
         sides[unsure, column] = exposure.tolerances(points[unsure], ways[unsure], _UNSURE)
         at = np.flatnonzero(sides[:, column] < HIDDEN)
-        soffit = (ways[at, 1] < -STEEPEST) & (ways[at, 1] > -LEVEL)
-        sides[at[soffit], column] = np.maximum(sides[at[soffit], column], _SOFFIT * finest)
+        sides[at, column] = under_slopes(sides[at, column], ways[at], finest)
         depth = sides[at, column] * _shares(ways[at], config)
         widths = facets.size[at].max(axis=1)
         found += _air_over(exposure, points[at], ways[at], depth, widths, config.least_opening)
@@ -107,6 +106,11 @@ def shell_of(surface: Surface, exposure: Exposure, config: Config) -> Job[Shell]
     reach = sides.min(axis=1) * _shares(normals, config)
     samples = Samples(facets.take(shown), points[shown], normals, reach, two_sided)
     return Shell(samples, Air(*map(np.concatenate, zip(*found))), creases)
+
+
+def under_slopes(tolerances: np.ndarray, ways: np.ndarray, finest: float) -> np.ndarray:
+    soffit = (ways[:, 1] < -STEEPEST) & (ways[:, 1] > -LEVEL)
+    return np.maximum(tolerances, soffit * _SOFFIT * finest)
 
 
 def _shares(normals: np.ndarray, config: Config) -> np.ndarray:

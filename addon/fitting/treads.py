@@ -22,7 +22,7 @@ from .config import Config
 _CLEAR = 0.05  # step heights that a sunk wall stays below where it would push, as feet may dip
 _ON_TREAD = 0.75  # cells from a place: less than its distance from any wall
 _LOWERED = 0.3  # floor tolerances: the most that a box on a slope gives way
-_WIDER = 1.15  # radii: with room for the overlaps that are added later
+_WIDER = 1.1  # radii: with room for the overlaps that are added later
 _NOTCHED = 3  # a box this many times larger than its jam is cut there, not sunk whole
 _TOWARD = 0.3  # of a direction along one of the survey's ways, for that way to count
 _RISE = 0.6  # radii that a way may rise within one radius, besides one riser
@@ -161,5 +161,8 @@ def eased(box: Box, jams: np.ndarray, radius: float, has_ends: bool, config: Con
 def _sunk(box: Box, top: float, avatar: Avatar) -> Box:
     """A thin one moves down whole."""
     low, high = box.span()
-    low[1], high[1] = min(low[1], top - min(box.size[1], avatar.step / 2)), top
+    low[1], high[1] = (
+        min(low[1], top - min(box.size[1], max(avatar.step / 2, avatar.radius / 8))),
+        top,
+    )
     return Box.spanning(low, high, box.yaw, Kind.WALL)

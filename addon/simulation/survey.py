@@ -12,7 +12,7 @@ import numpy as np
 from ..core.avatar import Avatar
 from ..core.graph import components
 from ..core.jobs import Job
-from ..core.triangles import normals_and_areas
+from ..core.triangles import LEVEL, normals_and_areas
 from .bodies import UP
 from .columns import Columns, X, Z, columns
 from .rays import MeshRays, unit
@@ -64,6 +64,8 @@ def survey(triangles: np.ndarray, avatar: Avatar, plane: float | None) -> Job[Su
     upness = np.where(lattice.faces < 0, 1.0, np.abs(normals[lattice.faces, 1]))
     headroom = np.diff(lattice.points[:, 1], append=np.inf)
     headroom[np.diff(lattice.keys, append=-1) != 0] = np.inf
+    # Boxes cannot follow the underside of a slope closely, so a way under one needs more room.
+    headroom -= avatar.radius * (np.roll(upness, -1) < LEVEL)
     stands = (headroom > avatar.eye) & (upness > STEEPEST)
     lattice = Columns(lattice.cell, *(values[stands] for values in lattice[1:]))
     yield 0.15

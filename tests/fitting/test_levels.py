@@ -127,6 +127,12 @@ def test_a_bumpy_rock_takes_a_few_boxes():
     assert len(fitted(levels.rock(1.1, 60), plane=-1.1)[0].welded.level) <= 12
 
 
+def test_extreme_settings_give_finite_boxes_in_bounded_numbers():
+    for options in ({"tolerance": 1e-6}, {"avatar": replace(METRIC, step=0)}):
+        level = fitted(shapes.ramp(length=2), **options)[0].welded.level
+        assert np.isfinite(level.corners()).all() and level.sizes.min() > 0 and len(level) < 400
+
+
 def test_a_fit_squeezed_by_most_boxes_reads_as_bad():
     fit, _ = fitted(levels.hills(), max_boxes=20)
     assert len(fit.welded.level) <= 20 and fit.summary.startswith("Plays badly")
