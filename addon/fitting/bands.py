@@ -1,5 +1,7 @@
 """Segment: even slopes, cut into level bands that each become one step."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..core.triangles import LEVEL
@@ -9,6 +11,14 @@ from .facets import Surface
 _HEIGHT = 1.8  # floor tolerances: a band's top is at half its height, so it errs by half this
 _LEAST_WIDTH = 8  # floor tolerances, squared: a smaller slope is one facet of a curve
 _SAME_NORMAL, _SAME_PLACE = 2e-3, 0.2  # the latter in floor tolerances
+
+
+class Band(NamedTuple):
+    """Distances from a point on the slope."""
+
+    top: float
+    nose: float
+    back: float
 
 
 class Bands:
@@ -29,10 +39,11 @@ class Bands:
         )
         self._is_even &= (np.bincount(planes)[planes] > 1) & (rises > 2 * _HEIGHT * tolerance)
 
-    def about(self, face: int, point: np.ndarray) -> tuple[float, float] | None:
-        """From a point on an even slope: how far up its step's top is, and downhill its nose."""
+    def about(self, face: int, point: np.ndarray) -> Band | None:
+        """From a point on an even slope: its step."""
         if not self._is_even[face]:
             return None
         height, normal = self._heights[face], self._normals[face]
         above = (point[1] - self._low[face]) % height
-        return height / 2 - above, above * normal[1] / np.hypot(normal[0], normal[2])
+        run = normal[1] / np.hypot(normal[0], normal[2])
+        return Band(height / 2 - above, above * run, (height - above) * run)

@@ -13,7 +13,7 @@ import numpy as np
 from ..core.triangles import LEVEL
 from ..simulation.rays import Nearest
 from ..simulation.survey import STEEPEST
-from .bands import Bands
+from .bands import Band, Bands
 from .cloud import Cloud
 from .compact.yaws import BUMPS, wall_yaws
 from .extents import BOTTOM, SIDES, TOP, Patch, inflate, outward
@@ -36,7 +36,6 @@ _FLUSH_COST = 0.2  # the share of its gain that a box gives up to lie flush with
 _ELSEWHERE = 0.3  # the worth of a box that misses its seed, which is then left as a sliver
 _NEARLY_LEVEL = 0.98  # of a normal: such ground has no clear downhill
 _RAMP = 3  # tolerances: a narrower sloping face is a bevel
-_LEAST_BAND = 8  # square tolerances: less is a corner of the slope, where any box will do better
 _ALIKE = 0.8  # between two normals of what one box may cover
 
 
@@ -51,13 +50,12 @@ class _Tries(NamedTuple):
     limits: np.ndarray
 
 
-def _band(
-    yaw: np.ndarray, normal: np.ndarray, limit: np.ndarray, band: tuple[float, float]
-) -> _Tries:
+def _band(yaw: np.ndarray, normal: np.ndarray, limit: np.ndarray, band: Band) -> _Tries:
     """An even slope gets even steps: the top and the nose are given, and it spans the width."""
     start, limit, given = np.zeros(6), limit.copy(), [TOP, SIDES[normal[SIDES].argmax()]]
-    start[given] = limit[given] = band
-    start[BOTTOM] = max(-band[0], 0)
+    start[given] = limit[given] = band.top, band.nose
+    start[(given[1] + 3) % 6] = band.back
+    start[BOTTOM] = max(-band.top, 0)
     rates = 1 / (np.abs(normal) + _ALONG / 10)
     return _Tries(yaw, *(row[None] for row in (normal, start * 0, start, rates, limit)))
 
@@ -98,10 +96,7 @@ class Grower:
             while not needs.times[seed]:
                 band = self._bands.about(faces[seed], needs.samples.points[seed])
                 patch, held = self._best(needs, seed, band if upness[seed] > 0 else None)
-                if (
-                    patch.is_band
-                    and needs.open_weights(held).sum() < _LEAST_BAND * reach[seed] ** 2
-                ):
+                if patch.is_band and seed not in held:  # something stands in its way
                     patch, held = self._best(needs, seed, None)
                 if needs.open_weights(held).sum() < SCRAP * reach[seed] ** 2:
                     needs.weights[held[needs.times[held] == 0]] = 0
@@ -111,9 +106,7 @@ class Grower:
                 needs.times[held] += 1
                 yield number / len(order)
 
-    def _best(
-        self, needs: Needs, seed: int, band: tuple[float, float] | None
-    ) -> tuple[Patch, np.ndarray]:
+    def _best(self, needs: Needs, seed: int, band: Band | None) -> tuple[Patch, np.ndarray]:
         """Of several boxes grown in a window about the seed, the one that covers most."""
         samples = needs.samples
         origin, yaw = samples.points[seed], self._yaws(samples, np.array([seed]))
