@@ -7,7 +7,7 @@ import numpy as np
 from ..core.avatar import Avatar
 from ..core.level import Box, Level, turn
 
-_SPOTS = 24
+_SPOTS = 16
 # Points across a unit cube's top, with some at its very edges, where a tread may be bare.
 _ACROSS = np.linspace(-0.499, 0.499, _SPOTS)
 TOP = np.stack(np.broadcast_arrays(_ACROSS[:, None], 0.5, _ACROSS), axis=-1).reshape(-1, 3)

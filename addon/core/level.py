@@ -31,7 +31,10 @@ def turn(vectors: ArrayLike, yaw: ArrayLike) -> np.ndarray:
     v = np.asarray(vectors, float)
     cos, sin = np.cos(yaw), np.sin(yaw)
     x, y, z = v[..., 0], v[..., 1], v[..., 2]
-    return np.stack(np.broadcast_arrays(x * cos + z * sin, y, z * cos - x * sin), axis=-1)
+    along = x * cos + z * sin
+    found = np.empty((*np.shape(along), 3))
+    found[..., 0], found[..., 1], found[..., 2] = along, y, z * cos - x * sin
+    return found
 
 
 class Box(NamedTuple):

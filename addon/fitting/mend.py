@@ -21,7 +21,7 @@ from ..simulation.world import Ground, World
 from .config import Config
 from .treads import eased
 
-_SHOTS_A_BOX, _MOST_SHOTS = 25, 40_000
+_SHOTS_A_BOX, _MOST_SHOTS = 15, 25_000
 _MOST_GROWTH = 4  # tolerances, far from any player. Near one, a box grows by a single one
 _MOST_ROUNDS = 4  # a repair may bring another fault to light
 

@@ -77,7 +77,7 @@ def pruned(needs: Needs, patches: list[Patch]) -> list[Patch]:
     shares, kept = needs.weights / needs.samples.reach**2, []
     for number in np.argsort([shares[held].sum() for held, _ in holdings], kind="stable").tolist():
         held, nearly = holdings[number]
-        own = shares[nearly[times[0, nearly] == np.isin(nearly, held)]].sum()
+        own = shares[held[times[0, held] == 1]].sum() + shares[nearly[times[0, nearly] == 0]].sum()
         if (
             own < (SCRAP if patches[number].is_band else _SPECK)
             and shares[nearly[times[1, nearly] == 1]].sum() < SCRAP

@@ -21,9 +21,9 @@ from .facets import Surface
 from .needs import SCRAP, Needs
 from .shell import DIAGONAL, Air, Samples, Shell
 
-_TRIES = 10  # boxes tried for each one taken
+_TRIES = 8  # boxes tried for each one taken
 _FINALISTS = 2  # of those, grown on along a flat face
-_WINDOW = 9  # tolerances: how far they grow at first
+_WINDOW = 8  # tolerances: how far they grow at first
 _FLATTENING = 0.4  # how much less far along the normal
 _TURNED = 1.42  # how much farther air is looked up, since each try has its own yaw
 _GOES_ON = 0.8  # of its reach: with surface this near to a face, that face grows on

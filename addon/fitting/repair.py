@@ -15,7 +15,7 @@ from .shell import Air, Samples, Shell, under_slopes
 
 _STRAY = 1.7  # tolerances: a box's edge this far out in the air has found a gap in it
 _BARE = 2.2  # tolerances: a sample with no box this near is over a hole
-_EDGE_SPACING = 3  # tolerances between the points tried along an edge
+_EDGE_SPACING = 4  # tolerances between the points tried along an edge
 _MOST_ON_EDGE = 60
 _SPOT = 0.6  # of a facet's sides: the part of it that a fresh sample stands for
 

@@ -13,14 +13,14 @@ from ..simulation.survey import STEEPEST
 from .config import Config
 from .facets import Creases, Facets, Surface
 
-SPACING = 1.5  # tolerances between samples: a box, two tolerances thick, cannot slip between
+SPACING = 1.6  # tolerances between samples: a box, two tolerances thick, cannot slip between
 _FLAT_SPACING = 1.8  # times that on a level or plumb face, where a box lies flush
-_PROBE = 8  # tolerances between the first looks at a surface
+_PROBE = 10  # tolerances between the first looks at a surface
 _PLAIN = 4  # tolerances from a crease: farther out, a flat face is sampled ever more sparsely
 _CLEAR = 0.85  # of its tolerance: air with less room is beside another surface
 _SEE_THROUGH = 12  # tolerances of free sight both ways make a gap an opening, and not a groove
 _SOFFIT = 2.2  # tolerances under a slope: steps need that depth to overlap, and no feet go there
-_UNSURE = 2.5  # tolerances between closer looks, where sight may end
+_UNSURE = 3.0  # tolerances between closer looks, where sight may end
 DIAGONAL = 1.42  # of a square, for cubes that may stand at any yaw
 _MOST_SAMPLES = 1_500_000  # bounds the memory. Beyond it, they lie farther apart
 

@@ -17,7 +17,7 @@ _EYE_SPACING = 2.0  # radii
 _LIFT = 0.02  # tolerances: how far off a surface a line of sight starts
 # Where to look for a viewer: how many radii out, and at what share of the eye's height.
 _TRIES = ((2, 1.0), (7, 0.3), (25, 1.0), (5, 0.6))
-_SKY_RAYS = 4
+_SKY_RAYS = 3
 
 
 class Exposure:
@@ -43,7 +43,7 @@ class Exposure:
         keys = voxel_keys(self._roomy, _EYE_SPACING * self._avatar.radius)
         return self._roomy[np.unique(keys, return_index=True)[1]] + UP * self._avatar.eye * 0.6
 
-    def tolerances(self, points: np.ndarray, ways: np.ndarray, apart: float = 1.0) -> np.ndarray:
+    def tolerances(self, points: np.ndarray, ways: np.ndarray, apart: float = 2.0) -> np.ndarray:
         """For one side of surface points. Those within some tolerances share one answer."""
         once, again = distinct(points, ways, apart * self.finest)
         starts, ways = points[once] + ways[once] * _LIFT * self.finest, ways[once]
