@@ -24,6 +24,7 @@ class Refitted(NamedTuple):
     boxes: dict[Any, list[Any]]  # each piece's colliders
     fit: Fit | None  # of those that were fitted automatically
     warnings: list[str]
+    risers: dict[int, list[float]] | None  # of every piece afterwards, if they were needed
 
     @property
     def made(self) -> list[Any]:
@@ -88,13 +89,12 @@ def refit(
                 ways[piece]["mode"],
                 detail or piece.bunker_detail,
             )
-    remember(
-        view_layer, {p: (len(made[p]), ways[p]) for p in order}, shapes, set(automatic) - in_level
-    )
+    counts = {piece: (len(made[piece]), ways[piece]) for piece in order}
+    risers = remember(view_layer, counts, shapes, set(automatic) - in_level)
     warnings, plane = fit.warnings if fit else [], plane_of(scene)
     if fit and plane is not None and fit.lowest_floor < plane - scene.bunker.step:
         warnings = [*warnings, "The ground plane lies above some floors. Turn it off under Avatar"]
-    return Refitted(made, fit, warnings)
+    return Refitted(made, fit, warnings, risers)
 
 
 def remember(
@@ -102,22 +102,20 @@ def remember(
     fitted: dict[Any, tuple[int, dict[str, Any]]],
     shapes: dict[Any, records.Shape],
     with_neighbours: set[Any],
-) -> None:
+) -> dict[int, list[float]] | None:
     """Records that these pieces, with that many boxes and those options, are up to date."""
-    scene, risers, rows = view_layer.id_data, {}, {}
-    if with_neighbours:
-        snapshot = cache.current(view_layer)
-        risers, rows = freshness.risers(snapshot, scene), snapshot.table.rows
+    scene, risers = view_layer.id_data, _risers(view_layer) if with_neighbours else {}
     settings = {}
     for piece in [piece for piece in fitted if piece in shapes and not piece.library]:
         if (key := (piece.bunker_fit, piece.bunker_detail)) not in settings:
             settings[key] = freshness.settings_of(scene, piece)
-        steps = risers.get(rows[piece.session_uid], []) if piece in with_neighbours else None
+        steps = risers.get(piece.session_uid, []) if piece in with_neighbours else None
         count, way = fitted[piece]
         record = records.Record(
             shapes[piece], world_matrix(piece), count, settings[key], way, steps
         )
         records.store(piece, record)
+    return risers if with_neighbours else None
 
 
 def _way_of(piece: Any) -> dict[str, Any]:
@@ -171,7 +169,9 @@ def refit_changed(view_layer: Any) -> Job[tuple[int, list[freshness.Stale], Refi
         before, job = _risers(view_layer), resolve(view_layer, todo)
         result = finish(job) if count else (yield from job)
         count, first = count or len(todo), first or result
-        after, done = _risers(view_layer), {item.uid for item in todo}
+        after, done = result.risers if result else None, {item.uid for item in todo}
+        if after is None or any(item.reason in ("GONE", "DECOR") for item in todo):
+            after = _risers(view_layer)
         if all(before.get(uid) == after.get(uid) for uid in {*before, *after} - done):
             break
     return count, [item for item in stale if item.is_edited], first
