@@ -16,6 +16,8 @@ def findings(user):
     objects["Step Model"].location.x = -5
     objects["Angled Model"].location.z += 0.1
     objects["Roof"].bunker_kind = "FLOOR"
+    for name in ("Wall Model", "Roof Model"):  # scaled, they would be out of date
+        user.do(bpy.ops.bunker.keep_colliders, uid=objects[name].session_uid)
     user.remember()
     yield from user.open_tab()
     yield from user.press_button("bunker.check")
@@ -37,7 +39,9 @@ def findings(user):
 
     yield from user.press_button("show_finding(index=2")
     yield from user.press_button("fix_finding")
+    yield from user.until(lambda: not user.window.modal_operators)
     assert objects["Roof"].bunker_kind == "SOLID"
+    assert [finding.code for finding in report().found] == ["seam", "narrow-gap"]
     yield from user.undo()
     assert bpy.data.objects["Roof"].bunker_kind == "FLOOR"
 
