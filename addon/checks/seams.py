@@ -258,7 +258,9 @@ def _snag_walk(probe: Probe, ahead: int, behind: int) -> tuple[Walk, np.ndarray]
                     point_of(feet),
                     (Move(point_of((along * sin - out * cos) * speed)[::2], frames),),
                 )
-                if (probe.path(walk)[-1] - joint) @ along < 0:
+                # A player who stops elsewhere was stopped by something else.
+                left = probe.path(walk)[-1] - joint
+                if -avatar.radius / 2 < left @ along < 0 and left @ out < 1.05 * avatar.radius:
                     return walk, joint + UP * (feet[1] + avatar.eye / 2)
     return None
 
