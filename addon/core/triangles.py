@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+NO_TRIANGLES = np.empty((0, 3, 3))
 LEVEL = 0.99995  # a normal with this much along an axis is square to it: within about 0.6°
 GOLDEN = 0.6180339887  # its multiples spread evenly between 0 and 1
 _MOST_CORNERS = 2000  # triangles, largest first, whose corners are sampled

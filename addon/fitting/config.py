@@ -14,6 +14,7 @@ LEAST_FLOOR_TOLERANCE = 0.3  # tolerances: an avatar with no step must not get e
 PIECE_TOLERANCE = 0.02  # of a small piece's diagonal: it is looked at more closely than a level
 LEAST_OPENING = 0.1  # radii: a narrower gap is a crack, and not meant
 
+NEARBY = 3  # eye heights: other models this close to a piece tell where its players are
 COMPACT = 30  # radii: a piece with a longer diagonal is a level, or a part of one
 BUILDING = 70  # radii: the same for a building, whose few straight walls suit a lattice
 BUILT = 0.92  # the share of a building's area that is square to its walls

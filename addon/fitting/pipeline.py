@@ -9,7 +9,7 @@ from ..core.errors import BadInput
 from ..core.jobs import Job, within
 from ..core.kinds import Kind
 from ..core.level import Box, Level, turn
-from ..core.triangles import bounds, normals_and_areas, with_area
+from ..core.triangles import NO_TRIANGLES, bounds, normals_and_areas, with_area
 from ..core.weld import Welded, weld
 from ..simulation.survey import STEEPEST, Survey, survey
 from ..simulation.world import Ground
@@ -19,7 +19,6 @@ from .config import Config
 from .propose import Proposal
 from .verify import Verdict, verify
 
-NO_TRIANGLES = np.empty((0, 3, 3))
 _SAME_SHAPE = 1e-4  # units, and a millionth of the distance from the origin: rounding
 _FOOTING = 1.0  # of its width and depth together: with this much edge at its base, a model stands
 
@@ -67,8 +66,12 @@ def auto_fit(
     """`surroundings` are other models nearby. They get no boxes, but tell where players go."""
     pieces = [_gathered(piece) for piece in pieces]
     own = np.concatenate([piece.triangles for piece in pieces])
-    whole = np.concatenate([own, with_area(surroundings)]) if len(surroundings) else own
-    places = yield from within(survey(whole, config.avatar, _ground(whole, plane, config)), 0, 0.1)
+    whole, window = own, None
+    if len(surroundings):
+        whole = np.concatenate([own, with_area(surroundings)])
+        window = np.add(bounds(own), np.array([[-1], [1]]) * limits.NEARBY * config.avatar.eye)
+    surveying = survey(whole, config.avatar, _ground(whole, plane, config), window)
+    places = yield from within(surveying, 0, 0.1)
     proposals = yield from within(_proposed(pieces, places, config), 0.1, 0.8)
     config = config.for_piece(np.inf, 1.0)
     boxes = yield from within(_classified(proposals, places, config, surroundings), 0.8, 0.9)

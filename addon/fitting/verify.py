@@ -52,10 +52,13 @@ def verify(level: Level, survey: Survey, avatar: Avatar) -> Job[Verdict]:
     lines = aims - eyes
     side = unit(np.cross(lines, UP)) * _NOTICED * avatar.radius
     up = np.cross(unit(lines), side)
-    stops = np.array([survey.model.crosses(eyes + d, aims + d) for d in (0, side, -side, up, -up)])
+    blocked, judged = survey.model.crosses(eyes, aims), np.ones(len(eyes), bool)
+    for aside in (side, -side, up, -up):
+        ends = (eyes + aside)[judged], (aims + aside)[judged]
+        judged[judged] = survey.model.crosses(*ends) == blocked[judged]
     yield 0.9
     hits, lengths = bodies.world.walls.cast(eyes, lines), np.linalg.norm(lines, axis=1)
-    covered, clear, stopped = stops.all(axis=0), ~stops.any(axis=0), hits.distances < lengths
+    covered, clear, stopped = judged & blocked, judged & ~blocked, hits.distances < lengths
     leaks, phantoms = covered & ~stopped, clear & stopped
     points = hits.points.copy()
     met = survey.model.cast(eyes[leaks], lines[leaks])[1]

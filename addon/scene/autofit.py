@@ -9,14 +9,14 @@ from ..core import axes, editing
 from ..core.jobs import Job, finish, within
 from ..core.kinds import Kind
 from ..core.level import Box
-from ..core.triangles import bounds
+from ..core.triangles import NO_TRIANGLES, bounds
+from ..fitting.config import NEARBY
 from ..fitting.pipeline import Fit, Piece, auto_fit
 from ..fitting.single import one_box
 from . import cache, colliders, freshness, generated, pieces, records
-from .properties import DETAILS, avatar_of, config_of, plane_of
+from .properties import DETAILS, assign, avatar_of, config_of, plane_of
 from .table import world_matrix
 
-_NEARBY = 3  # eye heights: other models this close to a piece tell where its players are
 _MOST_ROUNDS = 3  # a new piece may make its neighbour a stair
 
 
@@ -85,9 +85,8 @@ def refit(
         cache.clear()  # Blender does not report edits to hidden objects
     for piece in order:
         if not piece.library:
-            piece.bunker_fit, piece.bunker_detail = (
-                ways[piece]["mode"],
-                detail or piece.bunker_detail,
+            assign(
+                piece, bunker_fit=ways[piece]["mode"], bunker_detail=detail or piece.bunker_detail
             )
     counts = {piece: (len(made[piece]), ways[piece]) for piece in order}
     risers = remember(view_layer, counts, shapes, set(automatic) - in_level)
@@ -141,9 +140,9 @@ def rise_of(scene: Any, way: dict[str, Any]) -> float:
 def _surroundings(view_layer: Any, soups: dict[Any, np.ndarray]) -> np.ndarray:
     """The other visible models around, above and below these."""
     if not any(piece.visible_get(view_layer=view_layer) for piece in soups):
-        return pieces.NO_TRIANGLES  # a kit's source is in no level
+        return NO_TRIANGLES  # a kit's source is in no level
     ends = axes.to_blender([bounds(soup) for soup in soups.values()])
-    reach = np.array([1, 1, 1e6]) * _NEARBY * view_layer.id_data.bunker.eye
+    reach = np.array([1, 1, 1e6]) * NEARBY * view_layer.id_data.bunker.eye
     low, high = ends.min(axis=1) - reach, ends.max(axis=1) + reach
     parts = set(soups).union(*pieces.groups(list(soups)).values())
     others = [
@@ -193,7 +192,7 @@ def resolve(view_layer: Any, stale: list[freshness.Stale]) -> Job[Refitted | Non
     chosen = [objects[item] for item in stale if item.reason not in ("GONE", "DECOR")]
     shared = generated.shared_boxes()
     chosen += [piece for obj in gone for piece in shared.get(obj, ())]
-    soups = pieces.of_selection(view_layer, generated.sharing_with(chosen))
+    soups = pieces.of_selection(view_layer, generated.sharing_with(chosen, shared))
     uids = {obj.session_uid for obj in gone}  # a refit may remove some of them
     result = (yield from refit(view_layer, soups)) if soups else None
     colliders.remove([obj for obj in (bpy.data.objects if uids else ()) if obj.session_uid in uids])

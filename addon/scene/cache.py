@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 
 from . import stage
+from .hooks import Hooks
 from .snapshot import NeedsStage, Snapshot
 
 
@@ -97,19 +98,16 @@ def _catch_up() -> None:
     redraw()
 
 
-@bpy.app.handlers.persistent
 def clear(*_: Any) -> None:
     _entries.clear()
     _waiting.clear()
 
 
-@bpy.app.handlers.persistent
 def _on_frame(*_: Any) -> None:
     for key in [key for key, entry in _entries.items() if not entry.snapshot.is_static]:
         del _entries[key]
 
 
-@bpy.app.handlers.persistent
 def _on_update(_scene: Any, depsgraph: Any) -> None:
     if stage.busy or not _entries:
         return
@@ -129,24 +127,17 @@ def _on_update(_scene: Any, depsgraph: Any) -> None:
             entry.epoch += 1
 
 
-def _handlers() -> list[tuple[Any, Any]]:
-    handlers = bpy.app.handlers
-    resets = handlers.load_post, handlers.undo_post, handlers.redo_post
-    return [
-        (handlers.depsgraph_update_post, _on_update),
-        (handlers.frame_change_post, _on_frame),
-        *((reset, clear) for reset in resets),
-    ]
-
-
-def register() -> None:
-    for handlers, function in _handlers():
-        handlers.append(function)
+_HOOKS = Hooks(
+    _catch_up,
+    depsgraph_update_post=_on_update,
+    frame_change_post=_on_frame,
+    load_post=clear,
+    undo_post=clear,
+    redo_post=clear,
+)
+register = _HOOKS.register
 
 
 def unregister() -> None:
-    for handlers, function in _handlers():
-        handlers.remove(function)
-    if bpy.app.timers.is_registered(_catch_up):
-        bpy.app.timers.unregister(_catch_up)
+    _HOOKS.unregister()
     clear()

@@ -13,6 +13,7 @@ from ..core.kinds import Kind
 from ..core.level import CORNERS, EDGES, Box, Level
 from ..core.upright import Fault, cube_matrices, stand
 from .evaluation import MARK
+from .properties import assign
 from .refusals import refusal
 from .table import parent_frame, read_corners, world_matrix
 
@@ -159,7 +160,7 @@ def reset(obj: Any, box: Box, name: str = "") -> None:
         replace_mesh(obj)
     obj.rotation_mode, obj.rotation_euler = "XYZ", (0, 0, box.yaw)
     obj.location, obj.scale = axes.to_blender(box.center), axes.swap_size(box.size)
-    obj.bunker_kind, obj.bunker_enabled, obj.bunker_extra = Kind(box.kind).name, True, ""
+    assign(obj, bunker_kind=Kind(box.kind).name, bunker_enabled=True, bunker_extra="")
     if name:
         obj.name = name
 

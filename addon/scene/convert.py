@@ -11,6 +11,7 @@ from ..core import axes
 from ..core.errors import BadInput
 from ..core.kinds import Kind
 from ..core.level import CORNERS, Box, Level
+from ..core.triangles import NO_TRIANGLES
 from ..core.upright import cube_matrices
 from ..fitting.single import thickened, tightest
 from . import colliders, pieces, stage
@@ -36,7 +37,7 @@ def _cube(view_layer: Any, obj: Any) -> np.ndarray | None:
         return None
     tolerance = 1e-4 * np.ptp(points, axis=0).max() + 1e-6 * np.abs(points).max()
     box = tightest(axes.to_game(points), pieces.yaw_of(obj))
-    faces = pieces.triangles(view_layer, [obj]).get(obj, pieces.NO_TRIANGLES)
+    faces = pieces.triangles(view_layer, [obj]).get(obj, NO_TRIANGLES)
     probes = np.abs(box.local(np.vstack([axes.to_game(points), faces.mean(axis=1)])))
     on_surface = (box.size / 2 - probes).min(axis=1).max() <= tolerance
     gaps = np.linalg.norm(box.corners()[:, None] - axes.to_game(points), axis=2).min(axis=1)

@@ -1,15 +1,17 @@
 """Which pieces' colliders no longer stand for them."""
 
 from collections import defaultdict
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 
-from ..core.avatar import Point
+from ..core.avatar import Avatar, Point
 from ..core.axes import to_game
 from ..core.grid import touching
 from ..core.kinds import CARRIES
+from ..core.level import Level
 from ..core.weld import separations
 from ..core.witness import point_of
 from ..simulation.survey import HIGHEST_RISER
@@ -56,7 +58,12 @@ def risers(snapshot: Snapshot, scene: Any) -> dict[int, list[float]]:
     """By Table row: how far a piece's tops rise above those of its neighbours, where that could
     be a stair. Whether they are Steps depends on it.
     """
-    avatar, level, table = avatar_of(scene), snapshot.level, snapshot.table
+    return _risers(snapshot, snapshot.level, avatar_of(scene))
+
+
+@lru_cache(maxsize=1)  # a refit asks several times
+def _risers(snapshot: Snapshot, level: Level, avatar: Avatar) -> dict[int, list[float]]:
+    table = snapshot.table
     rows = np.flatnonzero(CARRIES[level.kinds] & (snapshot.sources == snapshot.roots))
     owners, tops = table.parents[snapshot.sources], level.bounds[1][:, 1]
     climb = HIGHEST_RISER * avatar.eye
@@ -94,14 +101,13 @@ def find(view_layer: Any, snapshot: Snapshot) -> list[Stale]:
     found, settings = [], {}
     for row in models:
         piece, record = table.objects[row], fitted.get(row)
-        own = [obj for obj in boxes[row] if obj.bunker_stamp]
         shape, reason = shapes.get(piece), ""
         if table.facts[row].role != "NONE":
-            reason = "DECOR" * bool(own)
+            reason = "DECOR" * bool(_generated(boxes[row]))
         elif record is None:
             reason = "NEW" * (shape is not None)
         elif shape is None:
-            reason = "DECOR" * bool(own)
+            reason = "DECOR" * bool(_generated(boxes[row]))
         elif not boxes[row]:
             reason = "NEW" * (piece.bunker_fit != "HAND" and record.boxes > 0)
         elif not record.shape.is_same(shape):
@@ -116,16 +122,21 @@ def find(view_layer: Any, snapshot: Snapshot) -> list[Stale]:
                 reason = "SETTINGS"
             elif record.risers not in (None, steps.get(row, [])):
                 reason = "MOVED"
-            elif lifted and any(obj.bunker_kind == "FLOOR" for obj in own):
+            elif lifted and any(obj.bunker_kind == "FLOOR" for obj in _generated(boxes[row])):
                 reason = "MOVED"  # a floor up in the air is a roof
         if reason:
+            own = _generated(boxes[row])
             by_hand = piece.bunker_fit == "HAND" or records.is_edited(piece, own, shape)
             at = shape.middle if shape else table.worlds[row, :3, 3]
             found.append(Stale(piece.session_uid, piece.name, reason, _point(at), by_hand))
-    for obj in [obj for obj in boxes[-1] if obj.bunker_stamp]:
+    for obj in _generated(boxes[-1]):
         at = table.worlds[table.rows[obj.session_uid], :3, 3]
         found.append(Stale(obj.session_uid, obj.name, "GONE", _point(at), _is_edited_orphan(obj)))
     return found
+
+
+def _generated(boxes: list[Any]) -> list[Any]:
+    return [obj for obj in boxes if obj.bunker_stamp]
 
 
 def _point(location: np.ndarray) -> Point:
@@ -144,8 +155,10 @@ def _bare(
     served[[*fitted, *snapshot.roots, *(row for row, own in boxes.items() if row >= 0 and own)]] = (
         True
     )
+    unserved = (~served & (table.kinds == 0)).tolist()
+    if not (rows := [row for row in snapshot.roles["NONE"] if unserved[row]]):
+        return []
     sharers = {piece for own in generated.shared_boxes().values() for piece in own}
-    rows = [row for row in snapshot.roles["NONE"] if not served[row] and not table.kinds[row]]
     candidates = [
         obj
         for obj in (table.objects[row] for row in rows)

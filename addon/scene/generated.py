@@ -15,6 +15,7 @@ from ..core.kinds import Kind
 from ..core.level import Box, Level
 from ..simulation.rays import Nearest
 from . import colliders, records
+from .properties import assign
 from .table import world_matrix
 
 _BATCH = 200  # colliders made between two looks at the keyboard
@@ -43,9 +44,12 @@ def shared_boxes() -> dict[Any, list[Any]]:
     return {obj: [p for p in pieces if p and p.users_collection] for obj, pieces in sharers}
 
 
-def sharing_with(pieces: list[Any]) -> list[Any]:
+def sharing_with(pieces: list[Any], shared: dict[Any, list[Any]] | None = None) -> list[Any]:
     """These pieces, and those that share such a box with them: they are refitted together."""
-    found, groups = dict.fromkeys(pieces), list(shared_boxes().values())
+    found, groups = (
+        dict.fromkeys(pieces),
+        list((shared_boxes() if shared is None else shared).values()),
+    )
     while touched := [group for group in groups if any(piece in found for piece in group)]:
         groups = [group for group in groups if group not in touched]
         found.update(dict.fromkeys(piece for group in touched for piece in group))
@@ -59,7 +63,10 @@ def replace(scene: Any, fitted: dict[Any, list[Box]], joins: set[Any]) -> Job[di
     in the scene changes before the last yield.
     """
     old = generated_of(fitted)
-    shared = [obj for obj, own in shared_boxes().items() if own and all(p in fitted for p in own)]
+    # Only format 1 shared boxes, and it recorded no settings.
+    is_recent = all(record and record.settings for record in map(records.record_of, fitted))
+    sharers = {} if is_recent else shared_boxes()
+    shared = [obj for obj, own in sharers.items() if own and all(p in fitted for p in own)]
     # A box that other pieces still need stays.
     old = {p: [obj for obj in own if not _shares(obj)] for p, own in old.items()}
     heirs = {piece: _heirs(old[piece], boxes) for piece, boxes in fitted.items()}
@@ -99,7 +106,8 @@ def replace(scene: Any, fitted: dict[Any, list[Box]], joins: set[Any]) -> Job[di
                 colliders.reset(
                     obj, box, _free_name(piece, box, taken) if _is_misnamed(obj, box) else ""
                 )
-            obj.matrix_parent_inverse, obj.bunker_join = inverse, piece in joins
+            obj.matrix_parent_inverse = inverse
+            assign(obj, bunker_join=piece in joins)
             records.stamp(obj, box)
     kept = {obj for own in heirs.values() for obj in own}
     colliders.remove([obj for own in (*old.values(), shared) for obj in own if obj not in kept])

@@ -28,8 +28,8 @@ def glb(view_layer: Any, objects: list[Any], frame: np.ndarray | None = None) ->
     placed: list[tuple[str, Any, Matrix]] = []
     collection = bpy.data.collections.new(_NAME.format("export"))
     try:
-        for _, instance in pieces.mesh_instances(view_layer, objects):
-            obj, matrix = instance.object, into @ instance.matrix_world
+        for _, obj, world in pieces.mesh_instances(view_layer, objects):
+            matrix = into @ world
             materials = [slot.material and slot.material.original for slot in obj.material_slots]
             # A node cannot be sheared, so such a copy gets a mesh of its own.
             sheared = not np.allclose(Matrix.LocRotScale(*matrix.decompose()), matrix, atol=1e-4)  # type: ignore[arg-type]

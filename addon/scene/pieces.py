@@ -11,13 +11,12 @@ import numpy as np
 
 from ..core import axes
 from ..core.grid import Grid
-from ..core.triangles import with_area
+from ..core.triangles import NO_TRIANGLES, with_area
 from . import stage
 from .colliders import is_collider
 from .records import Shape
-from .table import world_matrix
+from .table import as_array, world_matrix
 
-NO_TRIANGLES = np.empty((0, 3, 3))
 # Coarser levels of detail, and other engines' collision shapes.
 _HELPER_NAME = re.compile(
     r"^(UCX|UBX|USP|UCP)_|([_. -]LOD_?0*[1-9]\d*|-(conv)?colonly)(\.\d+)?$", re.I
@@ -29,19 +28,23 @@ def is_model(obj: Any) -> bool:
     return not is_collider(obj) and obj.bunker_role == "NONE"
 
 
-def helpers() -> set[Any]:
-    """The objects that a player never sees: Boolean cutters, coarse LODs and collision hulls."""
+def _cutters() -> set[Any]:
+    found: set[Any] = set()
     data: Any = bpy.data
-    found = {obj for obj in data.objects if _HELPER_NAME.search(obj.name)}
-    for modifier in (m for obj in data.objects for m in obj.modifiers if m.type == "BOOLEAN"):
+    for modifier in (m for obj in data.objects for m in obj.modifiers[:] if m.type == "BOOLEAN"):
         by_collection = modifier.operand_type == "COLLECTION" and modifier.collection
         found.update(modifier.collection.all_objects if by_collection else [modifier.object])
     return found
 
 
+def _is_helper(obj: Any, cutters: set[Any]) -> bool:
+    return obj in cutters or bool(_HELPER_NAME.search(obj.name))
+
+
 def without_helpers(objects: list[Any]) -> list[Any]:
-    unseen = helpers() if objects else set()
-    return [obj for obj in objects if obj not in unseen]
+    """Less those that a player never sees: Boolean cutters, coarse LODs and collision hulls."""
+    cutters = _cutters() if objects else set()
+    return [obj for obj in objects if not _is_helper(obj, cutters)]
 
 
 def _mesh_triangles(mesh: Any) -> np.ndarray:
@@ -52,31 +55,54 @@ def _mesh_triangles(mesh: Any) -> np.ndarray:
     return points.reshape(-1, 3)[corners.reshape(-1, 3)]
 
 
-def mesh_instances(view_layer: Any, objects: list[Any]) -> Iterator[tuple[Any, Any]]:
-    """Each mesh that these objects show, with its owner. An instance lasts only until the next."""
-    wanted = {obj.session_uid: obj for obj in objects if not is_collider(obj)}
+def _is_plain(obj: Any) -> bool:
+    """Whether it shows its own mesh and no more."""
+    return (
+        obj.type == "MESH"
+        and obj.instance_type == "NONE"
+        and not obj.modifiers
+        and not _is_copied(obj)
+    )
+
+
+def _is_copied(obj: Any) -> bool:
+    """By a parent that instances its children, which are then shown only as its instances."""
+    return obj.parent is not None and obj.parent.instance_type in ("VERTS", "FACES")
+
+
+def mesh_instances(view_layer: Any, objects: list[Any]) -> Iterator[tuple[Any, Any, Any]]:
+    """Each mesh that these objects show: its owner, its evaluated object and its matrix.
+
+    The last two are valid only until the next is asked for.
+    """
+    wanted = [obj for obj in dict.fromkeys(objects) if not is_collider(obj)]
     if not wanted:
         return
     view_layer.update()
-    unseen = None
-    with stage.evaluated(view_layer, list(wanted.values())) as depsgraph:
-        for instance in depsgraph.object_instances:
+    with stage.evaluated(view_layer, wanted) as depsgraph:
+        others = {}  # finding their meshes takes a pass over the whole scene
+        for owner in wanted:
+            if _is_plain(owner):
+                obj = owner.evaluated_get(depsgraph)
+                yield owner, obj, obj.matrix_world
+            else:
+                others[owner.session_uid] = owner
+        cutters = _cutters() if others else set()
+        for instance in depsgraph.object_instances if others else ():
             obj = instance.object
-            owner = wanted.get((instance.parent or obj).original.session_uid)
+            owner = others.get((instance.parent or obj).original.session_uid)
             # Curves and text come by a second time, as a mesh instance.
             if owner is None or obj.type != "MESH" or is_collider(obj.original):
                 continue
-            if obj.original != owner and obj.original in (unseen := unseen or helpers() | {None}):
-                continue
-            yield owner, instance
+            if obj.original == owner or not _is_helper(obj.original, cutters):
+                yield owner, obj, instance.matrix_world
 
 
 def _solid_instances(view_layer: Any, objects: list[Any]) -> Iterator[tuple[Any, Any, Any]]:
-    """Without the decoration inside instances. Gives each one's owner, mesh object and matrix."""
-    for owner, instance in mesh_instances(view_layer, objects):
-        obj = instance.object
+    """Without the decoration inside instances."""
+    for owner, obj, matrix in mesh_instances(view_layer, objects):
         if obj.original == owner or obj.original.bunker_role != "DECORATION":
-            yield owner, obj, np.array(instance.matrix_world, float)
+            yield owner, obj, as_array(matrix)
 
 
 def triangles(view_layer: Any, objects: list[Any]) -> dict[Any, np.ndarray]:
@@ -99,7 +125,7 @@ def triangles(view_layer: Any, objects: list[Any]) -> dict[Any, np.ndarray]:
 def shapes(view_layer: Any, objects: list[Any]) -> dict[Any, Shape]:
     """Far quicker than `triangles`. Hiding a part of a group does not change its shape."""
     families = groups(objects)
-    parts = defaultdict(list)
+    parts, found = defaultdict(list), []
     meshes: dict[int, Shape | None] = {}
     every = [*objects, *(child for family in families.values() for child in family)]
     for owner, obj, matrix in _solid_instances(view_layer, every):
@@ -111,7 +137,10 @@ def shapes(view_layer: Any, objects: list[Any]) -> dict[Any, Shape]:
             finite = np.nan_to_num(points.astype(float), posinf=0, neginf=0).reshape(-1, 3)
             meshes[key] = Shape.of(finite, count) if count else None
         if shape := meshes[key]:
-            parts[owner].append(shape.placed(matrix))
+            found.append((owner, shape, matrix))
+    owners, local, matrices = zip(*found) if found else ((), (), ())
+    for owner, shape in zip(owners, Shape.placed(local, matrices)):
+        parts[owner].append(shape)
     for group, family in families.items():
         parts[group] = [part for child in family for part in parts[child]]
     return {obj: Shape.joined(parts[obj]) for obj in objects if parts[obj]}
@@ -157,16 +186,12 @@ def near(view_layer: Any, low: np.ndarray, high: np.ndarray) -> list[Any]:
     worlds = matrices.reshape(-1, 4, 4)
     with np.errstate(invalid="ignore", over="ignore"):
         points = np.nan_to_num(corners.reshape(-1, 8, 3) @ worlds[:, :3, :3] + worlds[:, 3:, :3])
+    points = np.ascontiguousarray(points.transpose(1, 0, 2))  # so that numpy reduces it quickly
     meets = np.zeros(len(objects), bool)
-    meets[
-        Grid(low, high, np.arange(len(low))).overlapping(points.min(axis=1), points.max(axis=1))[0]
-    ] = True
+    objects.foreach_get("is_instancer", meets)
+    meets[Grid(low, high, np.arange(len(low))).overlapping(points.min(0), points.max(0))[0]] = True
     # An object's bounds leave out its instances.
-    found = [
-        obj
-        for obj, inside in zip(objects, meets.tolist())
-        if inside or obj.is_instancer or obj.modifiers
-    ]
+    found = [obj for obj, inside in zip(objects, meets.tolist()) if inside or obj.modifiers]
     return without_helpers([obj for obj in found if obj.visible_get(view_layer=view_layer)])
 
 

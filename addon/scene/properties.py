@@ -212,13 +212,21 @@ def config_of(scene: Any) -> Config:
     return Config(avatar_of(scene), *map(typed, (*limits, settings.fit_opening, settings.fit_join)))
 
 
+def assign(obj: Any, **values: Any) -> None:
+    """Skips those that it has already: each change makes Blender go over the whole scene."""
+    for name, value in values.items():
+        if getattr(obj, name) != value:
+            setattr(obj, name, value)
+
+
 def _changed(obj: Any, _context: Any) -> None:
     obj.update_tag(refresh={"OBJECT"})  # so that the overlay hears of changes made by scripts
 
 
 def _object_properties() -> dict[str, Any]:
     """Plain properties, not a group: reading a group would add data to the user's models."""
-    shared: Any = {"options": set(), "override": {"LIBRARY_OVERRIDABLE"}, "update": _changed}
+    quiet: Any = {"options": set(), "override": {"LIBRARY_OVERRIDABLE"}}
+    shared = quiet | {"update": _changed}
     return {
         "bunker_kind": EnumProperty(
             name="Kind",
@@ -260,14 +268,14 @@ def _object_properties() -> dict[str, Any]:
             default="NORMAL",
             **shared,
         ),
-        "bunker_record": StringProperty(description="The piece as it was fitted", **shared),
+        "bunker_record": StringProperty(description="The piece as it was fitted", **quiet),
         "bunker_join": BoolProperty(
             description="Whether Join Neighbours may weld this box to other pieces'", **shared
         ),
         "bunker_shared": CollectionProperty(
             type=BunkerPiece, description="Format 1: the other pieces that this box runs across"
         ),
-        "bunker_stamp": StringProperty(description="The box as it was generated", **shared),
+        "bunker_stamp": StringProperty(description="The box as it was generated", **quiet),
     }
 
 

@@ -5,6 +5,7 @@ Everything is therefore recorded in the world, and the piece's own shape tells h
 """
 
 import json
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -34,10 +35,14 @@ class Shape(NamedTuple):
         anchors = _weights(len(points)) @ (points - middle)
         return cls(count, middle, anchors)
 
-    def placed(self, matrix: np.ndarray) -> "Shape":
-        linear = matrix[:3, :3]
-        middle = linear @ self.middle + matrix[:3, 3]
-        return Shape(self.triangles, middle, self.anchors @ linear.T)
+    @classmethod
+    def placed(cls, shapes: Sequence["Shape"], matrices: Sequence[np.ndarray]) -> list["Shape"]:
+        if not shapes:
+            return []
+        (counts, middles, anchors), worlds = zip(*shapes), np.array(matrices)
+        linear = worlds[:, :3, :3].transpose(0, 2, 1)
+        moved = (np.array(middles)[:, None] @ linear)[:, 0] + worlds[:, :3, 3]
+        return list(map(cls, counts, moved, np.array(anchors) @ linear))
 
     @classmethod
     def joined(cls, parts: list["Shape"]) -> "Shape":

@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 
 from . import cache, freshness, stage
+from .hooks import Hooks
 
 _PAUSE = 0.3  # seconds with no edit
 
@@ -34,7 +35,6 @@ def _look() -> float | None:
     return None
 
 
-@bpy.app.handlers.persistent
 def expire(*_: Any) -> None:
     global _last_edit
     if not stage.busy:
@@ -42,26 +42,17 @@ def expire(*_: Any) -> None:
         _last_edit = time.monotonic()
 
 
-@bpy.app.handlers.persistent
 def _forget(*_: Any) -> None:
     _lists.clear()
     expire()
 
 
-def _handlers() -> list[tuple[Any, Any]]:
-    handlers = bpy.app.handlers
-    edits = handlers.depsgraph_update_post, handlers.undo_post, handlers.redo_post
-    return [(handlers.load_post, _forget), *((edit, expire) for edit in edits)]
-
-
-def register() -> None:
-    for handlers, function in _handlers():
-        handlers.append(function)
+_HOOKS = Hooks(
+    _look, load_post=_forget, depsgraph_update_post=expire, undo_post=expire, redo_post=expire
+)
+register = _HOOKS.register
 
 
 def unregister() -> None:
-    for handlers, function in _handlers():
-        handlers.remove(function)
-    if bpy.app.timers.is_registered(_look):
-        bpy.app.timers.unregister(_look)
+    _HOOKS.unregister()
     _forget()

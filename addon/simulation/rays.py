@@ -47,6 +47,7 @@ class MeshRays:
     def __init__(self, points: np.ndarray, triangles: np.ndarray) -> None:
         low, high = (points.min(axis=0), points.max(axis=0)) if len(points) else np.zeros((2, 3))
         self.middle, self.radius = (low + high) / 2, float(np.linalg.norm(high - low)) / 2
+        self._half = (high - low) / 2
         shared = iter(np.arange(len(points), dtype=object)[triangles.ravel()])  # saves memory
         self.tree: Any = BVHTree.FromPolygons(
             list(_triples(points - self.middle)),
@@ -89,9 +90,12 @@ class MeshRays:
 
     def clearances(self, points: np.ndarray, most: ArrayLike) -> np.ndarray:
         """The distance from each point to the mesh, or `most` if it is farther."""
-        reaches = np.broadcast_to(most, len(points))
-        found = map(self.tree.find_nearest, _triples(points - self.middle), reaches.tolist())
-        return np.fmin(np.array(list(map(itemgetter(3), found)), float), reaches)
+        found = np.array(np.broadcast_to(most, len(points)), float)
+        offsets = points - self.middle
+        near = np.flatnonzero((np.abs(offsets) - self._half < found[:, None]).all(axis=1))
+        hits = map(self.tree.find_nearest, _triples(offsets[near]), found[near].tolist())
+        found[near] = np.fmin(np.array(list(map(itemgetter(3), hits)), float), found[near])
+        return found
 
     def is_clear(self, points: np.ndarray, distance: ArrayLike) -> np.ndarray:
         """Which points have no triangle within a distance."""

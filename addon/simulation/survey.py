@@ -57,7 +57,10 @@ class Survey:
     spacious: np.ndarray  # and in one that is somewhere wider than the top of a wall
 
 
-def survey(triangles: np.ndarray, avatar: Avatar, plane: float | None) -> Job[Survey]:
+def survey(
+    triangles: np.ndarray, avatar: Avatar, plane: float | None, window: np.ndarray | None = None
+) -> Job[Survey]:
+    """`window` holds the lowest and highest corners of the part that matters, seen from above."""
     model, (normals, face_areas) = MeshRays.of(triangles), normals_and_areas(triangles)
     yield 0.05
     lattice = columns(triangles, _CELL * avatar.radius, plane)
@@ -67,6 +70,8 @@ def survey(triangles: np.ndarray, avatar: Avatar, plane: float | None) -> Job[Su
     # Boxes cannot follow the underside of a slope closely, so a way under one needs more room.
     headroom -= avatar.radius * (np.roll(upness, -1) < LEVEL)
     stands = (headroom > avatar.eye) & (upness > STEEPEST)
+    if window is not None:
+        stands &= ((window[0] < lattice.points) & (lattice.points < window[1]))[:, ::2].all(axis=1)
     lattice = Columns(lattice.cell, *(values[stands] for values in lattice[1:]))
     yield 0.15
     upness, heights = upness[stands], lattice.points[:, 1]
