@@ -7,12 +7,11 @@ import math
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
-from pathlib import Path
+from contextlib import contextmanager, redirect_stdout, suppress
 from typing import Any, NoReturn
 
 from .core import files
-from .core.errors import BadInput
+from .core.errors import BadInput, explained
 
 _handles: list[Any] = []
 
@@ -43,8 +42,10 @@ def _parser() -> argparse.ArgumentParser:
             "LEVEL": "a .blend or a colliders.json",
             "MODEL": ".glb, .gltf, .obj, .fbx or .blend, or a folder of them",
         }
-        sub.add_argument("source", metavar=source, type=Path, help=kinds.get(source))
-        sub.add_argument("-o", "--output", metavar="FILE", type=Path, help="write the result here")
+        sub.add_argument("source", metavar=source, type=files.user_path, help=kinds.get(source))
+        sub.add_argument(
+            "-o", "--output", metavar="FILE", type=files.user_path, help="write the result here"
+        )
         if source == "LEVEL":
             sub.add_argument("--scene", metavar="NAME", help="which scene of a .blend")
         if avatar:
@@ -61,15 +62,23 @@ def _parser() -> argparse.ArgumentParser:
     )
     export = export.add_mutually_exclusive_group()
     export.add_argument(
-        "--model", metavar="FILE.glb", type=Path, help="also write the visible models"
+        "--model", metavar="FILE.glb", type=files.user_path, help="also write the visible models"
     )
     export.add_argument("--pieces", action="store_true", help="each kit piece, into the folder -o")
     export.add_argument("--bounds", action="store_true", help="world-aligned bounds instead")
     play = command("play", "write a web page to walk and shoot in", avatar=True)
-    play.add_argument("--three", metavar="FOLDER", type=Path, help="a node_modules, not the CDN")
+    play.add_argument(
+        "--three", metavar="FOLDER", type=files.user_path, help="a node_modules, not the CDN"
+    )
     command("import", "make a .blend from a colliders.json", "colliders.json")
     fit = command("fit", "fit colliders to a model", "MODEL", avatar=True)
     fit.add_argument("--single", action="store_true", help="one box around the whole model")
+    fit.add_argument(
+        "--up", type=str.lower, choices=["y", "z"], help="the file's up axis, if not the usual"
+    )
+    fit.add_argument(
+        "--scale", type=_within(float, 1e-6), default=1.0, help="multiply the model's size by this"
+    )
     fit.add_argument(
         "--max-boxes", metavar="N", type=_within(int, 0, 200_000), help="default: as needed"
     )
@@ -80,9 +89,11 @@ def _parser() -> argparse.ArgumentParser:
     ):
         fit.add_argument(f"--{name}", type=_within(float, 0), help=summary)
     shoot = command("shoot", "fire rays at a level's walls")
-    shoot.add_argument("shots", metavar="SHOTS.json", type=Path, help="[{origin, direction}]")
+    shoot.add_argument(
+        "shots", metavar="SHOTS.json", type=files.user_path, help="[{origin, direction}]"
+    )
     push = command("push", "push positions out of a level's walls", avatar=True)
-    push.add_argument("positions", metavar="POSITIONS.json", type=Path, help="[{eye}]")
+    push.add_argument("positions", metavar="POSITIONS.json", type=files.user_path, help="[{eye}]")
     push.add_argument("--passes", metavar="N", type=_within(int, 0), help="default: 3")
     check = command("check", "find collision faults; status 1 if any is an error", avatar=True)
     for sub in (play, check):
@@ -115,37 +126,49 @@ def blender_muted() -> Iterator[None]:
         os.close(nowhere)
 
 
-def main(argv: list[str]) -> int:
+def _answer(argv: list[str]) -> tuple[str, int]:
+    """The text for standard output, and the exit status."""
     try:
-        args = _parser().parse_args(argv)
+        with redirect_stdout(io.StringIO()) as usage:
+            args = _parser().parse_args(argv)
     except SystemExit as stop:
-        return int(stop.code or 0)
-    try:
-        with blender_muted():
-            from . import commands  # late, so that --help does not wait for Blender
+        return usage.getvalue(), int(stop.code or 0)
+    with blender_muted():
+        from . import commands  # late, so that --help does not wait for Blender
 
-            text, status = commands.run(args)
-        if text is not None and args.output:
-            files.write_text(args.output, text)
-        elif text is not None:
-            sys.stdout.buffer.write(text.encode("utf-8", "replace"))
-            sys.stdout.flush()
-    except BadInput as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2
-    except BrokenPipeError:
+        return commands.run(args)
+
+
+def _run(argv: list[str]) -> int:
+    text, status = _answer(argv)
+    try:
+        sys.stdout.buffer.write(files.utf8(text))
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader has seen enough
         return 0
-    except KeyboardInterrupt:
-        return 130
+    except OSError as error:
+        raise BadInput(f"Standard output could not be written ({error.strerror})") from error
     return status
 
 
+def main(argv: list[str]) -> int:
+    try:
+        return _run(argv)
+    except KeyboardInterrupt:
+        return 130
+    except Exception as error:
+        with suppress(OSError, ValueError):  # standard error may be full or closed too
+            print(f"error: {explained(error)}", file=sys.stderr, flush=True)
+        return 2
+
+
 def standalone() -> NoReturn:
-    status = main(sys.argv[1:])
-    if "bpy" not in sys.modules:
-        sys.exit(status)
-    sys.stderr.flush()
-    os._exit(status)  # some versions of the bpy package crash or hang while shutting down
+    status = 2
+    try:
+        status = main(sys.argv[1:])
+        sys.stderr.flush()
+    finally:
+        os._exit(status)  # some versions of the bpy package crash or hang while shutting down
 
 
 def register() -> None:

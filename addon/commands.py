@@ -16,7 +16,7 @@ from .checks.probe import Probe
 from .checks.run import check_level
 from .core import files, jsontext
 from .core.avatar import GAME, PRESETS, Avatar
-from .core.errors import BadInput
+from .core.errors import BadInput, explained
 from .core.jobs import finish
 from .core.level import Level
 from .core.push import Walls
@@ -29,12 +29,15 @@ from .fitting.single import one_box
 from .runtime.page import page_text
 from .scene import (
     autofit,
+    backups,
     checking,
     delivery,
     exchange,
     freshness,
+    glb_export,
     markers,
     opening,
+    paths,
     pieces,
     properties,
 )
@@ -43,7 +46,11 @@ from .scene.snapshot import Snapshot, collect
 from .simulation.play import Play
 from .simulation.world import Marker, World
 
-Result = tuple[str | None, int]  # the text to write, and the exit status
+
+class Result(NamedTuple):
+    text: str | None  # for -o or standard output
+    status: int = 0
+    others: dict[Path, bytes] = {}  # files that are written with it, or not at all
 
 
 class Opened(NamedTuple):
@@ -110,41 +117,40 @@ def _export(args: Namespace) -> Result:
     if args.pieces:
         if args.output is None:
             raise BadInput("Name the folder for the pieces, as in: -o pieces")
-        finish(delivery.write_pieces(layer, args.output))
-        return None, status
+        finish(delivery.write_pieces(layer, args.output, say))
+        return Result(None, status)
     text, warnings = bounds_text(world.level) if args.bounds else (level_text(world.level), [])
     for warning in warnings:
         say(warning)
+    others = {}
     if args.model:
         if args.model.suffix.lower() != ".glb":
             raise BadInput(f"--model writes a .glb, so {args.model} needs that ending")
-        delivery.write_model(layer, args.model)
-    return text, status
+        others[args.model] = finish(glb_export.of_level(layer))
+    return Result(text, status, others)
 
 
 def _play(args: Namespace) -> Result:
     world, layer, snapshot = _open(args)
     spawn = Marker("", point_of(args.spawn)) if args.spawn else None
     if snapshot:
-        return delivery.page(layer, snapshot, world, args.three, spawn), 0
+        return Result(finish(delivery.page(layer, snapshot, world, args.three, spawn)))
     play = Play(world, spawn or Marker("", (0.0, 0.0, 0.0)), [])
-    return page_text(args.source.stem, play, None, args.three), 0
+    return Result(page_text(args.source.stem, play, None, args.three))
 
 
 def _import(args: Namespace) -> Result:
     if args.output is None or args.output.suffix != ".blend":
         raise BadInput("Name the file to make, as in: -o level.blend")
     opening.new_file()
-    for warning in exchange.import_file(bpy.context.scene, args.source)[1]:
+    for warning in finish(exchange.import_file(bpy.context.scene, args.source))[1]:
         say(warning)
     opening.save_blend(args.output, say)
-    return None, 0
+    return Result(None)
 
 
 def _fit_file(path: Path, args: Namespace) -> str:
-    soups = pieces.visible(opening.open_model(path, say))
-    if not soups:
-        raise BadInput(f"{path} holds no visible faces. Check that it is a whole model")
+    soups = opening.triangles_of(path, say, args.up, args.scale)
     if args.single:
         return level_text(Level.of([one_box(pieces.joined(soups), _avatar(args))]).rounded())
     names = "tolerance", "max_boxes", "thickness", "opening"
@@ -171,10 +177,16 @@ def _line(finding: Finding) -> str:
     return f"{finding.severity}: {finding.code} at {point}: {finding.message}\n"
 
 
+def _is_model(path: Path) -> bool:
+    """On other systems' disks and in zips, macOS keeps each file's metadata in a ._ file."""
+    is_named_so = path.suffix.lower() in opening.MODEL_SUFFIXES and not path.name.startswith("._")
+    return is_named_so and not path.is_dir()
+
+
 def _fit(args: Namespace) -> Result:
     if not args.source.is_dir():
-        return _fit_file(args.source, args), 0
-    models = sorted(p for p in args.source.rglob("*") if p.suffix.lower() in opening.MODEL_SUFFIXES)
+        return Result(_fit_file(args.source, args))
+    models = sorted(filter(_is_model, args.source.rglob("*")))
     if not models:
         raise BadInput(f"{args.source} holds no models. Use {', '.join(opening.MODEL_SUFFIXES)}")
     if args.output is None:
@@ -184,11 +196,13 @@ def _fit(args: Namespace) -> Result:
         name = model.stem if stems[model.with_suffix("")] == 1 else model.name
         folder = files.make_folder(args.output / model.parent.relative_to(args.source))
         try:
-            files.write_text(folder / f"{name}.colliders.json", _fit_file(model, args))
-        except BadInput as error:  # one broken piece should not cost the whole kit
-            print(f"error: {error}", file=sys.stderr)
+            text = _fit_file(model, args)
+            backups.write({folder / f"{name}.colliders.json": files.utf8(text)}, say)
+        except Exception as error:  # one broken piece should not cost the whole kit
+            name = "" if str(model) in str(error) else f"{model}: "
+            print(f"error: {name}{explained(error)}", file=sys.stderr)
             status = 2
-    return None, status
+    return Result(None, status)
 
 
 def _shoot(args: Namespace) -> Result:
@@ -200,16 +214,15 @@ def _shoot(args: Namespace) -> Result:
         if row >= 0:
             found = [int(world.level.entries[row]), *((n.round(9) + 0).tolist() for n in numbers)]
         results.append(json.dumps(dict(zip(("index", "distance", "point", "normal"), found))))
-    return json_lines(results), 0
+    return Result(json_lines(results))
 
 
 def _push(args: Namespace) -> Result:
     [eyes] = _vectors(args.positions, "eye")
     world = _open(args).world
     walls = Walls(world.level, world.avatar)
-    return json_lines(
-        json.dumps(walls.push(eye, world.avatar.passes)[0]) for eye in eyes.tolist()
-    ), 0
+    pushed = (walls.push(eye, world.avatar.passes)[0] for eye in eyes.tolist())
+    return Result(json_lines(map(json.dumps, pushed)))
 
 
 def _check(args: Namespace) -> Result:
@@ -225,8 +238,8 @@ def _check(args: Namespace) -> Result:
     failing = ("error", "warning") if args.strict else ("error",)
     status = int(any(finding.severity in failing for finding in findings))
     if args.json:
-        return json_lines(json.dumps(f.to_json(world.level)) for f in findings), status
-    return "".join(map(_line, findings)) or "No findings\n", status
+        return Result(json_lines(json.dumps(f.to_json(world.level)) for f in findings), status)
+    return Result("".join(map(_line, findings)) or "No findings\n", status)
 
 
 _COMMANDS = {
@@ -240,11 +253,29 @@ _COMMANDS = {
 }
 
 
-def run(args: Namespace) -> Result:
-    if args.output and args.source.is_file() and args.output.resolve() == args.source.resolve():
-        raise BadInput(f"-o would replace the input, {args.source}. Choose another file")
-    if args.output and args.output.suffix == ".blend" and args.command != "import":
-        raise BadInput(f"{args.output} is a Blender file's name. Choose another for -o")
+def _is_same_file(a: Path, b: Path) -> bool:
+    return a.samefile(b) if a.exists() and b.exists() else a.resolve() == b.resolve()
+
+
+def _require_safe_outputs(args: Namespace) -> None:
+    given = {name: path for name, path in vars(args).items() if isinstance(path, Path)}
+    options = {"output": "-o", "model": "--model"}
+    for name in options.keys() & given.keys():
+        for other, path in given.items():
+            if other != name and not path.is_dir() and _is_same_file(given[name], path):
+                what = f"the file of {options[other]}" if other in options else "the input"
+                raise BadInput(f"{options[name]} would replace {what}, {path}. Choose another file")
+    is_folder = getattr(args, "pieces", False) or args.source.is_dir()
+    if args.output and args.command != "import" and not is_folder:
+        paths.require_no_model(args.output, ".html" if args.command == "play" else ".json")
+
+
+def run(args: Namespace) -> tuple[str, int]:
+    """Writes its files. Gives what is left for standard output, and the exit status."""
+    _require_safe_outputs(args)
     if not hasattr(bpy.types.Scene, "bunker"):
         properties.register()
-    return _COMMANDS[args.command](args)
+    text, status, others = _COMMANDS[args.command](args)
+    to_file = text is not None and args.output is not None
+    files.write_all(others | ({args.output: files.utf8(text or "")} if to_file else {}))
+    return "" if to_file else text or "", status

@@ -11,6 +11,7 @@ import numpy as np
 import addon
 from addon.cli import blender_muted
 from addon.core import axes
+from addon.core.jobs import finish
 from addon.core.kinds import COLORS, Kind
 from addon.core.level import EDGES
 from addon.scene import exchange, markers, sample
@@ -78,7 +79,7 @@ def main(folder: Path) -> None:
     bpy.ops.wm.read_homefile(use_empty=True)
     layer = bpy.context.view_layer
     sample.build(layer)
-    count = exchange.export(layer, folder / "colliders.json", print)
+    count = finish(exchange.export(layer, folder / "colliders.json", print))
     with blender_muted():
         bpy.ops.wm.save_as_mainfile(filepath=str(folder / "bunker.blend"))
     print(f"Built a bunker with {count} colliders")

@@ -26,6 +26,12 @@ def registered():
     addon.unregister()
 
 
+@pytest.fixture(autouse=True)
+def own_settings(monkeypatch, tmp_path_factory):
+    """The list of written files stays out of the developer's own Blender settings."""
+    monkeypatch.setenv("BLENDER_USER_CONFIG", str(tmp_path_factory.mktemp("config")))
+
+
 @pytest.fixture
 def scene(registered):
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)

@@ -6,6 +6,7 @@ import bpy
 import pytest
 
 from addon import cli
+from addon.core import glb
 from build import ROOT
 from tests import reference
 from tests.fitting.shapes import PLAIN, skin
@@ -175,3 +176,108 @@ def test_check_lists_refusals(run, tmp_path):
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "level.blend"))
     [finding] = run("check", tmp_path / "level.blend", "--json", status=1)
     assert finding["code"] == "refused" and "tilted" in finding["message"]
+
+
+def test_output_goes_over_no_model_and_no_input(run, tmp_path):
+    shots = saved(tmp_path / "shots.json", [{"origin": [0, 0, 0], "direction": [1, 0, 0]}])
+    eyes = saved(tmp_path / "eyes.json", [{"eye": [0, 0, 0]}])
+    models = [saved(tmp_path / name, "precious") for name in ("a.glb", "a.blend1", "B.BLEND")]
+    (tmp_path / "alias.json").hardlink_to(shots)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    for model in models:
+        run("export", LEVEL, "-o", model, status=2)
+    run("shoot", LEVEL, shots, "-o", tmp_path / "alias.json", status=2)
+    run("push", LEVEL, eyes, "-o", eyes, status=2)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_the_model_is_not_written_without_its_colliders(run, tmp_path):
+    bpy.ops.bunker.add_sample()
+    bpy.ops.wm.save_as_mainfile(filepath=str(blend := tmp_path / "level.blend"))
+    run("export", blend, "--model", tmp_path / "m.glb", "-o", tmp_path / "no/c.json", status=2)
+    assert list(tmp_path.iterdir()) == [blend]
+
+
+@pytest.mark.parametrize("arguments", [["export", LEVEL], ["--help"]])
+def test_a_full_disk_ends_it_with_one_line(arguments):
+    command = [sys.executable, "-c", "from addon.cli import standalone; standalone()", *arguments]
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(command, cwd=ROOT, stdout=full, stderr=subprocess.PIPE, timeout=120)
+        assert (done.returncode, done.stderr.count(b"\n")) == (2, 1)
+        assert (
+            subprocess.run(command, cwd=ROOT, stdout=full, stderr=full, timeout=120).returncode == 2
+        )
+
+
+def test_any_failure_is_one_line(run, monkeypatch):
+    monkeypatch.setattr("addon.commands.level_text", lambda _: 1 / 0)
+    run("export", LEVEL, status=2)
+    assert run.err.count("\n") == 1 and "ZeroDivisionError" in run.err
+
+
+@pytest.mark.parametrize("name", ["~nobody-at-all/a.json", "x" * 300])
+def test_a_path_that_cannot_exist(run, name):
+    for arguments in (["export", name], ["fit", name], ["export", LEVEL, "-o", name]):
+        run(*arguments, status=2)
+        assert name[:20] in run.err and "failed" not in run.err
+
+
+@pytest.fixture
+def wall_file(tmp_path):
+    def wall_file(name):
+        making.block((0, 0, 0), (4, 0.5, 3))
+        exporter = bpy.ops.wm.obj_export if name.endswith("obj") else bpy.ops.export_scene.gltf
+        exporter(filepath=str(tmp_path / name))
+        return tmp_path / name
+
+    return wall_file
+
+
+def test_fitting_a_folder_keeps_a_tuned_file_and_skips_macos_metadata(run, wall_file, tmp_path):
+    wall_file("wall.glb")
+    (tmp_path / "._wall.glb").write_bytes(b"\0\5\26\7")
+    for thickness in (1, 2):
+        run("fit", tmp_path, "-o", tmp_path, "--thickness", thickness)
+        assert "is kept" not in run.err
+    saved(tmp_path / "wall.colliders.json", "tuned")
+    run("fit", tmp_path, "-o", tmp_path)
+    assert (tmp_path / "wall.colliders.json.bak").read_text() == '"tuned"' and "is kept" in run.err
+
+
+def test_up_axis_and_scale(run, tmp_path):
+    making.block((0, 0, 0), (400, 50, 300))
+    bpy.ops.wm.obj_export(filepath=str(tmp_path / "z.obj"), up_axis="Z", forward_axis="Y")
+    bpy.ops.export_scene.gltf(filepath=str(tmp_path / "z.glb"), export_yup=False)
+    bpy.ops.export_scene.fbx(filepath=str(tmp_path / "z.fbx"), axis_up="Z", axis_forward="Y")
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "z.blend"))
+    for suffix in ("obj", "glb", "fbx", "blend"):
+        [wall] = run(
+            "fit", tmp_path / f"z.{suffix}", "--up", "Z", "--scale", 0.01, "--avatar", "metric"
+        )
+        assert (wall["center"], wall["size"], wall["kind"]) == (
+            [2, 1.5, -0.25],
+            [4, 3, 0.5],
+            "wall",
+        )
+
+
+def test_no_texture_stops_a_fit(run, wall_file):
+    path = wall_file("wall.glb")
+    document, rest = glb.unpack(path.read_bytes())
+    document["extensionsUsed"] = document["extensionsRequired"] = ["KHR_texture_basisu"]
+    document["images"] = [{"uri": "missing.ktx2", "mimeType": "image/ktx2"}]
+    document["textures"] = [{"extensions": {"KHR_texture_basisu": {"source": 0}}}]
+    document["materials"] = [{"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}}]
+    document["meshes"][0]["primitives"][0]["material"] = 0
+    path.write_bytes(glb.pack(document, rest))
+    assert run("fit", path, "--single")[0]["size"] == [4, 3, 0.5]
+
+
+def test_meshopt_is_read_or_named(run):
+    """The fixture is a wall of 4 by 3 by 0.5, through `gltfpack -cc`."""
+    path = ROOT / "tests/fixtures/meshopt.glb"
+    if bpy.app.version >= (5, 3):
+        assert run("fit", path, "--single")[0]["size"] == pytest.approx([4, 3, 0.5], abs=1e-3)
+    else:
+        run("fit", path, status=2)
+        assert "meshopt" in run.err and "npx gltfpack -noq" in run.err

@@ -13,13 +13,15 @@ from ..simulation.survey import Survey, survey
 from .finding import Finding
 from .probe import Probe
 
+_MOST_PLACES = 500_000  # with what the other checks hold, this stays under 1 GB
+
 
 def survey_of(probe: Probe) -> Job[Survey | None]:
     ground = probe.world.ground
     triangles = with_area(np.concatenate([ground.terrain, *probe.models.values()]))
     if not probe.models or not len(triangles):
         return None
-    return (yield from survey(triangles, probe.avatar, ground.plane))
+    return (yield from survey(triangles, probe.avatar, ground.plane, most=_MOST_PLACES))
 
 
 def cut_offs(probe: Probe, places: Survey | None) -> Job[list[Finding]]:

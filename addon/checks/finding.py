@@ -15,6 +15,7 @@ SEVERITIES = {
     "floor-gap": "error",
     "tunnel": "error",
     "cut-off": "error",
+    "units": "warning",
     "stale": "warning",
     "steep-steps": "warning",
     "narrow-gap": "warning",

@@ -1,6 +1,6 @@
 """Gaps between two boxes, seen from above: doors too narrow, cracks in floors, and slots."""
 
-import math
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -184,16 +184,15 @@ def slots(probe: Probe, reach: Reach) -> Iterator[Finding | None]:
     """A player who drops between two boxes less than two radii apart cannot move."""
     avatar, r = probe.avatar, probe.avatar.radius
     pairs = probe.pairs(probe.pushes, 2 * r)
-    seen: list[Gap] = []
+    seen: dict[int, list[Gap]] = defaultdict(list)  # by row
     for gap in gaps(
         probe, pairs[probe.carries[pairs].any(axis=1)], _NARROWEST_SLOT * r, 2 * r - avatar.stuck
     ):
         yield None
-        sharing = (other for other in seen if {other.a, other.b} & {gap.a, gap.b})
         if any(
             apart(other.middle, gap.middle) < (other.length + gap.length) / 2
             and abs((other.middle - gap.middle) @ gap.across) < r
-            for other in sharing
+            for other in (*seen[gap.a], *seen[gap.b])
         ):
             continue  # the same slot, along another of the boxes that line it
         for row in [row for row in (gap.a, gap.b) if probe.carries[row] and gap.length >= 2 * r]:
@@ -205,7 +204,7 @@ def slots(probe: Probe, reach: Reach) -> Iterator[Finding | None]:
             meant = probe.spawn is None and (probe.level.kinds[[gap.a, gap.b]] == Kind.TOP).all()
             if not probe.is_free(start)[0] or not (meant or reach.is_reached(start)):
                 continue
-            fall = math.sqrt(2 * probe.level.sizes[row, 1] / avatar.gravity) + 0.3
+            fall = avatar.fall_time(probe.level.sizes[row, 1]) + 0.3
             walk = probe.walk(start, spot, wait=fall)
             ways = gap.along, gap.across, -gap.along, -gap.across
             tries = [probe.leap(way) for way in ways]
@@ -219,6 +218,7 @@ def slots(probe: Probe, reach: Reach) -> Iterator[Finding | None]:
                     f"A player who drops between {probe.quoted(gap.a, gap.b)} cannot move. "
                     f"Close the slot, or widen it to {2 * r:.2f}"
                 )
-                seen.append(gap)
+                seen[gap.a].append(gap)
+                seen[gap.b].append(gap)
                 yield Finding("trap", message, (gap.a, gap.b), point_of(struggle[0]), walk)
                 break

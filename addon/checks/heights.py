@@ -1,32 +1,26 @@
-"""Boxes at the wrong height for the player: low ceilings, low walls, and stairs that jam."""
+"""Boxes at the wrong height for the player: low ceilings and low walls."""
 
 import math
 from collections.abc import Iterator
 
 import numpy as np
 
-from ..core.graph import components, members
+from ..core.graph import members
 from ..core.kinds import Kind
-from ..core.level import Level, turn
+from ..core.level import turn
 from ..core.witness import Move, Walk, point_of
 from ..simulation.bodies import UP, apart
 from .finding import Finding, Fix
-from .flights import bare_tops, flights
 from .probe import Probe
 
+SIDES = np.array([(0, 0, 1), (0, 0, -1), (1, 0, 0), (-1, 0, 0)])
 _LOOKS_HIGH_ENOUGH = 0.7  # of the eye's height
-_MOST_TREADS = 400  # more boxes that jam against each other are rubble, and slow to sort out
-_UNEVEN = 3  # risers that differ more than this many times are rough ground, and no stairs
-_HIGHEST_RISER = 0.3  # eye heights: higher blocks are crates, to be jumped onto
-_SIDES = np.array([(0, 0, 1), (0, 0, -1), (1, 0, 0), (-1, 0, 0)])
-_OUTWARD = _SIDES.repeat(3, axis=0)  # and three points on each edge of a unit cube's top:
-_OUTLINE = (_OUTWARD + UP) / 2 + np.cross(_OUTWARD, UP) * np.tile([[-0.25], [0], [0.25]], (4, 1))
 
 
 def _ways_out(probe: Probe, row: int) -> np.ndarray:
     """Across the box first, then along it."""
     box = probe.level.box(row)
-    return turn(np.roll(_SIDES, 2 * (box.size[0] < box.size[2]), axis=0), box.yaw)
+    return turn(np.roll(SIDES, 2 * (box.size[0] < box.size[2]), axis=0), box.yaw)
 
 
 def headroom(probe: Probe, row: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -132,73 +126,3 @@ def low_walls(probe: Probe) -> Iterator[Finding | None]:
                 fix = Fix("Make Solid", {row: box._replace(kind=Kind.SOLID)})
                 yield Finding("low-wall", message, (row,), point_of(goal), walk, fix)
                 break
-
-
-def staircases(probe: Probe) -> Iterator[list[int]]:
-    """Flights that have Tops or that may jam, each lowest first."""
-    level, tolerance = probe.level, probe.avatar.radius / 20
-    treads = probe.carries & (level.kinds != Kind.FLOOR)
-    pairs = probe.pairs(treads, tolerance)
-    rises = np.ptp(probe.high[pairs, 1], axis=1)
-    pairs = pairs[(rises > 0) & (rises < _HIGHEST_RISER * probe.avatar.eye + probe.avatar.step)]
-    suspects = treads & (_may_jam(probe) | (level.kinds == Kind.TOP))
-    near = pairs[suspects[pairs].any(axis=1)]
-    for group in members(components(len(level), *near.T), np.unique(near)):
-        if probe.pushes[group].sum() > 1 and len(group) <= _MOST_TREADS:
-            for flight in flights([level.box(row) for row in group], probe.avatar, tolerance):
-                yield group[flight].tolist()
-
-
-def _may_jam(probe: Probe) -> np.ndarray:
-    """The rows that push, and stand a riser above the ground within a radius of their edge."""
-    level, step, r = probe.level, probe.avatar.step, probe.avatar.radius
-    rows = np.flatnonzero(probe.pushes & probe.carries)
-    outline = _OUTLINE * level.sizes[rows, None] + _OUTWARD * 0.95 * r
-    spots = level.centers[rows, None] + turn(outline, level.yaws[rows, None])
-    spots[..., 1] -= probe.avatar.sight - step  # so that a buried top is not taken for a riser
-    rises = probe.high[rows, 1:2] - probe.grounded(spots)[:, 1].reshape(spots.shape[:2])
-    jams = (rises >= step) & (rises <= step + _HIGHEST_RISER * probe.avatar.eye)
-    return np.isin(np.arange(len(level)), rows[jams.any(axis=1)])
-
-
-def steep_steps(probe: Probe, stairs: list[list[int]]) -> Iterator[Finding | None]:
-    avatar, level, r = probe.avatar, probe.level, probe.avatar.radius
-    for flight in stairs:
-        yield None
-        rises = np.diff(probe.high[flight, 1])
-        if rises.max() > _HIGHEST_RISER * avatar.eye or (
-            len(flight) == 2 and rises[0] >= avatar.step
-        ):
-            continue  # crates, to be jumped onto
-        if rises.max() > _UNEVEN * rises.min():
-            continue
-        tops = bare_tops(Level.of(level.box(row) for row in flight), r / 400)
-        stops = [(top.min(axis=0) + top.max(axis=0)) / 2 for top in tops]
-        back = (stops[0] - stops[1]) * (1, 0, 1) / max(apart(stops[0], stops[1]), 1e-9)
-        start = probe.approach(
-            stops[0], back, r, 4 * r + apart(stops[0], stops[1]), radius=1e-6, eye=-avatar.eye
-        )
-        if start is None:
-            continue
-        walk = probe.walk(start, *stops, wait=0.2)
-        end = probe.path(walk)[-1]
-        pushing = [row for row in flight if probe.pushes[row]]
-        if (
-            pushing
-            and start[1] - avatar.step < end[1] < stops[-1][1] - 1e-3
-            and apart(end, stops[-1]) > r / 2
-            and np.isin(probe.touching(end[None], 1.05 * r)[1], pushing).any()
-        ):
-            message = f"The player jams on the stairs made of {probe.quoted(*pushing)}"
-            fix = Fix(
-                "Make Steps", {row: level.box(row)._replace(kind=Kind.STEP) for row in pushing}
-            )
-            yield Finding(
-                "steep-steps",
-                message,
-                (*pushing,),
-                point_of(end),
-                walk,
-                fix,
-                beyond=point_of(stops[-1]),
-            )

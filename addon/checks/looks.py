@@ -79,6 +79,8 @@ def invisible_walls(probe: Probe, allowance: Allowance) -> Iterator[Finding | No
         open_air = probe.distances(outside, felt_by_any) > 0
         # A face that looks at the inside of a model, or at the ground, is not in open air.
         open_air &= ~(seen.distances(outside, normals[bare]) < r) & (normals[bare, 1] > -0.5)
+        # Single precision misjudges the distance to a very long triangle, but not a ray's.
+        open_air &= ~(seen.distances(outside, -normals[bare]) < r / 2)
         if areas[bare := bare[open_air]].sum() < r * r:
             continue
         allowed = allowance(points[bare], normals[bare])

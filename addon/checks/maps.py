@@ -21,19 +21,15 @@ class FloorMap(NamedTuple):
     legend: list[tuple[str, tuple[float, float, float]]]
 
 
-def _reach_of(probe: Probe) -> Reach:
-    if (reach := Reach(probe)).too_large:
-        raise BadInput("The level is too wide to map for an avatar this small. Map it in parts")
-    return reach
-
-
 def _squares(reach: Reach) -> np.ndarray:
     """On the even grid, not where the nodes were pushed to."""
+    if reach.too_large:
+        raise BadInput("The level is too wide to map for an avatar this small. Map it in parts")
     return (reach.column_points(reach.columns) + UP * reach.feet[:, 1:2])[reach.free]
 
 
 def reach_map(probe: Probe) -> Job[FloorMap]:
-    reach = _reach_of(probe)
+    reach = Reach(probe)
     yield from reach.build()
     classes = np.where(reach.returns & reach.reached, 0, np.where(reach.reached, 1, 2))
     legend = [("Reachable", _GOOD), ("No way back", _HALF), ("Out of reach", _BAD)]
@@ -41,7 +37,7 @@ def reach_map(probe: Probe) -> Job[FloorMap]:
 
 
 def cover_map(probe: Probe, shooter: np.ndarray) -> Job[FloorMap]:
-    reach = _reach_of(probe)
+    reach = Reach(probe)
     yield from within(reach.place_nodes(), 0, 0.5)
     feet, seen = _squares(reach), []
     for first in range(0, len(feet), _BATCH):
@@ -55,4 +51,4 @@ def cover_map(probe: Probe, shooter: np.ndarray) -> Job[FloorMap]:
         seen.append(np.where(clear.all(axis=1), 2, clear.any(axis=1)))
         yield 0.5 + 0.5 * first / len(feet)
     legend = [("Hidden", _GOOD), ("Partly exposed", _HALF), ("Exposed", _BAD)]
-    return FloorMap(feet, np.concatenate([np.empty(0, int), *seen]), reach.cell, legend)
+    return FloorMap(feet, np.concatenate([np.empty(0, np.int64), *seen]), reach.cell, legend)

@@ -1,6 +1,5 @@
 """Places that cannot be left, or cannot be reached."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -40,7 +39,7 @@ def pits(probe: Probe, reach: Reach, earlier: list[Finding]) -> Iterator[Finding
         ways_in = entries[np.isin(entries[:, 1], area)]
         for start, end in reach.feet[ways_in[:: len(ways_in) // 5 + 1]]:
             way = (end - start) * (1, 0, 1) / max(apart(end, start), 1e-9)
-            fall = math.sqrt(2 * max(start[1] - end[1], 0) / avatar.gravity) + 0.2
+            fall = avatar.fall_time(start[1] - end[1]) + 0.2
             walk = probe.walk(start, end + way * r / 4, wait=fall)
             back = probe.leap(-way)
             walk = walk._replace(moves=(*walk.moves, back, back))

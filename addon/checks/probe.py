@@ -54,7 +54,7 @@ class Probe(Bodies):
 
     def spots(self, box: Box, spacing: float, most: int = 12) -> np.ndarray:
         """Points across a box's top, nearest its middle first."""
-        counts = np.clip(box.size / spacing // 2, 0, most).astype(int) * 2 + 1
+        counts = np.clip(box.size / spacing // 2, 0, most).astype(np.int64) * 2 + 1
         x, z = ((np.arange(n) + 0.5) / n - 0.5 for n in counts[::2])
         local = np.stack(np.broadcast_arrays(x[:, None], 0.5, z), axis=-1).reshape(-1, 3) * box.size
         return box.center + turn(

@@ -10,19 +10,25 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from ..core.editing import is_parallel
 from ..core.graph import components, members
 from ..core.jobs import Job
 from ..core.witness import Move, Walk, point_of
 from ..simulation.bodies import UP, Surfaces, apart
 from .probe import Probe
 
-_MOST_COLUMNS = 5_000_000
+_MOST_PLACES = 2_000_000  # columns, and nodes: so many take about 600 MB
+_NO_LATTICE: tuple[float, np.ndarray, np.ndarray] = 0.0, np.empty(0), np.empty(0)
 _BATCH = 100_000
+_MARGIN = 6  # radii of open ground around the boxes
+_HUGE = 400  # radii: a slab this wide needs columns only where something else is
+_CELLS = 0.6, 0.75, 0.9  # radii: the first that keeps to the budget of columns
+_COLUMNS_A_BOX, _FEW_COLUMNS = 300, 200_000  # that budget, and its least
 
 
 def _lines(low: np.ndarray, high: np.ndarray, cell: float) -> np.ndarray:
     """Evenly spaced over these ranges, and not at all in the empty stretches between."""
-    first, last = np.floor(low / cell).astype(int), np.ceil(high / cell).astype(int)
+    first, last = np.floor(low / cell).astype(np.int64), np.ceil(high / cell).astype(np.int64)
     order = np.argsort(first)
     first, last = first[order], np.maximum.accumulate(last[order])
     begins = np.flatnonzero(first > np.concatenate([[first[0] - 1], last[:-1]]))
@@ -32,45 +38,58 @@ def _lines(low: np.ndarray, high: np.ndarray, cell: float) -> np.ndarray:
     ) * cell
 
 
+def _stretches(probe: Probe, ends_only: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The bounds that need columns. Along a box that is square to the axes, nothing changes
+    between its ends."""
+    r, low, high = probe.avatar.radius, probe.low, probe.high
+    square = is_parallel(probe.level.yaws, 0) & ends_only
+    whole = ~square & ((high - low)[:, ::2].min(axis=1) <= _HUGE * r)
+    start = [probe.spawn or (probe.level.centers[0] if len(low) else (0, 0, 0))]
+    points = np.vstack([low[square], high[square], start])
+    return np.vstack([low[whole], points]) - _MARGIN * r, np.vstack(
+        [high[whole], points]
+    ) + _MARGIN * r
+
+
+def _lattice(probe: Probe) -> tuple[float, np.ndarray, np.ndarray] | None:
+    """The spacing, and the columns' X and Z. None if the level is too wide."""
+    r, budget = probe.avatar.radius, max(_COLUMNS_A_BOX * len(probe.level), _FEW_COLUMNS)
+    for ends_only in (False, True):
+        low, high = _stretches(probe, ends_only)
+        if (high - low)[:, ::2].max() > r * _MOST_PLACES / 10:
+            continue
+        for share in _CELLS:
+            xs, zs = (_lines(low[:, axis], high[:, axis], share * r) for axis in (0, 2))
+            if len(xs) * len(zs) <= min(budget, _MOST_PLACES):
+                break
+        if len(xs) * len(zs) <= _MOST_PLACES / (1 if ends_only else 2):
+            return share * r, xs, zs
+    return None
+
+
 class Reach:
     """Nodes are rows of `feet`. Nodes that can all be walked between share a `label`."""
 
     def __init__(self, probe: Probe) -> None:
-        self.probe, r = probe, probe.avatar.radius
-        spawn = np.reshape(
-            probe.spawn or probe.level.centers[:1]
-            if probe.spawn or len(probe.level)
-            else np.zeros(3),
-            (-1, 3),
-        )
-        # A huge slab needs columns only where something else is.
-        huge = np.min((probe.high - probe.low)[:, ::2], axis=1) > 400 * r
-        low, high = (
-            np.vstack([probe.low[~huge], spawn]) - 6 * r,
-            np.vstack([probe.high[~huge], spawn]) + 6 * r,
-        )
+        self.probe, lattice = probe, _lattice(probe)
         self.feet, self.free = np.empty((0, 3)), np.empty(0, bool)
-        self.rows = self.labels = self._settles = np.empty(0, int)
+        self.rows = self.labels = self._settles = np.empty(0, np.int64)
         self.reached = self.returns = self.free
-        self.drops = np.empty((0, 2), int)
-        self.too_large = (high - low)[:, ::2].max() > r * _MOST_COLUMNS / 20
-        for share in () if self.too_large else (0.6, 0.75, 0.9):
-            self.cell = share * r
-            self.xs, self.zs = (_lines(low[:, axis], high[:, axis], self.cell) for axis in (0, 2))
-            self.too_large = len(self.xs) * len(self.zs) > _MOST_COLUMNS
-            if len(self.xs) * len(self.zs) <= max(300 * len(probe.level), 200_000):
-                break
+        self.drops = np.empty((0, 2), np.int64)
+        self.too_large = lattice is None
+        self.cell, self.xs, self.zs = lattice or _NO_LATTICE
 
     def build(self) -> Job[None]:
+        yield from self.place_nodes()
         if self.too_large:
             return
-        yield from self.place_nodes()
-        level_pairs, drops = [], []
+        level_pairs, drops, free = [], [], np.flatnonzero(self.free)
         for number, (dx, dz) in enumerate(((1, 0), (0, 1), (-1, 0), (0, -1))):
-            level_pair, drop = self._edges(dx, dz)
-            level_pairs += [level_pair] * (number < 2)
-            drops.append(drop)
-            yield 0.5 + number / 10
+            for starts in np.array_split(free, 1 + len(free) // _BATCH):
+                level_pair, drop = self._edges(starts, dx, dz)
+                level_pairs += [level_pair] * (number < 2)
+                drops.append(drop)
+                yield 0.5 + number / 10
         walks, self.drops = np.vstack(level_pairs), np.vstack(drops)
         self.labels = components(len(self.feet), *walks.T)
         self._rim = self.free & (np.bincount(walks.ravel(), minlength=len(self.feet)) < 4)
@@ -107,7 +126,12 @@ class Reach:
                     free,
                 )
             )
+            self.too_large = sum(len(part[0]) for part in found) > 1.5 * _MOST_PLACES
+            if self.too_large:
+                return
             yield 0.5 * first / count
+        if not found:
+            return
         *parts, self.feet, self.free = map(np.concatenate, zip(*found))
         self._surfaces = Surfaces(*parts)
         columns, heights, rows, standable = self._surfaces
@@ -151,10 +175,9 @@ class Reach:
             found, best = np.where(gaps < best, nodes, found), np.minimum(gaps, best)
         return found
 
-    def _edges(self, dx: int, dz: int) -> tuple[np.ndarray, np.ndarray]:
+    def _edges(self, starts: np.ndarray, dx: int, dz: int) -> tuple[np.ndarray, np.ndarray]:
         """To the next column: level walks, which work both ways, and climbs and drops."""
         probe, step = self.probe, max(self.probe.avatar.step, 1e-6)
-        starts = np.flatnonzero(self.free)
         i, j = np.divmod(self.columns[starts], len(self.zs))
         inside = (i + dx >= 0) & (i + dx < len(self.xs)) & (j + dz >= 0) & (j + dz < len(self.zs))
         starts = starts[inside]

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from ..core.jobs import Job, within
-from . import barriers, cutoffs, gaps, heights, looks, places, seams
+from . import barriers, cutoffs, gaps, heights, looks, places, seams, stairs, units
 from .finding import SEVERITIES, Finding
 from .probe import Probe
 from .reach import Reach
@@ -25,7 +25,7 @@ def check_level(probe: Probe, known: Sequence[Finding] = ()) -> Job[list[Finding
     """Errors first. `known` findings are listed too, in place of their symptoms."""
     reach = Reach(probe)
     yield from within(reach.build(), 0, 0.3)
-    stairs = list(heights.staircases(probe))
+    flights = yield from within(stairs.staircases(probe), 0.3, 0.3)
     survey = yield from within(cutoffs.survey_of(probe), 0.3, 0.35)
     found = yield from within(cutoffs.cut_offs(probe, survey), 0.35, 0.4)
     allowance = looks.allowance_of(probe, survey)
@@ -39,8 +39,10 @@ def check_level(probe: Probe, known: Sequence[Finding] = ()) -> Job[list[Finding
         gaps.slots(probe, reach),
         heights.low_ceilings(probe),
         heights.low_walls(probe),
-        heights.steep_steps(probe, stairs),
-        barriers.shoot_throughs(probe, {row for flight in stairs for row in flight}),
+        stairs.steep_steps(probe, flights),
+        stairs.landings(probe),
+        units.wrong_units(probe),
+        barriers.shoot_throughs(probe, {row for flight in flights for row in flight}),
         barriers.tunnels(probe),
         barriers.redundant_boxes(probe),
         looks.invisible_walls(probe, allowance),

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..core.editing import OVERLAP, is_parallel
+from ..core.graph import components
 from ..core.kinds import Kind
 from ..core.level import Box, turn
 from ..core.weld import FLUSH, holds, spans
@@ -272,19 +273,17 @@ def snags(probe: Probe) -> Iterator[Finding | None]:
     (low, high), half = spans(probe.level, *pairs.T), probe.level.sizes[pairs[:, 0]] / 2
     offsets = np.minimum(np.abs(low + half), np.abs(high - half))[:, ::2]
     tall &= offsets.min(axis=1, initial=np.inf) < 2 * FLUSH
-    runs: dict[int, set[int]] = {}
     flush = []
     for a, b in pairs[tall].tolist():
         yield None
         if _flush_sides(probe.level.box(a), probe.level.box(b)) and _could_be_one(probe, a, b):
             flush.append((a, b))
-            run = runs.get(a, {a}) | runs.get(b, {b})
-            runs.update(dict.fromkeys(run, run))
+    runs = components(len(probe.level), *np.array(flush, np.int64).reshape(-1, 2).T)
     reported: set[int] = set()
     for a, b in flush:
         yield None
         if a not in reported and (found := _snag_walk(probe, a, b)):
-            rows = sorted(runs[a])
+            rows = np.flatnonzero(runs == runs[a]).tolist()
             reported.update(rows)
             message = f"A player who slides along {probe.quoted(*rows)} stops dead at a flush joint"
             fix = _merging({row: probe.level.box(row) for row in rows}, {})

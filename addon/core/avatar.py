@@ -1,8 +1,10 @@
 """The player's measurements, and the frame loop's settings."""
 
+import math
 from dataclasses import dataclass
 
 Point = tuple[float, float, float]
+_LONGEST_FLIGHT = 6.0  # seconds: more than a jump on the Moon. Without gravity none would end
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,11 @@ class Avatar:
 
     @property
     def airtime(self) -> float:
-        return 2 * self.jump / self.gravity
+        """Of a jump, as far as anything waits for it."""
+        return min(2 * self.jump / self.gravity, _LONGEST_FLIGHT)
+
+    def fall_time(self, height: float) -> float:
+        return min(math.sqrt(2 * max(height, 0) / self.gravity), _LONGEST_FLIGHT)
 
     @property
     def jump_height(self) -> float:

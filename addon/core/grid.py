@@ -11,8 +11,9 @@ _CELLS_PER_BOX = 24
 
 def runs(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For counts (2, 3): the owners (0, 0, 1, 1, 1) and the offsets (0, 1, 0, 1, 2)."""
-    owners = np.repeat(np.arange(len(counts)), counts)
-    return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
+    # Keys are made from these, and numpy 1 counts in 32 bits on Windows.
+    owners = np.repeat(np.arange(len(counts), dtype=np.int64), counts)
+    return owners, np.arange(len(owners)) - (np.cumsum(counts, dtype=np.int64) - counts)[owners]
 
 
 class Grid:
@@ -100,7 +101,9 @@ class Grid:
                 low[queries, axis] <= self.high[rows, axis]
             )
             queries, rows = queries[meet], rows[meet]
-        return np.divmod(np.unique(queries * len(self.low) + rows), max(len(self.low), 1))
+        return np.divmod(
+            np.unique(queries.astype(np.int64) * len(self.low) + rows), max(len(self.low), 1)
+        )
 
 
 def touching(low: np.ndarray, high: np.ndarray, gap: float) -> np.ndarray:

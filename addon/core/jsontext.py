@@ -95,7 +95,7 @@ def _check_limits(text: str, most_entries: float) -> None:
         opens = (marks == ord("[")) | (marks == ord("{"))
         closes = (marks == ord("]")) | (marks == ord("}"))
         outside = quoted % 2 == 0
-        depths = depth + np.cumsum((opens.astype(int) - closes) * outside)
+        depths = depth + np.cumsum((opens.astype(np.int64) - closes) * outside)
         entries += int((opens & outside & (depths == entry_depth)).sum())
         if depths.max() > MAX_NESTING:
             raise BadInput(f"it is nested deeper than the limit of {MAX_NESTING} levels")

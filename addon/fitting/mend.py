@@ -5,12 +5,12 @@ from itertools import product
 
 import numpy as np
 
-from ..checks import gaps, heights, seams
+from ..checks import gaps, heights, seams, stairs
 from ..checks.finding import Finding, Fix
 from ..checks.probe import Probe
 from ..core.editing import OVERLAP, merged
 from ..core.grid import Grid, touching
-from ..core.jobs import Job
+from ..core.jobs import Job, finish
 from ..core.kinds import STOPS_SHOTS
 from ..core.level import Box, Level, turn
 from ..core.weld import grown, overlapped
@@ -155,7 +155,7 @@ def mended(boxes: list[Box], config: Config) -> Job[list[Box]]:
 
 
 def _jams(probe: Probe) -> Iterator[Finding | None]:
-    return heights.steep_steps(probe, list(heights.staircases(probe)))
+    return stairs.steep_steps(probe, finish(stairs.staircases(probe)))
 
 
 def _remedy(probe: Probe, finding: Finding, fix: Fix, config: Config) -> dict[int, list[Box]]:

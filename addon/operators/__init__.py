@@ -4,6 +4,7 @@ from typing import Any
 
 import bpy
 
+from ..scene.hooks import Hooks
 from . import (
     autofit,
     checking,
@@ -32,20 +33,23 @@ _MODULES = (
 _CLASSES: Any = [cls for module in _MODULES for cls in module.CLASSES]
 
 
+_HOOKS = (
+    Hooks(save_pre=exchange.before_save, save_post=exchange.export_on_save),
+    Hooks(load_pre=preview.stop_all),
+    Hooks(load_pre=checking.forget),
+)
+
+
 def register() -> None:
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
-    bpy.app.handlers.save_pre.append(exchange.refit_before_save)
-    bpy.app.handlers.save_post.append(exchange.export_on_save)
-    bpy.app.handlers.load_pre.append(preview.stop_all)
-    bpy.app.handlers.load_pre.append(checking.forget)
+    for hooks in _HOOKS:
+        hooks.register()
 
 
 def unregister() -> None:
-    bpy.app.handlers.save_pre.remove(exchange.refit_before_save)
-    bpy.app.handlers.save_post.remove(exchange.export_on_save)
-    bpy.app.handlers.load_pre.remove(preview.stop_all)
-    bpy.app.handlers.load_pre.remove(checking.forget)
+    for hooks in _HOOKS:
+        hooks.unregister()
     preview.stop_all()
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)

@@ -8,6 +8,7 @@ from bpy.props import EnumProperty, IntProperty
 from ..core.errors import BadInput
 from ..core.jobs import Job
 from ..scene import autofit, cache, checking, colliders, freshness
+from ..scene.journal import assign
 from ..scene.properties import DETAIL_ITEMS, FIT_ITEMS
 from .base import Operator, counted, object_by_uid, tooltip
 from .create import selected_pieces
@@ -20,7 +21,7 @@ class Fitting(Working):
         fit = result.fit if result else None
         warnings = [*(result.warnings if result else ()), *warnings]
         lines = [fit.summary] if fit else []
-        context.scene.bunker.fit_report = "\n".join([*lines, *warnings])
+        assign(context.scene.bunker, fit_report="\n".join([*lines, *warnings]))
         if fit and fit.verdict.findings:
             checking.report_fit(context.view_layer, fit)
         self.warn(([] if not fit or fit.is_good else lines) + warnings)

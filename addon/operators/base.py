@@ -1,16 +1,18 @@
 """What the operators share."""
 
+import traceback
 from collections.abc import Iterable
 from typing import Any
 
 import bpy
 
-from ..core.errors import BadInput
+from ..core.errors import BadInput, explained
 from ..scene import cache, colliders, generated, watch
+from ..scene.journal import Journal
 
 
 class Operator(bpy.types.Operator):
-    """Subclasses write `run`. It returns what to report, or raises BadInput before any edit."""
+    """Subclasses write `run`, which returns what to report. If it raises, its edits are undone."""
 
     bl_options = {"REGISTER", "UNDO"}
     modes: tuple[str, ...] = ("OBJECT",)  # empty for any
@@ -24,13 +26,16 @@ class Operator(bpy.types.Operator):
         raise NotImplementedError
 
     def execute(self, context: Any) -> Any:
+        self.journal = Journal()
         try:
-            message = self.run(context)
-        except BadInput as error:
+            with self.journal:
+                message = self.run(context)
+        except Exception as error:
             return self.refuse(error)
         return self.finish(message)
 
     def finish(self, message: str | None) -> Any:
+        self.journal.commit()
         if "UNDO" in self.bl_options:
             cache.clear()  # Blender does not report edits to hidden objects
             watch.expire()
@@ -38,8 +43,13 @@ class Operator(bpy.types.Operator):
             self.report({"INFO"}, message)
         return {"FINISHED"}
 
-    def refuse(self, error: BadInput) -> Any:
-        self.report({"ERROR"}, str(error))
+    def refuse(self, error: Exception) -> Any:
+        if not isinstance(error, BadInput):
+            traceback.print_exception(error)
+        if "UNDO" in self.bl_options:  # the others edit nothing, but for Auto Refit's own step
+            self.journal.roll_back()
+            cache.clear()
+        self.report({"ERROR"}, explained(error))
         return {"CANCELLED"}
 
     def caution(self, message: str) -> None:

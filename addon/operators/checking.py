@@ -11,6 +11,7 @@ from ..checks.maps import cover_map, reach_map
 from ..core.errors import BadInput
 from ..core.jobs import Job
 from ..scene import cache, checking, fixes
+from ..scene.journal import assign
 from ..scene.snapshot import collect
 from ..viewport import view
 from .autofit import refit_if_asked
@@ -147,7 +148,7 @@ class BUNKER_OT_clear_accepted(Operator):
     bl_label = "Forget Accepted Findings"
 
     def run(self, context: Any) -> None:
-        context.scene.bunker.accepted = ""
+        assign(context.scene.bunker, accepted="")
 
 
 _MAPS = [
@@ -190,7 +191,6 @@ class BUNKER_OT_floor_map(Working):
         return "The map is on the floors"
 
 
-@bpy.app.handlers.persistent
 def forget(*_: Any) -> None:
     checking.reports.clear()
     checking.maps.clear()

@@ -1,6 +1,7 @@
 """Operators for the game's side: the module, the page, and the other exports."""
 
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -8,41 +9,24 @@ import bpy
 
 from .. import runtime
 from ..core import files
+from ..core.errors import BadInput
 from ..core.jobs import Job
-from ..core.writer import bounds_text, level_text
-from ..scene import delivery, exchange, markers
+from ..core.writer import bounds_text
+from ..scene import backups, delivery, exchange, markers, paths
 from ..scene.properties import path_property
 from ..scene.refusals import raise_any
 from ..scene.snapshot import collect
 from .autofit import refit_if_asked
-from .base import Operator, counted
+from .base import counted
 from .exchange import Export
-from .working import Working
+from .working import WithFile, Working
 
 
 def _beside_export(context: Any, name: str) -> str:
-    """Empty until there is an export path."""
-    path = context.scene.bunker.export_path
-    return str(Path(bpy.path.abspath(path)).parent / name) if path else ""
-
-
-class BUNKER_OT_export_with_model(Export):
-    """Write the colliders, and beside them a .glb of the visible models that lines up with them"""
-
-    bl_idname = "bunker.export_with_model"
-    bl_label = "Export with Model"
-    modes = ("OBJECT",)
-
-    def run(self, context: Any) -> str:
-        settings = context.scene.bunker
-        path = exchange.destination(self.filepath or settings.export_path, ".json")
-        refit_if_asked(context)
-        text = level_text(exchange.level_of(context.view_layer, self.caution))
-        model = path.with_name(f"{path.stem}.glb")
-        delivery.write_model(context.view_layer, model)
-        files.write_text(path, text)
-        settings.export_path = self.filepath or settings.export_path
-        return f"Exported {path} and {model.name}"
+    """Empty until there is an export path that holds on this system."""
+    with suppress(BadInput):
+        return str(paths.resolve(context.scene.bunker.export_path).parent / name)
+    return ""
 
 
 class BUNKER_OT_export_bounds(Export):
@@ -52,41 +36,29 @@ class BUNKER_OT_export_bounds(Export):
     bl_label = "Export Bounds"
     default_name = "bounds.json"
 
-    def run(self, context: Any) -> str:
+    def work(self, context: Any) -> Job[str]:
         refit_if_asked(context)
         text, warnings = bounds_text(exchange.level_of(context.view_layer, self.caution))
-        files.write_text(path := exchange.destination(self.filepath, ".json"), text)
+        yield 0.9
+        files.write_text(path := paths.destination(self.filepath, ".json"), text)
         self.warn(warnings)
         return f"Exported {path}" + "".join(f". {warning}" for warning in warnings)
 
 
-class BUNKER_OT_export_pieces(Working):
+class BUNKER_OT_export_pieces(WithFile):
     """Write each kit piece as a .glb, with its colliders in its own frame beside it"""
 
     bl_idname = "bunker.export_pieces"
     bl_label = "Export Pieces"
     bl_options: Any = set()
+    path_name = "directory"
 
     directory: path_property("The folder to write to", "SKIP_SAVE", subtype="DIR_PATH")
 
-    def invoke(self, context: Any, event: Any) -> Any:
-        if self.directory:
-            return super().invoke(context, event)
-        self._asked = True
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
-
-    def execute(self, context: Any) -> Any:
-        if getattr(self, "_asked", False):  # start again, so as to show progress
-            operators: Any = bpy.ops
-            operators.bunker.export_pieces("INVOKE_DEFAULT", directory=self.directory)
-            return {"FINISHED"}
-        return super().execute(context)
-
     def work(self, context: Any) -> Job[str]:
-        folder = exchange.resolve(self.directory)
+        folder = paths.resolve(self.directory)
         refit_if_asked(context)
-        count = yield from delivery.write_pieces(context.view_layer, folder)
+        count = yield from delivery.write_pieces(context.view_layer, folder, self.caution)
         return f"Exported {counted(count, 'piece')} to {folder}"
 
 
@@ -107,15 +79,15 @@ class BUNKER_OT_save_module(Export):
     def suggestion(self, context: Any) -> str:
         return _beside_export(context, self.default_name) or self.default_name
 
-    def run(self, context: Any) -> str:
-        path = exchange.destination(
-            self.filepath or _beside_export(context, self.default_name), ".js"
-        )
-        files.write_text(path, runtime.source("colliders.js"))
+    def work(self, context: Any) -> Job[str]:
+        path = paths.destination(self.filepath or _beside_export(context, self.default_name), ".js")
+        module = {path: files.utf8(runtime.source("colliders.js"))}
+        yield 0.9
+        backups.write(module, self.caution, path if self.filepath else None)
         return f"Saved {path}"
 
 
-class BUNKER_OT_play_in_browser(Operator):
+class BUNKER_OT_play_in_browser(Working):
     """Write the level as one web page that you can send to a teammate, and open it"""
 
     bl_idname = "bunker.play_in_browser"
@@ -127,24 +99,22 @@ class BUNKER_OT_play_in_browser(Operator):
         name="Open", description="Open it in the browser", default=True, options={"SKIP_SAVE"}
     )
 
-    def run(self, context: Any) -> str:
+    def work(self, context: Any) -> Job[str]:
         layer, settings = context.view_layer, context.scene.bunker
         blend = Path(bpy.data.filepath or Path(tempfile.gettempdir(), "level.blend"))
-        path = exchange.destination(self.filepath or str(blend.with_suffix(".play.html")), ".html")
+        path = paths.destination(self.filepath or str(blend.with_suffix(".play.html")), ".html")
         refit_if_asked(context)
         snapshot = collect(layer)
         raise_any(snapshot.refusals)
-        three = exchange.resolve(settings.three_folder) if settings.three_folder else None
-        files.write_text(
-            path, delivery.page(layer, snapshot, markers.world_of(layer, snapshot), three)
-        )
+        three = paths.resolve(settings.three_folder) if settings.three_folder else None
+        text = yield from delivery.page(layer, snapshot, markers.world_of(layer, snapshot), three)
+        backups.write({path: files.utf8(text)}, self.caution, path if self.filepath else None)
         if self.launch and not bpy.app.background:
             bpy.ops.wm.url_open(url=path.resolve().as_uri())
         return f"Wrote {path}"
 
 
 CLASSES = (
-    BUNKER_OT_export_with_model,
     BUNKER_OT_export_bounds,
     BUNKER_OT_export_pieces,
     BUNKER_OT_save_module,

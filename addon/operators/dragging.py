@@ -9,6 +9,7 @@ from bpy.props import IntProperty
 from ..core.editing import face_center, face_normal, resized
 from ..core.errors import BadInput
 from ..scene import cache, colliders
+from ..scene.journal import Journal
 from ..scene.properties import typed
 from ..viewport import picking, sketch, view
 from ..viewport.handles import FACES
@@ -19,7 +20,7 @@ _SNAP_ANGLE = math.radians(15)
 
 
 class Drag(Operator):
-    """Subclasses write `begin` and `follow`, and `revert` if they edit as they go."""
+    """Subclasses write `begin` and `follow`. Cancelling takes back what they edit as they go."""
 
     bl_options = {"UNDO", "INTERNAL", "BLOCKING"}
     hints = ""  # for the status bar
@@ -31,9 +32,6 @@ class Drag(Operator):
     def follow(self, context: Any, event: Any) -> bool:
         """True when done."""
         raise NotImplementedError
-
-    def revert(self) -> None:
-        pass
 
     def run(self, context: Any) -> str | None:
         raise BadInput("This needs the pointer in a 3D Viewport")
@@ -49,10 +47,11 @@ class Drag(Operator):
             return self.execute(context)
         own = context.region and context.region.type == "WINDOW"
         self.region = context.region if own else view.main_region(context.area)
+        self.journal = Journal()
         try:
             if not self.begin(context, event):
                 return {"CANCELLED"}
-        except BadInput as error:
+        except Exception as error:
             return self.refuse(error)
         context.workspace.status_text_set(self.hints)
         context.window_manager.modal_handler_add(self)
@@ -64,10 +63,12 @@ class Drag(Operator):
         result: Any = {"CANCELLED"}
         try:
             if self.is_cancel(event) or context.area is None:
-                self.revert()
+                self.journal.roll_back()
             else:
-                result = {"FINISHED" if self.follow(context, event) else "RUNNING_MODAL"}
-        except BadInput as error:
+                with self.journal:
+                    is_done = self.follow(context, event)
+                result = self.finish(None) if is_done else {"RUNNING_MODAL"}
+        except Exception as error:
             self.refuse(error)
         finally:
             if "RUNNING_MODAL" not in result:
@@ -102,16 +103,12 @@ class HandleDrag(Drag):
         if not colliders.is_collider(self.obj):
             return False
         self.box = colliders.editable_box(self.obj)
-        self.saved = colliders.Saved(self.obj)
         self.grabbed = self.measure(event)
         self.planes: np.ndarray | None = None
         return True
 
     def measure(self, event: Any) -> float:
         raise NotImplementedError
-
-    def revert(self) -> None:
-        self.saved.restore()
 
 
 class BUNKER_OT_drag_face(HandleDrag):

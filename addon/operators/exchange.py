@@ -1,25 +1,27 @@
 """Operators that read and write files."""
 
 import sys
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
-from ..core.errors import BadInput
-from ..scene import exchange
+from ..core.errors import BadInput, explained
+from ..core.jobs import Job, finish
+from ..scene import exchange, paths
 from ..scene.properties import path_property
 from .autofit import refit_if_asked
-from .base import Operator, counted
+from .base import counted
+from .working import WithFile
 
 # Why each scene's last export on save failed, by session_uid. The panel shows it.
 save_errors: dict[int, str] = {}
 
 
-class Export(Operator):
-    """Asks for a file, unless it was given one."""
-
+class Export(WithFile):
     bl_options: Any = set()
     modes: tuple[str, ...] = ()
     default_name = "colliders.json"
@@ -35,13 +37,6 @@ class Export(Operator):
 
     def suggestion(self, context: Any) -> str:
         return self.default_name
-
-    def invoke(self, context: Any, event: Any) -> Any:
-        if self.filepath:
-            return self.execute(context)
-        self.filepath = self.suggestion(context)
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
 
 
 class BUNKER_OT_export_json(Export):
@@ -60,20 +55,43 @@ class BUNKER_OT_export_json(Export):
     def suggestion(self, context: Any) -> str:
         return context.scene.bunker.export_path or self.default_name
 
-    def run(self, context: Any) -> str:
-        settings = context.scene.bunker
-        filepath = self.filepath or settings.export_path
-        path = exchange.destination(filepath, ".json")
-        refit_if_asked(context)
-        count = exchange.export(context.view_layer, path, self.caution, self.selected_only)
-        # A partial export must not become the file that every save overwrites.
-        if not self.selected_only:
-            settings.export_path = filepath
-        save_errors.pop(context.scene.session_uid, None)
+    def work(self, context: Any) -> Job[str]:
+        count, path = yield from export_scene(self, context, self.selected_only)
         return f"Exported {counted(count)} to {path}"
 
 
-class BUNKER_OT_import_json(Operator):
+class BUNKER_OT_export_with_model(Export):
+    """Write the colliders, and beside them a .glb of the visible models that lines up with them"""
+
+    bl_idname = "bunker.export_with_model"
+    bl_label = "Export with Model"
+    modes = ("OBJECT",)
+
+    def work(self, context: Any) -> Job[str]:
+        _, path = yield from export_scene(self, context, with_model=True)
+        return f"Exported {path} and {path.stem}.glb"
+
+
+def export_scene(
+    operator: Export, context: Any, selected_only: bool = False, with_model: bool = False
+) -> Job[tuple[int, Path]]:
+    scene, settings = context.scene, context.scene.bunker
+    filepath = operator.filepath or settings.export_path
+    path = paths.destination(filepath, ".json")
+    refit_if_asked(context)
+    is_named = filepath != settings.export_path or not exchange.other_owner(scene, path)
+    count = yield from exchange.export(
+        context.view_layer, path, operator.caution, selected_only, with_model, is_named
+    )
+    # A partial export must not become the file that every save overwrites.
+    if not selected_only:
+        settings.export_path = filepath
+        settings.export_owner = exchange.owner_of(path, bpy.data.filepath)
+    save_errors.pop(scene.session_uid, None)
+    return count, path
+
+
+class BUNKER_OT_import_json(WithFile):
     """Add the boxes of a colliders.json to the scene, in a new collection"""
 
     bl_idname = "bunker.import_json"
@@ -83,14 +101,9 @@ class BUNKER_OT_import_json(Operator):
     filepath: path_property("The file to read", "SKIP_SAVE")
     filter_glob: StringProperty(description="Files to list", default="*.json", options={"HIDDEN"})
 
-    def invoke(self, context: Any, event: Any) -> Any:
-        if self.filepath:  # a dropped file
-            return self.execute(context)
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
-
-    def run(self, context: Any) -> str:
-        made, warnings = exchange.import_file(context.scene, exchange.resolve(self.filepath))
+    def work(self, context: Any) -> Job[str]:
+        path = paths.resolve(self.filepath)
+        made, warnings = yield from exchange.import_file(context.scene, path)
         self.warn(warnings)
         if warnings:
             popup(context, f"Imported {counted(len(made))}, with warnings", warnings)
@@ -116,15 +129,15 @@ def popup(context: Any, title: str, lines: list[str]) -> None:
         context.window_manager.popup_menu(draw, title=title, icon="ERROR")
 
 
-@bpy.app.handlers.persistent
-def refit_before_save(*_: Any) -> None:
-    """So that the .blend holds the boxes that its export does."""
+def before_save(saving_as: str, *_: Any) -> None:
     context: Any = bpy.context
+    for scene in [scene for scene in bpy.data.scenes if not scene.library]:
+        with suppress(BadInput):  # the export will say so
+            exchange.settle_owner(scene, saving_as)
     if context.scene and context.scene.bunker.export_on_save:
-        refit_if_asked(context)
+        refit_if_asked(context)  # so that the .blend holds the boxes that its export does
 
 
-@bpy.app.handlers.persistent
 def export_on_save(*_: Any) -> None:
     context: Any = bpy.context
     save_errors.clear()
@@ -132,16 +145,21 @@ def export_on_save(*_: Any) -> None:
     scenes: Any = sorted(bpy.data.scenes, key=lambda scene: scene != context.scene)
     for scene in [scene for scene in scenes if scene.bunker.export_on_save and not scene.library]:
         try:
-            path = exchange.destination(scene.bunker.export_path, ".json")
+            path = paths.destination(scene.bunker.export_path, ".json")
             if writers.setdefault(path, scene.name) != scene.name:
                 raise BadInput(f'"{writers[path]}" also exports to {path}. Choose another file')
+            if owner := exchange.other_owner(scene, path):
+                raise BadInput(
+                    f"{path} is the export of {Path(owner).name}. Choose another file, or click "
+                    "Export to take it over"
+                )
             layer = context.view_layer if scene == context.scene else scene.view_layers[0]
-            exchange.export(layer, path, partial(print, file=sys.stderr))
-        except BadInput as error:
+            finish(exchange.export(layer, path, partial(print, file=sys.stderr)))
+        except Exception as error:
             title = f'The colliders of "{scene.name}" were not exported'
-            save_errors[scene.session_uid] = str(error)
-            print(f"{title}: {error}", file=sys.stderr)
-            popup(context, title, str(error).splitlines())
+            save_errors[scene.session_uid] = message = explained(error)
+            print(f"{title}: {message}", file=sys.stderr)
+            popup(context, title, message.splitlines())
 
 
-CLASSES = BUNKER_OT_export_json, BUNKER_OT_import_json, BUNKER_FH_json
+CLASSES = BUNKER_OT_export_json, BUNKER_OT_export_with_model, BUNKER_OT_import_json, BUNKER_FH_json

@@ -9,6 +9,7 @@ from ..core.errors import BadInput
 from ..core.kinds import DESCRIPTIONS, Kind
 from ..core.writer import extra_fields
 from ..scene import colliders, convert
+from ..scene.journal import assign
 from ..scene.properties import KIND_ITEMS, MESH_ROLE_ITEMS
 from ..viewport import view
 from .base import Operator, chosen_colliders, counted, object_by_uid, select_only, tooltip
@@ -25,13 +26,13 @@ def _of_kind(view_layer: Any, kind: str) -> list[Any]:
 
 def retag(obj: Any, kind: str) -> None:
     """Also forgets an imported kind that the game does not know, such as "ramp"."""
-    obj.bunker_kind = kind
+    assign(obj, bunker_kind=kind)
     try:
         fields = extra_fields(obj.bunker_extra)
     except ValueError:
         return  # the export refuses it by name
     if fields.pop("kind", None):
-        obj.bunker_extra = json.dumps(fields) if fields else ""
+        assign(obj, bunker_extra=json.dumps(fields) if fields else "")
 
 
 class BUNKER_OT_set_kind(Operator):
@@ -75,7 +76,7 @@ class BUNKER_OT_set_role(Operator):
             raise BadInput("Select some models first")
         colliders.require_local(models)
         for obj in models:
-            obj.bunker_role = self.role
+            assign(obj, bunker_role=self.role)
 
 
 class BUNKER_OT_select_kind(Operator):

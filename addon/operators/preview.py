@@ -48,7 +48,9 @@ class _Run:
         self.scene_uid, self.screen = context.scene.session_uid, context.screen.as_pointer()
         self.area, self.region = context.area, view.main_region(context.area)
         self.camera = view.Borrowed(context.area.spaces.active, self.region)
-        self.shown = playing.Shown(self.play, self.region.as_pointer(), len(snapshot.refusals))
+        self.shown = playing.Shown(
+            self.play, self.region.as_pointer(), self.scene_uid, len(snapshot.refusals)
+        )
         self.held: set[str] = set()
         self.pointer: tuple[int, int] | None = None
         self.clock = time.monotonic()
@@ -173,7 +175,6 @@ class _Run:
         self.play.move = int(right), int(forward)
 
 
-@bpy.app.handlers.persistent
 def stop_all(*_: Any) -> None:
     for run in list(_running):
         run.stop()
@@ -213,7 +214,11 @@ class BUNKER_OT_preview(Operator):
         if not self.replay:
             refit_if_asked(context)
         report = checking.reports.get(context.scene.session_uid) if self.replay else None
-        self._run = _Run(context, self.first_person, report.shown if report else None)
+        try:
+            self._run = _Run(context, self.first_person, report.shown if report else None)
+        except Exception as error:
+            stop_all()
+            return self.refuse(error)
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
@@ -228,9 +233,9 @@ class BUNKER_OT_preview(Operator):
             return {"CANCELLED"}
         try:
             return self._handle(run, context, event)
-        except Exception:
+        except Exception as error:
             run.stop()
-            raise
+            return self.refuse(error)
 
     def _handle(self, run: _Run, context: Any, event: Any) -> Any:
         run.tick()  # first, so that the time gone by counts under the keys held then

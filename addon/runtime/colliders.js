@@ -288,8 +288,10 @@ export class ColliderWorld {
       target.updateWorldMatrix(true, true); // it may never have been rendered
       target.traverse((part) => part.isMesh && raycaster.intersectObject(part, false, hits));
       if (!hits.length || (best && best.distance <= hits[0].distance)) continue;
-      const { distance, point, face, object } = hits[0];
-      const turn = new THREE.Matrix3().getNormalMatrix(object.matrixWorld);
+      const { distance, point, face, object, instanceId, batchId } = hits[0];
+      const matrix = new THREE.Matrix4();
+      if ((instanceId ?? batchId) !== undefined) object.getMatrixAt(instanceId ?? batchId, matrix);
+      const turn = new THREE.Matrix3().getNormalMatrix(matrix.premultiply(object.matrixWorld));
       best = { index: null, distance, point, normal: face.normal.clone().applyMatrix3(turn).normalize(), target };
     }
     return best;
@@ -443,9 +445,10 @@ export class ColliderWorld {
   static place(data, matrix) {
     validate(data);
     return data.map((entry, index) => {
-      const [x, y, z] = [0, 1, 2].map(() => new THREE.Vector3());
       const own = new THREE.Matrix4().makeRotationY(entry.rotY ?? 0);
-      own.scale(new THREE.Vector3(...entry.size)).premultiply(matrix).extractBasis(x, y, z);
+      own.scale(new THREE.Vector3(...entry.size)).premultiply(matrix);
+      // Not extractBasis, which gives a unit cube's axes for a flat matrix.
+      const [x, y, z] = [0, 1, 2].map((column) => new THREE.Vector3().setFromMatrixColumn(own, column));
       // After a quarter turn about X or Z, another of the box's axes is the upright one.
       const up = [y, x, z].find((edge) => Math.hypot(edge.x, edge.z) < 1e-5 * edge.length());
       const [along, across] = [x, y, z].filter((edge) => edge !== up);

@@ -14,7 +14,8 @@ from ..fitting.config import NEARBY
 from ..fitting.pipeline import Fit, Piece, auto_fit
 from ..fitting.single import one_box
 from . import cache, colliders, freshness, generated, pieces, records
-from .properties import DETAILS, assign, avatar_of, config_of, plane_of
+from .journal import assign
+from .properties import DETAILS, avatar_of, config_of, plane_of
 from .table import world_matrix
 
 _MOST_ROUNDS = 3  # a new piece may make its neighbour a stair
@@ -197,7 +198,7 @@ def resolve(view_layer: Any, stale: list[freshness.Stale]) -> Job[Refitted | Non
     result = (yield from refit(view_layer, soups)) if soups else None
     colliders.remove([obj for obj in (bpy.data.objects if uids else ()) if obj.session_uid in uids])
     for piece in decor:
-        piece.bunker_record = ""
+        assign(piece, bunker_record="")
     return result
 
 
@@ -209,9 +210,9 @@ def keep(view_layer: Any, chosen: list[Any]) -> None:
         boxes = children.get(obj, [obj])
         if obj not in children or obj.bunker_role != "NONE":
             for box in boxes:
-                box.bunker_stamp = ""
+                assign(box, bunker_stamp="")
     for piece in models:
-        piece.bunker_fit = "HAND"
+        assign(piece, bunker_fit="HAND")
     shapes = pieces.shapes(view_layer, models)
     for piece in [piece for piece in models if piece in shapes]:
         record = records.record_of(piece)

@@ -16,12 +16,17 @@ class _Entry:
     snapshot: Snapshot
     edited: set[int] = field(default_factory=set)
     regrouped: bool = False
+    has_news: bool = False  # of any edit, to objects or not
+    # Blender does not name the hidden objects among those that were edited.
+    is_doubtful: bool = False
     epoch: int = 0  # grows when the selection or visibility may have changed
     memos: dict[Any, tuple[Any, Any]] = field(default_factory=dict)
 
 
 _entries: dict[tuple[int, str], _Entry] = {}
 _waiting: set[tuple[int, str]] = set()
+reloads = 0  # how often an undo or a load has replaced Blender's data
+_PAUSE = 0.2  # seconds between two looks at whether a drag has ended
 
 
 def _key(view_layer: Any) -> tuple[int, str]:
@@ -31,20 +36,25 @@ def _key(view_layer: Any) -> tuple[int, str]:
 def current(view_layer: Any) -> Snapshot:
     """For operators: brings the scene up to date first."""
     view_layer.update()
-    return _refresh(view_layer, may_stage=True)
+    snapshot = _refresh(view_layer, may_stage=True)
+    if (entry := _entries[_key(view_layer)]).is_doubtful:
+        entry.edited = set(memo(view_layer, "hidden uids", snapshot.hidden))
+        snapshot = _refresh(view_layer, may_stage=True)
+        _entries[_key(view_layer)].is_doubtful = False
+    return snapshot
 
 
 def for_drawing(view_layer: Any) -> Snapshot | None:
     """None for a moment, when the scene cannot be read during a redraw."""
-    key = _key(view_layer)
+    key, snapshot = _key(view_layer), None
     if key not in _waiting:
         try:
-            return _refresh(view_layer, may_stage=False)
+            snapshot = _refresh(view_layer, may_stage=False)
         except NeedsStage:
             _waiting.add(key)
-    if not bpy.app.timers.is_registered(_catch_up):
+    if (not snapshot or _entries[key].is_doubtful) and not bpy.app.timers.is_registered(_catch_up):
         bpy.app.timers.register(_catch_up)
-    return None
+    return snapshot
 
 
 def _refresh(view_layer: Any, may_stage: bool) -> Snapshot:
@@ -56,8 +66,11 @@ def _refresh(view_layer: Any, may_stage: bool) -> Snapshot:
         fresh = False
     if entry is None or not fresh:
         entry = _Entry(Snapshot(view_layer, may_stage))
-    entry.edited, entry.regrouped = set(), False
+    was_patched, entry.edited, entry.regrouped = entry.has_news, set(), False
+    entry.has_news = False
     _entries[key] = entry
+    if was_patched and not entry.is_doubtful:
+        entry.is_doubtful = bool(memo(view_layer, "hidden uids", entry.snapshot.hidden))
     _waiting.discard(key)
     return entry.snapshot
 
@@ -90,12 +103,21 @@ def redraw() -> None:
                 area.tag_redraw()
 
 
-def _catch_up() -> None:
+def _catch_up() -> float | None:
+    if not _waiting and any(window.modal_operators for window in windows()):
+        return _PAUSE
     for window in windows():
-        if _key(window.view_layer) in _waiting:
+        if _key(window.view_layer) in _waiting | _entries.keys():
             current(window.view_layer)
     _waiting.clear()
     redraw()
+    return None
+
+
+def _on_reload(*_: Any) -> None:
+    global reloads
+    reloads += 1
+    clear()
 
 
 def clear(*_: Any) -> None:
@@ -111,29 +133,26 @@ def _on_frame(*_: Any) -> None:
 def _on_update(_scene: Any, depsgraph: Any) -> None:
     if stage.busy or not _entries:
         return
-    key = _key(depsgraph.view_layer)
-    entry = _entries.get(key)
     changed = [update.id.original for update in depsgraph.updates]
-    # An edit to something hidden names nothing, and other scenes are not told of edits at all.
-    clear()
-    if entry is None or not changed:
-        return
-    _entries[key] = entry
-    for item in changed:
-        if isinstance(item, bpy.types.Object):
-            entry.edited.add(item.session_uid)
-        elif isinstance(item, bpy.types.Scene | bpy.types.Collection):
-            entry.regrouped = True
-            entry.epoch += 1
+    if not changed:  # an edit to something hidden names nothing
+        clear()
+    edited = {item.session_uid for item in changed if isinstance(item, bpy.types.Object)}
+    regrouped = any(isinstance(item, bpy.types.Scene | bpy.types.Collection) for item in changed)
+    # A view layer that is not on screen may hear of it only much later, or never.
+    for entry in _entries.values():
+        entry.has_news = True
+        entry.edited |= edited
+        entry.regrouped |= regrouped
+        entry.epoch += regrouped
 
 
 _HOOKS = Hooks(
     _catch_up,
     depsgraph_update_post=_on_update,
     frame_change_post=_on_frame,
-    load_post=clear,
-    undo_post=clear,
-    redo_post=clear,
+    load_post=_on_reload,
+    undo_post=_on_reload,
+    redo_post=_on_reload,
 )
 register = _HOOKS.register
 

@@ -21,6 +21,7 @@ from ..core.witness import Walk, point_of
 from ..fitting.pipeline import Fit
 from ..simulation.world import World
 from . import cache, freshness, markers, pieces
+from .journal import assign
 from .properties import avatar_of, plane_of, typed
 from .snapshot import Snapshot, collect
 from .table import uids
@@ -91,7 +92,7 @@ def probe_of(view_layer: Any, snapshot: Snapshot, with_models: bool = True) -> P
         for member in members:
             own = table.objects[roots[member]]
             own = own if sources[member] != roots[member] else own.parent
-            if own and not own.visible_get(view_layer=view_layer):
+            if own and own.name not in models:
                 hidden.add(own)
         if len(members) > 1 or source != root or table.objects[source].library:
             fixed.add(row)
@@ -179,7 +180,7 @@ def accepted(scene: Any) -> list[Any]:
 
 
 def accept(scene: Any, finding: Finding, level: Level) -> None:
-    scene.bunker.accepted = json.dumps([*accepted(scene), _record(finding, level)])
+    assign(scene.bunker, accepted=json.dumps([*accepted(scene), _record(finding, level)]))
 
 
 def unaccepted(scene: Any, findings: list[Finding], level: Level) -> list[Finding]:

@@ -1,6 +1,7 @@
 """Making, reading and reshaping collider objects."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import bpy
@@ -9,13 +10,26 @@ from mathutils import Matrix
 
 from ..core import axes
 from ..core.errors import BadInput
+from ..core.jobs import Job, finish
 from ..core.kinds import Kind
 from ..core.level import CORNERS, EDGES, Box, Level
 from ..core.upright import Fault, cube_matrices, stand
 from .evaluation import MARK
-from .properties import assign
+from .journal import assign, discard, note
 from .refusals import refusal
-from .table import parent_frame, read_corners, world_matrix
+from .table import child_frame, parent_frame, read_corners, world_matrix
+
+# Restored last to first: setting the mode converts the rotation.
+_POSE = (
+    "matrix_parent_inverse",
+    "location",
+    "scale",
+    "rotation_euler",
+    "rotation_quaternion",
+    "rotation_axis_angle",
+    "rotation_mode",
+)
+_BATCH = 200  # colliders made between two looks at the keyboard
 
 
 def is_collider(obj: Any) -> bool:
@@ -44,38 +58,53 @@ def cube_mesh(name: str) -> Any:
 
 def take_orders(scene: Any, count: int) -> range:
     settings = scene.bunker
-    settings.next_order += count
+    assign(settings, next_order=settings.next_order + count)
     return range(settings.next_order - count, settings.next_order)
 
 
-def create(
-    scene: Any, level: Level, collections: list[Any], parent: Any = None, ordered: bool = True
-) -> list[Any]:
-    """One collider for each box, at the end of the file's order unless that is left for later."""
-    template = cube_mesh("Collider")
-    inverse = Matrix(np.linalg.pinv(world_matrix(parent)).tolist()) if parent else None
-    locations, scales = (
-        axes.to_blender(level.centers).tolist(),
-        axes.swap_size(level.sizes).tolist(),
-    )
-    yaws, kinds = level.yaws.tolist(), level.kinds.tolist()
-    made = []
-    for row, order in enumerate(take_orders(scene, len(level)) if ordered else [0] * len(level)):
+def _new(level: Level, rows: slice, template: Any) -> Iterator[Any]:
+    locations = axes.to_blender(level.centers[rows]).tolist()
+    scales, yaws = axes.swap_size(level.sizes[rows]).tolist(), level.yaws[rows].tolist()
+    for row, location, scale, yaw in zip(range(len(level))[rows], locations, scales, yaws):
         obj: Any = bpy.data.objects.new(level.names[row], template.copy() if row else template)
-        obj.location, obj.rotation_euler, obj.scale = locations[row], (0, 0, yaws[row]), scales[row]
-        obj.bunker_kind, obj.bunker_order = Kind(kinds[row]).name, order
+        obj.location, obj.rotation_euler, obj.scale = location, (0, 0, yaw), scale
+        obj.bunker_kind = Kind(level.kinds[row]).name
         if level.extras[row]:
             obj.bunker_extra = level.extras[row]
         obj.hide_render, obj.display_type = True, "WIRE"
+        yield obj
+
+
+def create_unlinked(level: Level) -> Job[list[Any]]:
+    """One collider for each box, in no collection. If the job stops, they are removed again."""
+    made: list[Any] = []
+    template = cube_mesh("Collider") if len(level) else None
+    try:
+        for first in range(0, len(level), _BATCH):
+            made.extend(_new(level, slice(first, first + _BATCH), template))
+            yield first / len(level)
+    except BaseException:
+        with suppress(ReferenceError):  # an undo in another window has taken them already
+            remove(made)
+        raise
+    return made
+
+
+def create(scene: Any, level: Level, collections: list[Any], parent: Any = None) -> list[Any]:
+    """One collider for each box, at the end of the file's order."""
+    made, inverse = finish(create_unlinked(level)), parent and inverse_of(parent)
+    for obj, order in zip(made, take_orders(scene, len(made))):
+        obj.bunker_order = order
         if parent:
             obj.parent, obj.matrix_parent_inverse = parent, inverse
-        made.append(obj)
-    for collection in collections:
-        for obj in made:
+        for collection in collections:
             collection.objects.link(obj)
-    if not made:
-        bpy.data.meshes.remove(template)
     return made
+
+
+def inverse_of(parent: Any) -> Matrix:
+    """The parent inverse that leaves a child where it is."""
+    return Matrix(np.linalg.pinv(child_frame(parent)).tolist())
 
 
 def beside(scene: Any, obj: Any) -> list[Any]:
@@ -86,23 +115,23 @@ def beside(scene: Any, obj: Any) -> list[Any]:
 def remove(objects: list[Any]) -> None:
     """Their children stay where they are."""
     for obj in [obj for obj in objects if obj.override_library]:
-        obj.bunker_enabled, obj.bunker_stamp = False, ""  # deleted, it would be back on loading
+        assign(obj, bunker_enabled=False, bunker_stamp="")  # deleted, it would be back on loading
     if not (objects := [obj for obj in dict.fromkeys(objects) if not obj.override_library]):
         return
     gone = set(objects)
     orphans: list[Any] = [obj for obj in bpy.data.objects if obj.parent in gone and obj not in gone]
     for child in orphans:
         reparent(child, None if child.parent.parent in gone else child.parent.parent)
-    meshes = [obj.data for obj in objects if obj.data and obj.data.users == 1]
-    bpy.data.batch_remove([*objects, *meshes])
+    discard(objects)
 
 
 def reparent(obj: Any, parent: Any) -> None:
     """Without moving it."""
     frame = parent_frame(obj)
+    note(obj, *_POSE, "parent")
     obj.parent = parent
     if parent:
-        obj.matrix_parent_inverse = Matrix((np.linalg.pinv(world_matrix(parent)) @ frame).tolist())
+        obj.matrix_parent_inverse = inverse_of(parent) @ Matrix(frame.tolist())
     else:
         obj.matrix_basis = Matrix(frame.tolist()) @ obj.matrix_basis
 
@@ -133,15 +162,21 @@ def editable_box(obj: Any) -> Box:
     return box
 
 
-def place(obj: Any, box: Box) -> None:
-    """Make the collider this box in the world, whatever its parents do."""
+def _begin_reshaping(obj: Any) -> None:
+    """Afterwards its mesh is a unit cube, so that its transform alone is the box."""
+    note(obj, *_POSE)
     corners = np.empty(24, np.float32)
     if not read_corners(obj, corners) or not np.array_equal(corners, CORNERS.ravel()):
         replace_mesh(obj)
+
+
+def place(obj: Any, box: Box) -> None:
+    """Make the collider this box in the world, whatever its parents do."""
+    _begin_reshaping(obj)
     frame, world = parent_frame(obj), axes.box_matrix(box)
     if obj.parent and not _is_upright_frame(frame):
         # A basis cannot hold shear, but the parent inverse can cancel it.
-        obj.matrix_parent_inverse = Matrix(np.linalg.pinv(world_matrix(obj.parent)).tolist())
+        obj.matrix_parent_inverse = inverse_of(obj.parent)
         frame = np.eye(4)
     local = np.linalg.inv(frame) @ world
     obj.matrix_basis = Matrix(local.tolist())
@@ -155,14 +190,11 @@ def place(obj: Any, box: Box) -> None:
 
 def reset(obj: Any, box: Box, name: str = "") -> None:
     """Make the collider as `create` would, given that its parent inverse cancels its parent."""
-    corners = np.empty(24, np.float32)
-    if not read_corners(obj, corners) or not np.array_equal(corners, CORNERS.ravel()):
-        replace_mesh(obj)
+    _begin_reshaping(obj)
     obj.rotation_mode, obj.rotation_euler = "XYZ", (0, 0, box.yaw)
     obj.location, obj.scale = axes.to_blender(box.center), axes.swap_size(box.size)
     assign(obj, bunker_kind=Kind(box.kind).name, bunker_enabled=True, bunker_extra="")
-    if name:
-        obj.name = name
+    assign(obj, name=name or obj.name)
 
 
 def _is_upright_frame(frame: np.ndarray) -> bool:
@@ -174,9 +206,9 @@ def _is_upright_frame(frame: np.ndarray) -> bool:
 
 
 def replace_mesh(obj: Any) -> None:
-    old, obj.data = obj.data, cube_mesh(obj.name)
-    if not old.users:
-        bpy.data.meshes.remove(old)
+    old = obj.data
+    assign(obj, data=cube_mesh(obj.name))
+    discard([old])
 
 
 def become(scene: Any, obj: Any, boxes: list[Box]) -> list[Any]:
@@ -192,27 +224,3 @@ def become(scene: Any, obj: Any, boxes: list[Box]) -> list[Any]:
         place(part, box)
         parts.append(part)
     return parts
-
-
-class Saved:
-    """All that `place` may change, so that a cancelled drag leaves no trace."""
-
-    _NAMES = "location", "rotation_euler", "rotation_quaternion", "scale", "matrix_parent_inverse"
-
-    def __init__(self, obj: Any) -> None:
-        self._obj = obj
-        self._values = {name: getattr(obj, name).copy() for name in self._NAMES}
-        self._values["rotation_axis_angle"] = obj.rotation_axis_angle[:]
-        self._shared = obj.data if obj.data.users > 1 else None
-        self._corners = np.empty(24, np.float32)
-        read_corners(obj, self._corners)
-
-    def restore(self) -> None:
-        obj = self._obj
-        for name, value in self._values.items():
-            setattr(obj, name, value)
-        if self._shared:
-            obj.data = self._shared
-        else:
-            obj.data.vertices.foreach_set("co", self._corners)
-            obj.data.update()

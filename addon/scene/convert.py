@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-import bpy
 import numpy as np
 from mathutils import Matrix
 
@@ -15,6 +14,7 @@ from ..core.triangles import NO_TRIANGLES
 from ..core.upright import cube_matrices
 from ..fitting.single import thickened, tightest
 from . import colliders, pieces, stage
+from .journal import assign, discard
 from .table import parent_frame, world_matrix
 
 _UNREAL_NAME = re.compile(r"UBX_(.+?)(_\d+)?(\.\d+)?")
@@ -71,7 +71,8 @@ def convert(view_layer: Any, obj: Any, kind: Kind, keep: bool) -> Any:
     if not keep:
         for child in obj.children:
             colliders.reparent(child, made)
-        bpy.data.objects.remove(obj)
+        assign(obj, name=f".{name}")
+        discard([obj])
         made.name = name
     return made
 
@@ -87,6 +88,6 @@ def enclose(view_layer: Any, obj: Any) -> None:
     if not len(points):
         points = axes.transform(world_matrix(obj), CORNERS)
     box = thickened(tightest(axes.to_game(points), pieces.yaw_of(obj)), only_if_flat=True)
-    obj.modifiers.clear()
     colliders.replace_mesh(obj)
     colliders.place(obj, box)
+    obj.modifiers.clear()

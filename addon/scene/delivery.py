@@ -10,24 +10,18 @@ import numpy as np
 
 from ..core import axes, files
 from ..core.errors import BadInput
-from ..core.jobs import Job
+from ..core.jobs import Job, within
+from ..core.jsontext import Warn
 from ..core.level import Level
 from ..core.upright import stand
 from ..core.writer import level_text
 from ..runtime.page import page_text
 from ..simulation.play import Play
 from ..simulation.world import Marker, World
-from . import generated, markers, models, pieces
+from . import backups, generated, glb_export, markers, pieces, records
+from .helpers import without_helpers
 from .refusals import raise_any
 from .snapshot import Snapshot, collect
-
-
-def write_model(view_layer: Any, path: Path) -> None:
-    if (data := models.glb(view_layer, pieces.shown(view_layer))) is None:
-        raise BadInput(
-            "There is no visible model to export. Show one, or export the colliders alone"
-        )
-    files.write_bytes(path, data)
 
 
 def page(
@@ -36,12 +30,13 @@ def page(
     world: World,
     three: Path | None,
     spawn: Marker | None = None,
-) -> str:
+) -> Job[str]:
     play = Play(
         world, spawn or markers.start(view_layer, snapshot), markers.find(snapshot, "TARGET")
     )
     title = Path(bpy.data.filepath).stem or view_layer.id_data.name
-    return page_text(title, play, models.glb(view_layer, pieces.shown(view_layer)), three)
+    model = yield from glb_export.of(view_layer, pieces.shown(view_layer))
+    return page_text(title, play, model, three)
 
 
 def _in_own_frame(level: Level, world: np.ndarray) -> tuple[Level, np.ndarray]:
@@ -66,7 +61,21 @@ def _in_own_frame(level: Level, world: np.ndarray) -> tuple[Level, np.ndarray]:
     ).rounded(), frame
 
 
-def write_pieces(view_layer: Any, folder: Path) -> Job[int]:
+def _is_alike(level: Level, other: Level) -> bool:
+    """Whether they hold the same boxes, in any order."""
+    if len(level) != len(other):
+        return False
+    nearest = np.linalg.norm(level.centers[:, None] - other.centers, axis=2)
+    nearest += np.abs(level.sizes.sum(axis=1)[:, None] - other.sizes.sum(axis=1))
+    nearest[(level.kinds[:, None] != other.kinds) | (level.extras[:, None] != other.extras)] = (
+        np.inf
+    )
+    return np.isfinite(nearest.min(axis=1)).all() and all(
+        map(records.same, level.corners(), other.corners(nearest.argmin(axis=1)))
+    )
+
+
+def write_pieces(view_layer: Any, folder: Path, warn: Warn) -> Job[int]:
     """A .glb and a .colliders.json for each distinct piece. Nothing is written until the end."""
     snapshot = collect(view_layer)
     raise_any(snapshot.refusals)
@@ -76,31 +85,32 @@ def write_pieces(view_layer: Any, folder: Path) -> Job[int]:
             rows[table.objects[owner]].append(row)
     if not rows:
         raise BadInput("No collider belongs to a piece. Fit some, or parent them to their models")
-    distinct: dict[Any, Any] = {}
-    for piece in sorted(rows, key=lambda obj: obj.name):
-        shape = piece if piece.modifiers else piece.instance_collection or piece.data or piece
-        distinct.setdefault(shape, piece)
     if shared := [obj for obj in generated.shared_boxes() if obj.parent in rows]:
         raise BadInput(f'"{shared[0].name}" runs across several pieces. Auto-Fit them again first')
 
-    contents: dict[str, bytes] = {}
-    for number, (shape, piece) in enumerate(distinct.items()):
-        own, world = (
-            snapshot.level.take(np.array(rows[piece])),
-            table.worlds[table.rows[piece.session_uid]],
+    contents: dict[Path, bytes] = {}
+    done: dict[Any, list[Level]] = defaultdict(list)
+    stems: set[str] = set()
+    for number, piece in enumerate(sorted(rows, key=lambda obj: obj.name)):
+        shape = piece if piece.modifiers else piece.instance_collection or piece.data or piece
+        own = snapshot.level.take(np.array(rows[piece]))
+        level, frame = _in_own_frame(own, table.worlds[table.rows[piece.session_uid]])
+        start, end = number / len(rows), (number + 1) / len(rows)
+        yield start
+        if any(_is_alike(level, other) for other in done[shape]):
+            continue
+        stem = files.file_stem(
+            (shape if piece.instance_collection and not done[shape] else piece).name
         )
-        level, frame = _in_own_frame(own, world)
-        stem = files.file_stem((shape if piece.instance_collection else piece).name)
-        while f"{stem}.colliders.json".lower() in map(str.lower, contents):
+        while stem.lower() in stems:
             stem += "_"
-        contents[f"{stem}.colliders.json"] = level_text(level).encode()
-        parts = [
-            piece,
-            *pieces.without_helpers([c for c in piece.children_recursive if c not in rows]),
-        ]
-        if model := models.glb(view_layer, parts, frame):
-            contents[f"{stem}.glb"] = model
-        yield (number + 1) / len(distinct)
-    for name, data in contents.items():
-        files.write_bytes(files.make_folder(folder) / name, data)
-    return len(distinct)
+        stems.add(stem.lower())
+        done[shape].append(level)
+        contents[folder / f"{stem}.colliders.json"] = files.utf8(level_text(level))
+        parts = without_helpers([child for child in piece.children_recursive if child not in rows])
+        parts = [piece, *pieces.shown_with(view_layer, piece, parts)]
+        if model := (yield from within(glb_export.of(view_layer, parts, frame), start, end)):
+            contents[folder / f"{stem}.glb"] = model
+    files.make_folder(folder)
+    backups.write(contents, warn)
+    return len(stems)

@@ -10,7 +10,7 @@ from ..core.level import MAX_BOXES
 from ..core.upright import Fault, cube_matrices
 from . import stage
 from .placement import Groups, TooMany
-from .table import Table, read_corners
+from .table import MESH_INSTANCING, Table, as_array, path_of, read_corners
 
 # Collider meshes carry this attribute, which shows where Geometry Nodes has copied them to.
 MARK = "bunker_collider"
@@ -90,7 +90,7 @@ class Evaluation:
         colliders = [objects[row] for row in np.flatnonzero(self._table.kinds)]
         user_map: Any = bpy.data.user_map()
         for obj in objects:  # mesh instancing copies an object's children
-            if obj.parent and obj.parent.instance_type in ("VERTS", "FACES"):
+            if obj.parent and obj.parent.instance_type in MESH_INSTANCING:
                 user_map[obj].add(obj.parent)
         users = _users(colliders, user_map)
         rows = [row for row in rows if objects[row] in users and not self._table.kinds[row]]
@@ -125,7 +125,9 @@ class Evaluation:
             if emitter is None:
                 continue
             row = table.rows[obj.original.session_uid]
-            matrix = np.array(instance.matrix_world, float)
+            if table.parents[row] == emitter and table.objects[row].bunker_stamp:
+                continue  # it was fitted to all the copies, and is not to be copied itself
+            matrix = as_array(instance.matrix_world)
             if not table.kinds[row] and obj.type == "MESH" and MARK in obj.data.attributes:
                 # A copy of a collider's mesh, rather than an instance of the object.
                 owners = by_mesh[obj.data.name] if instance.is_instance else []
@@ -142,9 +144,7 @@ class Evaluation:
             if table.facts[row].enabled:
                 if table.facts[row].modified and _is_reshaped(table.objects[row], depsgraph):
                     table.faults[row] = Fault.MODIFIED
-                # The id runs from the innermost level out, and is padded with large numbers.
-                outer = [n for n in instance.persistent_id[1:] if n < 2**31 - 1][::-1]
-                key = outer, table.facts[row].order, table.facts[row].name
+                key = path_of(instance)[:-1], table.facts[row].order, table.facts[row].name
                 found[emitter].append((key, (row, emitter, matrix)))
                 if (total := total + 1) > MAX_BOXES:
                     raise TooMany(emitter, f"{MAX_BOXES:,} boxes")

@@ -1,5 +1,7 @@
 """Exporting a scene to colliders.json, and importing one."""
 
+import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -8,32 +10,16 @@ import numpy as np
 
 from ..core import files
 from ..core.errors import BadInput
+from ..core.jobs import Job, within
 from ..core.jsontext import Warn
 from ..core.level import Level
 from ..core.reader import read_level
 from ..core.writer import level_text
-from . import colliders, freshness
-from .opening import MODEL_SUFFIXES
+from . import backups, colliders, freshness, glb_export, paths
 from .refusals import raise_any
 from .snapshot import collect
 
 _PRECISE_WITHIN = 32_768  # beyond this, Blender's positions are coarser than 0.001
-
-
-def resolve(filepath: str) -> Path:
-    if not filepath.strip():
-        raise BadInput("No file is chosen. Choose one first")
-    if filepath.startswith("//") and not bpy.data.filepath:
-        raise BadInput(f"{filepath} is relative to a .blend that was never saved. Save it first")
-    return Path(bpy.path.abspath(filepath)).expanduser()
-
-
-def destination(filepath: str, suffix: str) -> Path:
-    """The file browser makes it easy to click a model or a .blend by mistake."""
-    path = resolve(filepath)
-    if path.suffix.lower() in MODEL_SUFFIXES:
-        raise BadInput(f"{path} is a model's name. Choose one that ends in {suffix}")
-    return path
 
 
 def level_of(view_layer: Any, warn: Warn, selected_only: bool = False) -> Level:
@@ -56,20 +42,58 @@ def level_of(view_layer: Any, warn: Warn, selected_only: bool = False) -> Level:
     return snapshot.welded(np.flatnonzero(chosen[snapshot.roots])).level
 
 
-def export(view_layer: Any, path: Path, warn: Warn, selected_only: bool = False) -> int:
+def export(
+    view_layer: Any,
+    path: Path,
+    warn: Warn,
+    selected_only: bool = False,
+    with_model: bool = False,
+    is_named: bool = True,
+) -> Job[int]:
+    """Unless the user `is_named` the file, one that is there is kept as a backup."""
     level = level_of(view_layer, warn, selected_only)
-    files.write_text(path, level_text(level))
+    contents = {path: files.utf8(level_text(level))}
+    if with_model:
+        contents[path.with_name(f"{path.stem}.glb")] = yield from glb_export.of_level(view_layer)
+    backups.write(contents, warn, path if is_named else None)
     return len(level)
 
 
-def import_file(scene: Any, path: Path) -> tuple[list[Any], list[str]]:
+def owner_of(path: Path, blend: str) -> str:
+    """A .blend as seen from its export, which stays the same when the whole project moves."""
+    with suppress(ValueError):  # never saved, or on another drive
+        return Path(os.path.relpath(blend, path.parent)).as_posix()
+    return blend
+
+
+def other_owner(scene: Any, path: Path) -> str:
+    """The .blend that the scene's export belongs to, if Save As or a copy has left it behind."""
+    owner = scene.bunker.export_owner
+    return owner if owner != owner_of(path, bpy.data.filepath) and path.exists() else ""
+
+
+def settle_owner(scene: Any, saving_as: str) -> None:
+    """Before a save, so that the saved file knows whose export it would replace."""
+    settings, blend = scene.bunker, bpy.data.filepath or saving_as
+    path = paths.resolve(settings.export_path, saving_as)
+    if not path.exists():
+        # It may be Save Copy, which leaves the open file as it is.
+        settings.export_owner = owner_of(path, blend) if blend == saving_as else ""
+    elif not settings.export_owner or path != paths.resolve(settings.export_path, blend):
+        settings.export_owner = owner_of(path, blend)
+
+
+def import_file(scene: Any, path: Path) -> Job[tuple[list[Any], list[str]]]:
     """The new colliders, in a collection of their own, and the warnings."""
     level, warnings = read_level(path)
     if not len(level):
         raise BadInput(f"{path} is an empty list. Choose a file that holds boxes")
     if np.abs(level.centers).max() > _PRECISE_WITHIN:
         warnings.append(f"{path.name} has boxes so far out that Blender moves them by over 0.001")
+    made = yield from within(colliders.create_unlinked(level), 0.1, 1)
     collection = bpy.data.collections.new(path.stem)
-    made = colliders.create(scene, level, [collection])
+    for obj, order in zip(made, colliders.take_orders(scene, len(made))):
+        obj.bunker_order = order
+        collection.objects.link(obj)
     scene.collection.children.link(collection)
     return made, warnings

@@ -10,6 +10,7 @@ from ..core.kinds import Kind
 from ..core.level import Box, Level
 from . import autofit, colliders, freshness, generated, pieces
 from .checking import Report
+from .journal import assign
 from .snapshot import Snapshot
 
 
@@ -91,7 +92,7 @@ def _edit(
     if is_joint and can_weld and not all(obj.bunker_join for obj in every):
         # Instances' boxes cannot be merged one by one, but the weld joins them wherever they meet.
         for obj in every:
-            obj.bunker_join = True
+            assign(obj, bunker_join=True)
         return
     retagged = {
         row for row, box in fix.changes.items() if box and box.kind != report.level.kinds[row]
@@ -102,7 +103,7 @@ def _edit(
     for row, box in fix.changes.items():
         if box and row in retagged:
             for obj in objects[row]:
-                obj.bunker_kind = box.kind.name
+                assign(obj, bunker_kind=box.kind.name)
         elif row in report.fixed:  # so a new box covers for it
             patches += [(box, objects[row][0])] if box and not fix.leader else []
         elif box:
@@ -116,7 +117,7 @@ def _edit(
         if gone:
             heir, *gone = sorted(gone, key=lambda obj: obj.bunker_order)
             colliders.place(heir, fix.leader)
-            heir.bunker_order = first
+            assign(heir, bunker_order=first)
         else:
             patches.insert(0, (fix.leader, None))
     own = [objects[row][0] for row in objects if row not in report.fixed]
@@ -124,7 +125,7 @@ def _edit(
     for box, source in patches:
         [made] = colliders.create(scene, Level.of([box], [f"{Kind(box.kind).label} Joint"]), home)
         if source:
-            made.bunker_extra = source.bunker_extra
+            assign(made, bunker_extra=source.bunker_extra)
         else:
-            made.bunker_order = first
+            assign(made, bunker_order=first)
     colliders.remove([obj for obj in gone if asked or obj.bunker_stamp])

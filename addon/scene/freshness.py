@@ -16,6 +16,7 @@ from ..core.weld import separations
 from ..core.witness import point_of
 from ..simulation.survey import HIGHEST_RISER
 from . import generated, pieces, records
+from .helpers import without_helpers
 from .properties import avatar_of, config_of
 from .snapshot import Snapshot
 
@@ -167,7 +168,7 @@ def _bare(
         and obj not in sharers
         and obj.visible_get(view_layer=view_layer)
     ]
-    return [table.rows[obj.session_uid] for obj in pieces.without_helpers(candidates)]
+    return [table.rows[obj.session_uid] for obj in without_helpers(candidates)]
 
 
 def _is_edited_orphan(obj: Any) -> bool:

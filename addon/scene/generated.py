@@ -15,10 +15,8 @@ from ..core.kinds import Kind
 from ..core.level import Box, Level
 from ..simulation.rays import Nearest
 from . import colliders, records
-from .properties import assign
-from .table import world_matrix
-
-_BATCH = 200  # colliders made between two looks at the keyboard
+from .journal import assign
+from .table import MESH_INSTANCING, world_matrix
 
 
 def children_of(pieces: Iterable[Any]) -> dict[Any, list[Any]]:
@@ -77,18 +75,8 @@ def replace(scene: Any, fitted: dict[Any, list[Box]], joins: set[Any]) -> Job[di
         if obj is None
     ]
     taken = {obj.name for obj in bpy.data.objects}
-    new: list[Any] = []
-    try:
-        for first in range(0, len(wanted), _BATCH):
-            part = [(piece, fitted[piece][n]) for piece, n in wanted[first : first + _BATCH]]
-            names = [_free_name(piece, box, taken) for piece, box in part]
-            new += colliders.create(
-                scene, Level.of((box for _, box in part), names), [], None, False
-            )
-            yield first / len(wanted)
-    except BaseException:
-        colliders.remove(new)
-        raise
+    names = [_free_name(piece, fitted[piece][n], taken) for piece, n in wanted]
+    new = yield from colliders.create_unlinked(Level.of((fitted[p][n] for p, n in wanted), names))
 
     homes = _collections_of(scene, fitted) if new else {}
     orders = colliders.take_orders(scene, len(new)) if new else ()
@@ -98,7 +86,7 @@ def replace(scene: Any, fitted: dict[Any, list[Box]], joins: set[Any]) -> Job[di
             collection.objects.link(obj)
     fresh = set(new)
     for piece, boxes in fitted.items():
-        inverse = Matrix(np.linalg.pinv(world_matrix(piece)).tolist())
+        inverse = colliders.inverse_of(piece)
         for obj, box in zip(heirs[piece], boxes):
             if obj in fresh:
                 obj.parent = piece
@@ -176,7 +164,8 @@ def _collections_of(scene: Any, pieces: Iterable[Any]) -> dict[Any, list[Any]]:
 def attach(scene: Any, piece: Any, boxes: list[Box]) -> list[Any]:
     """Colliders that follow a piece, but count as made by hand."""
     level = Level.of(boxes, [f"{piece.name[:48]} {Kind(box.kind).label}" for box in boxes])
-    return colliders.create(scene, level, colliders.beside(scene, piece), piece)
+    parent = None if piece.instance_type in MESH_INSTANCING else piece  # it would copy them
+    return colliders.create(scene, level, colliders.beside(scene, piece), parent)
 
 
 def copy_to(scene: Any, piece: Any, others: list[Any]) -> list[Any]:
@@ -210,7 +199,7 @@ def copy_to(scene: Any, piece: Any, others: list[Any]) -> list[Any]:
                 collection.objects.link(obj)
             made.append(obj)
         # With the same record, the copy is as up to date, and as edited, as the original.
-        for name in ("bunker_record", "bunker_fit", "bunker_detail"):
-            setattr(other, name, getattr(piece, name))
+        names = "bunker_record", "bunker_fit", "bunker_detail"
+        assign(other, **{name: getattr(piece, name) for name in names})
     colliders.remove(gone)
     return made

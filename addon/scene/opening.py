@@ -1,14 +1,16 @@
 """Opening and saving whole files for the command line. None of a file's Python ever runs."""
 
-import shutil
+import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import bpy
+import numpy as np
 
-from ..core import files
+from ..core.axes import to_blender, to_game
 from ..core.errors import BadInput
 from ..core.jsontext import Warn
+from . import backups, gltf_import, pieces
 
 MODEL_SUFFIXES = ".glb", ".gltf", ".obj", ".fbx", ".blend"
 
@@ -50,22 +52,38 @@ def open_blend(path: Path, warn: Warn, scene_name: str | None = None) -> Any:
     return bpy.data.scenes[scene_name].view_layers[0]
 
 
-def open_model(path: Path, warn: Warn) -> Any:
-    """Returns the view layer that holds the model."""
-    suffix = path.suffix.lower()
+def open_model(path: Path, warn: Warn, up: str | None = None) -> Any:
+    """Returns the view layer that holds the model. With `up`, an .fbx's own axes are ignored."""
+    suffix, ops = path.suffix.lower(), cast(Any, bpy.ops)
     if suffix not in MODEL_SUFFIXES:
         raise BadInput(f"{path} is not a model that can be read. Use {', '.join(MODEL_SUFFIXES)}")
     _require_file(path)
     if suffix == ".blend":
         return open_blend(path, warn)
     new_file()
-    ops: Any = bpy.ops
-    importers = {".obj": ops.wm.obj_import, ".fbx": ops.import_scene.fbx}
     try:
-        importers.get(suffix, ops.import_scene.gltf)(filepath=str(path.resolve()))
+        if suffix == ".obj":
+            ops.wm.obj_import(filepath=str(path.resolve()))
+        elif suffix == ".fbx":
+            axes = {"use_manual_orientation": True, "axis_up": "Y", "axis_forward": "-Z"}
+            ops.import_scene.fbx(
+                filepath=str(path.resolve()), use_image_search=False, **(axes if up else {})
+            )
+        else:
+            gltf_import.load(path)
     except RuntimeError as error:
         raise _unreadable(path, error) from None
     return bpy.context.view_layer
+
+
+def triangles_of(path: Path, warn: Warn, up: str | None, scale: float) -> dict[Any, np.ndarray]:
+    """Each visible model's, in the game's axes."""
+    soups = pieces.visible(open_model(path, warn, up))
+    if not soups:
+        raise BadInput(f"{path} holds no visible faces. Check that it is a whole model")
+    is_blend = path.suffix.lower() == ".blend"
+    turned = {(False, "z"): to_game, (True, "y"): to_blender}.get((is_blend, up or ""), np.asarray)
+    return {obj: turned(soup) * scale for obj, soup in soups.items()}
 
 
 def _unreadable(path: Path, error: RuntimeError) -> BadInput:
@@ -76,11 +94,9 @@ def _unreadable(path: Path, error: RuntimeError) -> BadInput:
 
 def save_blend(path: Path, warn: Warn) -> None:
     """An earlier file is kept as .blend1, as Blender does."""
-    with files.replacing(path) as scratch:
-        try:
-            bpy.ops.wm.save_as_mainfile(filepath=str(scratch), copy=True)
-        except RuntimeError as error:
-            raise OSError(str(error).strip()) from error
-        if path.exists():
-            shutil.copy2(path, f"{path}1")
-            warn(f"{path} was replaced; the earlier file is now {path}1")
+    with tempfile.TemporaryDirectory() as folder:
+        bpy.ops.wm.save_as_mainfile(filepath=str(scratch := Path(folder, "new.blend")), copy=True)
+        earlier = {Path(f"{path}1"): path.read_bytes()} if path.is_file() else {}
+        backups.write(earlier | {path: scratch.read_bytes()}, warn, path)
+    if earlier:
+        warn(f"{path} was replaced; the earlier file is now {path}1")

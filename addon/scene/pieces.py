@@ -1,6 +1,5 @@
 """The triangles of the user's models, as they look, in the game's axes."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -12,39 +11,16 @@ import numpy as np
 from ..core import axes
 from ..core.grid import Grid
 from ..core.triangles import NO_TRIANGLES, with_area
-from . import stage
 from .colliders import is_collider
+from .helpers import without_helpers
+from .instances import instances
 from .records import Shape
-from .table import as_array, world_matrix
-
-# Coarser levels of detail, and other engines' collision shapes.
-_HELPER_NAME = re.compile(
-    r"^(UCX|UBX|USP|UCP)_|([_. -]LOD_?0*[1-9]\d*|-(conv)?colonly)(\.\d+)?$", re.I
-)
+from .table import world_matrix
 
 
 def is_model(obj: Any) -> bool:
     """An object that the player should collide with, if it has faces."""
     return not is_collider(obj) and obj.bunker_role == "NONE"
-
-
-def _cutters() -> set[Any]:
-    found: set[Any] = set()
-    data: Any = bpy.data
-    for modifier in (m for obj in data.objects for m in obj.modifiers[:] if m.type == "BOOLEAN"):
-        by_collection = modifier.operand_type == "COLLECTION" and modifier.collection
-        found.update(modifier.collection.all_objects if by_collection else [modifier.object])
-    return found
-
-
-def _is_helper(obj: Any, cutters: set[Any]) -> bool:
-    return obj in cutters or bool(_HELPER_NAME.search(obj.name))
-
-
-def without_helpers(objects: list[Any]) -> list[Any]:
-    """Less those that a player never sees: Boolean cutters, coarse LODs and collision hulls."""
-    cutters = _cutters() if objects else set()
-    return [obj for obj in objects if not _is_helper(obj, cutters)]
 
 
 def _mesh_triangles(mesh: Any) -> np.ndarray:
@@ -55,54 +31,14 @@ def _mesh_triangles(mesh: Any) -> np.ndarray:
     return points.reshape(-1, 3)[corners.reshape(-1, 3)]
 
 
-def _is_plain(obj: Any) -> bool:
-    """Whether it shows its own mesh and no more."""
-    return (
-        obj.type == "MESH"
-        and obj.instance_type == "NONE"
-        and not obj.modifiers
-        and not _is_copied(obj)
-    )
-
-
-def _is_copied(obj: Any) -> bool:
-    """By a parent that instances its children, which are then shown only as its instances."""
-    return obj.parent is not None and obj.parent.instance_type in ("VERTS", "FACES")
-
-
-def mesh_instances(view_layer: Any, objects: list[Any]) -> Iterator[tuple[Any, Any, Any]]:
-    """Each mesh that these objects show: its owner, its evaluated object and its matrix.
-
-    The last two are valid only until the next is asked for.
-    """
-    wanted = [obj for obj in dict.fromkeys(objects) if not is_collider(obj)]
-    if not wanted:
-        return
-    view_layer.update()
-    with stage.evaluated(view_layer, wanted) as depsgraph:
-        others = {}  # finding their meshes takes a pass over the whole scene
-        for owner in wanted:
-            if _is_plain(owner):
-                obj = owner.evaluated_get(depsgraph)
-                yield owner, obj, obj.matrix_world
-            else:
-                others[owner.session_uid] = owner
-        cutters = _cutters() if others else set()
-        for instance in depsgraph.object_instances if others else ():
-            obj = instance.object
-            owner = others.get((instance.parent or obj).original.session_uid)
-            # Curves and text come by a second time, as a mesh instance.
-            if owner is None or obj.type != "MESH" or is_collider(obj.original):
-                continue
-            if obj.original == owner or not _is_helper(obj.original, cutters):
-                yield owner, obj, instance.matrix_world
-
-
 def _solid_instances(view_layer: Any, objects: list[Any]) -> Iterator[tuple[Any, Any, Any]]:
-    """Without the decoration inside instances."""
-    for owner, obj, matrix in mesh_instances(view_layer, objects):
-        if obj.original == owner or obj.original.bunker_role != "DECORATION":
-            yield owner, obj, as_array(matrix)
+    """Each mesh's owner, object and matrix, without the decoration inside instances."""
+    for owner, obj, matrix, _ in instances(view_layer, objects):
+        # Curves and text come by a second time, as a mesh instance.
+        if obj.type == "MESH" and (
+            obj.original == owner or obj.original.bunker_role != "DECORATION"
+        ):
+            yield owner, obj, matrix
 
 
 def triangles(view_layer: Any, objects: list[Any]) -> dict[Any, np.ndarray]:
@@ -166,7 +102,7 @@ def of_selection(view_layer: Any, selected: list[Any]) -> dict[Any, np.ndarray]:
     models = [obj for obj in dict.fromkeys(selected) if is_model(obj)]
     chosen = dict.fromkeys(without_helpers(models) or models)  # a helper alone is meant
     families = {
-        group: [child for child in family if child.visible_get(view_layer=view_layer)]
+        group: shown_with(view_layer, group, family)
         for group, family in groups(list(chosen)).items()
         if not any(child in chosen for child in family)
     }
@@ -175,6 +111,13 @@ def of_selection(view_layer: Any, selected: list[Any]) -> dict[Any, np.ndarray]:
         if parts := [every[child] for child in family if child in every]:
             every[group] = np.concatenate(parts)
     return {obj: every[obj] for obj in chosen if obj in every}
+
+
+def shown_with(view_layer: Any, piece: Any, parts: list[Any]) -> list[Any]:
+    """Those that are visible, or would be if the piece's collection were not hidden or excluded."""
+    if any(obj.visible_get(view_layer=view_layer) for obj in (piece, *parts)):
+        return [obj for obj in parts if obj.visible_get(view_layer=view_layer)]
+    return [obj for obj in parts if piece.hide_viewport or not obj.hide_viewport]
 
 
 def near(view_layer: Any, low: np.ndarray, high: np.ndarray) -> list[Any]:

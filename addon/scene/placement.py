@@ -99,7 +99,7 @@ class Placement:
             for collider, emitter, matrix in group.scattered:
                 rows.append((collider, emitter, len(scattered)))
                 scattered.append(matrix)
-            columns[group] = np.array(rows, int).reshape(-1, 3)
+            columns[group] = np.array(rows, np.int64).reshape(-1, 3)
         self._scattered = np.array(scattered).reshape(-1, 4, 4)
         # The collider, the object that puts it in its group, and its place in _scattered.
         self.sources, self.owners, self._slots = np.concatenate([columns[g] for g in placed]).T

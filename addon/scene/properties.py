@@ -55,9 +55,9 @@ _PRESET_ITEMS = [
 ]
 
 
-def path_property(tip: str, *options: str, subtype: Any = "FILE_PATH") -> Any:
+def path_property(tip: str, *options: str, subtype: Any = "FILE_PATH", **more: Any) -> Any:
     flags: Any = {*options, *["PATH_SUPPORTS_BLEND_RELATIVE"] * (bpy.app.version >= (4, 5))}
-    return StringProperty(name="File", description=tip, subtype=subtype, options=flags)
+    return StringProperty(name="File", description=tip, subtype=subtype, options=flags, **more)
 
 
 def _amount(name: str, tip: str, default: float, least: float = 0.0, **more: Any) -> Any:
@@ -83,6 +83,10 @@ def _set_preset(settings: Any, number: int) -> None:
                 setattr(settings, name, value)
 
 
+def _forget_owner(settings: Any, _context: Any) -> None:
+    settings.export_owner = ""
+
+
 class BunkerPiece(bpy.types.PropertyGroup):
     piece: PointerProperty(type=bpy.types.Object, description="A piece that the box runs through")
 
@@ -93,7 +97,8 @@ class BunkerSettings(bpy.types.PropertyGroup):
 
     accepted: StringProperty(description="The findings that are intended, as JSON")
 
-    export_path: path_property("Where Export writes")
+    export_path: path_property("Where Export writes", update=_forget_owner)
+    export_owner: StringProperty(description="The .blend whose export that file is")
     three_folder: path_property(
         "A node_modules folder with three and three-mesh-bvh, to put inside the play page so "
         "that it works offline. If empty, the page loads them from a CDN",
@@ -210,13 +215,6 @@ def config_of(scene: Any) -> Config:
     settings = scene.bunker
     limits = settings.fit_tolerance, settings.fit_max_boxes, settings.fit_thickness
     return Config(avatar_of(scene), *map(typed, (*limits, settings.fit_opening, settings.fit_join)))
-
-
-def assign(obj: Any, **values: Any) -> None:
-    """Skips those that it has already: each change makes Blender go over the whole scene."""
-    for name, value in values.items():
-        if getattr(obj, name) != value:
-            setattr(obj, name, value)
 
 
 def _changed(obj: Any, _context: Any) -> None:

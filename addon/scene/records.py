@@ -15,6 +15,7 @@ from ..core import axes
 from ..core.kinds import Kind
 from ..core.level import CORNERS, Box
 from . import colliders
+from .journal import assign
 from .table import world_matrix
 
 _ANCHORS = 6
@@ -112,7 +113,7 @@ def _parsed(text: str) -> Record | None:
 def store(piece: Any, record: Record) -> None:
     shape, world, *rest = record
     points = [shape.middle.tolist(), *shape.anchors.tolist()]
-    piece.bunker_record = json.dumps([shape.triangles, points, world.tolist(), *rest])
+    assign(piece, bunker_record=json.dumps([shape.triangles, points, world.tolist(), *rest]))
 
 
 def corners_of(obj: Any) -> np.ndarray:
@@ -123,7 +124,7 @@ def corners_of(obj: Any) -> np.ndarray:
 def stamp(obj: Any, box: Box) -> None:
     """Marks it as generated, as that box."""
     cube = axes.box_matrix(box)[:3].round(6).tolist()
-    obj.bunker_stamp = json.dumps({"kind": Kind(box.kind).name, "cube": cube})
+    assign(obj, bunker_stamp=json.dumps({"kind": Kind(box.kind).name, "cube": cube}))
 
 
 def stamped(obj: Any) -> tuple[str, np.ndarray]:

@@ -45,7 +45,7 @@ class Snapshot:
         self._scene = view_layer.id_data
         self._shipped: tuple[Any, Welded] | None = None
         self.level = Level.of([])
-        self.sources = self.roots = self._copies = np.empty(0, int)
+        self.sources = self.roots = self._copies = np.empty(0, np.int64)
         self.members: list[int] = []
         self.roles: dict[str, list[int]] = defaultdict(list)  # the members, by bunker_role
         self.refusals: list[Refusal] = []
@@ -97,7 +97,8 @@ class Snapshot:
             return Welded(level, rows[:, None])
         # One owner for each piece, in each place that it is instanced at.
         pieces = np.where(table.parents[sources] < 0, sources, table.parents[sources])
-        owners = np.unique(self._copies[rows] * len(table.facts) + pieces, return_inverse=True)[1]
+        keys = self._copies[rows].astype(np.int64) * len(table.facts) + pieces
+        owners = np.unique(keys, return_inverse=True)[1]
         found = weld(level, np.where(joins, owners, -1), config.least_opening)
         return Welded(found.level.rounded(), [rows[own] for own in found.members])
 
@@ -105,6 +106,16 @@ class Snapshot:
     def is_static(self) -> bool:
         """True if no box can move without its own object, a parent or an instancer moving."""
         return self._placement is not None and not self.evaluation.rows
+
+    def hidden(self) -> set[int]:
+        """The session_uids of the objects that it read, and that Blender may leave unevaluated."""
+        table, layer = self.table, self.groups.view_layer
+        used = np.zeros(len(table.objects), bool)
+        for group in self.groups.all:
+            used[group.members] = True
+        rows = np.flatnonzero(table.with_ancestors(used)).tolist()
+        objects = (table.objects[row] for row in rows)
+        return {obj.session_uid for obj in objects if not obj.visible_get(view_layer=layer)}
 
     def patch(self, uids: set[int], regrouped: bool) -> bool:
         """Follow edits to a few objects. False if that takes a new Snapshot."""

@@ -10,9 +10,10 @@ from ..core.kinds import Kind
 from ..core.level import CORNERS
 from ..core.upright import Fault, cube_matrices
 from ..core.writer import extra_fields
+from . import stage
 
 _KINDS = {"NONE": 0} | {kind.name: int(kind) for kind in Kind}
-_MESH_INSTANCING = {"VERTS", "FACES"}
+MESH_INSTANCING = {"VERTS", "FACES"}
 
 
 class Facts(NamedTuple):
@@ -34,7 +35,7 @@ class Facts(NamedTuple):
 def facts_of(obj: Any) -> Facts:
     kind = _KINDS.get(obj.bunker_kind, 0)
     instancing = obj.instance_type
-    modified = bool(obj.modifiers) or instancing in _MESH_INSTANCING
+    modified = bool(obj.modifiers) or instancing in MESH_INSTANCING
     if kind:
         modified = modified or getattr(obj.data, "shape_keys", None) is not None
         own = obj.bunker_enabled, obj.bunker_order, obj.bunker_extra, obj.bunker_join, "NONE"
@@ -56,6 +57,12 @@ def as_array(matrix: Any) -> np.ndarray:
     return np.array((matrix[0][:], matrix[1][:], matrix[2][:], matrix[3][:]))
 
 
+def path_of(instance: Any) -> tuple[int, ...]:
+    """From the outermost instancer in. Blender lists it the other way, and pads it."""
+    numbers = instance.persistent_id[:] if instance.is_instance else ()
+    return tuple(number for number in reversed(numbers) if number < 2**31 - 1)
+
+
 def world_matrix(obj: Any) -> np.ndarray:
     """One object's matrix, also right after an edit or while it is hidden."""
     if _is_driven(obj, obj.parent):
@@ -66,7 +73,20 @@ def world_matrix(obj: Any) -> np.ndarray:
 def parent_frame(obj: Any) -> np.ndarray:
     if obj.parent is None:
         return np.eye(4)
-    return world_matrix(obj.parent) @ as_array(obj.matrix_parent_inverse)
+    return child_frame(obj.parent) @ as_array(obj.matrix_parent_inverse)
+
+
+def child_frame(parent: Any) -> np.ndarray:
+    """What it does to its children. A curve with Path Animation also puts them on its path."""
+    if parent.type != "CURVE" or not parent.data.use_path:
+        return world_matrix(parent)
+    child = bpy.data.objects.new(".bunker child", None)
+    try:
+        child.parent = parent
+        with stage.evaluated(bpy.context.view_layer, [child]) as depsgraph:
+            return as_array(child.evaluated_get(depsgraph).matrix_world)
+    finally:
+        bpy.data.objects.remove(child)
 
 
 def read_corners(obj: Any, into: np.ndarray) -> bool:
@@ -102,7 +122,7 @@ class Table:
         self.kinds = np.array([facts.kind for facts in self.facts], np.int8)
         self.extras = np.array([facts.extra for facts in self.facts], object)
         self.parents = np.array(
-            [self.rows[f.parent.session_uid] if f.parent else -1 for f in self.facts], int
+            [self.rows[f.parent.session_uid] if f.parent else -1 for f in self.facts], np.int64
         )
         self.generations = self._generations()
         self.worlds = np.zeros((count, 4, 4))

@@ -16,6 +16,7 @@ from ..core.witness import Move, Walk, point_of
 from .world import DOWN, World
 
 UP = np.eye(3)[1]
+_SLOWEST = 1.0  # radii a second: a slower walk finds nothing more, and takes countless frames
 _BATCH = 50_000  # bodies at a time, which bounds the memory
 
 
@@ -34,7 +35,12 @@ class Bodies:
 
     def __post_init__(self) -> None:
         # Always the game's own rule, whichever body the preview uses.
-        self.world = replace(self.world, avatar=replace(self.world.avatar, body="GAME"))
+        avatar = self.world.avatar
+        crawl = _SLOWEST * avatar.radius
+        avatar = replace(
+            avatar, body="GAME", speed=max(avatar.speed, crawl), run=max(avatar.run, crawl)
+        )
+        self.world = replace(self.world, avatar=avatar)
         self.level, self.avatar = self.world.level, self.world.avatar
         self.low, self.high = self.level.bounds
         self.stops = STOPS_SHOTS[self.level.kinds]

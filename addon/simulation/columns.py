@@ -11,7 +11,6 @@ _OFFSET = 0.37  # of a cell, so that no line runs along an edge at a round numbe
 _ROW = 1 << 26  # a column's key is x * _ROW + z, in cells
 _TILE = 16  # cells: how much open field is kept around what stands on it
 _FIELD = 300**2  # cells: a level triangle larger than this is open field
-_MOST_CROSSINGS = 2_000_000  # bounds the memory. Beyond it, the cells grow
 X, Z = _ROW, 1  # from a key to its neighbours
 
 
@@ -25,23 +24,25 @@ class Columns(NamedTuple):
     is_field: np.ndarray  # on the plane or a vast floor, of which only parts have columns
 
 
-def columns(triangles: np.ndarray, cell: float, plane: float | None) -> Columns:
+def columns(triangles: np.ndarray, cell: float, plane: float | None, most: int) -> Columns:
+    """The cells grow where there would be more than `most` crossings, or as many on open field."""
     normals, areas = normals_and_areas(triangles)
     shadows = areas * np.abs(normals[:, 1])
     vast = (np.abs(normals[:, 1]) > LEVEL) & (areas > _FIELD * cell**2)
     origin = triangles.min(axis=(0, 1))[::2]
-    cell = max(cell, float(np.sqrt(shadows[~vast].sum() / _MOST_CROSSINGS)))
+    cell = max(cell, float(np.sqrt(shadows[~vast].sum() / most)))
     while True:
         plan = (triangles[..., ::2] - origin) / cell + 2 * _TILE + _OFFSET
         around = _tiles_around(plan[~vast] if not vast.all() else plan.mean(axis=1)[:, None])
-        if len(around) * _TILE**2 < _MOST_CROSSINGS or (plane is None and not vast.any()):
+        tiled = len(around) * _TILE**2
+        if tiled * (plane is not None) + np.minimum(areas[vast] / cell**2, tiled).sum() < most:
             break
         cell *= 1.25
     chosen = np.flatnonzero(~vast & (shadows > 1e-6 * areas))
     faces, x, z = _inside(plan[chosen])
     found = [(x * _ROW + z, chosen[faces])]
     if plane is not None or vast.any():
-        inner = np.add.outer(np.arange(_TILE) * _ROW, np.arange(_TILE)).ravel()
+        inner = np.add.outer(np.arange(_TILE, dtype=np.int64) * _ROW, np.arange(_TILE)).ravel()
         field = np.add.outer(around * _TILE, inner).ravel()
         found += [(field, np.full(len(field), -1))] * (plane is not None)
         spots = np.column_stack(np.divmod(field, _ROW)).astype(float)

@@ -133,7 +133,7 @@ class BoxRays:
         self._kinds = kinds
         self._slabs = Slabs(level)
         self._counts = kinds[level.kinds]
-        self._moved = np.empty(0, int)
+        self._moved = np.empty(0, np.int64)
         rows = np.flatnonzero(self._counts)
         low, high = level.bounds
         span = np.ptp(np.vstack([low[rows], high[rows]]), axis=0).max() if len(rows) else 0.0

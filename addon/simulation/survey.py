@@ -33,6 +33,7 @@ _SHUT = 1e-4  # of its area: a mesh whose holes add up to less has none
 _RELIEF = 0.1  # the share of a room's floor that rises, if it is surely meant to be walked on
 _LOOKS = 12  # places in each area that look around to see what kind of space it is
 _SIGHTS = unit(np.random.default_rng(0).normal(size=(_LOOKS, 16, 3)) * (1, 0.6, 1))
+_MOST_PLACES = 2_000_000  # bounds the memory. Beyond it, they lie farther apart
 _BATCH = 40_000  # places between two reports of progress
 
 
@@ -58,12 +59,16 @@ class Survey:
 
 
 def survey(
-    triangles: np.ndarray, avatar: Avatar, plane: float | None, window: np.ndarray | None = None
+    triangles: np.ndarray,
+    avatar: Avatar,
+    plane: float | None,
+    window: np.ndarray | None = None,
+    most: int = _MOST_PLACES,
 ) -> Job[Survey]:
     """`window` holds the lowest and highest corners of the part that matters, seen from above."""
     model, (normals, face_areas) = MeshRays.of(triangles), normals_and_areas(triangles)
     yield 0.05
-    lattice = columns(triangles, _CELL * avatar.radius, plane)
+    lattice = columns(triangles, _CELL * avatar.radius, plane, most)
     upness = np.where(lattice.faces < 0, 1.0, np.abs(normals[lattice.faces, 1]))
     headroom = np.diff(lattice.points[:, 1], append=np.inf)
     headroom[np.diff(lattice.keys, append=-1) != 0] = np.inf
@@ -82,6 +87,7 @@ def survey(
     steep = upness < _STEEP
     rails = steep & (_highest(1.0 * (inland & steep), along_x, along_z, 3) == 0)
     along_x, along_z = (pairs[~rails[pairs].any(axis=1)] for pairs in (along_x, along_z))
+    yield 0.2
     crest, trough = (_highest(heights * sign, along_x, along_z, 3) * sign for sign in (1, -1))
     ahead = np.column_stack(
         [
@@ -102,7 +108,12 @@ def survey(
         yield 0.25 + 0.65 * first / len(feet)
     free &= ~rails
     strides = strides[free[strides].all(axis=1)]
-    strides = strides[~_is_walled(model, feet, strides, avatar)]
+    walled = np.zeros(len(strides), bool)
+    for first in range(0, len(strides), _BATCH):
+        part = slice(first, first + _BATCH)
+        walled[part] = _is_walled(model, feet, strides[part], avatar)
+        yield 0.9
+    strides = strides[~walled]
     field = np.flatnonzero(free & borders & lattice.is_field)
     field = field[np.argsort(feet[field, 1], kind="stable")]
     far_links = np.column_stack([field[:-1], field[1:]])[np.diff(feet[field, 1]) < 1e-6]

@@ -35,7 +35,7 @@ class Picture:
             return
         styles = looks[snapshot.roots]
         same = opacity == self._opacity and np.array_equal(styles, self._cold_styles)
-        moved = level.changed_from(self._cold_level) if same else np.empty(0, int)
+        moved = level.changed_from(self._cold_level) if same else np.empty(0, np.int64)
         self._level, self._looks, self._opacity = level, looks, opacity
         if not same or not self._is_hot[moved].all():
             self._is_hot = styles == SELECTED
@@ -96,7 +96,7 @@ def draw_world(context: Any) -> None:
             for (faces, edges), width in ((picture.cold, 1.5), (picture.hot, 2.0)):
                 faces.draw(cull=True)
                 edges.draw(width)
-        figures.draw_markers(context, snapshot, looks, playing.shown is not None)
+        figures.draw_markers(context, snapshot, looks, playing.is_in(context.scene))
 
 
 def draw_screen(context: Any) -> None:

@@ -14,6 +14,7 @@ from . import draw, figures
 class Shown:
     play: Play
     region: int  # the address of the viewport that it runs in
+    scene: int  # its session_uid
     refused: int
     first_person: bool = False
     from_eye: bool = True
@@ -22,8 +23,12 @@ class Shown:
 shown: Shown | None = None
 
 
+def is_in(scene: Any) -> bool:
+    return shown is not None and shown.scene == scene.session_uid
+
+
 def draw_world(context: Any) -> None:
-    if shown is None:
+    if shown is None or not is_in(context.scene):
         return
     play, avatar = shown.play, shown.play.world.avatar
     color = draw.BAD if play.state.stuck else draw.GOOD

@@ -16,6 +16,7 @@ from mathutils.bvhtree import BVHTree
 
 import addon
 from addon.core import axes
+from addon.core.jobs import finish
 from addon.core.kinds import STOPS_SHOTS, Kind
 from addon.core.level import CORNERS, EDGES, QUADS, TRIANGLES
 from addon.core.mover import Input, State
@@ -72,7 +73,9 @@ def everything():
 def files(folder):
     path = folder / "colliders.json"
     build_scene(5000)
-    ours = seconds(lambda: exchange.export(bpy.context.view_layer, path, print), before=cache.clear)
+    ours = seconds(
+        lambda: finish(exchange.export(bpy.context.view_layer, path, print)), before=cache.clear
+    )
     gltf = seconds(lambda: bpy.ops.export_scene.gltf(filepath=str(folder / "level.glb")), 1)
     yield row("Export 5,000", duration(ours), f"glTF exporter, {duration(gltf)}", gltf / ours, 20)
 

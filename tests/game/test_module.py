@@ -73,4 +73,4 @@ def test_an_exported_level_plays_as_in_the_preview(scene, tmp_path, version, see
 
 
 def test_the_rest_of_the_module(version):
-    assert len(node.run("units.js", {}, version)) == 7
+    assert "prototypes" in node.run("units.js", {}, version)

@@ -30,6 +30,11 @@ const tests = {
     near([high.distance, ...high.normal.toArray()], [19, 0, 0, 1]);
     assert.equal(world.shoot(v(0, 9, 0), v(0, 0, -1), [guard]), null);
   },
+  instancedTargets() {
+    const crowd = new THREE.InstancedMesh(new THREE.BoxGeometry(2, 2, 2), new THREE.MeshBasicMaterial(), 1);
+    crowd.setMatrixAt(0, new THREE.Matrix4().makeRotationY(Math.PI / 2).setPosition(0, 0, -5));
+    near(world.shoot(v(), v(0, 0, -1), [crowd]).normal.toArray(), [0, 0, 1]);
+  },
   badData() {
     assert.throws(() => new ColliderWorld({ colliders: [] }), /array/);
     assert.throws(() => new ColliderWorld([null]), /entry 0: "center"/);
@@ -54,6 +59,9 @@ const tests = {
     near(ColliderWorld.place([wall], new THREE.Matrix4().makeRotationX(Math.PI / 2))[0].size, [10, 2, 4]);
     assert.throws(() => ColliderWorld.place([wall], new THREE.Matrix4().makeRotationX(0.3)), /entry 0/);
     assert.throws(() => ColliderWorld.place([{ ...wall, rotY: 0.7 }], matrix), /shears/);
+    for (const scale of [v(0, 0, 0), v(1, 0, 1), v(0, 1, 1), v(NaN, 1, 1)]) {
+      assert.throws(() => ColliderWorld.place([wall], new THREE.Matrix4().scale(scale)), /flattens/);
+    }
   },
   wireframe() {
     const { geometry } = world.wireframe();

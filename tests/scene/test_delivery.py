@@ -48,7 +48,7 @@ def test_the_model_lines_up_and_holds_no_collider_or_marker(path):
     bpy.ops.bunker.export_with_model(filepath=str(path))
     points, gltf = glb_points(path.with_suffix(".glb"))
     level = read_level(path)[0]
-    assert sorted(node["name"] for node in gltf["nodes"] if node["name"] != "Level") == [
+    assert sorted(node["name"] for node in gltf["nodes"] if "mesh" in node) == [
         "Fence",
         "Piece",
         "Piece",

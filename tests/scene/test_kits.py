@@ -250,8 +250,6 @@ def test_random_hierarchies(export, reopen, seed):
 def test_the_cache_follows_random_edits(seed):
     rng = np.random.default_rng(seed)
     random_hierarchy(rng)
-    for item in (*bpy.data.objects, *bpy.data.collections):
-        item.hide_viewport = False
     layer = bpy.context.view_layer
     edits = [
         lambda obj: setattr(obj, "location", rng.uniform(-9, 9, 3)),
@@ -264,7 +262,9 @@ def test_the_cache_follows_random_edits(seed):
     ]
     for _ in range(25):
         cache.current(layer)
-        edits[rng.integers(len(edits))](bpy.data.objects[int(rng.integers(len(bpy.data.objects)))])
+        for _ in range(rng.integers(1, 3)):
+            if count := len(bpy.data.objects):
+                edits[rng.integers(len(edits))](bpy.data.objects[int(rng.integers(count))])
         cached, fresh = cache.current(layer), collect(layer)
         assert len(cached.level) == len(fresh.level)
         assert np.allclose(cached.level.corners(), fresh.level.corners(), atol=1e-3)

@@ -1,5 +1,6 @@
 """Scenarios: Auto-Fit."""
 
+import json
 import os
 
 import bpy
@@ -7,7 +8,7 @@ import bpy
 from tests.scene import making
 
 from .basics import build_room
-from .user import part
+from .user import OUTPUT, part
 
 
 def auto_fit_a_room(user):
@@ -93,3 +94,39 @@ def progress_and_escape(user):
     yield from user.key("ESC")
     assert not len(user.window.modal_operators) and len(bpy.data.objects) == 12
     assert not bpy.context.scene.bunker.fit_report
+
+
+def a_second_window_deletes_a_piece(user):
+    """Keys are held back in the first window only, so the job has to notice by itself."""
+    user.do(bpy.ops.mesh.primitive_uv_sphere_add, radius=90)
+    with user.here():
+        bpy.ops.wm.window_new()
+    yield from user.wait(10)
+    with user.here():
+        bpy.ops.bunker.auto_fit("INVOKE_DEFAULT", True)
+    assert user.window.modal_operators
+    second = bpy.context.window_manager.windows[1]
+    with bpy.context.temp_override(window=second):
+        bpy.ops.object.delete()
+    yield from user.until(lambda: not user.window.modal_operators)
+    assert not bpy.data.objects
+
+
+def a_long_import_stops_on_escape(user):
+    entries = [{"center": [n % 200, 0, n // 200], "size": [1, 1, 1]} for n in range(30_000)]
+    (path := OUTPUT / "many.json").write_text(json.dumps(entries))
+    with user.here():
+        bpy.ops.bunker.import_json("INVOKE_DEFAULT", True, filepath=str(path))
+    yield from user.until(lambda: len(bpy.data.objects))
+    yield from user.key("ESC")
+    yield from user.until(lambda: not user.window.modal_operators)
+    assert not bpy.data.objects and len(bpy.data.collections) == 1
+
+    path.write_text(json.dumps(entries[:2000]))
+    with user.here():
+        bpy.ops.bunker.import_json("INVOKE_DEFAULT", True)
+    yield from user.confirm_browser(path.name)
+    yield from user.until(lambda: len(bpy.context.scene.objects) == 2000)
+    yield from user.point_at((0, 0, 0))
+    yield from user.undo()
+    assert not bpy.data.objects

@@ -21,7 +21,8 @@ class Blender:
             assert done.returncode == 0, done.stdout + done.stderr
 
     def run(self, *arguments, **variables):
-        variables = {"BLENDER_USER_RESOURCES": self.folder / "profile", **variables}
+        profile = self.folder / "profile"
+        variables |= {"BLENDER_USER_RESOURCES": profile, "BLENDER_USER_CONFIG": profile / "config"}
         return subprocess.run(
             [BLENDER, *map(str, arguments)],
             env=os.environ | {name: str(value) for name, value in variables.items()},

@@ -28,6 +28,8 @@ SCENARIOS = [
     "basics:unfolded_panels",
     "basics:other_exports",
     "fitting:progress_and_escape",
+    "fitting:a_second_window_deletes_a_piece",
+    "fitting:a_long_import_stops_on_escape",
 ]
 
 

@@ -172,12 +172,14 @@ class User:
                     return
         raise AssertionError(f"no button for {words}")
 
-    def confirm_browser(self):
+    def confirm_browser(self, name=None):
         """Accepts the file browser in the output folder."""
         yield from self.wait(10)
         browser = bpy.context.window_manager.windows[-1]
         [area] = browser.screen.areas
         area.spaces.active.params.directory = str(OUTPUT).encode()
+        if name:
+            area.spaces.active.params.filename = name
         with bpy.context.temp_override(window=browser, area=area):
             bpy.ops.file.execute()
         yield from self.wait(5)

@@ -102,7 +102,7 @@ class Space:
             # A box is often held back by a face that went too far: pull some in, grow those last.
             pulled = rng.random(boxes.shape) < _PULLED
             sizes = np.tile(boxes[:, 3:] - boxes[:, :3], 2)
-            amounts = (rng.random(boxes.shape) ** 2 * sizes * pulled).astype(int) + pulled
+            amounts = (rng.random(boxes.shape) ** 2 * sizes * pulled).astype(np.int64) + pulled
             low = np.minimum(boxes[:, :3] + amounts[:, :3], boxes[:, 3:] - 1)
             trials = np.hstack([low, np.maximum(boxes[:, 3:] - amounts[:, 3:], low + 1)])
             trials = self.grow(trials, (rng.random(boxes.shape) + pulled).argsort(axis=1))

@@ -26,7 +26,7 @@ def wall_yaws(triangles: np.ndarray, tolerance: float) -> list[float]:
     least = max(min(_LEAST_SHARE * total, (_LEAST_SIDE * tolerance) ** 2), 1e-12)
     yaws: list[float] = []
     while len(yaws) < _MOST_YAWS:
-        counts = np.bincount((angles / _QUARTER * bins).astype(int) % bins, weights, bins)
+        counts = np.bincount((angles / _QUARTER * bins).astype(np.int64) % bins, weights, bins)
         peak = (2 * counts + np.roll(counts, 1) + np.roll(counts, -1)).argmax()
         middle = (peak + 0.5) / bins * _QUARTER
         offsets = (angles - middle + _QUARTER / 2) % _QUARTER - _QUARTER / 2
