@@ -26,7 +26,7 @@ def build_zip(folder: Path = ROOT / "dist") -> Path:
     sources = {
         path.relative_to(ROOT / "addon").as_posix(): path
         for path in (ROOT / "addon").rglob("*")
-        if path.suffix in (".py", ".json", ".js", ".html")
+        if path.suffix in (".py", ".json", ".js", ".ts", ".html")
     }
     sources.update({manifest.name: manifest, "LICENSE": ROOT / "LICENSE"})
     folder.mkdir(parents=True, exist_ok=True)
@@ -100,9 +100,14 @@ def run(*command: str | Path) -> None:
         sys.exit(status)
 
 
+def _is_installed(folder: Path) -> bool:
+    record = folder / "node_modules/.package-lock.json"
+    return record.exists() and record.stat().st_mtime >= (folder / "package.json").stat().st_mtime
+
+
 def install_node_packages() -> None:
     """Without npm, the tests of the game's side are skipped."""
-    if (npm := shutil.which("npm")) and not (ROOT / "tests/game/node_modules").exists():
+    if (npm := shutil.which("npm")) and not _is_installed(ROOT / "tests/game"):
         run(npm, "ci", "--prefix", "tests/game", "--no-audit", "--no-fund")
 
 

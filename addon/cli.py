@@ -60,6 +60,12 @@ def _parser() -> argparse.ArgumentParser:
     export.add_argument(
         "--strict", action="store_true", help="status 1 if any piece is out of date"
     )
+    export.add_argument(
+        "--level",
+        metavar="FILE",
+        type=files.user_path,
+        help="also write the avatar, spawns and triggers",
+    )
     export = export.add_mutually_exclusive_group()
     export.add_argument(
         "--model", metavar="FILE.glb", type=files.user_path, help="also write the visible models"
@@ -70,7 +76,9 @@ def _parser() -> argparse.ArgumentParser:
     play.add_argument(
         "--three", metavar="FOLDER", type=files.user_path, help="a node_modules, not the CDN"
     )
-    command("import", "make a .blend from a colliders.json", "colliders.json")
+    command("import", "make a .blend from a colliders.json", "colliders.json").add_argument(
+        "--level", metavar="FILE", type=files.user_path, help="its level file, if not beside it"
+    )
     fit = command("fit", "fit colliders to a model", "MODEL", avatar=True)
     fit.add_argument("--single", action="store_true", help="one box around the whole model")
     fit.add_argument(

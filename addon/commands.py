@@ -14,11 +14,12 @@ import numpy as np
 from .checks.finding import Finding
 from .checks.probe import Probe
 from .checks.run import check_level
-from .core import files, jsontext
-from .core.avatar import GAME, PRESETS, Avatar
+from .core import files, jsontext, level_file
+from .core.avatar import GAME, PRESETS, Avatar, Marker
 from .core.errors import BadInput, explained
 from .core.jobs import finish
 from .core.level import Level
+from .core.level_file import LevelFile
 from .core.push import Walls
 from .core.reader import read_level
 from .core.witness import point_of
@@ -32,9 +33,9 @@ from .scene import (
     backups,
     checking,
     delivery,
-    exchange,
     freshness,
     glb_export,
+    json_import,
     markers,
     opening,
     paths,
@@ -44,7 +45,7 @@ from .scene import (
 from .scene.refusals import raise_any
 from .scene.snapshot import Snapshot, collect
 from .simulation.play import Play
-from .simulation.world import Marker, World
+from .simulation.world import Ground, World
 
 
 class Result(NamedTuple):
@@ -55,6 +56,7 @@ class Result(NamedTuple):
 
 class Opened(NamedTuple):
     world: World
+    spawns: list[Marker]
     view_layer: Any = None  # these two only for a .blend
     snapshot: Snapshot | None = None
 
@@ -72,21 +74,31 @@ def _avatar(args: Namespace, base: Avatar = GAME) -> Avatar:
     return replace(base, **{name: value for name, value in given.items() if value is not None})
 
 
+def _open_json(args: Namespace) -> Opened:
+    boxes_path, rest_path = level_file.pair_of(args.source)
+    if boxes_path is None:
+        raise BadInput(f"{args.source} holds no boxes. Put their .json beside it, or give that")
+    level, warnings = read_level(boxes_path)
+    rest, more = level_file.read(rest_path) if rest_path else (LevelFile(), [])
+    for warning in (*warnings, *more):
+        say(warning)
+    world = World(level, _avatar(args, rest.avatar), Ground(rest.plane), rest.triggers)
+    return Opened(world, rest.spawns)
+
+
 def _open(args: Namespace, whole: bool = True) -> Opened:
     if not args.source.suffix.lower().startswith(".blend"):
         if args.source.suffix.lower() in opening.MODEL_SUFFIXES:
             raise BadInput(f"{args.source} is a model. Give a .blend or a .json, or use `fit`")
-        level, warnings = read_level(args.source)
-        for warning in warnings:
-            say(warning)
-        return Opened(World(level, _avatar(args)))
+        return _open_json(args)
     layer = opening.open_blend(args.source, say, args.scene)
     if layer.id_data.bunker.auto_refit:
         finish(autofit.refit_changed(layer))
     snapshot = collect(layer)
     raise_any(snapshot.refusals if whole else [])
     world = markers.world_of(layer, snapshot)
-    return Opened(replace(world, avatar=_avatar(args, world.avatar)), layer, snapshot)
+    world = replace(world, avatar=_avatar(args, world.avatar))
+    return Opened(world, markers.find(snapshot, "SPAWN"), layer, snapshot)
 
 
 def _vectors(path: Path, *fields: str) -> np.ndarray:
@@ -107,7 +119,7 @@ def _vectors(path: Path, *fields: str) -> np.ndarray:
 
 
 def _export(args: Namespace) -> Result:
-    world, layer, snapshot = _open(args)
+    world, spawns, layer, snapshot = _open(args)
     stale = freshness.find(layer, snapshot) if snapshot else []
     for item in stale:
         say(item.message)
@@ -115,6 +127,8 @@ def _export(args: Namespace) -> Result:
     if (args.model or args.pieces) and layer is None:
         raise BadInput(f"{args.source} holds no models. Give a .blend")
     if args.pieces:
+        if args.level:
+            raise BadInput("Pieces have no level file. Leave out --level or --pieces")
         if args.output is None:
             raise BadInput("Name the folder for the pieces, as in: -o pieces")
         finish(delivery.write_pieces(layer, args.output, say))
@@ -123,6 +137,11 @@ def _export(args: Namespace) -> Result:
     for warning in warnings:
         say(warning)
     others = {}
+    if args.level:
+        rest = LevelFile(world.avatar, world.ground.plane, spawns, world.triggers)
+        others[paths.require_no_model(args.level, ".level.json")] = files.utf8(rest.text())
+    elif len(world.triggers):
+        say("The triggers were left out. They go in the level file: add --level FILE")
     if args.model:
         if args.model.suffix.lower() != ".glb":
             raise BadInput(f"--model writes a .glb, so {args.model} needs that ending")
@@ -131,11 +150,11 @@ def _export(args: Namespace) -> Result:
 
 
 def _play(args: Namespace) -> Result:
-    world, layer, snapshot = _open(args)
+    world, spawns, layer, snapshot = _open(args)
     spawn = Marker("", point_of(args.spawn)) if args.spawn else None
     if snapshot:
         return Result(finish(delivery.page(layer, snapshot, world, args.three, spawn)))
-    play = Play(world, spawn or Marker("", (0.0, 0.0, 0.0)), [])
+    play = Play(world, spawn or next(iter(spawns), Marker("", (0.0, 0.0, 0.0))), [])
     return Result(page_text(args.source.stem, play, None, args.three))
 
 
@@ -143,8 +162,7 @@ def _import(args: Namespace) -> Result:
     if args.output is None or args.output.suffix != ".blend":
         raise BadInput("Name the file to make, as in: -o level.blend")
     opening.new_file()
-    for warning in finish(exchange.import_file(bpy.context.scene, args.source))[1]:
-        say(warning)
+    finish(json_import.import_file(bpy.context.view_layer, args.source, say, args.level))
     opening.save_blend(args.output, say)
     return Result(None)
 
@@ -226,8 +244,12 @@ def _push(args: Namespace) -> Result:
 
 
 def _check(args: Namespace) -> Result:
-    world, layer, snapshot = _open(args, whole=False)
-    probe = checking.probe_of(layer, snapshot) if snapshot else Probe(world)
+    world, spawns, layer, snapshot = _open(args, whole=False)
+    probe = (
+        checking.probe_of(layer, snapshot)
+        if snapshot
+        else Probe(world, spawns[0].feet if spawns else None)
+    )
     spawn = point_of(args.spawn) if args.spawn else probe.spawn
     probe = replace(probe, world=world, spawn=spawn, opening=args.opening or probe.opening)
     findings = finish(check_level(probe, checking.out_of_date(layer, snapshot) if snapshot else ()))
@@ -259,7 +281,9 @@ def _is_same_file(a: Path, b: Path) -> bool:
 
 def _require_safe_outputs(args: Namespace) -> None:
     given = {name: path for name, path in vars(args).items() if isinstance(path, Path)}
-    options = {"output": "-o", "model": "--model"}
+    options = {"output": "-o", "model": "--model"} | (
+        {"level": "--level"} if args.command == "export" else {}
+    )
     for name in options.keys() & given.keys():
         for other, path in given.items():
             if other != name and not path.is_dir() and _is_same_file(given[name], path):

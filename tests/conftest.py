@@ -38,6 +38,11 @@ def scene(registered):
     return bpy.context.scene
 
 
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "colliders.json"
+
+
 @pytest.fixture(scope="session")
 def pieces():
     if not os.environ.get("BUNKER_PIECES"):

@@ -76,7 +76,7 @@ def random_level(seed, count, offset=0.0):
     reach = 4.5 * math.sqrt(count)
     sizes = rng.uniform((4, 1, 0.3), (14, 8, 2), (count, 3))
     centers = rng.uniform((-reach, 0, -reach), (reach, 4, reach), (count, 3))
-    kinds = rng.choice(list(Kind), count, p=[0.6, 0.1, 0.1, 0.1, 0.1]).astype(np.int8)
+    kinds = rng.choice(list(Kind)[:5], count, p=[0.6, 0.1, 0.1, 0.1, 0.1]).astype(np.int8)
     sizes[kinds != Kind.WALL] = rng.uniform((2, 0.3, 2), (9, 2, 9), ((kinds != Kind.WALL).sum(), 3))
     yaws = rng.uniform(-3.1, 3.1, count) * (rng.random(count) < 0.7)
     names = [f"Box {row}" for row in range(count)]

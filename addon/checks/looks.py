@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from ..core.kinds import Kind
 from ..core.level import TRIANGLES
 from ..core.triangles import Samples, sample
 from ..core.witness import Ray, point_of
@@ -67,7 +68,7 @@ def invisible_walls(probe: Probe, allowance: Allowance) -> Iterator[Finding | No
     seen = MeshRays.of(np.concatenate([probe.scenery, *probe.models.values()]))
     stops, felt_by_any = probe.stops, probe.stops | probe.carries
     found = {}
-    for row in range(len(level)):
+    for row in np.flatnonzero(level.kinds != Kind.CLIP).tolist():
         yield None
         # Of a box that stops no shots only the top is felt, and a step may stand proud of a ramp.
         faces = level.corners(row)[TRIANGLES if stops[row] else TRIANGLES[6:8]]

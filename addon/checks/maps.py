@@ -29,7 +29,7 @@ def _squares(reach: Reach) -> np.ndarray:
 
 
 def reach_map(probe: Probe) -> Job[FloorMap]:
-    reach = Reach(probe)
+    reach = Reach(probe.opened)
     yield from reach.build()
     classes = np.where(reach.returns & reach.reached, 0, np.where(reach.reached, 1, 2))
     legend = [("Reachable", _GOOD), ("No way back", _HALF), ("Out of reach", _BAD)]

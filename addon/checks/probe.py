@@ -1,7 +1,7 @@
 """Questions that the checks ask of a level, many points at a time."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,8 @@ from ..core.grid import touching
 from ..core.level import Box, turn
 from ..core.witness import Move, point_of
 from ..simulation.bodies import Bodies, apart
+
+_SKIN = 0.5  # radii: a face this near to a group's boxes all over is part of that group
 
 
 @dataclass(eq=False)
@@ -27,6 +29,20 @@ class Probe(Bodies):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.least_opening = self.opening or self.avatar.radius / 10
+
+    @cached_property
+    def opened(self) -> "Probe":
+        """With every group out of the way, and the part of the models that its boxes stand for."""
+        grouped = self.level.groups != ""
+        if not grouped.any():
+            return self
+        models = {}
+        for name, soup in self.models.items():
+            gaps = self.distances(soup.reshape(-1, 3), grouped).reshape(-1, 3)
+            models[name] = soup[(gaps > _SKIN * self.avatar.radius).any(axis=1)]
+        return replace(
+            self, world=self.world.opened(set(self.level.groups[grouped])), models=models
+        )
 
     @cached_property
     def lowest(self) -> float:

@@ -2,8 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from ..core.jobs import Job, within
+from ..core.witness import Walk
 from . import barriers, cutoffs, gaps, heights, looks, places, seams, stairs, units
 from .finding import SEVERITIES, Finding
 from .probe import Probe
@@ -23,41 +27,81 @@ _OF_STALE = "uncovered", "invisible-wall"  # and what a piece shows that is out 
 
 def check_level(probe: Probe, known: Sequence[Finding] = ()) -> Job[list[Finding]]:
     """Errors first. `known` findings are listed too, in place of their symptoms."""
-    reach = Reach(probe)
+    # Shots meet the doors shut, and the player is let through them.
+    passable = probe.opened
+    reach = Reach(passable)
     yield from within(reach.build(), 0, 0.3)
     flights = yield from within(stairs.staircases(probe), 0.3, 0.3)
-    survey = yield from within(cutoffs.survey_of(probe), 0.3, 0.35)
-    found = yield from within(cutoffs.cut_offs(probe, survey), 0.35, 0.4)
+    survey = yield from within(cutoffs.survey_of(passable), 0.3, 0.35)
+    cut_offs = yield from within(cutoffs.cut_offs(passable, survey), 0.35, 0.4)
     allowance = looks.allowance_of(probe, survey)
-    # Each yields None now and then, so that a long check can be stopped.
-    checks: list[Iterator[Finding | None]] = [
+    shut = yield from _gathered(
+        0.4,
+        0.7,
         seams.seams(probe),
         seams.floating_walls(probe),
-        seams.snags(probe),
-        gaps.narrow_gaps(probe),
         gaps.floor_gaps(probe),
-        gaps.slots(probe, reach),
-        heights.low_ceilings(probe),
         heights.low_walls(probe),
         stairs.steep_steps(probe, flights),
-        stairs.landings(probe),
         units.wrong_units(probe),
         barriers.shoot_throughs(probe, {row for flight in flights for row in flight}),
         barriers.tunnels(probe),
         barriers.redundant_boxes(probe),
         looks.invisible_walls(probe, allowance),
         looks.uncovered(probe, allowance),
-        places.pits(probe, reach, found),
-        places.unreachable_floors(probe, reach, found),
+    )
+    walked = yield from _gathered(
+        0.7,
+        0.95,
+        iter(cut_offs),
+        seams.snags(passable),
+        gaps.narrow_gaps(passable),
+        gaps.slots(passable, reach),
+        heights.low_ceilings(passable),
+        stairs.landings(passable),
+    )
+    # These come last, as a place that is cut off by one of the above is no fault of its own.
+    causes = shut + walked
+    walked += yield from _gathered(
+        0.95,
+        1,
+        places.pits(passable, reach, causes),
+        places.unreachable_floors(passable, reach, causes),
+    )
+    found = [_within_its_group(probe, f) for f in shut] + [
+        _with_doors_open(probe, f) for f in walked
     ]
-    for number, check in enumerate(checks):
-        for finding in check:
-            found += [finding] if finding else []
-            yield 0.4 + 0.6 * number / len(checks)
     stale = {finding.piece for finding in known}
     found = [*known, *(f for f in found if not (f.code in _OF_STALE and f.piece in stale))]
     ranks = {"error": 0, "warning": 1, "info": 2}
     return sorted(_distinct(found), key=lambda finding: ranks[finding.severity])
+
+
+def _gathered(start: float, end: float, *checks: Iterator[Finding | None]) -> Job[list[Finding]]:
+    """Each check yields None now and then, so that a long one can be stopped."""
+    found = []
+    for number, check in enumerate(checks):
+        for finding in check:
+            found += [finding] if finding else []
+            yield start + (end - start) * number / len(checks)
+    return found
+
+
+def _within_its_group(probe: Probe, finding: Finding) -> Finding:
+    """A door is never fixed into its frame."""
+    groups = set(probe.level.groups[list(finding.rows)])
+    reshapes = finding.code in ("seam", "floor-gap") or finding.piece
+    return replace(finding, fix=None) if reshapes and len(groups) > 1 else finding
+
+
+def _with_doors_open(probe: Probe, finding: Finding) -> Finding:
+    """Its walk names the groups that it comes near, so that it can be replayed."""
+    grouped = np.flatnonzero(probe.level.groups != "")
+    if not isinstance(walk := finding.witness, Walk) or not len(grouped):
+        return finding
+    gaps = probe.level.distances(grouped, probe.opened.path(walk)[:, None]).min(axis=0)
+    near = set(probe.level.groups[grouped[gaps < probe.avatar.radius + probe.avatar.eye]])
+    return replace(finding, witness=walk._replace(opened=tuple(sorted(near))))
 
 
 def _distinct(findings: list[Finding]) -> list[Finding]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.editing import OVERLAP, is_parallel
 from ..core.graph import components
-from ..core.kinds import Kind
+from ..core.kinds import STOPS_SHOTS, Kind
 from ..core.level import Box, turn
 from ..core.weld import FLUSH, holds, spans
 from ..core.witness import Move, Ray, Walk, point_of
@@ -201,7 +201,15 @@ def _merging(boxes: dict[int, Box], changes: dict[int, Box | None]) -> Fix:
     low, high = ends[:, 0].max(axis=0), ends[:, 1].min(axis=0)
     low[0], high[0] = ends[:, 0, 0].min(), ends[:, 1, 0].max()
     kinds = {box.kind for box in boxes.values()}
-    kind = kinds.pop() if len(kinds) == 1 else Kind.TOP if Kind.TOP in kinds else Kind.WALL
+    if len(kinds) > 1 and kinds & {Kind.FENCE, Kind.CLIP}:
+        kinds = {Kind.CLIP}  # a Top over a fence would be taken for cover that shots pass
+    kind = (
+        kinds.pop()
+        if len(kinds) == 1
+        else Kind.WALL
+        if STOPS_SHOTS[list(kinds)].all()
+        else Kind.TOP
+    )
     leader = Box.spanning(low, high, yaw, kind)
     gone = {row: None for row, box in boxes.items() if box.kind == kind and holds(leader, box)}
     return Fix("Merge", changes | gone, leader)

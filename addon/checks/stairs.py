@@ -28,7 +28,7 @@ _OUTLINE = (_OUTWARD + UP) / 2 + np.cross(_OUTWARD, UP) * np.tile([[-0.25], [0],
 def staircases(probe: Probe) -> Job[list[list[int]]]:
     """Flights that have Tops or that may jam, each lowest first."""
     level, tolerance = probe.level, probe.avatar.radius / 20
-    treads = probe.carries & (level.kinds != Kind.FLOOR)
+    treads = np.isin(level.kinds, (Kind.STEP, Kind.TOP, Kind.SOLID))
     pairs = probe.pairs(treads, tolerance)
     rises = np.ptp(probe.high[pairs, 1], axis=1)
     pairs = pairs[(rises > 0) & (rises < _HIGHEST_RISER * probe.avatar.eye + probe.avatar.step)]

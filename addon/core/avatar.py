@@ -2,9 +2,28 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 Point = tuple[float, float, float]
 _LONGEST_FLIGHT = 6.0  # seconds: more than a jump on the Moon. Without gravity none would end
+
+BODIES = "GAME", "CAPSULE", "BOX"
+# What each of an Avatar's numbers may be.
+RANGES = {
+    **dict.fromkeys(("radius", "speed", "run", "gravity"), (0.001, 1e6)),
+    **dict.fromkeys(("step", "stuck", "jump", "snap", "ray_drop"), (0, 1e6)),
+    "eye": (0.01, 1e6),
+    "passes": (1, 100),
+    "rate": (1, 1000),
+}
+
+
+class Marker(NamedTuple):
+    """Where a player or a target stands."""
+
+    name: str
+    feet: Point
+    yaw: float = 0.0  # at 0 it faces -Z, which is Blender's +Y
 
 
 @dataclass(frozen=True)

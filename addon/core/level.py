@@ -1,6 +1,6 @@
 """Upright boxes: one at a time as a Box, or a whole level as arrays."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .extras import label_of
 from .kinds import Kind
 
 DECIMALS = 4
@@ -147,6 +148,20 @@ class Level:
         x, y, z = self.sizes.T / 2
         reach = np.stack([x * cos + z * sin, y, x * sin + z * cos], axis=1)
         return self.centers - reach, self.centers + reach
+
+    @cached_property
+    def groups(self) -> np.ndarray:
+        """The name of the door or other moving thing that each box is part of, if any."""
+        return np.array([label_of(extra, "group") for extra in self.extras], object)
+
+    @cached_property
+    def surfaces(self) -> np.ndarray:
+        return np.array([label_of(extra, "surface") for extra in self.extras], object)
+
+    def opened(self, groups: Collection[str]) -> "Level":
+        """With these groups out of the way. Their boxes keep their rows, and do nothing."""
+        is_open = np.array([group in groups for group in self.groups], bool)
+        return replace(self, kinds=np.where(is_open, np.int8(Kind.TRIGGER), self.kinds))
 
     @cached_property
     def entries(self) -> np.ndarray:

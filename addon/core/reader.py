@@ -10,7 +10,7 @@ import numpy as np
 from . import jsontext
 from .errors import BadInput
 from .jsontext import Warn, number, pop_field, vector
-from .kinds import FILE_KINDS, Kind
+from .kinds import FILE_KINDS, TOP_FIELD, TOP_KINDS, Kind
 from .level import MAX_BOXES, Level
 
 _EXAMPLE = '{"center": [0, 4, -6], "size": [20, 8, 0.6]}'
@@ -28,11 +28,11 @@ def read_level(path: Path) -> tuple[Level, list[str]]:
     """The level, and a warning for each thing read as meant that the game would misread."""
     notes: dict[str, None] = {}
     warn = notes.setdefault
-    level = _level(jsontext.load(path, warn, MAX_BOXES), path, warn)
+    level = level_from(jsontext.load(path, warn, MAX_BOXES), path, warn)
     return level, [f"{path.name} {note}" for note in notes]
 
 
-def _level(data: Any, path: Path, warn: Warn) -> Level:
+def level_from(data: Any, path: object, warn: Warn) -> Level:
     if isinstance(data, dict):
         data = pop_field(data, "colliders", warn)
         warn('wraps its list in {"colliders": ...}, which the game would not read')
@@ -111,4 +111,6 @@ def _kind(fields: dict[str, Any], warn: Warn) -> Kind:
         return Kind.FLOOR
     if meant != word:
         warn(f'has "{word}" for "{meant}"; the game would not read it so, but as a floor')
+    if meant == "top" and str(fields.get(TOP_FIELD)) in TOP_KINDS:
+        return TOP_KINDS[fields.pop(TOP_FIELD)]
     return FILE_KINDS[meant]

@@ -41,6 +41,7 @@ class Move(NamedTuple):
 class Walk(NamedTuple):
     start: Point  # the feet
     moves: tuple[Move, ...]
+    opened: tuple[str, ...] = ()  # the groups that are out of the way
 
     @property
     def yaw(self) -> float:
@@ -65,7 +66,8 @@ class Walk(NamedTuple):
         return np.array([state.eye for state in states]) - (0, mover.avatar.eye, 0)
 
     def to_json(self) -> dict[str, Any]:
-        return {"type": "walk", "start": self.start, "moves": [m._asdict() for m in self.moves]}
+        found = {"type": "walk", "start": self.start, "moves": [m._asdict() for m in self.moves]}
+        return found | ({"open": self.opened} if self.opened else {})
 
 
 Witness = Ray | Walk

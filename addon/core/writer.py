@@ -3,12 +3,12 @@
 import json
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
 from .errors import BadInput
-from .kinds import PUSHES, Kind
+from .extras import extra_fields
+from .kinds import PUSHES, TOP_FIELD, TOP_KINDS, Kind
 from .level import DECIMALS, MAX_BOXES, Level
 
 _BOUNDS = "type", "xMin", "xMax", "yMin", "yMax", "zMin", "zMax"
@@ -57,17 +57,10 @@ def level_text(level: Level) -> str:
 def _endings(kind: int, extra: str) -> tuple[str, ...]:
     """The kind and extra fields of each entry that one box becomes."""
     fields = extra_fields(extra)
+    if (name := Kind(kind).name.lower()) in TOP_KINDS:
+        kind, fields = Kind.TOP, fields | {TOP_FIELD: name}
     own_word = fields.pop("kind", "floor")
     words = {Kind.SOLID: ["wall", "floor"], Kind.FLOOR: [own_word]}.get(
         Kind(kind), [Kind(kind).name.lower()]
     )
     return tuple(json.dumps({"kind": word, **fields})[1:] for word in words)
-
-
-def extra_fields(extra: str) -> dict[str, Any]:
-    """Raises ValueError unless the text holds fields that can be added to an entry."""
-    fields = json.loads(extra or "{}")
-    if not isinstance(fields, dict) or fields.keys() & {"center", "size", "rotY"}:
-        raise ValueError(extra)
-    json.dumps(fields, allow_nan=False)
-    return fields

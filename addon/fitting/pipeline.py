@@ -28,6 +28,7 @@ class Piece(NamedTuple):
     triangles: np.ndarray
     yaw: float = 0.0  # of its object, so that turned copies are recognised
     detail: float = 1.0  # its own factor on the tolerance
+    joins: bool = True  # whether it is welded to its neighbours
 
 
 class Fit(NamedTuple):
@@ -78,7 +79,8 @@ def auto_fit(
 
     owners = np.repeat(np.arange(len(boxes)), [len(found) for found in boxes])
     level = Level.of(box for found in boxes for box in found).rounded()
-    welded = weld(level, owners if config.join else owners * 0 - 1, config.least_opening)
+    joins = np.array([config.join and piece.joins for piece in pieces])[owners]
+    welded = weld(level, np.where(joins, owners, -1), config.least_opening)
     welded = welded._replace(level=welded.level.rounded())
     if len(surroundings):
         places = yield from within(

@@ -38,7 +38,8 @@ class BUNKER_OT_export_bounds(Export):
 
     def work(self, context: Any) -> Job[str]:
         refit_if_asked(context)
-        text, warnings = bounds_text(exchange.level_of(context.view_layer, self.caution))
+        layer = context.view_layer
+        text, warnings = bounds_text(exchange.level_of(layer, collect(layer), self.caution))
         yield 0.9
         files.write_text(path := paths.destination(self.filepath, ".json"), text)
         self.warn(warnings)
@@ -63,7 +64,7 @@ class BUNKER_OT_export_pieces(WithFile):
 
 
 class BUNKER_OT_save_module(Export):
-    """Save colliders.js, the three.js module that loads the export, beside it"""
+    """Save colliders.js, the three.js module that loads the export, beside it with its types"""
 
     bl_idname = "bunker.save_module"
     bl_label = "Save three.js Module"
@@ -81,7 +82,8 @@ class BUNKER_OT_save_module(Export):
 
     def work(self, context: Any) -> Job[str]:
         path = paths.destination(self.filepath or _beside_export(context, self.default_name), ".js")
-        module = {path: files.utf8(runtime.source("colliders.js"))}
+        names = {path: "colliders.js", path.with_suffix(".d.ts"): "colliders.d.ts"}
+        module = {target: files.utf8(runtime.source(name)) for target, name in names.items()}
         yield 0.9
         backups.write(module, self.caution, path if self.filepath else None)
         return f"Saved {path}"

@@ -11,7 +11,7 @@ from bpy.props import BoolProperty, StringProperty
 
 from ..core.errors import BadInput, explained
 from ..core.jobs import Job, finish
-from ..scene import exchange, paths
+from ..scene import exchange, json_import, paths
 from ..scene.properties import path_property
 from .autofit import refit_if_asked
 from .base import counted
@@ -92,7 +92,8 @@ def export_scene(
 
 
 class BUNKER_OT_import_json(WithFile):
-    """Add the boxes of a colliders.json to the scene, in a new collection"""
+    """Add the boxes of a colliders.json to the scene, in a new collection. A level file beside it \
+sets the avatar, and adds its spawns and triggers"""
 
     bl_idname = "bunker.import_json"
     bl_label = "Import Colliders"
@@ -103,11 +104,14 @@ class BUNKER_OT_import_json(WithFile):
 
     def work(self, context: Any) -> Job[str]:
         path = paths.resolve(self.filepath)
-        made, warnings = yield from exchange.import_file(context.scene, path)
+        warnings: list[str] = []
+        count, rest = yield from json_import.import_file(context.view_layer, path, warnings.append)
+        message = f"Imported {counted(count)}"
+        message += f", and the avatar, spawns and triggers of {rest.name}" if rest else ""
         self.warn(warnings)
         if warnings:
-            popup(context, f"Imported {counted(len(made))}, with warnings", warnings)
-        return f"Imported {counted(len(made))}"
+            popup(context, f"{message}, with warnings", warnings)
+        return message
 
 
 class BUNKER_FH_json(bpy.types.FileHandler):

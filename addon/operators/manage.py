@@ -6,8 +6,8 @@ from typing import Any
 from bpy.props import BoolProperty, EnumProperty, IntProperty
 
 from ..core.errors import BadInput
+from ..core.extras import extra_fields
 from ..core.kinds import DESCRIPTIONS, Kind
-from ..core.writer import extra_fields
 from ..scene import colliders, convert
 from ..scene.journal import assign
 from ..scene.properties import KIND_ITEMS, MESH_ROLE_ITEMS

@@ -11,11 +11,12 @@ import numpy as np
 from bpy.props import BoolProperty
 
 from ..checks.finding import Finding
+from ..core.avatar import Marker
 from ..core.errors import BadInput
 from ..scene import cache, checking, markers
 from ..scene.snapshot import collect
 from ..simulation.play import Play
-from ..simulation.world import Marker, cone
+from ..simulation.world import cone
 from ..viewport import playing, view
 from .autofit import refit_if_asked
 from .base import Operator
@@ -23,7 +24,8 @@ from .base import Operator
 _MOVES = {"W": (0, 1), "S": (0, -1), "A": (-1, 0), "D": (1, 0)}
 _MOVES |= {"UP_ARROW": (0, 1), "DOWN_ARROW": (0, -1), "LEFT_ARROW": (-1, 0), "RIGHT_ARROW": (1, 0)}
 _LOOK_SPEED = 0.0025  # radians a pixel
-_KEYS = "WASD Move   Shift Run   Space Jump   Click Fire   B Burst   T Target   R Respawn   "
+_KEYS = "WASD Move   Shift Run   Space Jump   Click Fire   B Burst   E Open/Shut   "
+_KEYS += "T Target   R Respawn   "
 _STATUS = {
     False: _KEYS + "V Eye/Viewpoint   Tab First Person   Esc Leave",
     True: _KEYS + "Tab Outside View   Esc Leave",
@@ -156,6 +158,8 @@ class _Run:
     def press(self, context: Any, event: Any) -> None:
         if event.type in ("LEFTMOUSE", "B"):
             self.fire(context, event, burst=event.type == "B")
+        elif event.type == "E":
+            self.play.use(*self.sight(event))
         elif event.type == "SPACE":
             self.play.jumping = True
         elif event.type == "T":

@@ -23,12 +23,7 @@
 import * as THREE from 'three';
 import { MeshBVH } from 'three-mesh-bvh';
 
-/**
- * @typedef {{center: number[], size: number[], rotY?: ?number, kind?: ?string}} Entry
- * @typedef {{index: number, distance: number, point: THREE.Vector3, normal: THREE.Vector3}} Hit
- * @typedef {Omit<Hit, 'index'> & {index: ?number, target: ?THREE.Object3D}} Shot
- * @typedef {{position: THREE.Vector3, rise?: number, grounded?: boolean, stuck?: boolean}} Player
- */
+// The types, and what each call takes and gives, are in colliders.d.ts.
 
 const DEFAULTS = {
   radius: 1.6,
@@ -46,7 +41,10 @@ const DEFAULTS = {
   snap: 0.5,
   /** How far below the eye the ground ray starts. */
   rayDrop: 0,
-  /** @type {?(origin: THREE.Vector3) => ?number} The height of other ground under a point. */
+  /** The game's frames a second, and whether `move` splits a longer frame into such. */
+  rate: 60,
+  split: false,
+  /** The height of other ground under a point. */
   terrain: null,
 };
 
@@ -55,22 +53,50 @@ const STRIDE = 8;
 // An item in a cell is a box's index and its bounds.
 const ITEM = 7;
 const TIE = 1e-9;
+// A box's flags.
+const [OFF, TOP] = [1, 2];
+const LEVEL_VERSION = 1;
+// Of one frame. A tab that slept for an hour must not freeze on waking.
+const MOST_PARTS = 600;
 const DOWN = new THREE.Vector3(0, -1, 0);
-const COLORS = { wall: 0xd65400, top: 0xfaed40, step: 0x73d9ff, floor: 0x005cd9 };
+const COLORS = { wall: 0xb81742, top: 0xfafc61, step: 0x75e8fc, floor: 0x004de0 };
 
-/** @param {Entry[]} data */
-function validate(data) {
+const isVector = (v) => Array.isArray(v) && v.length === 3 && [...v].every(Number.isFinite);
+
+function validate(data, noun = 'entry') {
   if (!Array.isArray(data)) throw new TypeError('colliders: expected an array of boxes');
-  const isVector = (v) => Array.isArray(v) && v.length === 3 && [...v].every(Number.isFinite);
   for (const [index, entry] of data.entries()) {
     const demand = (ok, field, wanted) => {
-      if (!ok) throw new TypeError(`colliders: entry ${index}: "${field}" must be ${wanted}`);
+      if (!ok) throw new TypeError(`colliders: ${noun} ${index}: "${field}" must be ${wanted}`);
     };
     demand(isVector(entry?.center), 'center', 'three finite numbers');
     demand(isVector(entry.size) && Math.min(...entry.size) > 0, 'size', 'three numbers above 0');
     demand(Number.isFinite(entry.rotY ?? 0), 'rotY', 'a finite number of radians');
     demand(typeof (entry.kind ?? '') === 'string', 'kind', 'text');
   }
+}
+
+function store(boxes, index, { center, size, rotY }) {
+  const turn = [Math.cos(rotY ?? 0), Math.sin(rotY ?? 0)];
+  boxes.set([...center, size[0] / 2, size[1] / 2, size[2] / 2, ...turn], index * STRIDE);
+}
+
+/** An entry under a matrix. */
+function placed(entry, index, matrix) {
+  const own = new THREE.Matrix4().makeRotationY(entry.rotY ?? 0);
+  own.scale(new THREE.Vector3(...entry.size)).premultiply(matrix);
+  // Not extractBasis, which gives a unit cube's axes for a flat matrix.
+  const [x, y, z] = [0, 1, 2].map((column) => new THREE.Vector3().setFromMatrixColumn(own, column));
+  // After a quarter turn about X or Z, another of the box's axes is the upright one.
+  const up = [y, x, z].find((edge) => Math.hypot(edge.x, edge.z) < 1e-5 * edge.length());
+  const [along, across] = [x, y, z].filter((edge) => edge !== up);
+  const square = (a, b) => Math.abs(a.dot(b)) < 1e-5 * a.length() * b.length();
+  const center = new THREE.Vector3(...entry.center).applyMatrix4(matrix).toArray();
+  if (!up || !square(along, across) || !square(along, up) || !square(across, up) || !isVector(center)) {
+    throw new RangeError(`colliders: entry ${index}: the matrix tilts, shears or flattens it`);
+  }
+  const size = [along.length(), up.length(), across.length()];
+  return { ...entry, center, size, rotY: Math.atan2(-along.z, along.x) };
 }
 
 /** A box's world-aligned bounds: three lower numbers, then three upper, safe in float32. */
@@ -82,10 +108,15 @@ function boundsOf(boxes, index) {
   return [x - rx, y - hy, z - rz, x + rx, y + hy, z + rz].map(grown);
 }
 
-/** The tree only finds boxes, each by one triangle across its bounds. Hits are then exact. */
+/**
+ * The tree only finds boxes, each by one triangle across its bounds. Hits are then exact, so it
+ * does no harm that a box has left its place there. Such boxes are in `moved`, and are all tried.
+ */
 class Rays {
-  constructor(boxes, indices) {
+  constructor(boxes, flags, indices) {
     this.boxes = boxes;
+    this.flags = flags;
+    this.moved = [];
     this.inverse = new THREE.Vector3();
     this.indices = Uint32Array.from(indices);
     if (!indices.length) return;
@@ -116,13 +147,15 @@ class Rays {
   }
 
   /** Leaves the result in `index` (-1 for a miss), `distance` and `axis`. */
-  cast(origin, way, far) {
+  cast(origin, way, far, passes = OFF) {
+    this.passes = passes;
     this.origin = origin;
     this.way = way;
     this.inverse.set(1 / way.x, 1 / way.y, 1 / way.z);
     this.index = -1;
     this.distance = Math.min(far, Number.MAX_VALUE);
     this.search?.();
+    for (let n = 0; n < this.moved.length; n++) this.enterBox(this.moved[n]);
   }
 
   /** The bounds are grown, so a ray that runs exactly along one may be called a miss. */
@@ -150,6 +183,7 @@ class Rays {
     const z = origin.z - boxes[at + 2];
     // Seen from above, most boxes lie well off the ray's line.
     if (Math.abs(x * way.z - z * way.x) > boxes[at + 3] + boxes[at + 5]) return;
+    if (this.flags[index] & this.passes) return;
     const u = x * cos - z * sin;
     const v = x * sin + z * cos;
     this.near = -Infinity;
@@ -232,37 +266,96 @@ class Cells {
 }
 
 export class ColliderWorld {
-  /**
-   * @param {Entry[]} data The parsed colliders.json.
-   * @param {Partial<typeof DEFAULTS>} [settings] For `pushOut` and `move`.
-   */
   constructor(data, settings = {}) {
     validate(data);
     this.settings = { ...DEFAULTS, ...settings };
+    this.spawns = [];
+    this._triggers = [];
     this._kinds = data.map((entry) => entry.kind || 'wall');
+    this._flags = Uint8Array.from(this._kinds, (kind) => (kind === 'top' ? TOP : 0));
     this._boxes = new Float64Array(data.length * STRIDE);
-    data.forEach(({ center, size, rotY }, index) => {
-      const turn = [Math.cos(rotY ?? 0), Math.sin(rotY ?? 0)];
-      this._boxes.set([...center, ...size.map((side) => side / 2), ...turn], index * STRIDE);
+    this._groups = new Map();
+    data.forEach((entry, index) => {
+      store(this._boxes, index, entry);
+      if (!entry.group || typeof entry.group !== 'string') return;
+      if (!this._groups.has(entry.group)) this._groups.set(entry.group, { members: [], isMoved: false });
+      const pose = { center: [...entry.center], size: [...entry.size], rotY: entry.rotY };
+      this._groups.get(entry.group).members.push({ index, pose });
     });
     const where = (test) => [...data.keys()].filter((index) => test(this._kinds[index]));
-    this._walls = new Rays(this._boxes, where((kind) => kind === 'wall'));
-    this._floors = new Rays(this._boxes, where((kind) => kind !== 'wall'));
+    this._walls = new Rays(this._boxes, this._flags, where((kind) => kind === 'wall'));
+    this._floors = new Rays(this._boxes, this._flags, where((kind) => kind !== 'wall'));
     this._cells = new Cells(this._boxes, where((kind) => kind === 'wall' || kind === 'top'));
+    this._movedPushers = [];
     this._push = { x: 0, z: 0 };
     this._scratch = new THREE.Vector3();
   }
 
-  /**
-   * The first wall along a ray. Walls that the ray starts inside do not count.
-   * @param {THREE.Vector3} origin
-   * @param {THREE.Vector3} direction Of any length.
-   * @returns {?Hit} Its `index` is the entry's place in the data.
-   */
-  raycast(origin, direction, far = Infinity) {
+  /** A world with the avatar, the ground plane, the spawns and the triggers of a level file. */
+  static fromLevel(data, level, settings = {}) {
+    const demand = (ok, what) => {
+      if (!ok) throw new TypeError(`colliders: the level file ${what}`);
+    };
+    demand(Number.isFinite(level?.version), 'has no "version". Give the parsed NAME.level.json');
+    demand(level.version <= LEVEL_VERSION, 'is newer than this colliders.js. Save the module again');
+    const { avatar = {}, groundPlane: plane = null, spawns = [], triggers = [] } = level;
+    const { body, ...numbers } = avatar;
+    for (const [name, value] of Object.entries({ ...numbers, groundPlane: plane ?? 0 })) {
+      demand(Number.isFinite(value), `needs a finite number for "${name}"`);
+    }
+    demand(Array.isArray(spawns) && spawns.every((spawn) => isVector(spawn?.position)), 'has a spawn with no "position"');
+    validate(triggers, 'trigger');
+    const terrain = (origin) => {
+      const height = settings.terrain?.(origin) ?? null;
+      return plane !== null && origin.y >= plane ? Math.max(plane, height ?? plane) : height;
+    };
+    const world = new this(data, { ...numbers, capsule: body === 'capsule', ...settings, terrain });
+    return Object.assign(world, { spawns, _triggers: triggers });
+  }
+
+  get groups() {
+    return [...this._groups.keys()];
+  }
+
+  _group(name) {
+    const group = this._groups.get(name);
+    if (!group) throw new RangeError(`colliders: no box is in the group ${JSON.stringify(name)}`);
+    return group;
+  }
+
+  /** While a group is off, its boxes stop, push and carry nothing. */
+  setEnabled(name, on) {
+    for (const { index } of this._group(name).members) {
+      this._flags[index] = (this._flags[index] & ~OFF) | (on ? 0 : OFF);
+    }
+  }
+
+  /** Moves a group from where it was exported. The matrix must leave its boxes upright. */
+  setMatrix(name, matrix) {
+    const group = this._group(name);
+    const entries = group.members.map(({ index, pose }) => placed(pose, index, matrix));
+    group.members.forEach(({ index }, n) => store(this._boxes, index, entries[n]));
+    const isMoved = matrix.elements.some((value, n) => value !== (n % 5 ? 0 : 1));
+    if (isMoved === group.isMoved) return;
+    group.isMoved = isMoved;
+    const moved = [...this._groups.values()].flatMap((other) => (other.isMoved ? other.members : []));
+    const where = (test) => moved.map(({ index }) => index).filter((index) => test(this._kinds[index]));
+    this._walls.moved = where((kind) => kind === 'wall');
+    this._floors.moved = where((kind) => kind !== 'wall');
+    this._movedPushers = where((kind) => kind === 'wall' || kind === 'top');
+  }
+
+  /** The first wall along a ray. Boxes that the ray starts inside do not count. */
+  raycast(origin, direction, far = Infinity, options = undefined) {
     const way = this._scratch.copy(direction).normalize();
-    this._walls.cast(origin, way, far);
-    const { index, distance, axis } = this._walls;
+    let rays = this._walls;
+    rays.cast(origin, way, far);
+    if (options?.floors) {
+      this._floors.cast(origin, way, rays.distance, OFF | TOP);
+      const isNearer = rays.index < 0 || this._floors.distance < rays.distance - TIE;
+      if (this._floors.index >= 0 && isNearer) rays = this._floors;
+    }
+    const { index, distance, axis } = rays;
     if (index < 0) return null;
     const [cos, sin] = [this._boxes[index * STRIDE + 6], this._boxes[index * STRIDE + 7]];
     const normal = new THREE.Vector3(0, 1, 0);
@@ -272,21 +365,18 @@ export class ColliderWorld {
     return { index, distance, point: origin.clone().addScaledVector(way, distance), normal };
   }
 
-  /**
-   * The nearest of the walls and the targets' meshes.
-   * @param {THREE.Vector3} origin
-   * @param {THREE.Vector3} direction
-   * @param {THREE.Object3D[]} [targets]
-   * @returns {?Shot} With a wall's `index`, or with the `target` as it was given.
-   */
-  shoot(origin, direction, targets = []) {
-    const wall = this.raycast(origin, direction);
+  /** The nearest of the walls and the targets' meshes. */
+  shoot(origin, direction, targets = [], options = {}) {
+    const wall = this.raycast(origin, direction, Infinity, options);
     let best = wall && { ...wall, target: null };
     const raycaster = new THREE.Raycaster(origin, direction.clone().normalize());
+    const isShown = (object) => !object || (object.visible && isShown(object.parent));
     for (const target of targets) {
       const hits = [];
       target.updateWorldMatrix(true, true); // it may never have been rendered
-      target.traverse((part) => part.isMesh && raycaster.intersectObject(part, false, hits));
+      target.traverse((part) => {
+        if (part.isMesh && (!options.skipHidden || isShown(part))) raycaster.intersectObject(part, false, hits);
+      });
       if (!hits.length || (best && best.distance <= hits[0].distance)) continue;
       const { distance, point, face, object, instanceId, batchId } = hits[0];
       const matrix = new THREE.Matrix4();
@@ -297,22 +387,29 @@ export class ColliderWorld {
     return best;
   }
 
-  /**
-   * The top of the first standable box under a point.
-   * @param {THREE.Vector3} origin
-   * @returns {?number}
-   */
+  /** The top of the first standable box under a point. */
   groundHeight(origin) {
     this._floors.cast(origin, DOWN, Infinity);
     const at = this._floors.index * STRIDE;
     return at < 0 ? null : this._boxes[at + 1] + this._boxes[at + 4];
   }
 
-  /**
-   * One pass: moves an eye position sideways, out of each wall and top in the data's order.
-   * @param {THREE.Vector3} position Changed in place.
-   * @returns {boolean} Whether any box pushed it.
-   */
+  /** The same, and which box it is. */
+  groundAt(origin) {
+    const height = this.groundHeight(origin);
+    return height === null ? null : { index: this._floors.index, height };
+  }
+
+  /** The level file's triggers that hold a point. */
+  triggersAt({ x, y, z }) {
+    return this._triggers.filter(({ center, size, rotY }) => {
+      if (Math.abs(y - center[1]) > size[1] / 2) return false;
+      const [dx, dz, cos, sin] = [x - center[0], z - center[2], Math.cos(rotY ?? 0), Math.sin(rotY ?? 0)];
+      return Math.abs(dx * cos - dz * sin) <= size[0] / 2 && Math.abs(dx * sin + dz * cos) <= size[2] / 2;
+    });
+  }
+
+  /** One pass: moves an eye position sideways, out of each wall and top in the data's order. */
   pushOut(position, radius = this.settings.radius, eye = this.settings.eye) {
     let last = -1;
     // Each push may move the player among other boxes, so look again after it.
@@ -323,15 +420,18 @@ export class ColliderWorld {
     return last >= 0;
   }
 
-  /**
-   * One whole frame: the move, the passes, the stuck test, and then ground and gravity.
-   * @param {Player} player Changed in place. Its position is the eye.
-   * @param {THREE.Vector3} velocity Sideways, in units a second. Y is ignored.
-   * @param {number} dt Seconds. Keep it fixed to get the same results as the preview.
-   * @param {boolean} [jump] Takes off if the player is on the ground.
-   * @returns {Player}
-   */
+  /** One whole frame: the move, the passes, the stuck test, and then ground and gravity. */
   move(player, velocity, dt, jump = false) {
+    const { split, rate, radius } = this.settings;
+    if (!split) return this._frame(player, velocity, dt, jump);
+    // No part is longer than a frame, or moves farther than a radius.
+    const longest = Math.min(1 / rate, radius / Math.hypot(velocity.x, velocity.z));
+    const parts = Math.max(Math.ceil(dt / longest - TIE), 1);
+    for (let n = 0; n < Math.min(parts, MOST_PARTS); n++) this._frame(player, velocity, dt / parts, jump && !n);
+    return player;
+  }
+
+  _frame(player, velocity, dt, jump) {
     const { position } = player;
     const { eye, passes, stuck, gravity, snap, rayDrop, terrain } = this.settings;
     const { x, y, z } = position;
@@ -351,10 +451,7 @@ export class ColliderWorld {
     return player;
   }
 
-  /**
-   * How deep an eye position is in the box that it is deepest in.
-   * @param {THREE.Vector3} position
-   */
+  /** How deep an eye position is in the box that it is deepest in. */
   penetration(position, radius = this.settings.radius, eye = this.settings.eye) {
     let deepest = 0;
     for (let at = -1; (at = this._nextContact(position, radius, eye, at)) < Infinity; ) {
@@ -376,6 +473,10 @@ export class ColliderWorld {
         if (this._touches(index, position, radius, eye)) first = index;
       }
     }
+    for (let n = 0; n < this._movedPushers.length; n++) {
+      const index = this._movedPushers[n];
+      if (index > after && index < first && this._touches(index, position, radius, eye)) first = index;
+    }
     return first;
   }
 
@@ -385,7 +486,7 @@ export class ColliderWorld {
     const knee = position.y - eye + this.settings.step;
     const bottom = boxes[at + 1] - boxes[at + 4];
     const top = boxes[at + 1] + boxes[at + 4];
-    if (top < knee || bottom > position.y) return false;
+    if (top < knee || bottom > position.y || this._flags[index] & OFF) return false;
     if (this.settings.capsule) {
       const cap = Math.min(radius, (position.y - knee) / 2);
       const beyond = Math.max(knee + cap - top, bottom - (position.y - cap), 0);
@@ -413,15 +514,13 @@ export class ColliderWorld {
     return true;
   }
 
-  /**
-   * The boxes' edges, coloured by kind. Nothing is drawn unless you add this to a scene.
-   * @returns {THREE.LineSegments}
-   */
+  /** The edges of the boxes as they are now, coloured by kind, for you to add to a scene. */
   wireframe() {
     const points = [];
     const colors = [];
     const ends = [...new THREE.EdgesGeometry(new THREE.BoxGeometry(2, 2, 2)).attributes.position.array];
     this._kinds.forEach((kind, index) => {
+      if (this._flags[index] & OFF) return;
       const [x, y, z, hx, hy, hz, cos, sin] = this._boxes.subarray(index * STRIDE);
       const { r, g, b } = new THREE.Color(Number(COLORS[kind]) || COLORS.floor);
       for (let n = 0; n < ends.length; n += 3) {
@@ -436,32 +535,9 @@ export class ColliderWorld {
     return new THREE.LineSegments(geometry, new THREE.LineBasicMaterial({ vertexColors: true }));
   }
 
-  /**
-   * A piece's boxes under a matrix. Join such lists into the data for one world.
-   * @param {Entry[]} data
-   * @param {THREE.Matrix4} matrix It may mirror and scale, as long as the boxes stay upright.
-   * @returns {Entry[]}
-   */
+  /** A piece's boxes under a matrix. Join such lists into the data for one world. */
   static place(data, matrix) {
     validate(data);
-    return data.map((entry, index) => {
-      const own = new THREE.Matrix4().makeRotationY(entry.rotY ?? 0);
-      own.scale(new THREE.Vector3(...entry.size)).premultiply(matrix);
-      // Not extractBasis, which gives a unit cube's axes for a flat matrix.
-      const [x, y, z] = [0, 1, 2].map((column) => new THREE.Vector3().setFromMatrixColumn(own, column));
-      // After a quarter turn about X or Z, another of the box's axes is the upright one.
-      const up = [y, x, z].find((edge) => Math.hypot(edge.x, edge.z) < 1e-5 * edge.length());
-      const [along, across] = [x, y, z].filter((edge) => edge !== up);
-      const square = (a, b) => Math.abs(a.dot(b)) < 1e-5 * a.length() * b.length();
-      if (!up || !square(along, across) || !square(along, up) || !square(across, up)) {
-        throw new RangeError(`colliders: entry ${index}: the matrix tilts, shears or flattens it`);
-      }
-      return {
-        ...entry,
-        center: new THREE.Vector3(...entry.center).applyMatrix4(matrix).toArray(),
-        size: [along.length(), up.length(), across.length()],
-        rotY: Math.atan2(-along.z, along.x),
-      };
-    });
+    return data.map((entry, index) => placed(entry, index, matrix));
   }
 }

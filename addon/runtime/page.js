@@ -12,16 +12,12 @@ const EFFECT_SECONDS = 0.7;
 const element = (id) => document.getElementById(id);
 const bytes = (base64) => Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0)).buffer;
 
-/** The height of the plane or the terrain under a point. */
-function groundOf({ plane, terrain }) {
+/** The height of the terrain under a point. */
+function groundOf({ terrain }) {
   const points = new THREE.BufferAttribute(new Float32Array(bytes(terrain)), 3);
   const tree = points.count && new MeshBVH(new THREE.BufferGeometry().setAttribute('position', points));
   const ray = new THREE.Ray(new THREE.Vector3(), UP.clone().negate());
-  return (origin) => {
-    ray.origin.copy(origin);
-    const hit = tree && tree.raycastFirst(ray, THREE.DoubleSide);
-    return Math.max(hit ? hit.point.y : -Infinity, plane !== null && origin.y >= plane ? plane : -Infinity);
-  };
+  return (origin) => (tree ? tree.raycastFirst(ray.set(origin, ray.direction), THREE.DoubleSide)?.point.y : null);
 }
 
 function boxMesh({ center, size, rotY }, color) {
@@ -104,7 +100,7 @@ class Playtest {
   constructor(level, scene) {
     const { avatar } = level;
     Object.assign(this, { level, scene, avatar, held: new Set(), owed: 0, lastShot: null });
-    this.world = new ColliderWorld(level.colliders, { ...avatar, terrain: groundOf(level) });
+    this.world = ColliderWorld.fromLevel(level.colliders, level.levelFile, { terrain: groundOf(level) });
     this.effects = new Effects(scene, avatar.radius);
     this.targets = level.targets.map((part) => Object.assign(boxMesh(part, 0xe8e8e8), { name: part.name }));
     this.wireframe = this.world.wireframe();
@@ -227,6 +223,7 @@ class Playtest {
 }
 
 export async function start(level) {
+  Object.assign(level, { avatar: level.levelFile.avatar, plane: level.levelFile.groundPlane });
   const playtest = new Playtest(level, await buildScene(level));
   playtest.renderer.setAnimationLoop((time) => playtest.draw(time));
   element('notice').textContent = ['Click to play', ...level.notes].join('\n');

@@ -5,7 +5,6 @@ import html
 import json
 import posixpath
 import re
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ import numpy as np
 
 from ..core.errors import BadInput
 from ..core.kinds import Kind
+from ..core.level_file import LevelFile
 from ..core.writer import level_text
 from ..simulation.play import Play
 from . import source
@@ -90,9 +90,7 @@ def page_text(title: str, play: Play, model: bytes | None, three: Path | None) -
         ],
         "spawn": {"eye": play.state.eye, "yaw": play.yaw},
         "lowest": play.lowest,
-        "avatar": asdict(avatar)
-        | {"capsule": avatar.body == "CAPSULE", "rayDrop": avatar.ray_drop},
-        "plane": world.ground.plane,
+        "levelFile": LevelFile(avatar, world.ground.plane, [], world.triggers).to_json(),
         "terrain": _base64(world.ground.terrain.astype("<f4").tobytes()),
         "model": model and _base64(model),
         "notes": ["This page uses the game's round body, not the Box avatar"]

@@ -13,7 +13,8 @@ from ..core.triangles import NO_TRIANGLES, bounds
 from ..fitting.config import NEARBY
 from ..fitting.pipeline import Fit, Piece, auto_fit
 from ..fitting.single import one_box
-from . import cache, colliders, freshness, generated, pieces, records
+from ..fitting.surfaces import surfaces_of
+from . import cache, colliders, freshness, generated, labels, pieces, records
 from .journal import assign
 from .properties import DETAILS, avatar_of, config_of, plane_of
 from .table import world_matrix
@@ -73,7 +74,13 @@ def refit(
     if automatic:
         config = config_of(scene)
         given = [
-            Piece(obj.name, soups[obj], pieces.yaw_of(obj), DETAILS[detail or obj.bunker_detail])
+            Piece(
+                obj.name,
+                soups[obj],
+                pieces.yaw_of(obj),
+                DETAILS[detail or obj.bunker_detail],
+                not labels.inherited(obj, "group"),
+            )
             for obj in automatic
         ]
         others = _surroundings(view_layer, {p: soups[p] for p in automatic})
@@ -81,7 +88,11 @@ def refit(
         fitted |= zip(automatic, fit.boxes)
         in_level = {piece for piece, is_large in zip(automatic, fit.is_patchwork) if is_large}
     fitted = {piece: fitted[piece] for piece in order}
-    made = yield from within(generated.replace(scene, fitted, set(automatic)), 0.9, 1)
+    painted = pieces.by_material(
+        view_layer, [p for p in order if freshness.takes_surfaces(scene, p)]
+    )
+    surfaces = {piece: surfaces_of(fitted[piece], parts) for piece, parts in painted.items()}
+    made = yield from within(generated.replace(scene, fitted, set(automatic), surfaces), 0.9, 1)
     if any(not obj.visible_get(view_layer=view_layer) for own in made.values() for obj in own):
         cache.clear()  # Blender does not report edits to hidden objects
     for piece in order:
@@ -104,15 +115,13 @@ def remember(
     with_neighbours: set[Any],
 ) -> dict[int, list[float]] | None:
     """Records that these pieces, with that many boxes and those options, are up to date."""
-    scene, risers = view_layer.id_data, _risers(view_layer) if with_neighbours else {}
-    settings = {}
+    risers = _risers(view_layer) if with_neighbours else {}
+    settings = freshness.Settings(view_layer, list(fitted))
     for piece in [piece for piece in fitted if piece in shapes and not piece.library]:
-        if (key := (piece.bunker_fit, piece.bunker_detail)) not in settings:
-            settings[key] = freshness.settings_of(scene, piece)
         steps = risers.get(piece.session_uid, []) if piece in with_neighbours else None
         count, way = fitted[piece]
         record = records.Record(
-            shapes[piece], world_matrix(piece), count, settings[key], way, steps
+            shapes[piece], world_matrix(piece), count, settings.of(piece), way, steps
         )
         records.store(piece, record)
     return risers if with_neighbours else None

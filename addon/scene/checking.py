@@ -55,7 +55,7 @@ class Report:
 
     def path_of(self, walk: Walk) -> np.ndarray:
         if walk not in self._paths:
-            self._paths[walk] = walk.path(self.world.mover)
+            self._paths[walk] = walk.path(self.world.opened(walk.opened).mover)
         return self._paths[walk]
 
 
@@ -200,7 +200,9 @@ def unaccepted(scene: Any, findings: list[Finding], level: Level) -> list[Findin
 
 def has_changed(view_layer: Any, level: Level, now: Level) -> bool:
     def compare() -> bool:
-        return len(level) != len(now) or bool(len(now.changed_from(level)))
+        if len(level) != len(now) or len(now.changed_from(level)):
+            return True
+        return bool((level.extras != now.extras).any())
 
     return cache.memo(view_layer, ("changed", id(level)), compare, level, now)
 

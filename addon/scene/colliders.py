@@ -10,6 +10,7 @@ from mathutils import Matrix
 
 from ..core import axes
 from ..core.errors import BadInput
+from ..core.extras import unlabelled
 from ..core.jobs import Job, finish
 from ..core.kinds import Kind
 from ..core.level import CORNERS, EDGES, Box, Level
@@ -70,7 +71,7 @@ def _new(level: Level, rows: slice, template: Any) -> Iterator[Any]:
         obj.location, obj.rotation_euler, obj.scale = location, (0, 0, yaw), scale
         obj.bunker_kind = Kind(level.kinds[row]).name
         if level.extras[row]:
-            obj.bunker_extra = level.extras[row]
+            obj.bunker_extra, obj.bunker_group, obj.bunker_surface = unlabelled(level.extras[row])
         obj.hide_render, obj.display_type = True, "WIRE"
         yield obj
 
@@ -193,7 +194,9 @@ def reset(obj: Any, box: Box, name: str = "") -> None:
     _begin_reshaping(obj)
     obj.rotation_mode, obj.rotation_euler = "XYZ", (0, 0, box.yaw)
     obj.location, obj.scale = axes.to_blender(box.center), axes.swap_size(box.size)
-    assign(obj, bunker_kind=Kind(box.kind).name, bunker_enabled=True, bunker_extra="")
+    assign(
+        obj, bunker_kind=Kind(box.kind).name, bunker_enabled=True, bunker_extra="", bunker_group=""
+    )
     assign(obj, name=name or obj.name)
 
 

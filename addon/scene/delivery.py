@@ -9,15 +9,18 @@ import bpy
 import numpy as np
 
 from ..core import axes, files
+from ..core.avatar import Marker
 from ..core.errors import BadInput
+from ..core.extras import in_instance, labelled
 from ..core.jobs import Job, within
 from ..core.jsontext import Warn
+from ..core.kinds import Kind
 from ..core.level import Level
 from ..core.upright import stand
 from ..core.writer import level_text
 from ..runtime.page import page_text
 from ..simulation.play import Play
-from ..simulation.world import Marker, World
+from ..simulation.world import World
 from . import backups, generated, glb_export, markers, pieces, records
 from .helpers import without_helpers
 from .refusals import raise_any
@@ -61,6 +64,13 @@ def _in_own_frame(level: Level, world: np.ndarray) -> tuple[Level, np.ndarray]:
     ).rounded(), frame
 
 
+def _as_in_kit(level: Level, piece: Any) -> Level:
+    """Without this one instance's name in its groups."""
+    groups = [group.removeprefix(in_instance("", [piece.name])) for group in level.groups]
+    extras = [labelled(extra, group, "") for extra, group in zip(level.extras, groups)]
+    return replace(level, extras=np.array(extras, object))
+
+
 def _is_alike(level: Level, other: Level) -> bool:
     """Whether they hold the same boxes, in any order."""
     if len(level) != len(other):
@@ -81,7 +91,8 @@ def write_pieces(view_layer: Any, folder: Path, warn: Warn) -> Job[int]:
     raise_any(snapshot.refusals)
     table, rows = snapshot.table, defaultdict(list)
     for row, (source, root) in enumerate(zip(snapshot.sources.tolist(), snapshot.roots.tolist())):
-        if (owner := root if root != source else table.parents[source]) >= 0:
+        owner = root if root != source else table.parents[source]
+        if owner >= 0 and table.kinds[source] != Kind.TRIGGER:
             rows[table.objects[owner]].append(row)
     if not rows:
         raise BadInput("No collider belongs to a piece. Fit some, or parent them to their models")
@@ -93,7 +104,7 @@ def write_pieces(view_layer: Any, folder: Path, warn: Warn) -> Job[int]:
     stems: set[str] = set()
     for number, piece in enumerate(sorted(rows, key=lambda obj: obj.name)):
         shape = piece if piece.modifiers else piece.instance_collection or piece.data or piece
-        own = snapshot.level.take(np.array(rows[piece]))
+        own = _as_in_kit(snapshot.level.take(np.array(rows[piece])), piece)
         level, frame = _in_own_frame(own, table.worlds[table.rows[piece.session_uid]])
         start, end = number / len(rows), (number + 1) / len(rows)
         yield start

@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..core.extras import copy_name
 from ..core.level import MAX_BOXES
 from ..core.upright import Fault, cube_matrices
 from . import stage
@@ -111,7 +112,7 @@ class Evaluation:
         for group in self._groups.all if scattered else ():
             group.scattered = [box for row in group.members for box in scattered.get(row, ())]
 
-    def _scatter(self, depsgraph: Any) -> dict[int, list[tuple[int, int, np.ndarray]]]:
+    def _scatter(self, depsgraph: Any) -> dict[int, list[tuple[int, int, np.ndarray, str]]]:
         table = self._table
         emitters = {table.objects[row].session_uid: row for row in self.emitters}
         by_mesh = defaultdict(list)
@@ -144,8 +145,9 @@ class Evaluation:
             if table.facts[row].enabled:
                 if table.facts[row].modified and _is_reshaped(table.objects[row], depsgraph):
                     table.faults[row] = Fault.MODIFIED
-                key = path_of(instance)[:-1], table.facts[row].order, table.facts[row].name
-                found[emitter].append((key, (row, emitter, matrix)))
+                path = path_of(instance)
+                key = path[:-1], table.facts[row].order, table.facts[row].name
+                found[emitter].append((key, (row, emitter, matrix, copy_name(path))))
                 if (total := total + 1) > MAX_BOXES:
                     raise TooMany(emitter, f"{MAX_BOXES:,} boxes")
         return {

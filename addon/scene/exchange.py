@@ -1,4 +1,4 @@
-"""Exporting a scene to colliders.json, and importing one."""
+"""Exporting a scene to colliders.json, with the files that go beside it."""
 
 import os
 from contextlib import suppress
@@ -8,23 +8,20 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..core import files
+from ..core import files, level_file
 from ..core.errors import BadInput
-from ..core.jobs import Job, within
+from ..core.jobs import Job
 from ..core.jsontext import Warn
+from ..core.kinds import Kind
 from ..core.level import Level
-from ..core.reader import read_level
 from ..core.writer import level_text
-from . import backups, colliders, freshness, glb_export, paths
+from . import backups, freshness, glb_export, markers, paths
 from .refusals import raise_any
-from .snapshot import collect
-
-_PRECISE_WITHIN = 32_768  # beyond this, Blender's positions are coarser than 0.001
+from .snapshot import Snapshot, collect
 
 
-def level_of(view_layer: Any, warn: Warn, selected_only: bool = False) -> Level:
-    """What the file will hold, read afresh. Raises if any of it is refused."""
-    snapshot = collect(view_layer)
+def level_of(view_layer: Any, snapshot: Snapshot, warn: Warn, selected_only: bool = False) -> Level:
+    """What the file will hold. Raises if any of it is refused."""
     if stale := freshness.find(view_layer, snapshot):
         warn(freshness.summary(stale))
     if not selected_only:
@@ -51,8 +48,14 @@ def export(
     is_named: bool = True,
 ) -> Job[int]:
     """Unless the user `is_named` the file, one that is there is kept as a backup."""
-    level = level_of(view_layer, warn, selected_only)
+    scene, snapshot = view_layer.id_data, collect(view_layer)
+    level = level_of(view_layer, snapshot, warn, selected_only)
     contents = {path: files.utf8(level_text(level))}
+    if scene.bunker.export_level and not selected_only:
+        text = markers.level_file_of(scene, snapshot).text()
+        contents[level_file.beside(path)] = files.utf8(text)
+    elif not selected_only and Kind.TRIGGER in snapshot.level.kinds:
+        warn("The triggers were left out. Turn on Export > More > Level File")
     if with_model:
         contents[path.with_name(f"{path.stem}.glb")] = yield from glb_export.of_level(view_layer)
     backups.write(contents, warn, path if is_named else None)
@@ -81,19 +84,3 @@ def settle_owner(scene: Any, saving_as: str) -> None:
         settings.export_owner = owner_of(path, blend) if blend == saving_as else ""
     elif not settings.export_owner or path != paths.resolve(settings.export_path, blend):
         settings.export_owner = owner_of(path, blend)
-
-
-def import_file(scene: Any, path: Path) -> Job[tuple[list[Any], list[str]]]:
-    """The new colliders, in a collection of their own, and the warnings."""
-    level, warnings = read_level(path)
-    if not len(level):
-        raise BadInput(f"{path} is an empty list. Choose a file that holds boxes")
-    if np.abs(level.centers).max() > _PRECISE_WITHIN:
-        warnings.append(f"{path.name} has boxes so far out that Blender moves them by over 0.001")
-    made = yield from within(colliders.create_unlinked(level), 0.1, 1)
-    collection = bpy.data.collections.new(path.stem)
-    for obj, order in zip(made, colliders.take_orders(scene, len(made))):
-        obj.bunker_order = order
-        collection.objects.link(obj)
-    scene.collection.children.link(collection)
-    return made, warnings

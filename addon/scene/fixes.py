@@ -1,7 +1,10 @@
 """Applying a finding's fix to the objects that it is about."""
 
 import math
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from ..checks.finding import Finding, Fix
 from ..core.errors import BadInput
@@ -87,7 +90,9 @@ def _edit(
 ) -> None:
     every = [obj for own in objects.values() for obj in own]
     is_joint = fix.leader is not None and not report.fixed.isdisjoint(objects)
-    can_weld = len({(obj.bunker_kind, obj.bunker_extra) for obj in every}) == 1
+    level, rows = report.level, list(objects)
+    is_alike = len(set(level.extras[rows])) == 1
+    can_weld = is_alike and len(set(level.kinds[rows])) == 1 and not level.groups[rows].any()
     can_weld &= scene.bunker.fit_join and not any(obj.library for obj in every)
     if is_joint and can_weld and not all(obj.bunker_join for obj in every):
         # Instances' boxes cannot be merged one by one, but the weld joins them wherever they meet.
@@ -98,14 +103,14 @@ def _edit(
         row for row, box in fix.changes.items() if box and box.kind != report.level.kinds[row]
     }
     colliders.require_local(obj for row in retagged for obj in objects[row])
-    patches: list[tuple[Box, Any]] = []
+    patches: list[tuple[Box, str]] = []  # each with its extra fields
     gone: list[Any] = []
     for row, box in fix.changes.items():
         if box and row in retagged:
             for obj in objects[row]:
                 assign(obj, bunker_kind=box.kind.name)
         elif row in report.fixed:  # so a new box covers for it
-            patches += [(box, objects[row][0])] if box and not fix.leader else []
+            patches += [(box, level.extras[row])] if box and not fix.leader else []
         elif box:
             colliders.place(objects[row][0], box)
         else:
@@ -113,19 +118,18 @@ def _edit(
     first = min((facts.order for facts in snapshot.table.facts if facts.kind), default=0) - 1
     if fix.leader:
         # Only boxes with the same extra fields can become one. The first does, so its name lasts.
-        gone = [obj for obj in gone if len({other.bunker_extra for other in every}) == 1]
+        gone = gone if is_alike else []
         if gone:
             heir, *gone = sorted(gone, key=lambda obj: obj.bunker_order)
             colliders.place(heir, fix.leader)
             assign(heir, bunker_order=first)
         else:
-            patches.insert(0, (fix.leader, None))
+            patches.insert(0, (fix.leader, level.extras[rows[0]] if is_alike else ""))
     own = [objects[row][0] for row in objects if row not in report.fixed]
     home = colliders.beside(scene, own[0]) if own else [scene.collection]
-    for box, source in patches:
-        [made] = colliders.create(scene, Level.of([box], [f"{Kind(box.kind).label} Joint"]), home)
-        if source:
-            assign(made, bunker_extra=source.bunker_extra)
-        else:
-            assign(made, bunker_order=first)
+    for box, extra in patches:
+        patch = Level.of([box], [f"{Kind(box.kind).label} Joint"])
+        [made] = colliders.create(scene, replace(patch, extras=np.array([extra], object)), home)
+        if box is fix.leader:
+            made.bunker_order = first
     colliders.remove([obj for obj in gone if asked or obj.bunker_stamp])

@@ -10,12 +10,12 @@ import numpy as np
 from ..core.avatar import Avatar, Point
 from ..core.axes import to_game
 from ..core.grid import touching
-from ..core.kinds import CARRIES
+from ..core.kinds import CARRIES, Kind
 from ..core.level import Level
 from ..core.weld import separations
 from ..core.witness import point_of
 from ..simulation.survey import HIGHEST_RISER
-from . import generated, pieces, records
+from . import generated, labels, pieces, records
 from .helpers import without_helpers
 from .properties import avatar_of, config_of
 from .snapshot import Snapshot
@@ -46,13 +46,29 @@ class Stale(NamedTuple):
         return f'"{self.name}" {REASONS[self.reason]}{edited}'
 
 
-def settings_of(scene: Any, piece: Any) -> list[Any]:
-    """All that a piece's fit depends on, besides its shape."""
-    config, avatar = config_of(scene), avatar_of(scene)
-    limits = config.tolerance, config.max_boxes, config.thickness, config.opening
-    sizes = [avatar.radius, avatar.eye, avatar.step]
-    more = [piece.bunker_detail, *limits] if piece.bunker_fit == "AUTO" else []
-    return [piece.bunker_fit, *sizes, *more]
+def takes_surfaces(scene: Any, piece: Any) -> bool:
+    """From its materials. A surface that the designer gave the piece comes first."""
+    return scene.bunker.fit_surfaces and not labels.inherited(piece, "surface")
+
+
+class Settings:
+    """All that these pieces' fits depend on, besides their shapes."""
+
+    def __init__(self, view_layer: Any, among: list[Any]) -> None:
+        scene = view_layer.id_data
+        config, avatar = config_of(scene), avatar_of(scene)
+        self._limits = config.tolerance, config.max_boxes, config.thickness, config.opening
+        self._sizes = avatar.radius, avatar.eye, avatar.step
+        painted = (
+            [p for p in among if takes_surfaces(scene, p)] if scene.bunker.fit_surfaces else []
+        )
+        self._materials = pieces.by_material(view_layer, painted)
+
+    def of(self, piece: Any) -> list[Any]:
+        more: list[Any] = [piece.bunker_detail, *self._limits] if piece.bunker_fit == "AUTO" else []
+        if materials := self._materials.get(piece):
+            more.append({name: len(soup) for name, soup in materials.items()})
+        return [piece.bunker_fit, *self._sizes, *more]
 
 
 def risers(snapshot: Snapshot, scene: Any) -> dict[int, list[float]]:
@@ -91,7 +107,8 @@ def find(view_layer: Any, snapshot: Snapshot) -> list[Stale]:
     kinds, parents = table.kinds.tolist(), table.parents.tolist()
     boxes = defaultdict(list)
     for row in local:
-        if kinds[row]:
+        # A trigger does not stand for its piece, unless it was made of a box that did.
+        if kinds[row] and (kinds[row] != Kind.TRIGGER or table.objects[row].bunker_stamp):
             boxes[parents[row]].append(table.objects[row])
     models = [row for row in local if not kinds[row]]
     fitted = {row: record for row in models if (record := records.record_of(table.objects[row]))}
@@ -99,7 +116,7 @@ def find(view_layer: Any, snapshot: Snapshot) -> list[Stale]:
     shapes = pieces.shapes(view_layer, [table.objects[row] for row in (*fitted, *bare)])
     steps, step = risers(snapshot, scene) if fitted else {}, scene.bunker.step
 
-    found, settings = [], {}
+    found, settings = [], Settings(view_layer, [table.objects[row] for row in fitted])
     for row in models:
         piece, record = table.objects[row], fitted.get(row)
         shape, reason = shapes.get(piece), ""
@@ -114,12 +131,10 @@ def find(view_layer: Any, snapshot: Snapshot) -> list[Stale]:
         elif not record.shape.is_same(shape):
             reason = "CHANGED"
         else:
-            if (key := (piece.bunker_fit, piece.bunker_detail)) not in settings:
-                settings[key] = settings_of(scene, piece)
             lifted = abs(shape.middle[2] - record.shape.middle[2]) > step
             if piece.bunker_fit == "HAND":
                 pass
-            elif record.settings != settings[key]:
+            elif record.settings != settings.of(piece):
                 reason = "SETTINGS"
             elif record.risers not in (None, steps.get(row, [])):
                 reason = "MOVED"

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import repeat
 from typing import Any
 
 import bpy
@@ -54,7 +55,9 @@ def sharing_with(pieces: list[Any], shared: dict[Any, list[Any]] | None = None) 
     return list(found)
 
 
-def replace(scene: Any, fitted: dict[Any, list[Box]], joins: set[Any]) -> Job[dict[Any, list[Any]]]:
+def replace(
+    scene: Any, fitted: dict[Any, list[Box]], joins: set[Any], surfaces: dict[Any, list[str]]
+) -> Job[dict[Any, list[Any]]]:
     """Gives each piece these boxes in place of its generated ones. Those of `joins` may be welded.
 
     An old collider becomes the new box that is nearest to it, so its name and order last. Nothing
@@ -87,7 +90,7 @@ def replace(scene: Any, fitted: dict[Any, list[Box]], joins: set[Any]) -> Job[di
     fresh = set(new)
     for piece, boxes in fitted.items():
         inverse = colliders.inverse_of(piece)
-        for obj, box in zip(heirs[piece], boxes):
+        for obj, box, surface in zip(heirs[piece], boxes, surfaces.get(piece) or repeat("")):
             if obj in fresh:
                 obj.parent = piece
             else:
@@ -96,7 +99,7 @@ def replace(scene: Any, fitted: dict[Any, list[Box]], joins: set[Any]) -> Job[di
                 )
             obj.matrix_parent_inverse = inverse
             assign(obj, bunker_join=piece in joins)
-            records.stamp(obj, box)
+            records.stamp(obj, box, surface)
     kept = {obj for own in heirs.values() for obj in own}
     colliders.remove([obj for own in (*old.values(), shared) for obj in own if obj not in kept])
     return heirs

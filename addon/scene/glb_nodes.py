@@ -1,8 +1,10 @@
 """The nodes of a .glb: objects with their names, parents and custom properties."""
 
 import json
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import bpy
@@ -10,6 +12,7 @@ import numpy as np
 from mathutils import Matrix
 
 from ..core import axes
+from ..core.extras import LABELS, copy_name, in_instance
 from .colliders import is_collider
 from .instances import instances
 from .table import world_matrix
@@ -99,7 +102,7 @@ class Tree:
         local = np.nan_to_num(np.linalg.inv(outer) @ part.world, posinf=0, neginf=0)
         pose, matrix = _pose(local)
         node = {"name": part.source.name, **pose}
-        if extras := _custom_properties(part.source):
+        if extras := _custom_properties(part.source) | self._labels(*key, part.source):
             node["extras"] = extras
         if part.mesh:
             node["mesh"] = self._number(part.mesh, np.linalg.inv(matrix) @ local)
@@ -107,6 +110,29 @@ class Tree:
         self._placed[key] = len(self.nodes), outer @ matrix
         self.nodes.append(node)
         return self._placed[key]
+
+    def _labels(self, owner: Any, path: tuple[int, ...], source: Any) -> dict[str, str]:
+        """Its group and surface, as its boxes have them in colliders.json."""
+        places, host, start = [], owner, 0
+        while start < len(path):
+            places.append(host.name)
+            inner = self._parts.get((owner, path[: start + 1]))
+            if host.instance_type != "COLLECTION" or inner is None:
+                places[-1:] = [] if host == source else [host.name, copy_name(path[start:])]
+                break
+            host, start = inner.source, start + 1
+        group = source.bunker_group or self._groups_of_boxes.get(source, "")
+        group = group and in_instance(group, places[self._frame is not None :])
+        return {name: text for name, text in zip(LABELS, (group, source.bunker_surface)) if text}
+
+    @cached_property
+    def _groups_of_boxes(self) -> dict[Any, str]:
+        """For the pieces whose boxes were all given one group, in place of the piece."""
+        found: dict[Any, set[str]] = defaultdict(set)
+        objects: Any = bpy.data.objects
+        for obj in filter(is_collider, objects):
+            found[obj.parent] |= {obj.bunker_group} if obj.bunker_kind != "TRIGGER" else set()
+        return {piece: groups.pop() for piece, groups in found.items() if len(groups) == 1}
 
     def _number(self, mesh: Any, rest: np.ndarray) -> int:
         """What a node cannot hold goes into a copy of the mesh. The node keeps any mirroring."""

@@ -6,7 +6,9 @@ from typing import Any
 import bpy
 
 from ..core import axes
-from ..simulation.world import Ground, Marker, World
+from ..core.avatar import Marker
+from ..core.level_file import LevelFile
+from ..simulation.world import Ground, World
 from . import pieces
 from .properties import avatar_of, plane_of, typed
 from .snapshot import Snapshot
@@ -45,4 +47,8 @@ def world_of(view_layer: Any, snapshot: Snapshot) -> World:
     scene = view_layer.id_data
     terrain = [snapshot.table.objects[row] for row in snapshot.roles["GROUND"]]
     ground = Ground(plane_of(scene), pieces.joined(pieces.triangles(view_layer, terrain)))
-    return World(snapshot.shipped.level, avatar_of(scene), ground)
+    return World(snapshot.shipped.level, avatar_of(scene), ground, snapshot.triggers)
+
+
+def level_file_of(scene: Any, snapshot: Snapshot) -> LevelFile:
+    return LevelFile(avatar_of(scene), plane_of(scene), find(snapshot, "SPAWN"), snapshot.triggers)

@@ -1,5 +1,6 @@
 """The triangles of the user's models, as they look, in the game's axes."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -41,21 +42,54 @@ def _solid_instances(view_layer: Any, objects: list[Any]) -> Iterator[tuple[Any,
             yield owner, obj, matrix
 
 
+def _placed(matrix: np.ndarray, local: np.ndarray) -> np.ndarray:
+    facing = 1 if np.linalg.det(matrix) >= 0 else -1  # a mirror turns faces inside out
+    return axes.to_game(axes.transform(matrix, local[:, ::facing]))
+
+
+def _whole(parts: dict[Any, list[np.ndarray]]) -> dict[Any, np.ndarray]:
+    """Each list as one soup of real triangles. Those with none are left out."""
+    soups = {key: np.concatenate(own) for key, own in parts.items()}
+    soups = {
+        key: with_area(soup[np.isfinite(soup).all(axis=(1, 2))]) for key, soup in soups.items()
+    }
+    return {key: soup for key, soup in soups.items() if len(soup)}
+
+
+def _mesh_of(obj: Any) -> Any:
+    return obj.to_mesh() if obj.data.is_editmode else obj.data
+
+
 def triangles(view_layer: Any, objects: list[Any]) -> dict[Any, np.ndarray]:
     """Each object's triangles, with modifiers and instances. Objects with none are left out."""
     parts = defaultdict(list)
     meshes: dict[int, np.ndarray] = {}
     for owner, obj, matrix in _solid_instances(view_layer, objects):
-        key = obj.data.as_pointer()
-        if key not in meshes:
-            meshes[key] = _mesh_triangles(obj.to_mesh() if obj.data.is_editmode else obj.data)
-        facing = 1 if np.linalg.det(matrix) >= 0 else -1  # a mirror turns faces inside out
-        parts[owner].append(axes.to_game(axes.transform(matrix, meshes[key][:, ::facing])))
-    found = {obj: np.concatenate(parts[obj]) for obj in objects if obj in parts}
-    found = {
-        obj: with_area(soup[np.isfinite(soup).all(axis=(1, 2))]) for obj, soup in found.items()
-    }
-    return {obj: soup for obj, soup in found.items() if len(soup)}
+        if (key := obj.data.as_pointer()) not in meshes:
+            meshes[key] = _mesh_triangles(_mesh_of(obj))
+        parts[owner].append(_placed(matrix, meshes[key]))
+    return _whole({obj: parts[obj] for obj in objects if obj in parts})
+
+
+def by_material(view_layer: Any, objects: list[Any]) -> dict[Any, dict[str, np.ndarray]]:
+    """The triangles of those that have materials, by the material's name less any ".001"."""
+    families = groups(objects)
+    parts: dict[Any, dict[str, list[np.ndarray]]] = defaultdict(lambda: defaultdict(list))
+    every = [*objects, *(child for family in families.values() for child in family)]
+    for owner, obj, matrix in _solid_instances(view_layer, every):
+        mesh = _mesh_of(obj)
+        soup, slots = (
+            _placed(matrix, _mesh_triangles(mesh)),
+            np.empty(len(mesh.loop_triangles), np.int32),
+        )
+        mesh.loop_triangles.foreach_get("material_index", slots)
+        names = [re.sub(r"\.\d{3}$", "", slot.name) for slot in obj.material_slots] or [""]
+        for number, name in enumerate(names):
+            parts[owner][name].append(soup[slots.clip(max=len(names) - 1) == number])
+    for group, family in families.items():
+        for name, own in [item for child in family for item in parts[child].items()]:
+            parts[group][name] += own
+    return {obj: _whole(parts[obj]) for obj in objects if any(parts[obj])}
 
 
 def shapes(view_layer: Any, objects: list[Any]) -> dict[Any, Shape]:
@@ -66,7 +100,7 @@ def shapes(view_layer: Any, objects: list[Any]) -> dict[Any, Shape]:
     every = [*objects, *(child for family in families.values() for child in family)]
     for owner, obj, matrix in _solid_instances(view_layer, every):
         if (key := obj.data.as_pointer()) not in meshes:
-            mesh = obj.to_mesh() if obj.data.is_editmode else obj.data
+            mesh = _mesh_of(obj)
             points = np.empty(3 * len(mesh.vertices), np.float32)
             mesh.vertices.foreach_get("co", points)
             count = len(mesh.loops) - 2 * len(mesh.polygons)

@@ -22,8 +22,9 @@ class Group:
     offset: np.ndarray
     instancers: list[tuple[int, "Group"]] = field(default_factory=list)
     depth: int = 0
-    # Boxes that Geometry Nodes, particles or mesh instancing place: (collider, emitter, matrix)
-    scattered: list[tuple[int, int, np.ndarray]] = field(default_factory=list)
+    # Boxes that Geometry Nodes, particles or mesh instancing place: (collider, emitter, matrix,
+    # the name of that copy)
+    scattered: list[tuple[int, int, np.ndarray, str]] = field(default_factory=list)
     count: int = 0
 
 
@@ -93,12 +94,14 @@ class Placement:
         self.matrices = np.tile(np.eye(4), (len(frames), 1, 1))
 
         scattered: list[np.ndarray] = []
+        self._copy_names: list[str] = []
         columns = {}
         for group in groups.all:
             rows = [(row, row, -1) for row in group.colliders]
-            for collider, emitter, matrix in group.scattered:
+            for collider, emitter, matrix, name in group.scattered:
                 rows.append((collider, emitter, len(scattered)))
                 scattered.append(matrix)
+                self._copy_names.append(name)
             columns[group] = np.array(rows, np.int64).reshape(-1, 3)
         self._scattered = np.array(scattered).reshape(-1, 4, 4)
         # The collider, the object that puts it in its group, and its place in _scattered.
@@ -109,6 +112,16 @@ class Placement:
         self.copies = np.where(
             self._slots < 0, self.frames, len(placed) + np.arange(len(self.frames))
         )
+
+    def chain(self, table: Table, box: int) -> list[tuple[int, str]]:
+        """The instancers that bring a box there, innermost first, each with that copy's name."""
+        found, frame, owner = [], self.frames[box], self.owners[box]
+        if (slot := self._slots[box]) >= 0:
+            found.append((owner, f"{table.facts[owner].name}/{self._copy_names[slot]}"))
+        while frame:
+            found.append((self.instancers[frame], table.facts[self.instancers[frame]].name))
+            frame = self._outers[frame]
+        return found
 
     def update(self, table: Table, moved: np.ndarray) -> np.ndarray:
         """Follow the moved Table rows, and return the boxes that they affect."""

@@ -15,11 +15,12 @@ from bpy.props import (
 )
 
 from ..core.avatar import GAME, PRESETS, Avatar
+from ..core.extras import label_of
 from ..core.kinds import DESCRIPTIONS, Kind
 from ..core.level import MAX_BOXES
 from ..fitting.config import Config
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 KIND_ITEMS = [(kind.name, kind.label, DESCRIPTIONS[kind], int(kind)) for kind in Kind]
 MARKER_ITEMS = [
@@ -105,6 +106,18 @@ class BunkerSettings(bpy.types.PropertyGroup):
         subtype="DIR_PATH",
     )
     export_on_save: _switch("Export on Save", "Export all colliders each time the .blend is saved")
+    export_level: _switch(
+        "Level File",
+        "Also write NAME.level.json, with the avatar, the ground plane, spawns and triggers",
+    )
+    color_by: EnumProperty(
+        name="Colour By",
+        description="What the overlay's colours tell",
+        items=[
+            ("KIND", "Kind", "What each box does to bullets and players", 0),
+            ("SURFACE", "Surface", "What each box is made of", 1),
+        ],
+    )
     show_overlay: _switch("Overlay", "Draw the colliders as translucent boxes", True)
     xray: _switch("X-Ray", "Draw the colliders through the models")
     opacity: _amount("Opacity", "How solid the boxes look", 0.22, max=1.0, subtype="FACTOR")
@@ -135,6 +148,10 @@ class BunkerSettings(bpy.types.PropertyGroup):
         "In the preview and the export, merge the flush boxes of neighbouring fitted pieces, and "
         "overlap those that touch",
         True,
+    )
+    fit_surfaces: _switch(
+        "Surfaces from Materials",
+        "Auto-Fit gives each box the name of the material that it covers most of, as its surface",
     )
     auto_refit: _switch(
         "Auto Refit", "Refit what has changed before Preview, Check Level and Export"
@@ -187,7 +204,7 @@ class BunkerSettings(bpy.types.PropertyGroup):
         min=1,
         max=1000,
     )
-    use_plane: _switch("Ground Plane", "Stand on an endless plane. It is not exported", True)
+    use_plane: _switch("Ground Plane", "Stand on an endless plane. It goes in the level file", True)
     plane: _amount("Height", "The ground plane's height", 0.0, -1e6)
     burst_count: IntProperty(
         name="Burst Shots", description="Shots in a burst", default=24, min=1, max=1000
@@ -221,6 +238,15 @@ def _changed(obj: Any, _context: Any) -> None:
     obj.update_tag(refresh={"OBJECT"})  # so that the overlay hears of changes made by scripts
 
 
+def _in_use(name: str) -> Any:
+    def values(_obj: Any, _context: Any, _typed: str) -> list[str]:
+        data: Any = bpy.data
+        kept = (label_of(obj.bunker_extra, name.removeprefix("bunker_")) for obj in data.objects)
+        return sorted({*(getattr(obj, name) for obj in data.objects), *kept} - {""})
+
+    return values
+
+
 def _object_properties() -> dict[str, Any]:
     """Plain properties, not a group: reading a group would add data to the user's models."""
     quiet: Any = {"options": set(), "override": {"LIBRARY_OVERRIDABLE"}}
@@ -249,6 +275,19 @@ def _object_properties() -> dict[str, Any]:
         ),
         "bunker_extra": StringProperty(
             name="Extra Fields", description="More fields for the file, as a JSON object", **shared
+        ),
+        "bunker_group": StringProperty(
+            name="Group",
+            description="Names a door or another thing that the game opens or moves as one. "
+            "A piece's boxes inherit it",
+            search=_in_use("bunker_group"),
+            **shared,
+        ),
+        "bunker_surface": StringProperty(
+            name="Surface",
+            description="What it is made of, for footsteps and impacts. A piece's boxes inherit it",
+            search=_in_use("bunker_surface"),
+            **shared,
         ),
         "bunker_aim": PointerProperty(
             name="Aim At",

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..core import axes
+from ..core.extras import label_of
 from ..core.kinds import Kind
 from ..core.level import CORNERS, Box
 from . import colliders
@@ -121,10 +122,11 @@ def corners_of(obj: Any) -> np.ndarray:
     return axes.transform(cube[0], CORNERS) if cube else np.full((8, 3), np.nan)
 
 
-def stamp(obj: Any, box: Box) -> None:
+def stamp(obj: Any, box: Box, surface: str = "") -> None:
     """Marks it as generated, as that box."""
     cube = axes.box_matrix(box)[:3].round(6).tolist()
-    assign(obj, bunker_stamp=json.dumps({"kind": Kind(box.kind).name, "cube": cube}))
+    saved = {"kind": Kind(box.kind).name, "cube": cube} | ({"surface": surface} if surface else {})
+    assign(obj, bunker_stamp=json.dumps(saved), bunker_surface=surface)
 
 
 def stamped(obj: Any) -> tuple[str, np.ndarray]:
@@ -139,7 +141,9 @@ def stamped(obj: Any) -> tuple[str, np.ndarray]:
 
 
 def is_as_tagged(obj: Any) -> bool:
-    return stamped(obj)[0] == obj.bunker_kind and obj.bunker_enabled and not obj.bunker_extra
+    if stamped(obj)[0] != obj.bunker_kind or obj.bunker_extra or obj.bunker_group:
+        return False
+    return obj.bunker_enabled and obj.bunker_surface == label_of(obj.bunker_stamp, "surface")
 
 
 def same(a: np.ndarray, b: np.ndarray) -> bool:

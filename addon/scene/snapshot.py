@@ -1,14 +1,18 @@
 """The one place where a scene becomes a Level."""
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from ..core.extras import in_instance, label_of
+from ..core.kinds import Kind
 from ..core.level import Level, round_numbers
 from ..core.upright import Fault, Upright, stand
 from ..core.weld import Welded, weld
 from .evaluation import Evaluation, missing_data
+from .labels import extras_of
 from .placement import Groups, Placement, TooMany
 from .properties import FORMAT_VERSION, config_of
 from .refusals import Refusal, placed_badly, refusal
@@ -36,7 +40,7 @@ class Snapshot:
 
     For each row of the level, `sources` is its collider's Table row, and `roots` that of the
     object in the scene that brings it there: the collider itself, or an instancer. `shipped` is
-    that level as the game gets it.
+    that level as the game gets it: welded, and without the triggers.
     """
 
     def __init__(self, view_layer: Any, may_stage: bool = True) -> None:
@@ -45,7 +49,7 @@ class Snapshot:
         self._scene = view_layer.id_data
         self._shipped: tuple[Any, Welded] | None = None
         self.level = Level.of([])
-        self.sources = self.roots = self._copies = np.empty(0, np.int64)
+        self.sources = self.roots = self._placed = self._copies = np.empty(0, np.int64)
         self.members: list[int] = []
         self.roles: dict[str, list[int]] = defaultdict(list)  # the members, by bunker_role
         self.refusals: list[Refusal] = []
@@ -70,6 +74,7 @@ class Snapshot:
             self.roles[table.facts[row].role].append(row)
         self._general = self._general_refusals(view_layer.id_data)
         self._placement = Placement(self.groups)
+        self._extras = extras_of(table, self._placement)
         count = len(self._placement.sources)
         centers, sizes = np.zeros((2, count, 3))
         self._boxes = Upright(centers, sizes, np.zeros(count), np.zeros(count, np.int8))
@@ -89,18 +94,33 @@ class Snapshot:
         return self._shipped[1]
 
     def welded(self, rows: np.ndarray) -> Welded:
-        """Of these rows alone. Its members are rows of the level."""
+        """Of these rows alone, less the triggers. Its members are rows of the level."""
+        rows = rows[self.level.kinds[rows] != Kind.TRIGGER]
         config, table, sources = config_of(self._scene), self.table, self.sources[rows]
         level = self.level if len(rows) == len(self.level) else self.level.take(rows)
         joins = np.array([facts.joins for facts in table.facts], bool)[sources]
         if not config.join or not joins.any():
             return Welded(level, rows[:, None])
+        joins &= level.groups == ""  # a door is never welded to its frame
         # One owner for each piece, in each place that it is instanced at.
         pieces = np.where(table.parents[sources] < 0, sources, table.parents[sources])
         keys = self._copies[rows].astype(np.int64) * len(table.facts) + pieces
         owners = np.unique(keys, return_inverse=True)[1]
         found = weld(level, np.where(joins, owners, -1), config.least_opening)
         return Welded(found.level.rounded(), [rows[own] for own in found.members])
+
+    @property
+    def triggers(self) -> Level:
+        """Each is named as the game knows it: in an instance, after the instancers too."""
+        rows, placement = np.flatnonzero(self.level.kinds == Kind.TRIGGER), self._placement
+        names = []
+        for row in rows.tolist():
+            chain = placement.chain(self.table, self._placed[row]) if placement else []
+            own = (
+                label_of(self.level.extras[row], "name") or self.table.facts[self.sources[row]].name
+            )
+            names.append(in_instance(own, [name for _, name in reversed(chain)]))
+        return replace(self.level.take(rows), names=names)
 
     @property
     def is_static(self) -> bool:
@@ -159,10 +179,10 @@ class Snapshot:
             return
         good = np.flatnonzero(self._boxes.faults == Fault.NONE)
         self.sources, self.roots = placement.sources[good], placement.roots[good]
-        self._copies = placement.copies[good]
+        self._placed, self._copies = good, placement.copies[good]
         centers, sizes, yaws = (column.take(good, axis=0) for column in self._boxes[:3])
         names = _Names(table, self.sources, self.roots)
-        kinds, extras = table.kinds[self.sources], table.extras[self.sources]
+        kinds, extras = table.kinds[self.sources], self._extras[good]
         self.level = Level(centers, sizes, yaws, kinds, names, extras)
 
     def _uid(self, row: int) -> int:

@@ -6,10 +6,10 @@ import bmesh
 import bpy
 import numpy as np
 
+from ..core.extras import extra_fields
 from ..core.kinds import Kind
 from ..core.level import CORNERS
 from ..core.upright import Fault, cube_matrices
-from ..core.writer import extra_fields
 from . import stage
 
 _KINDS = {"NONE": 0} | {kind.name: int(kind) for kind in Kind}
@@ -30,6 +30,7 @@ class Facts(NamedTuple):
     instanced: Any  # a collection
     driven: bool  # its matrix takes more than parent and basis
     modified: bool
+    labels: tuple[str, str]  # its own group and surface
 
 
 def facts_of(obj: Any) -> Facts:
@@ -43,7 +44,8 @@ def facts_of(obj: Any) -> Facts:
         own = False, 0, "", False, obj.bunker_role
     parent = obj.parent
     instanced = obj.instance_collection if instancing == "COLLECTION" else None
-    return Facts(obj.name, kind, *own, parent, instanced, _is_driven(obj, parent), modified)
+    driven, labels = _is_driven(obj, parent), (obj.bunker_group, obj.bunker_surface)
+    return Facts(obj.name, kind, *own, parent, instanced, driven, modified, labels)
 
 
 def _is_driven(obj: Any, parent: Any) -> bool:

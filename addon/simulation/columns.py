@@ -11,6 +11,7 @@ _OFFSET = 0.37  # of a cell, so that no line runs along an edge at a round numbe
 _ROW = 1 << 26  # a column's key is x * _ROW + z, in cells
 _TILE = 16  # cells: how much open field is kept around what stands on it
 _FIELD = 300**2  # cells: a level triangle larger than this is open field
+_LAYERS = 3  # of open field that count as one: the plane, and both sides of a slab
 X, Z = _ROW, 1  # from a key to its neighbours
 
 
@@ -35,7 +36,8 @@ def columns(triangles: np.ndarray, cell: float, plane: float | None, most: int) 
         plan = (triangles[..., ::2] - origin) / cell + 2 * _TILE + _OFFSET
         around = _tiles_around(plan[~vast] if not vast.all() else plan.mean(axis=1)[:, None])
         tiled = len(around) * _TILE**2
-        if tiled * (plane is not None) + np.minimum(areas[vast] / cell**2, tiled).sum() < most:
+        crossings = tiled * (plane is not None) + np.minimum(areas[vast] / cell**2, tiled).sum()
+        if min(tiled, crossings) < most and crossings < _LAYERS * most:
             break
         cell *= 1.25
     chosen = np.flatnonzero(~vast & (shadows > 1e-6 * areas))

@@ -3,17 +3,19 @@
 import math
 from collections import deque
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.avatar import Point
-from ..core.kinds import STOPS_SHOTS
+from ..core.avatar import Marker, Point
+from ..core.kinds import EVERY_KIND, STOPS_SHOTS
 from ..core.level import turn
 from ..core.mover import Input
+from ..core.weld import FLUSH
 from ..core.witness import Walk, Witness
 from .rays import BoxRays
-from .world import Marker, Shot, World, dummies, shoot
+from .world import Shot, World, dummies, shoot
 
 _MOST_LAG = 1.0  # seconds to catch up on; a longer stall is skipped
 _PAUSE = 0.7  # seconds before a replay sets off
@@ -25,7 +27,9 @@ class Play:
         self, world: World, spawn: Marker, targets: list[Marker], witness: Witness | None = None
     ) -> None:
         """A witness is replayed at the start, and again at each respawn."""
-        self.world, self.spawn, self.witness = world, spawn, witness
+        self.world = self.shut = world  # as it is now, and with every group in its place
+        self.spawn, self.witness = spawn, witness
+        self.opened: frozenset[str] = frozenset()
         self.place_targets(targets)
         self.shots: list[Shot] = []
         self.trail: deque[Point] = deque(maxlen=900)
@@ -41,6 +45,8 @@ class Play:
         self.respawn()
 
     def respawn(self) -> None:
+        if isinstance(self.witness, Walk):
+            self._open(frozenset(self.witness.opened))
         self.state = self.world.mover.spawn(self.spawn.feet)
         self.yaw, self.pitch = self.spawn.yaw, 0.0
         self.trail.clear()
@@ -50,6 +56,34 @@ class Play:
             self._script, self._owed = self.witness.inputs(), -_PAUSE * self.world.avatar.rate
         elif self.witness:
             self.fire(self.witness.origin, self.witness.direction)
+
+    def _open(self, groups: frozenset[str]) -> None:
+        if groups != self.opened:
+            self.opened, self.world = groups, self.shut.opened(groups)
+
+    @cached_property
+    def _movables(self) -> BoxRays:
+        level = self.shut.level
+        return BoxRays(level.take(np.flatnonzero(level.groups != "")), EVERY_KIND)
+
+    def group_at(self, origin: ArrayLike, direction: ArrayLike) -> str:
+        """The first along a ray, open or shut, unless a wall is nearer."""
+        own, wall = (rays.cast(origin, direction) for rays in (self._movables, self.world.walls))
+        in_sight = own.rows[0] >= 0 and own.distances[0] <= wall.distances[0] + FLUSH
+        return self._movables.level.groups[own.rows[0]] if in_sight else ""
+
+    def use(self, origin: ArrayLike, direction: ArrayLike) -> str:
+        """Opens or shuts the group that is aimed at, and gives its name."""
+        if group := self.group_at(origin, direction):
+            self._open(self.opened ^ {group})
+        return group
+
+    @property
+    def underfoot(self) -> int:
+        """The row of the box that is stood on, or -1."""
+        x, y, z = self.feet
+        origin = x, y + self.world.avatar.sight, z
+        return self.world.row_under(origin) if self.state.grounded else -1
 
     def place_targets(self, targets: list[Marker]) -> None:
         self.markers = targets

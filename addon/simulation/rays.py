@@ -101,6 +101,10 @@ class MeshRays:
         """Which points have no triangle within a distance."""
         return self.clearances(points, distance) >= distance
 
+    def nearest_faces(self, points: np.ndarray) -> np.ndarray:
+        found = map(self.tree.find_nearest, _triples(points - self.middle))
+        return np.array(list(map(itemgetter(2), found)), np.int64)
+
     def nearest(self, points: np.ndarray) -> np.ndarray:
         """The nearest point of the mesh to each."""
         found = map(self.tree.find_nearest, _triples(points - self.middle))

@@ -1,26 +1,21 @@
 """A level ready to play in: shots, targets, ground and a player."""
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.avatar import GAME, Avatar, Point
+from ..core.avatar import GAME, Avatar, Marker, Point
 from ..core.kinds import CARRIES, STOPS_SHOTS
 from ..core.level import Box, Level
 from ..core.mover import Mover
 from .rays import BoxRays, MeshRays, unit
 
 DOWN = np.array([0.0, -1.0, 0.0])
-
-
-class Marker(NamedTuple):
-    name: str
-    feet: Point
-    yaw: float = 0.0  # at 0 it faces -Z, which is Blender's +Y
 
 
 class Shot(NamedTuple):
@@ -95,6 +90,19 @@ class World:
     level: Level
     avatar: Avatar = GAME
     ground: Ground = field(default_factory=Ground)
+    triggers: Level = field(default_factory=lambda: Level.of([]))
+
+    def opened(self, groups: Collection[str]) -> "World":
+        return replace(self, level=self.level.opened(groups)) if groups else self
+
+    def triggers_at(self, point: Point) -> list[str]:
+        inside = self.triggers.distances(slice(None), np.array(point)) == 0
+        return [self.triggers.names[row] for row in np.flatnonzero(inside)]
+
+    def row_under(self, origin: Point) -> int:
+        """The box that is the ground under a point, or -1."""
+        [row] = self.floors.cast(origin, DOWN).rows.tolist()
+        return row if row >= 0 and self.level.bounds[1][row, 1] >= self.height(origin) else -1
 
     @cached_property
     def walls(self) -> BoxRays:

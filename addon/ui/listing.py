@@ -58,7 +58,9 @@ def draw(layout: Any, context: Any) -> None:
     if (snapshot := cache.for_drawing(layer)) is None:
         return
     level = snapshot.level
-    counts = cache.memo(layer, "counts", lambda: np.bincount(level.kinds, minlength=6), level)
+    counts = cache.memo(
+        layer, "counts", lambda: np.bincount(level.kinds, minlength=max(Kind) + 1), level
+    )
     hidden = cache.memo(layer, "hidden", lambda: _hidden_kinds(snapshot))
     rows = [("ALL", "All", "OUTLINER", len(level), bool(hidden - {0}))]
     rows += [(k.name, k.label, KIND_ICONS[k], counts[k], k in hidden) for k in Kind]

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from ..core.extras import LABELS, label_of
 from ..core.kinds import DESCRIPTIONS, Kind
 from ..operators.exchange import save_errors
-from ..scene import cache, checking, colliders
+from ..scene import cache, checking, colliders, labels
 from ..scene.fields import can_edit
 from ..scene.properties import MESH_ROLE_ITEMS
 from . import listing, pieces
@@ -65,11 +66,8 @@ class BUNKER_PT_edit(Panel):
         layout: Any = self.layout
         obj = context.view_layer.objects.active
         tags = layout.column(align=True)
-        for kinds in ((Kind.WALL, Kind.FLOOR, Kind.STEP), (Kind.TOP, Kind.SOLID)):
-            row = tags.row(align=True)
-            for kind in kinds:
-                current = obj is not None and obj.bunker_kind == kind.name
-                row.operator("bunker.set_kind", text=kind.label, depress=current).kind = kind.name
+        _draw_kinds(tags, obj, Kind.WALL, Kind.FLOOR, Kind.STEP)
+        _draw_kinds(tags, obj, Kind.TOP, Kind.SOLID)
         row = layout.split(factor=0.48, align=True)
         row.operator("bunker.cut_opening")
         row = row.row(align=True)
@@ -89,6 +87,13 @@ class BUNKER_PT_edit(Panel):
                 pieces.draw_fit(layout, obj)
 
 
+def _draw_kinds(layout: Any, obj: Any, *kinds: Kind) -> None:
+    row = layout.row(align=True)
+    for kind in kinds:
+        current = obj is not None and obj.bunker_kind == kind.name
+        row.operator("bunker.set_kind", text=kind.label, depress=current).kind = kind.name
+
+
 def _draw_collider(layout: Any, context: Any, obj: Any) -> None:
     paragraph(layout, context, DESCRIPTIONS[Kind[obj.bunker_kind]] + ".")
     if obj.library:
@@ -100,8 +105,29 @@ def _draw_collider(layout: Any, context: Any, obj: Any) -> None:
         column.enabled = editable
         column.prop(obj, name)
     last.prop(obj, "bunker_enabled")
-    if obj.bunker_extra:
-        layout.prop(obj, "bunker_extra", text="Extra")
+
+
+class BUNKER_PT_gameplay(Folded):
+    bl_label = "Gameplay"
+    bl_parent_id = "BUNKER_PT_edit"
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        obj, settings = context.view_layer.objects.active, context.scene.bunker
+        _draw_kinds(layout, obj, Kind.FENCE, Kind.CLIP, Kind.TRIGGER)
+        if obj is None or obj.bunker_role not in ("NONE", "DECORATION"):
+            paragraph(layout, context, "Select a box or a piece to give it a group or a surface.")
+        else:
+            column = layout.column()
+            if obj.bunker_kind == "TRIGGER":
+                column.prop(obj, "name")
+            for label in LABELS if obj.bunker_kind != "TRIGGER" else ():
+                handed = label_of(obj.bunker_extra, label) or labels.inherited(obj, label)
+                column.prop(obj, f"bunker_{label}", placeholder=handed, translate=False)
+            if colliders.is_collider(obj):
+                column.prop(obj, "bunker_extra", text="Extra", placeholder='{"damage": 5}')
+        layout.prop(settings, "fit_surfaces")
+        layout.prop(settings, "color_by", text="Colour")
 
 
 class BUNKER_PT_kinds(Folded):
@@ -200,6 +226,7 @@ class BUNKER_PT_export_more(Folded):
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
+        layout.prop(context.scene.bunker, "export_level")
         column = layout.column(align=True)
         column.operator("bunker.export_json", text="Export Selected...").selected_only = True
         column.operator("bunker.export_pieces", text="Export Pieces...")
@@ -215,6 +242,7 @@ CLASSES = (
     BUNKER_PT_fit,
     BUNKER_PT_fit_more,
     BUNKER_PT_edit,
+    BUNKER_PT_gameplay,
     BUNKER_PT_kinds,
     BUNKER_PT_list,
     BUNKER_PT_test,

@@ -13,6 +13,9 @@ KIND_ICONS = {
     Kind.STEP: "IPO_CONSTANT",
     Kind.TOP: "AXIS_TOP",
     Kind.SOLID: "MESH_CUBE",
+    Kind.FENCE: "MOD_LATTICE",
+    Kind.CLIP: "GHOST_ENABLED",
+    Kind.TRIGGER: "LIGHTPROBE_VOLUME",
 }
 
 

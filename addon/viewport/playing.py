@@ -34,6 +34,10 @@ def draw_world(context: Any) -> None:
     color = draw.BAD if play.state.stuck else draw.GOOD
     with draw.translucent():
         draw.boxes(play.targets.level.corners(), figures.DUMMY, 0.6)
+    if play.opened:
+        with draw.translucent(through=True):
+            rows = play.world.level.kinds != play.shut.level.kinds
+            draw.boxes(play.shut.level.corners(rows), draw.GOOD, 0.25)
     figures.shots(play.shots, avatar.radius)
     if not (shown.first_person and context.region.as_pointer() == shown.region):
         with draw.translucent(through=True):
@@ -47,10 +51,14 @@ def draw_world(context: Any) -> None:
             draw.arrow(contact.point, push + unit(push) * avatar.radius, draw.WARN)
 
 
+def _quoted(names: list[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names[:3])
+
+
 def _lines(shown: Shown) -> list[tuple[str, draw.Color]]:
     play, state = shown.play, shown.play.state
     touched = dict.fromkeys(play.world.level.names[contact.row] for contact in state.contacts)
-    names = ", ".join(f'"{name}"' for name in list(touched)[:3])
+    names = _quoted(list(touched))
     origin = "the eye" if shown.from_eye or shown.first_person else "the viewpoint"
     lines: list[tuple[str, draw.Color]] = [
         (f"Preview: firing from {origin}. Esc leaves", draw.WHITE)
@@ -63,6 +71,12 @@ def _lines(shown: Shown) -> list[tuple[str, draw.Color]]:
         lines.append((f"Stuck at {names}" if names else "Stuck", draw.BAD))
     elif names:
         lines.append((f"Touching {names}", draw.WARN))
+    if play.opened:
+        lines.append((f"Open: {_quoted(sorted(play.opened))}. E shuts", draw.GOOD))
+    if (row := play.underfoot) >= 0 and (surface := play.world.level.surfaces[row]):
+        lines.append((f"Underfoot: {surface}", draw.WHITE))
+    if triggers := play.world.triggers_at(state.eye):
+        lines.append((f"In {_quoted(triggers)}", draw.WARN))
     if play.shots:
         outcome = play.shots[0].outcome if len(play.shots) == 1 else "miss"
         lines.append((describe(play.shots), figures.OUTCOME_COLORS[outcome]))

@@ -14,7 +14,7 @@ from addon.core.kinds import Kind
 from addon.core.level import TRIANGLES, Box, Level, turn
 from addon.simulation.world import World
 
-WALL, FLOOR, STEP, TOP, SOLID = Kind
+WALL, FLOOR, STEP, TOP, SOLID, *_ = Kind
 BASE = 1.0  # the floor's top
 
 

@@ -40,7 +40,7 @@ def random_level(rng):
     boxes = []
     for _ in range(rng.integers(1, 14)):
         low, size = rng.integers(0, 7, 3) * (1, rng.integers(2), 1), rng.integers(1, 9, 3)
-        yaw, kind = rng.choice([0, 0, np.pi / 2, rng.random()]), Kind(rng.choice(list(Kind)))
+        yaw, kind = rng.choice([0, 0, np.pi / 2, rng.random()]), Kind(rng.choice(list(Kind)[:-1]))
         stride = np.array([0, rng.choice([0.3, 1]), rng.integers(3)])
         for n in range(rng.choice([1, 1, 6])):
             shifted = low + stride * n + rng.choice([0, 0, 1e-4, 0.05])

@@ -4,14 +4,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from addon.core.avatar import GAME
+from addon.core.avatar import GAME, Marker
 from addon.core.kinds import Kind
 from addon.core.level import Box, Level
 from addon.core.mover import Input
 from addon.core.push import Walls
 from addon.core.reader import read_level
 from addon.simulation.play import Play
-from addon.simulation.world import Ground, Marker, World
+from addon.simulation.world import Ground, World
 from tests import reference
 
 span = Box.spanning

@@ -3,10 +3,12 @@ import { readFileSync } from 'node:fs';
 import * as THREE from 'three';
 import { ColliderWorld } from './colliders.js';
 
-const { level, settings, plane, shots = [], grounds = [], pushes = [], walks = [] } = JSON.parse(readFileSync(0, 'utf8'));
+const { level, levelFile, off = [], matrices = {}, settings, plane, shots = [], grounds = [], pushes = [], walks = [] } = JSON.parse(readFileSync(0, 'utf8'));
 const vector = (numbers) => new THREE.Vector3(...numbers);
 const terrain = (origin) => (origin.y >= plane ? plane : null);
-const world = new ColliderWorld(level, { ...settings, terrain });
+const world = levelFile ? ColliderWorld.fromLevel(level, levelFile) : new ColliderWorld(level, { ...settings, terrain });
+for (const group of off) world.setEnabled(group, false);
+for (const [group, numbers] of Object.entries(matrices)) world.setMatrix(group, new THREE.Matrix4().set(...numbers));
 
 function shot([origin, direction]) {
   const hit = world.raycast(vector(origin), vector(direction));
@@ -30,6 +32,8 @@ const answers = {
   revision: THREE.REVISION,
   shots: shots.map(shot),
   grounds: grounds.map((origin) => world.groundHeight(vector(origin))),
+  under: grounds.map((origin) => world.groundAt(vector(origin))?.index ?? null),
+  triggers: grounds.map((point) => world.triggersAt(vector(point)).map(({ name }) => name)),
   pushes: pushes.map(threePasses),
   walks: walks.map(walk),
 };

@@ -1,3 +1,6 @@
+import os
+import shutil
+
 import pytest
 
 from tests.game import node
@@ -7,3 +10,10 @@ from tests.game import node
 def packages():
     if not node.is_ready():
         pytest.skip("install Node.js and npm")
+
+
+@pytest.fixture
+def chromium():
+    if not (program := os.environ.get("CHROMIUM") or shutil.which("chromium")):
+        pytest.skip("install Chromium, or set CHROMIUM to it")
+    return program

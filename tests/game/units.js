@@ -35,6 +35,48 @@ const tests = {
     crowd.setMatrixAt(0, new THREE.Matrix4().makeRotationY(Math.PI / 2).setPosition(0, 0, -5));
     near(world.shoot(v(), v(0, 0, -1), [crowd]).normal.toArray(), [0, 0, 1]);
   },
+  groups() {
+    const doors = new ColliderWorld([{ ...wall, group: '__proto__' }, { ...wall, kind: 'floor', group: '__proto__' }, { ...wall, center: [50, 2, 0], group: 7 }]);
+    assert.deepEqual(doors.groups, ['__proto__']);
+    const feel = (x) => [doors.raycast(v(x, 2, 0), v(0, 0, -1))?.distance, doors.groundAt(v(x, 9, -10)), doors.pushOut(v(x, 5.7, -8))];
+    const [there, gone] = [[9, { index: 1, height: 4 }, true], [undefined, null, false]];
+    doors.setEnabled('__proto__', false);
+    assert.deepEqual(feel(0), gone);
+    doors.setMatrix('__proto__', new THREE.Matrix4().makeTranslation(-300, 0, 0));
+    assert.deepEqual(feel(-300), gone);
+    doors.setEnabled('__proto__', true);
+    assert.throws(() => doors.setMatrix('__proto__', new THREE.Matrix4().makeRotationX(0.3)), RangeError);
+    assert.deepEqual([feel(0), feel(-300)], [gone, there]);
+    doors.setMatrix('__proto__', new THREE.Matrix4());
+    assert.deepEqual([feel(0), feel(-300)], [there, gone]);
+    assert.throws(() => doors.setEnabled('gate', true), /"gate"/);
+  },
+  options() {
+    const slab = (y, kind) => ({ center: [0, y, 0], size: [9, 1, 9], kind });
+    const stack = new ColliderWorld([slab(9, 'top'), slab(6, 'step'), slab(3, 'floor'), slab(3, 'wall')]);
+    const down = (y, options) => stack.raycast(v(0, y, 0), v(0, -1, 0), Infinity, options).index;
+    assert.deepEqual([down(20), down(20, { floors: true }), down(5, { floors: true })], [3, 1, 3]);
+    const guard = new THREE.Mesh(new THREE.BoxGeometry(2, 2, 2));
+    guard.position.set(0, 2, -5);
+    new THREE.Group().add(guard).visible = false;
+    const shot = (options) => world.shoot(v(0, 2, 0), v(0, 0, -1), [guard], options).target;
+    assert.deepEqual([shot(), shot({ skipHidden: true })], [guard, null]);
+  },
+  longFrames() {
+    const passed = (split, speed, dt) => {
+      const thin = new ColliderWorld([{ center: [0, 4, 0], size: [20, 8, 0.6] }], { split, terrain: () => 0 });
+      const runners = Array.from({ length: 20 }, (_, n) => ({ position: v(0, 5.7, 10 + n / 7) }));
+      for (let n = 0; n < 20; n++) runners.forEach((runner) => thin.move(runner, v(0, 0, -speed), dt));
+      return runners.filter(({ position }) => position.z < 0).length;
+    };
+    assert.deepEqual([passed(false, 24, 0.15), passed(true, 24, 0.15), passed(true, 900, 1 / 60), passed(true, 24, 3600)], [20, 0, 0, 0]);
+  },
+  badLevel() {
+    assert.throws(() => ColliderWorld.fromLevel([], []), /"version"/);
+    assert.throws(() => ColliderWorld.fromLevel([], { version: 2 }), /newer/);
+    assert.throws(() => ColliderWorld.fromLevel([], { version: 1, avatar: { eye: '5' } }), /"eye"/);
+    assert.throws(() => ColliderWorld.fromLevel([], { version: 1, triggers: [{}] }), /trigger 0: "center"/);
+  },
   badData() {
     assert.throws(() => new ColliderWorld({ colliders: [] }), /array/);
     assert.throws(() => new ColliderWorld([null]), /entry 0: "center"/);

@@ -10,11 +10,6 @@ def fresh(scene):
 
 
 @pytest.fixture
-def path(tmp_path):
-    return tmp_path / "colliders.json"
-
-
-@pytest.fixture
 def export(path):
     def export(**options):
         assert bpy.ops.bunker.export_json(filepath=str(path), **options) == {"FINISHED"}

@@ -183,9 +183,12 @@ def overridden(tmp_path):
     with bpy.data.libraries.load(library, link=True) as (_, linked):
         linked.collections = ["Kit"]
     context = bpy.context
+    context.scene.collection.children.link(linked.collections[0])
     own = linked.collections[0].override_hierarchy_create(
         context.scene, context.view_layer, do_fully_editable=True
     )
+    if linked.collections[0] in context.scene.collection.children[:]:
+        context.scene.collection.children.unlink(linked.collections[0])
     return {obj.name: obj for obj in own.objects}
 
 

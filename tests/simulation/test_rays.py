@@ -3,12 +3,12 @@ import math
 import numpy as np
 import pytest
 
-from addon.core.avatar import GAME
+from addon.core.avatar import GAME, Marker
 from addon.core.kinds import STOPS_SHOTS, Kind
 from addon.core.level import Box, Level
 from addon.core.reader import read_level
 from addon.simulation.rays import BoxRays
-from addon.simulation.world import Ground, Marker, World, cone, dummies, shoot
+from addon.simulation.world import Ground, World, cone, dummies, shoot
 from tests import reference
 
 

@@ -153,7 +153,7 @@ def first_person(user):
     yield from user.hold("W", lambda: play.state.contacts, shift=True)
     close(play.feet, (-6, 0, -8.5 + 1.6))  # in at the door, and up to the back wall
     yield from user.click()
-    assert play.shots[0].name == "Wall Back"
+    assert play.shots[0].name == "Door"
 
     x, y = region.x + region.width // 2, region.y + region.height // 2
     yield from user.move(x, y)

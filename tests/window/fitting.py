@@ -85,14 +85,14 @@ def refit_the_compound(user):
 
 def progress_and_escape(user):
     with user.here():
-        for index in range(12):
+        for index in range(40):
             bpy.ops.mesh.primitive_monkey_add(size=4 + index / 10, location=(6 * index, 0, 2))
     making.select(*bpy.data.objects)
     yield from user.search("Auto-Fit")
     assert len(user.window.modal_operators) == 1
     user.grab("progress")
     yield from user.key("ESC")
-    assert not len(user.window.modal_operators) and len(bpy.data.objects) == 12
+    assert not len(user.window.modal_operators) and len(bpy.data.objects) == 40
     assert not bpy.context.scene.bunker.fit_report
 
 
