@@ -15,6 +15,7 @@ SEVERITIES = {
     "floor-gap": "error",
     "tunnel": "error",
     "cut-off": "error",
+    "report": "warning",
     "units": "warning",
     "stale": "warning",
     "steep-steps": "warning",

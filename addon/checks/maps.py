@@ -10,7 +10,6 @@ from ..simulation.bodies import UP
 from .probe import Probe
 from .reach import Reach
 
-_GOOD, _HALF, _BAD = (0.1, 0.45, 1.0), (1.0, 0.9, 0.3), (0.9, 0.3, 0.05)
 _BATCH = 50_000
 
 
@@ -18,7 +17,8 @@ class FloorMap(NamedTuple):
     feet: np.ndarray  # the middle of each square
     classes: np.ndarray  # its line in the legend
     cell: float
-    legend: list[tuple[str, tuple[float, float, float]]]
+    legend: list[str]  # for the good, the middling and the bad
+    normals: np.ndarray | None = None  # where the squares are not level
 
 
 def _squares(reach: Reach) -> np.ndarray:
@@ -32,7 +32,7 @@ def reach_map(probe: Probe) -> Job[FloorMap]:
     reach = Reach(probe.opened)
     yield from reach.build()
     classes = np.where(reach.returns & reach.reached, 0, np.where(reach.reached, 1, 2))
-    legend = [("Reachable", _GOOD), ("No way back", _HALF), ("Out of reach", _BAD)]
+    legend = ["Reachable", "No way back", "Out of reach"]
     return FloorMap(_squares(reach), classes[reach.free], reach.cell, legend)
 
 
@@ -50,5 +50,5 @@ def cover_map(probe: Probe, shooter: np.ndarray) -> Job[FloorMap]:
         )
         seen.append(np.where(clear.all(axis=1), 2, clear.any(axis=1)))
         yield 0.5 + 0.5 * first / len(feet)
-    legend = [("Hidden", _GOOD), ("Partly exposed", _HALF), ("Exposed", _BAD)]
+    legend = ["Hidden", "Partly exposed", "Exposed"]
     return FloorMap(feet, np.concatenate([np.empty(0, np.int64), *seen]), reach.cell, legend)

@@ -42,6 +42,7 @@ class Walk(NamedTuple):
     start: Point  # the feet
     moves: tuple[Move, ...]
     opened: tuple[str, ...] = ()  # the groups that are out of the way
+    view: tuple[float, float] | None = None  # a playtester's yaw and pitch at its end
 
     @property
     def yaw(self) -> float:

@@ -1,13 +1,15 @@
 """Check Level, its findings and its maps."""
 
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 import bpy
-from bpy.props import EnumProperty, IntProperty
+from bpy.props import EnumProperty, IntProperty, StringProperty
 
 from ..checks.finding import Finding
 from ..checks.maps import cover_map, reach_map
+from ..checks.mismatch import mismatch_map
+from ..core import playtest_report
 from ..core.errors import BadInput
 from ..core.jobs import Job
 from ..scene import cache, checking, fixes
@@ -72,6 +74,27 @@ class BUNKER_OT_show_finding(Operator):
             )
             view.frame(context, view.vector(finding.point), 2.5 * context.scene.bunker.eye)
         cache.redraw()
+
+
+class BUNKER_OT_paste_report(Operator):
+    """Go to the place that a playtester copied in the web page, and replay how they got there"""
+
+    bl_idname = "bunker.paste_report"
+    bl_label = "Paste Report"
+    bl_options: Any = set()
+
+    text: StringProperty(
+        name="Report", description="In place of the clipboard", options={"SKIP_SAVE", "HIDDEN"}
+    )
+
+    def run(self, context: Any) -> str:
+        playtest = playtest_report.read(self.text or context.window_manager.clipboard)
+        checking.add_playtest(context.view_layer, playtest)
+        view.frame(context, view.vector(playtest.spots[0].feet), 2.5 * context.scene.bunker.eye)
+        cache.redraw()
+        if self.options.is_invoke and context.area and context.area.type == "VIEW_3D":
+            cast(Any, bpy.ops).bunker.preview("INVOKE_DEFAULT", replay=True)
+        return f"Added {counted(len(playtest.spots), 'report')} to Problems"
 
 
 class BUNKER_OT_fix_finding(Working):
@@ -154,12 +177,13 @@ class BUNKER_OT_clear_accepted(Operator):
 _MAPS = [
     ("REACH", "Reach Map", "Colour the floors by whether the avatar can get there from the spawn"),
     ("COVER", "Cover Map", "Colour the floors by whether the shooter can hit a player there"),
+    ("MISMATCH", "Mismatch", "Colour the places where the models and the boxes disagree"),
     ("NONE", "Hide Map", "Take the map away"),
 ]
 
 
 class BUNKER_OT_floor_map(Working):
-    """Draw a map on the floors"""
+    """Draw a map on the level"""
 
     bl_idname = "bunker.floor_map"
     bl_label = "Floor Map"
@@ -177,18 +201,17 @@ class BUNKER_OT_floor_map(Working):
             checking.maps.pop(uid, None)
             return "The map is hidden"
         snapshot = collect(layer)
-        probe = checking.probe_of(layer, snapshot, with_models=False)
+        probe = checking.probe_of(layer, snapshot, with_models=self.mode == "MISMATCH")
         if self.mode == "REACH" and probe.spawn is None:
             raise BadInput("Add a Spawn first: the map shows where the avatar can get to from it")
-        job = (
-            reach_map(probe)
-            if self.mode == "REACH"
-            else cover_map(probe, checking.shooter_position(layer, snapshot))
-        )
+        if self.mode == "COVER":
+            job = cover_map(probe, checking.shooter_position(layer, snapshot))
+        else:
+            job = reach_map(probe) if self.mode == "REACH" else mismatch_map(probe)
         checking.maps[uid] = checking.ShownMap(
             snapshot.level, checking.inputs_of(context.scene), (yield from job)
         )
-        return "The map is on the floors"
+        return "The map is drawn"
 
 
 def forget(*_: Any) -> None:
@@ -199,6 +222,7 @@ def forget(*_: Any) -> None:
 CLASSES = (
     BUNKER_OT_check,
     BUNKER_OT_show_finding,
+    BUNKER_OT_paste_report,
     BUNKER_OT_fix_finding,
     BUNKER_OT_fix_all,
     BUNKER_OT_accept_finding,

@@ -111,6 +111,11 @@ class BUNKER_OT_play_in_browser(Working):
         three = paths.resolve(settings.three_folder) if settings.three_folder else None
         text = yield from delivery.page(layer, snapshot, markers.world_of(layer, snapshot), three)
         backups.write({path: files.utf8(text)}, self.caution, path if self.filepath else None)
+        if three is None and not bpy.app.online_access:
+            self.caution(
+                "The page loads three.js from the internet, and Blender's online access is off. "
+                "To play offline, give a three.js folder under Export > More"
+            )
         if self.launch and not bpy.app.background:
             bpy.ops.wm.url_open(url=path.resolve().as_uri())
         return f"Wrote {path}"

@@ -11,7 +11,7 @@ from ..core.errors import BadInput
 from ..scene import cache, colliders
 from ..scene.journal import Journal
 from ..scene.properties import typed
-from ..viewport import picking, sketch, view
+from ..viewport import draw, picking, sketch, view
 from ..viewport.handles import FACES
 from .base import Operator
 
@@ -38,6 +38,9 @@ class Drag(Operator):
 
     def ray(self, event: Any) -> tuple[np.ndarray, np.ndarray]:
         return view.pointer_ray(self.region, event)
+
+    def picking_ray(self, event: Any) -> tuple[np.ndarray, np.ndarray]:
+        return view.picking_ray(self.region, event)
 
     def is_cancel(self, event: Any) -> bool:
         return event.type in ("ESC", "RIGHTMOUSE") and event.value == "PRESS"
@@ -160,7 +163,7 @@ class BUNKER_OT_drag_yaw(HandleDrag):
         top = picking.Pick(face_center(self.box, 1, 1), np.eye(3)[1])
         point = picking.on_plane(top, *self.ray(event))
         if point is None:  # the ring is seen edge on
-            return event.mouse_x / 100
+            return event.mouse_x / (100 * draw.scale())
         return math.atan2(top.point[2] - point[2], point[0] - top.point[0])
 
     def follow(self, context: Any, event: Any) -> bool:

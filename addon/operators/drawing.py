@@ -12,7 +12,7 @@ from ..core.kinds import Kind
 from ..core.level import Box, Level, turn
 from ..scene import colliders
 from ..scene.properties import DRAW_MODE_ITEMS, avatar_of, typed
-from ..viewport import picking, sketch, view
+from ..viewport import draw, picking, sketch, view
 from ..viewport.tool import DrawTool
 from .base import Operator, select_only, target_collection, tooltip
 from .dragging import Drag, is_press, is_release, stepped
@@ -30,7 +30,7 @@ class BUNKER_OT_draw(Drag):
     hints = "Drag the footprint, then click at the height   Ctrl Snap   Esc Cancel"
 
     def begin(self, context: Any, event: Any) -> bool:
-        self.pick = picking.surface(context, *self.ray(event))
+        self.pick = picking.surface(context, *self.picking_ray(event))
         if self.pick is None:
             return False
         self.kind = Kind[context.scene.bunker.draw_kind]
@@ -57,7 +57,8 @@ class BUNKER_OT_draw(Drag):
 
     def _undecided(self, context: Any, event: Any) -> bool:
         walls = context.scene.bunker.draw_mode == "WALLS"
-        if math.dist(self.pressed, (event.mouse_x, event.mouse_y)) > _CLICK_PIXELS and not walls:
+        moved = math.dist(self.pressed, (event.mouse_x, event.mouse_y)) / draw.scale()
+        if moved > _CLICK_PIXELS and not walls:
             self.stage = self._footprint
             return self.stage(context, event)
         if not is_release(event):
@@ -68,7 +69,7 @@ class BUNKER_OT_draw(Drag):
             self.stage = self._walls
             return False
         # A model may poke out of its collider, so look for the collider alone.
-        found = picking.collider(context, *self.ray(event))
+        found = picking.collider(context, *self.picking_ray(event))
         kept = list(context.selected_objects) if event.shift else []
         select_only(context.view_layer, [found.obj, *kept] if found else kept)
         return True

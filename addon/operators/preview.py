@@ -4,7 +4,7 @@ import math
 import time
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import bpy
 import numpy as np
@@ -23,8 +23,9 @@ from .base import Operator
 
 _MOVES = {"W": (0, 1), "S": (0, -1), "A": (-1, 0), "D": (1, 0)}
 _MOVES |= {"UP_ARROW": (0, 1), "DOWN_ARROW": (0, -1), "LEFT_ARROW": (-1, 0), "RIGHT_ARROW": (1, 0)}
+_BUTTONS = "LEFTMOUSE", "MIDDLEMOUSE", "RIGHTMOUSE"
 _LOOK_SPEED = 0.0025  # radians a pixel
-_KEYS = "WASD Move   Shift Run   Space Jump   Click Fire   B Burst   E Open/Shut   "
+_KEYS = "WASD/Arrows Move   Shift Run   Space Jump   Click Fire   B Burst   E Open/Shut   "
 _KEYS += "T Target   R Respawn   "
 _STATUS = {
     False: _KEYS + "V Eye/Viewpoint   Tab First Person   Esc Leave",
@@ -54,7 +55,7 @@ class _Run:
             self.play, self.region.as_pointer(), self.scene_uid, len(snapshot.refusals)
         )
         self.held: set[str] = set()
-        self.pointer: tuple[int, int] | None = None
+        self.is_grabbing = False
         self.clock = time.monotonic()
         self.timer = context.window_manager.event_timer_add(1 / 60, window=context.window)
         playing.shown = self.shown
@@ -92,7 +93,7 @@ class _Run:
             self.camera.step_outside(self.play.state.eye)
         elif on:
             self.camera.step_inside(self.play.world.avatar.radius)
-        self.shown.first_person, self.pointer = on, None
+        self.shown.first_person = on
         self.window.cursor_modal_set("NONE" if on else "CROSSHAIR")
         self.workspace.status_text_set(_STATUS[on])
         self.tick()
@@ -111,21 +112,10 @@ class _Run:
         if play.state != before:
             self.area.tag_redraw()
 
-    def look(self, event: Any) -> None:
-        x, y, region = event.mouse_x, event.mouse_y, self.region
-        if self.pointer:
-            dx, dy = x - self.pointer[0], y - self.pointer[1]
-            if max(abs(dx) / region.width, abs(dy) / region.height) < 0.2:  # not a warp's echo
-                self.play.look(-dx * _LOOK_SPEED, dy * _LOOK_SPEED)
-        self.pointer = x, y
-        middle = region.x + region.width // 2, region.y + region.height // 2
-        if max(abs(x - middle[0]) / region.width, abs(y - middle[1]) / region.height) > 0.25:
-            self.window.cursor_warp(*middle)
-
     def sight(self, event: Any) -> tuple[np.ndarray, np.ndarray]:
         if self.shown.first_person:
             return np.array(self.play.state.eye), self.play.ahead
-        return view.pointer_ray(view.region_under(self.area, event) or self.region, event)
+        return view.picking_ray(view.region_under(self.area, event) or self.region, event)
 
     def aim_point(self, context: Any, event: Any) -> np.ndarray:
         origin, way = self.sight(event)
@@ -173,6 +163,11 @@ class _Run:
             self.play.respawn()
             self.camera.shift(np.subtract(self.play.state.eye, before))
         self.area.tag_redraw()
+
+    def grab_pointer(self, context: Any) -> None:
+        if self.shown.first_person and not self.is_grabbing:
+            with context.temp_override(window=self.window, area=self.area, region=self.region):
+                cast(Any, bpy.ops).bunker.look("INVOKE_DEFAULT")
 
     def steer(self) -> None:
         right, forward = np.sign(np.sum([(0, 0), *(_MOVES[key] for key in self.held)], axis=0))
@@ -224,6 +219,7 @@ class BUNKER_OT_preview(Operator):
             stop_all()
             return self.refuse(error)
         context.window_manager.modal_handler_add(self)
+        self._run.grab_pointer(context)
         return {"RUNNING_MODAL"}
 
     def cancel(self, context: Any) -> None:
@@ -232,6 +228,7 @@ class BUNKER_OT_preview(Operator):
     def modal(self, context: Any, event: Any) -> Any:
         run = self._run
         leaving = event.type in ("ESC", "RIGHTMOUSE") and event.value == "PRESS"
+        leaving = leaving and not view.is_navigation(event)
         if leaving or run not in _running or not run.is_intact():
             run.stop()
             return {"CANCELLED"}
@@ -249,19 +246,46 @@ class BUNKER_OT_preview(Operator):
         run.play.running = event.shift
         if event.type in _MOVES and event.value in ("PRESS", "RELEASE"):
             (run.held.add if event.value == "PRESS" else run.held.discard)(event.type)
-        elif event.type in ("WINDOW_DEACTIVATE", "MIDDLEMOUSE"):
+        navigates = view.is_navigation(event)
+        if event.type == "WINDOW_DEACTIVATE" or (outside and navigates and event.type in _BUTTONS):
             run.held.clear()  # their releases will go elsewhere
         run.steer()
-        if outside and view.is_navigation(event):
+        if outside and navigates:
             return {"PASS_THROUGH"}
-        if event.type == "MOUSEMOVE" and not outside:
-            run.look(event)
-        elif event.value == "PRESS" and not event.is_repeat:
+        if event.value == "PRESS" and not event.is_repeat:
             if outside and event.type == "LEFTMOUSE" and not view.region_under(run.area, event):
                 run.stop()
                 return {"CANCELLED", "PASS_THROUGH"}
             run.press(context, event)
+            run.grab_pointer(context)
         return {"RUNNING_MODAL"}
 
 
-CLASSES = (BUNKER_OT_preview,)
+class BUNKER_OT_look(bpy.types.Operator):
+    """Turn the avatar with the mouse, for as long as the preview is in first person"""
+
+    # Blender grabs the pointer for an operator's whole life, so that takes one of its own.
+    bl_idname = "bunker.look"
+    bl_label = "Look Around"
+    bl_options = {"INTERNAL", "BLOCKING", "GRAB_CURSOR"}
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        if not _running:
+            return {"CANCELLED"}
+        self._run, self._pointer = _running[-1], (event.mouse_x, event.mouse_y)
+        self._run.is_grabbing = True
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: Any) -> Any:
+        run = self._run
+        if run not in _running or not run.shown.first_person:
+            run.is_grabbing = False
+            return {"CANCELLED", "PASS_THROUGH"}
+        if event.type == "MOUSEMOVE":
+            (x, y), self._pointer = self._pointer, (event.mouse_x, event.mouse_y)
+            run.play.look((x - event.mouse_x) * _LOOK_SPEED, (event.mouse_y - y) * _LOOK_SPEED)
+        return {"PASS_THROUGH"}
+
+
+CLASSES = BUNKER_OT_preview, BUNKER_OT_look

@@ -37,7 +37,7 @@ class BUNKER_OT_cut_opening(Drag):
     def follow(self, context: Any, event: Any) -> bool:
         if self.pick is None:
             self.region = view.region_under(context.area, event) or self.region
-            if is_press(event) and (pick := picking.collider(context, *self.ray(event))):
+            if is_press(event) and (pick := picking.collider(context, *self.picking_ray(event))):
                 if not colliders.is_collider(pick.obj):
                     raise BadInput(f'"{pick.obj.name}" is an instance. Cut its source instead')
                 colliders.require_local([pick.obj])

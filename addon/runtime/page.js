@@ -1,139 +1,98 @@
 // The play-test page: first-person walking and shooting in one exported level.
 import * as THREE from 'three';
 import { OrbitControls } from 'three/addons/controls/OrbitControls.js';
-import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
-import { MeshBVH } from 'three-mesh-bvh';
 import { ColliderWorld } from 'colliders';
+import { Controls } from 'page_controls';
+import { inputCode, Recorder, spotIn, velocityOf } from 'page_report';
+import { bodyOf, boxMesh, buildScene, Effects, eyeLamp, outlines, terrainOf } from 'page_scene';
 
 const UP = new THREE.Vector3(0, 1, 0);
-const LOOK_SPEED = 0.0025; // radians a pixel
 const TURN_SPEED = 2; // radians a second, with the arrow keys
-const EFFECT_SECONDS = 0.7;
+const TOUCH = 1.02; // radii: a box this near is being touched
+const FLUSH = 1.5e-3; // units: faces this close are in one plane
+const HEADROOM = 0.1; // eye heights above the eye, where the orbit view cuts roofs away
+const FRESH_FALL = 15_000; // milliseconds: a report made this soon after a fall is about that
 const element = (id) => document.getElementById(id);
-const bytes = (base64) => Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0)).buffer;
-
-/** The height of the terrain under a point. */
-function groundOf({ terrain }) {
-  const points = new THREE.BufferAttribute(new Float32Array(bytes(terrain)), 3);
-  const tree = points.count && new MeshBVH(new THREE.BufferGeometry().setAttribute('position', points));
-  const ray = new THREE.Ray(new THREE.Vector3(), UP.clone().negate());
-  return (origin) => (tree ? tree.raycastFirst(ray.set(origin, ray.direction), THREE.DoubleSide)?.point.y : null);
-}
-
-function boxMesh({ center, size, rotY }, color) {
-  const mesh = new THREE.Mesh(new THREE.BoxGeometry(...size), new THREE.MeshLambertMaterial({ color }));
-  mesh.position.set(...center);
-  mesh.rotation.y = rotY;
-  return mesh;
-}
-
-async function buildScene(level) {
-  const scene = new THREE.Scene();
-  const { eye } = level.avatar;
-  scene.background = new THREE.Color(0x9db8d4);
-  const sun = new THREE.DirectionalLight(0xffffff, 1.1);
-  sun.position.set(0.5, 1, 0.8);
-  scene.add(sun, new THREE.HemisphereLight(0xffffff, 0x70685c, 0.9));
-  if (level.model) {
-    const model = (await new GLTFLoader().parseAsync(bytes(level.model), '')).scene;
-    // With nothing to reflect, metal would be black, and glTF's default material is metal.
-    model.traverse(({ material }) => material && (material.metalness = 0));
-    scene.add(model);
-  } else {
-    const shades = { wall: 0xb98a68, top: 0xc4bd72, step: 0x8fb5c4 };
-    scene.add(...level.colliders.map((box) => boxMesh(box, Number(shades[box.kind]) || 0x7186a8)));
-  }
-  if (level.plane !== null) {
-    const [x, , z] = level.spawn.eye;
-    const ground = boxMesh({ center: [x, level.plane - eye * 0.505, z], size: [200 * eye, eye, 200 * eye], rotY: 0 }, 0x5d6b52);
-    const grid = new THREE.GridHelper(200 * eye, 200, 0x4c5843, 0x4c5843);
-    grid.position.set(x, level.plane - eye * 0.002, z);
-    scene.add(ground, grid);
-  }
-  return scene;
-}
-
-/** Tracers and sparks, which fade. */
-class Effects {
-  constructor(scene, size) {
-    Object.assign(this, { scene, size, live: [] });
-  }
-
-  add(object, speeds) {
-    object.frustumCulled = false;
-    this.scene.add(object);
-    this.live.push({ object, speeds, age: 0 });
-  }
-
-  shot(from, to, normal, color) {
-    const geometry = (points) => new THREE.BufferGeometry().setFromPoints(points);
-    this.add(new THREE.Line(geometry([from, to]), new THREE.LineBasicMaterial({ color, transparent: true })), []);
-    if (!normal) return;
-    const speeds = Array.from({ length: 24 }, () =>
-      new THREE.Vector3().randomDirection().add(normal).multiplyScalar(this.size * 1.5),
-    );
-    const material = new THREE.PointsMaterial({ color, size: this.size / 6, transparent: true });
-    this.add(new THREE.Points(geometry(speeds.map(() => to)), material), speeds);
-  }
-
-  advance(seconds) {
-    this.live = this.live.filter((effect) => {
-      const { object, speeds } = effect;
-      const points = object.geometry.attributes.position;
-      speeds.forEach((speed, n) => {
-        const at = new THREE.Vector3().fromBufferAttribute(points, n).addScaledVector(speed, seconds);
-        points.setXYZ(n, at.x, at.y, at.z);
-      });
-      points.needsUpdate = true;
-      effect.age += seconds;
-      object.material.opacity = 1 - effect.age / EFFECT_SECONDS;
-      if (effect.age < EFFECT_SECONDS) return true;
-      this.scene.remove(object);
-      object.geometry.dispose();
-      object.material.dispose();
-      return false;
-    });
-  }
-}
+const show = (id, text) => element(id).textContent === text || (element(id).textContent = text);
 
 class Playtest {
-  constructor(level, scene) {
-    const { avatar } = level;
-    Object.assign(this, { level, scene, avatar, held: new Set(), owed: 0, lastShot: null });
-    this.world = ColliderWorld.fromLevel(level.colliders, level.levelFile, { terrain: groundOf(level) });
+  constructor(level, scene, renderer) {
+    const { avatar } = level.levelFile;
+    Object.assign(this, { level, scene, renderer, avatar, owed: 0, open: new Set() });
+    this.world = ColliderWorld.fromLevel(level.colliders, level.levelFile, { terrain: terrainOf(level) });
+    // For naming things: here every box stops a ray, and doors stay shut.
+    this.everything = new ColliderWorld(level.colliders.map((entry) => ({ ...entry, kind: 'wall' })));
+    this.movables = level.colliders.filter(({ group }) => this.world.groups.includes(group));
+    this.doors = new ColliderWorld(this.movables.map((entry) => ({ ...entry, kind: 'wall' })));
+    this.recorder = new Recorder(avatar);
     this.effects = new Effects(scene, avatar.radius);
     this.targets = level.targets.map((part) => Object.assign(boxMesh(part, 0xe8e8e8), { name: part.name }));
-    this.wireframe = this.world.wireframe();
-    this.wireframe.material.depthTest = this.wireframe.visible = false;
-    const body = new THREE.CylinderGeometry(avatar.radius, avatar.radius, avatar.eye).translate(0, -avatar.eye / 2, 0);
-    this.body = new THREE.Mesh(body, new THREE.MeshLambertMaterial({ color: 0x4dffbf }));
-    scene.add(this.wireframe, this.body, ...this.targets);
+    this.wireframe = Object.assign(new THREE.Group().add(outlines(level, this.open)), { visible: false });
+    this.body = bodyOf(avatar);
 
-    this.renderer = new THREE.WebGLRenderer({ antialias: true });
-    this.canvas = document.body.appendChild(this.renderer.domElement);
+    this.canvas = document.body.appendChild(renderer.domElement);
     const lens = () => new THREE.PerspectiveCamera(65, 1, avatar.radius / 4, avatar.eye * 1500);
     [this.view, this.outside] = [lens(), lens()];
     this.view.rotation.order = 'YXZ';
-    // A lamp at the eye tells a near wall from a far one behind an opening.
-    scene.add(this.view.add(new THREE.PointLight(0xffffff, 2 * avatar.eye ** 0.7, 0, 0.7)));
+    scene.add(this.wireframe, this.body, ...this.targets, this.view.add(eyeLamp(avatar)));
     this.orbit = new OrbitControls(this.outside, this.canvas);
+    this.roofCut = new THREE.Plane(UP.clone().negate());
+    this.controls = new Controls(this);
     this.respawn();
-    this.setOrbit(false);
-    this.listen();
+    this.toggleOrbit();
+    this.resize();
+    addEventListener('resize', () => this.resize());
+    addEventListener('hashchange', () => this.followLink());
   }
 
-  respawn() {
-    this.player = { position: new THREE.Vector3(...this.level.spawn.eye) };
-    this.view.rotation.set(0, this.level.spawn.yaw, 0);
+  resize() {
+    this.renderer.setPixelRatio(Math.min(devicePixelRatio, 2));
+    this.renderer.setSize(innerWidth, innerHeight);
+    for (const camera of [this.view, this.outside]) {
+      camera.aspect = innerWidth / innerHeight;
+      camera.updateProjectionMatrix();
+    }
   }
 
-  setOrbit(on) {
+  respawn(eye = this.level.spawn.eye, [yaw, pitch] = [this.level.spawn.yaw, 0]) {
+    this.player = { position: new THREE.Vector3(...eye) };
+    this.view.rotation.set(pitch, yaw, 0);
+    this.lastShot = null;
+    this.recorder.restart();
+    show('result', '');
+  }
+
+  followLink() {
+    if (!location.hash.startsWith('#report=')) return;
+    const spot = spotIn(location.hash);
+    if (!spot) return show('result', 'The link is cut short or damaged. Ask for the whole report');
+    for (const group of this.world.groups) this.setOpen(group, spot.open.includes(group));
+    const [x, y, z] = spot.at;
+    this.respawn([x, y + this.avatar.eye, z], spot.view);
+    show('result', spot.fall ? 'This is where the reported fall began' : 'This is the reported place');
+  }
+
+  toggleOrbit() {
+    const on = !this.orbit.enabled;
     this.orbit.enabled = this.body.visible = element('crosshair').hidden = on;
+    this.renderer.clippingPlanes = on ? [this.roofCut] : [];
+    this.controls.describe();
+    this.controls.invite();
     if (!on) return;
-    document.exitPointerLock();
+    document.exitPointerLock?.();
     const back = new THREE.Vector3(0, 4, 7).applyAxisAngle(UP, this.view.rotation.y);
     this.orbit.target.copy(this.player.position);
     this.outside.position.copy(this.player.position).addScaledVector(back, this.avatar.eye);
+  }
+
+  toggleColliders() {
+    this.wireframe.visible = !this.wireframe.visible;
+    const entries = this.wireframe.children[0].children.map(({ name }) => {
+      const entry = Object.assign(document.createElement('span'), { textContent: name });
+      entry.style.borderColor = this.level.colors[name];
+      return entry;
+    });
+    element('legend').replaceChildren(...(this.wireframe.visible ? entries : []));
   }
 
   look(left, up) {
@@ -141,91 +100,138 @@ class Playtest {
     rotation.set(THREE.MathUtils.clamp(rotation.x + up, -1.55, 1.55), rotation.y + left, 0);
   }
 
+  jump() {
+    this.jumping = true;
+  }
+
+  get way() {
+    return new THREE.Vector3(0, 0, -1).applyEuler(this.view.rotation);
+  }
+
+  named(index) {
+    return `${this.level.kinds[index]} "${this.level.names[index]}"`;
+  }
+
   fire() {
-    const { position } = this.player;
-    const way = this.view.getWorldDirection(new THREE.Vector3());
+    const [{ position }, { way }] = [this.player, this];
     const shot = (this.lastShot = this.world.shoot(position, way, this.targets));
     const what = shot?.target ? `Hit "${shot.target.name}"` : `Blocked by "${this.level.names[shot?.index]}"`;
-    element('result').textContent = shot ? `${what} at ${shot.distance.toFixed(2)}` : 'Missed';
+    const passed = this.everything.raycast(position, way, (shot?.distance ?? Infinity) - FLUSH);
+    const through = passed ? `. It passed ${this.named(passed.index)}, which stops no shots` : '';
+    show('result', (shot ? `${what} at ${shot.distance.toFixed(2)}` : 'Hit nothing') + through);
     // Drawn from beside the eye, since a line straight ahead would be a dot.
     const muzzle = new THREE.Vector3(0.3, -0.3, -0.5).multiplyScalar(this.avatar.radius).applyEuler(this.view.rotation);
     const end = shot?.point ?? position.clone().addScaledVector(way, 300 * this.avatar.eye);
     this.effects.shot(muzzle.add(position), end, shot?.normal, shot?.target ? 0x4dffbf : 0xffd84d);
   }
 
-  listen() {
-    const actions = {
-      Space: () => (this.jumping = true),
-      KeyF: () => this.fire(),
-      KeyR: () => this.respawn(),
-      KeyC: () => (this.wireframe.visible = !this.wireframe.visible),
-      KeyO: () => this.setOrbit(!this.orbit.enabled),
-    };
-    const isLocked = () => document.pointerLockElement === this.canvas;
-    addEventListener('keydown', (event) => {
-      if (event.ctrlKey || event.metaKey || event.altKey) return;
-      element('notice').textContent = '';
-      this.held.add(event.code);
-      if (!event.repeat) actions[event.code]?.();
-    });
-    addEventListener('keyup', (event) => this.held.delete(event.code));
-    addEventListener('blur', () => this.held.clear());
-    addEventListener('mousemove', (event) => {
-      if (isLocked()) this.look(-event.movementX * LOOK_SPEED, -event.movementY * LOOK_SPEED);
-    });
-    this.canvas.addEventListener('mousedown', () => {
-      element('notice').textContent = '';
-      if (isLocked()) this.fire();
-      else if (!this.orbit.enabled) this.canvas.requestPointerLock()?.catch(() => this.fire());
-    });
-    const resize = () => {
-      this.renderer.setPixelRatio(devicePixelRatio);
-      this.renderer.setSize(innerWidth, innerHeight);
-      for (const camera of [this.view, this.outside]) {
-        camera.aspect = innerWidth / innerHeight;
-        camera.updateProjectionMatrix();
-      }
-    };
-    addEventListener('resize', resize);
-    resize();
+  /** The first along the line of sight, open or shut, unless a wall is nearer. */
+  get aimedGroup() {
+    const [{ position }, { way }] = [this.player, this];
+    const hit = this.doors.raycast(position, way, (this.world.raycast(position, way)?.distance ?? Infinity) + FLUSH);
+    return hit && this.movables[hit.index].group;
+  }
+
+  use() {
+    const group = this.aimedGroup;
+    if (group) this.setOpen(group, !this.open.has(group));
+    show('result', group ? `${this.open.has(group) ? 'Opened' : 'Shut'} "${group}"` : 'Aim at something that opens');
+  }
+
+  setOpen(group, isOpen) {
+    if (isOpen === this.open.has(group)) return;
+    this.open[isOpen ? 'add' : 'delete'](group);
+    for (const world of [this.world, this.everything]) world.setEnabled(group, !isOpen);
+    this.scene.traverse((node) => node.userData.group === group && (node.visible = !isOpen));
+    this.wireframe.traverse(({ geometry }) => geometry?.dispose());
+    this.wireframe.clear().add(outlines(this.level, this.open));
+    this.recorder.restart();
+  }
+
+  /** Lines that say where the player is. */
+  get whereabouts() {
+    const { world, avatar, player, level } = this;
+    const { position } = player;
+    const feet = position.y - avatar.eye;
+    const lines = [`At ${[position.x, feet, position.z].map((value) => value.toFixed(2)).join(', ')}`];
+    const ground = world.groundAt(position.clone().setY(position.y - Math.min(avatar.rayDrop, avatar.eye - 1e-3)));
+    if (player.grounded && ground && Math.abs(ground.height - feet) < FLUSH) {
+      const { surface } = level.colliders[ground.index];
+      lines.push(`On ${this.named(ground.index)}${surface && typeof surface === 'string' ? `: ${surface}` : ''}`);
+    }
+    const touched = world._nextContact(position, TOUCH * avatar.radius, avatar.eye, -1);
+    if (touched < Infinity) lines.push(`${player.stuck ? 'Stuck at' : 'Touching'} ${this.named(touched)}`);
+    const aimed = this.everything.raycast(position, this.way);
+    if (aimed) lines.push(`Aiming at ${this.named(aimed.index)}`);
+    const group = this.aimedGroup;
+    if (group) lines.push(`"${group}" can be ${this.open.has(group) ? 'shut' : 'opened'}`);
+    return [...lines, ...world.triggersAt(position).map(({ name }) => `In Trigger "${name}"`)];
+  }
+
+  get angles() {
+    return [this.view.rotation.y % (2 * Math.PI), this.view.rotation.x];
+  }
+
+  async report() {
+    const { recorder } = this;
+    const here = recorder.spot(this.player.position.toArray(), this.angles, this.open);
+    const spots = performance.now() - this.fellAt < FRESH_FALL ? [recorder.fall, here] : [here, recorder.fall];
+    const fall = recorder.fall ? [`Last fall from ${recorder.fall.at.join(', ')}`] : [];
+    const link = location.href.split('#')[0] + recorder.fragment(spots.filter(Boolean));
+    const text = [`Playtest of ${document.title}`, ...this.whereabouts, ...fall, link].join('\n');
+    element('report').value = text;
+    try {
+      await navigator.clipboard.writeText(text);
+      show('result', 'Report copied. Send it to the level designer');
+    } catch {
+      document.exitPointerLock?.();
+      element('report').hidden = false;
+      element('report').select();
+      show('result', 'Copy this report, and send it to the level designer');
+    }
   }
 
   /** One frame of the game's length. */
   step() {
-    const { avatar, held, player } = this;
-    const axis = (plus, minus) => held.has(plus) - held.has(minus);
-    this.look((axis('ArrowLeft', 'ArrowRight') * TURN_SPEED) / avatar.rate, 0);
-    const speed = held.has('ShiftLeft') || held.has('ShiftRight') ? avatar.run : avatar.speed;
-    const back = axis('KeyS', 'KeyW') || axis('ArrowDown', 'ArrowUp');
-    const velocity = new THREE.Vector3(axis('KeyD', 'KeyA'), 0, back).setLength(speed);
-    this.world.move(player, velocity.applyAxisAngle(UP, this.view.rotation.y), 1 / avatar.rate, this.jumping);
+    const { avatar, player } = this;
+    const { right, forward, gait, turn } = this.controls.wish;
+    this.look((turn * TURN_SPEED) / avatar.rate, 0);
+    const code = inputCode(this.view.rotation.y + Math.atan2(-right, forward), gait, Boolean(this.jumping));
+    this.recorder.record(player, this.angles, code);
+    const [x, z] = velocityOf(code, avatar);
+    this.world.move(player, new THREE.Vector3(x, 0, z), 1 / avatar.rate, this.jumping);
     this.jumping = false;
-    if (player.stuck) element('result').textContent = 'Stuck';
-    if (player.position.y < this.level.lowest) this.respawn();
+    if (player.position.y >= this.level.lowest) return;
+    this.recorder.rememberFall(this.open);
+    this.fellAt = performance.now();
+    this.respawn();
+    const how = this.controls.isTouch ? 'Report' : 'P';
+    show('result', `You fell out of the level, and are back at the spawn. ${how} copies a report of that fall`);
   }
 
   draw(time) {
     const seconds = Math.min((time - (this.time ?? time)) / 1000, 1);
-    const before = this.player.position.clone();
     this.time = time;
     for (this.owed += seconds * this.avatar.rate; this.owed >= 1; this.owed--) this.step();
-    this.view.position.copy(this.player.position);
-    this.body.position.copy(this.player.position);
+    const { position } = this.player;
+    this.view.position.copy(position);
+    this.body.position.copy(position);
     if (this.orbit.enabled) {
-      const moved = this.player.position.clone().sub(before);
-      this.orbit.target.add(moved);
-      this.outside.position.add(moved);
+      this.outside.position.add(position).sub(this.orbit.target);
+      this.orbit.target.copy(position);
       this.orbit.update();
+      this.roofCut.constant = position.y + HEADROOM * this.avatar.eye;
     }
+    show('where', this.whereabouts.join('\n'));
     this.effects.advance(Math.min(seconds, 0.05));
     this.renderer.render(this.scene, this.orbit.enabled ? this.outside : this.view);
   }
 }
 
 export async function start(level) {
-  Object.assign(level, { avatar: level.levelFile.avatar, plane: level.levelFile.groundPlane });
-  const playtest = new Playtest(level, await buildScene(level));
+  const playtest = new Playtest(level, await buildScene(level), new THREE.WebGLRenderer({ antialias: true }));
+  playtest.followLink();
   playtest.renderer.setAnimationLoop((time) => playtest.draw(time));
-  element('notice').textContent = ['Click to play', ...level.notes].join('\n');
+  show('notice', [playtest.controls.invitation, ...level.notes].join('\n'));
   return playtest;
 }

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..core.errors import BadInput
-from ..core.kinds import Kind
+from ..core.kinds import COLORS, Kind
 from ..core.level_file import LevelFile
 from ..core.writer import level_text
 from ..simulation.play import Play
@@ -26,6 +26,7 @@ _MODULES = {
     "three/addons/controls/OrbitControls.js": "three/examples/jsm/controls/OrbitControls.js",
     "three/addons/loaders/GLTFLoader.js": "three/examples/jsm/loaders/GLTFLoader.js",
 }
+_OWN_MODULES = "colliders", "page", "page_controls", "page_report", "page_scene"
 _RELATIVE_IMPORT = re.compile(r"""^((?:import|export|\}).*\bfrom\s*['"])(\.[^'"]+)""", re.MULTILINE)
 
 
@@ -67,6 +68,10 @@ def _from_cdn() -> dict[str, str]:
     }
 
 
+def _css(color: tuple[float, ...]) -> str:
+    return "#" + bytes(round(255 * part) for part in color).hex()
+
+
 def _in_script(value: Any) -> str:
     return json.dumps(value).replace("<", "\\u003c")
 
@@ -79,6 +84,8 @@ def page_text(title: str, play: Play, model: bytes | None, three: Path | None) -
         "source": "the copy inside this page" if three else _CDN.split("/")[2],
         "colliders": json.loads(level_text(level)),
         "names": [level.names[row] for row in rows],
+        "kinds": [Kind(kind).label for kind in level.kinds[rows]],
+        "colors": {kind.label: _css(color) for kind, color in COLORS.items()},
         "targets": [
             {
                 "name": targets.names[row],
@@ -97,7 +104,7 @@ def page_text(title: str, play: Play, model: bytes | None, three: Path | None) -
         * (avatar.body == "BOX"),
     }
     imports = _from_folder(three) if three else _from_cdn()
-    imports |= {name: _data_url(source(f"{name}.js")) for name in ("colliders", "page")}
+    imports |= {name: _data_url(source(f"{name}.js")) for name in _OWN_MODULES}
     parts = {
         "title": html.escape(title),
         "level": _in_script(data),

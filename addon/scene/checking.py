@@ -17,6 +17,7 @@ from ..core.editing import OVERLAP
 from ..core.errors import BadInput
 from ..core.jobs import Job
 from ..core.level import Level
+from ..core.playtest_report import PlaytestReport
 from ..core.witness import Walk, point_of
 from ..fitting.pipeline import Fit
 from ..simulation.world import World
@@ -25,6 +26,8 @@ from .journal import assign
 from .properties import avatar_of, plane_of, typed
 from .snapshot import Snapshot, collect
 from .table import uids
+
+_AT_HAND = 1.1  # radii from a playtester's feet: the boxes that their report is about
 
 
 @dataclass
@@ -38,7 +41,7 @@ class Report:
     found: list[Finding]  # accepted ones too
     inputs: Any  # what else than the level it depended on
     boxes: Level  # before the weld
-    is_whole: bool = True  # false for what a fit found
+    source: str = ""  # where the findings are from, unless it is a whole check
     shown: Finding | None = None
     _listed: tuple[str, list[Finding]] | None = None
     _paths: dict[Walk, np.ndarray] = field(default_factory=dict)
@@ -135,7 +138,37 @@ def report_fit(view_layer: Any, fit: Fit) -> None:
         gaps = np.linalg.norm(probe.level.centers - centers[:, None], axis=2)
         rows = [int(own.argmin()) for own in gaps if len(own) and own.min() < OVERLAP]
         findings.append(replace(finding, rows=tuple(rows)))
-    reports[scene.session_uid] = replace(_report(scene, snapshot, probe, findings), is_whole=False)
+    reports[scene.session_uid] = replace(
+        _report(scene, snapshot, probe, findings), source="Found by Auto-Fit"
+    )
+
+
+def add_playtest(view_layer: Any, playtest: PlaytestReport) -> Report:
+    """Lists its spots first, before what a check that is still current found."""
+    scene, snapshot = view_layer.id_data, cache.current(view_layer)
+    probe, findings = probe_of(view_layer, snapshot, with_models=False), []
+    for feet, walk, is_fall in playtest.spots:
+        message = (
+            "A playtester fell out of the level here"
+            if is_fall
+            else "A playtester marked this place"
+        )
+        if playtest.rate != probe.avatar.rate:
+            message += (
+                f". The page ran at {playtest.rate:g} frames a second, so the replay may differ"
+            )
+        near = probe.level.distances(slice(None), np.array(feet)) < _AT_HAND * probe.avatar.radius
+        walk = walk._replace(
+            opened=tuple(sorted(set(walk.opened) & set(probe.level.groups) - {""}))
+        )
+        findings.append(Finding("report", message, (*np.flatnonzero(near).tolist(),), feet, walk))
+    report, old = _report(scene, snapshot, probe, findings), reports.get(scene.session_uid)
+    report.source, report.shown = "From a playtester", findings[0]
+    if old and is_current(view_layer, old, snapshot):
+        report.found += old.found
+        report.source, report.fixed = old.source, old.fixed
+    reports[scene.session_uid] = report
+    return report
 
 
 def out_of_date(view_layer: Any, snapshot: Snapshot) -> list[Finding]:

@@ -118,8 +118,9 @@ class BunkerSettings(bpy.types.PropertyGroup):
             ("SURFACE", "Surface", "What each box is made of", 1),
         ],
     )
-    show_overlay: _switch("Overlay", "Draw the colliders as translucent boxes", True)
-    xray: _switch("X-Ray", "Draw the colliders through the models")
+    show_overlay: _switch("Colliders", "Draw the colliders as translucent boxes", True)
+    colliders_only: _switch("Colliders Only", "Show the boxes as solids, in place of the models")
+    xray: _switch("X-Ray", "Also draw, faintly, the colliders that the models hide")
     opacity: _amount("Opacity", "How solid the boxes look", 0.22, max=1.0, subtype="FACTOR")
 
     fit_tolerance: _amount(

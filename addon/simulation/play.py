@@ -54,6 +54,9 @@ class Play:
         if isinstance(self.witness, Walk):
             self.state, self.yaw = self.witness.first_state(self.world.avatar), self.witness.yaw
             self._script, self._owed = self.witness.inputs(), -_PAUSE * self.world.avatar.rate
+            if self.witness.view:
+                self.yaw = self.witness.view[0]
+                self.look(0, self.witness.view[1])
         elif self.witness:
             self.fire(self.witness.origin, self.witness.direction)
 
@@ -96,7 +99,7 @@ class Play:
 
     @property
     def ahead(self) -> np.ndarray:
-        return turn((0, math.sin(self.pitch), -math.cos(self.pitch)), self.yaw)
+        return line_of_sight(self.yaw, self.pitch)
 
     def look(self, left: float, up: float) -> None:
         self.yaw += left
@@ -125,6 +128,10 @@ class Play:
 
     def fire(self, origin: ArrayLike, directions: ArrayLike) -> None:
         self.shots = shoot(self.world.walls, self.targets, origin, directions)
+
+
+def line_of_sight(yaw: float, pitch: float) -> np.ndarray:
+    return turn((0, math.sin(pitch), -math.cos(pitch)), yaw)
 
 
 def describe(shots: list[Shot]) -> str:

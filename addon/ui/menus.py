@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 
 from ..core.kinds import Kind
+from .display import in_overlays_menu
 from .widgets import KIND_ICONS
 
 MARKER_ICONS = {"SPAWN": "USER", "TARGET": "PIVOT_CURSOR", "SHOOTER": "LIGHT_SPOT"}
@@ -52,6 +53,7 @@ class BUNKER_MT_object(bpy.types.Menu):
         layout.separator()
         layout.operator("bunker.preview")
         layout.operator("bunker.check")
+        layout.operator("bunker.paste_report")
 
 
 def _add(menu: Any, context: Any) -> None:
@@ -79,6 +81,7 @@ ENTRIES: list[tuple[Any, Any]] = [
     (bpy.types.VIEW3D_MT_add, _add),
     (bpy.types.VIEW3D_MT_object, _object),
     (bpy.types.VIEW3D_MT_edit_mesh, _edit_mesh),
+    (bpy.types.VIEW3D_PT_overlay_object, in_overlays_menu),
     (bpy.types.TOPBAR_MT_file_import, _import),
     (bpy.types.TOPBAR_MT_file_export, _export),
 ]

@@ -8,7 +8,7 @@ from ..operators.exchange import save_errors
 from ..scene import cache, checking, colliders, labels
 from ..scene.fields import can_edit
 from ..scene.properties import MESH_ROLE_ITEMS
-from . import listing, pieces
+from . import display, listing, pieces
 from .menus import MARKER_ICONS
 from .problems import BUNKER_PT_problems
 from .widgets import Panel, fields, paragraph
@@ -20,6 +20,9 @@ class Folded(Panel):
 
 class BUNKER_PT_fit(Panel):
     bl_label = "Fit"
+
+    def draw_header_preset(self, context: Any) -> None:
+        display.draw_switch(self.layout, context)
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
@@ -37,6 +40,8 @@ class BUNKER_PT_fit(Panel):
         snapshot = cache.for_drawing(context.view_layer)
         if snapshot and not len(snapshot.level):
             layout.operator("bunker.add_sample", icon="HOME")
+        elif snapshot:
+            display.offer_to_hide_parent_lines(layout, context, snapshot)
 
 
 class BUNKER_PT_fit_more(Folded):
@@ -146,12 +151,7 @@ class BUNKER_PT_list(Folded):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         listing.draw(layout, context)
-        settings = context.scene.bunker
-        row = layout.row()
-        row.prop(settings, "show_overlay")
-        row.prop(settings, "xray")
-        layout.prop(settings, "show_handles")
-        fields(layout, settings, "opacity", "increment")
+        layout.prop(context.scene.bunker, "increment")
 
 
 class BUNKER_PT_test(Panel):
@@ -167,7 +167,9 @@ class BUNKER_PT_test(Panel):
         for role in MARKER_ICONS:
             row.operator("bunker.add_marker", text=role.title()).role = role
         column = layout.column(align=True)
-        column.operator("bunker.check", icon="VIEWZOOM")
+        row = column.row(align=True)
+        row.operator("bunker.check", icon="VIEWZOOM")
+        row.operator("bunker.paste_report", text="", icon="PASTEDOWN")
         row = column.row(align=True)
         row.operator("bunker.floor_map", text="Reach Map").mode = "REACH"
         row.operator("bunker.floor_map", text="Cover Map").mode = "COVER"

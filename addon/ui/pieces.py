@@ -16,7 +16,8 @@ def draw_state(layout: Any, context: Any) -> None:
         for line in context.scene.bunker.fit_report.splitlines()[:_MOST_LISTED]:
             column = layout.column()
             column.alert = line.startswith("Plays badly")
-            paragraph(column, context, line)
+            # Boxes may have been edited by hand since.
+            paragraph(column, context, line.replace("Plays ", "The last fit played ", 1))
         return
     box = layout.box()
     box.label(text=f"{len(stale):,} out of date", icon="ERROR")

@@ -31,8 +31,8 @@ class BUNKER_PT_problems(Panel):
         count = len(refusals) + len(findings)
         if report and not checking.is_current(context.view_layer, report, snapshot):
             paragraph(layout, context, "The level or the avatar has changed since the check.")
-        elif report and not report.is_whole:
-            paragraph(layout, context, "Found by Auto-Fit. Check Level looks for more.")
+        elif report and report.source:
+            paragraph(layout, context, f"{report.source}. Check Level looks for more.")
         elif not count and watch.listed(context.scene):
             paragraph(layout, context, "Some pieces have changed since the check.")
         elif not count:

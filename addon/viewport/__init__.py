@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from . import findings, handles, overlay, playing, sketch, tool
+from . import findings, handles, overlay, palette, playing, sketch, tool
 
 _LAYERS: Any = overlay, findings, sketch, playing
 _GIZMOS: Any = handles.BUNKER_GGT_handles
@@ -21,6 +21,7 @@ def register() -> None:
     _handles.append(add(_draw, ("draw_world",), "WINDOW", "POST_VIEW"))
     _handles.append(add(_draw, ("draw_screen",), "WINDOW", "POST_PIXEL"))
     bpy.utils.register_class(_GIZMOS)
+    bpy.utils.register_class(palette.Preferences)
     if not bpy.app.background:
         bpy.utils.register_tool(tool.DrawTool, separator=True)
 
@@ -28,6 +29,7 @@ def register() -> None:
 def unregister() -> None:
     if not bpy.app.background:
         bpy.utils.unregister_tool(tool.DrawTool)
+    bpy.utils.unregister_class(palette.Preferences)
     bpy.utils.unregister_class(_GIZMOS)
     while _handles:
         bpy.types.SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")

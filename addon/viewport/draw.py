@@ -79,13 +79,17 @@ class Mesh:
         gpu.state.face_culling_set("NONE")
 
 
-def box_meshes(corners: np.ndarray, fill: ArrayLike, edge: ArrayLike) -> tuple[Mesh, Mesh]:
-    """Faces and edges. The colours are one for all, or one for each corner."""
+def _of_boxes(corners: np.ndarray, color: ArrayLike, indices: np.ndarray) -> Mesh:
     first = 8 * np.arange(len(corners))[:, None, None]
-    return (
-        Mesh(corners, fill, (first + TRIANGLES).reshape(-1, 3)),
-        Mesh(corners, edge, (first + EDGES).reshape(-1, 2)),
-    )
+    return Mesh(corners, color, (first + indices).reshape(-1, indices.shape[1]))
+
+
+def box_edges(corners: np.ndarray, color: ArrayLike) -> Mesh:
+    return _of_boxes(corners, color, EDGES)
+
+
+def box_meshes(corners: np.ndarray, fill: ArrayLike, edge: ArrayLike) -> tuple[Mesh, Mesh]:
+    return _of_boxes(corners, fill, TRIANGLES), box_edges(corners, edge)
 
 
 def boxes(corners: ArrayLike, color: Color, alpha: float = 0.35, width: float = 2.0) -> None:
@@ -162,13 +166,19 @@ def label(pixel: Any, words: str, color: Color = WHITE, swatch: Color | None = N
     blf.draw(0, words)
 
 
+def label_beside(pixel: Any, words: str, color: Color = WHITE) -> None:
+    """Clear of the pointer or the mark at that pixel."""
+    if pixel is not None:
+        label((pixel[0] + 16 * scale(), pixel[1] + 16 * scale()), words, color)
+
+
 def margin(context: Any) -> float:
     """The first pixel column clear of the toolbar."""
     tools = sum(region.width for region in context.area.regions if region.type == "TOOLS")
     return tools * context.preferences.system.use_region_overlap + 12 * scale()
 
 
-def legend(context: Any, entries: Sequence[tuple[str, Color | None]], first_line: int = 0) -> None:
+def legend(context: Any, entries: Sequence[tuple[str, Color | None]]) -> None:
     """At the bottom left."""
-    for line, (words, color) in enumerate(reversed(entries), first_line):
+    for line, (words, color) in enumerate(reversed(entries)):
         label((margin(context), (48 + 22 * line) * scale()), words, swatch=color)

@@ -58,7 +58,7 @@ def shots(fired: list[Shot], size: float) -> None:
 
 def label_shots(region: Any, fired: list[Shot]) -> None:
     if len(fired) == 1 and fired[0].box and (pixel := view.to_pixel(region, fired[0].end)):
-        draw.label((pixel.x + 14, pixel.y + 14), describe(fired), OUTCOME_COLORS[fired[0].outcome])
+        draw.label_beside(pixel, describe(fired), OUTCOME_COLORS[fired[0].outcome])
 
 
 def _lasers(context: Any, snapshot: Snapshot, looks: np.ndarray) -> list[Shot]:

@@ -10,6 +10,8 @@ from ..scene import colliders
 from . import sketch, view
 
 FACES = [(axis, side) for axis in range(3) for side in (-1, 1)]
+# The sine of the view's angle to the ring. At less, the ring lies across the top handle.
+_LEAST_TILT = 0.35
 _AXIS_COLORS = (1.0, 0.25, 0.3), (0.25, 0.55, 1.0), (0.55, 0.85, 0.1)  # Blender's X, Z and Y
 
 
@@ -30,6 +32,14 @@ class BUNKER_GGT_handles(bpy.types.GizmoGroup):
             and obj.select_get()
             and obj.visible_get()
         )
+
+    @classmethod
+    def setup_keymap(cls, keyconfig: Any) -> Any:
+        """The handles' own, since Blender's for gizmos leaves out a press with Alt held."""
+        keymap = keyconfig.keymaps.new(cls.bl_label, space_type="VIEW_3D", region_type="WINDOW")
+        if not keymap.keymap_items:
+            keymap.keymap_items.new("gizmogroup.gizmo_tweak", "LEFTMOUSE", "PRESS", any=True)
+        return keymap
 
     def setup(self, context: Any) -> None:
         gizmos: Any = self.gizmos
@@ -52,3 +62,7 @@ class BUNKER_GGT_handles(bpy.types.GizmoGroup):
         for gizmo, face in zip(self.gizmos, [*FACES, (1, 1)]):
             gizmo.matrix_basis = Matrix.Translation(view.vector(face_center(box, *face)))
             gizmo.hide = bool(fault) or bool(sketch.shown and sketch.shown.boxes)
+        ring = self.gizmos[len(FACES)]
+        pixel = view.to_pixel(context.region, face_center(box, 1, 1))
+        is_edge_on = pixel and abs(view.ray_at(context.region, pixel)[1][1]) < _LEAST_TILT
+        ring.hide |= bool(is_edge_on) and not ring.is_modal

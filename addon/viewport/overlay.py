@@ -1,59 +1,121 @@
-"""The colliders as translucent boxes, coloured by kind, with a legend."""
+"""The colliders as translucent boxes, coloured by kind or by surface, with a legend."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple, cast
 
+import gpu
 import numpy as np
 
-from ..core.kinds import COLORS, Kind
+from ..core.kinds import Kind
 from ..core.level import Level
-from ..scene import cache
+from ..scene import cache, checking
 from ..scene.snapshot import Snapshot
-from . import draw, figures, playing
+from . import draw, figures, height_cut, palette, playing
+from .boxes import Boxes
+from .palette import Color
 
 HIDDEN, PLAIN, SELECTED = range(3)
-_MOST_HOT = 1000
-_PALETTE = np.array([(0, 0, 0), *(COLORS[kind] for kind in Kind)], np.float32)
+_MOST_HOT = 1000  # boxes that a drag uploads again at each step
+_MOST_IN_LEGEND = 12
+# Opacities.
+_EDGES, _FAR_EDGES = 0.9, 0.2
+_BEHIND = 0.25  # of what the models hide, in X-Ray
+_SELECTED_BEHIND, _SELECTED_FILL = 0.7, 0.12
+_UNDER_A_MAP = 0.3
+_ON_SOLIDS = 0.2  # the brightness of edges that are drawn on opaque faces
+_VOLUMES = Kind.CLIP, Kind.TRIGGER  # they have no model, so they stay see-through in every view
+
+
+class Style(NamedTuple):
+    colors: tuple[Color, ...]  # for each kind, in order
+    selected: Color
+    color_by: str = "KIND"  # or SURFACE, or NONE
+    cut: float | None = None
+
+
+class Outline:
+    """The selection: through everything, on a dark rim, so that it shows against any model."""
+
+    def __init__(self, corners: np.ndarray, color: Color) -> None:
+        fill, behind = draw.faded(color, _SELECTED_FILL), draw.faded(color, _SELECTED_BEHIND)
+        self._faces, self._behind = draw.box_meshes(corners, fill, behind)
+        self._rim = draw.box_edges(corners, (0, 0, 0, _SELECTED_BEHIND))
+        self._in_front = draw.box_edges(corners, draw.faded(color, 1))
+
+    def draw(self) -> None:
+        with draw.translucent(through=True):
+            self._faces.draw(cull=True)
+            self._rim.draw(4.0)
+            self._behind.draw(2.0)
+        with draw.translucent():
+            self._in_front.draw(2.5)
+
+
+class Part(NamedTuple):
+    bodies: Any
+    volumes: Any
+    selected: Any  # the outline of those that are
 
 
 class Picture:
     """Boxes on the graphics card in two parts, so that a drag uploads only those that move."""
 
-    def __init__(self, upload: Callable[..., Any] = draw.box_meshes) -> None:
-        self._upload = upload
+    def __init__(
+        self, upload: Callable[..., Any] = Boxes, outline: Callable[..., Any] = Outline
+    ) -> None:
+        self._upload, self._outline = upload, outline
         self._level = self._cold_level = Level.of([])
-        self._looks = self._cold_styles = self._is_hot = np.empty(0)
-        self._opacity = -1.0
-        self.cold: Any = ()
-        self.hot: Any = ()
-        self.kinds: list[Kind] = []  # those on show
+        self._looks = self._cold_states = self._is_hot = self._colors = np.empty(0)
+        self._style: Style | None = None
+        self.parts: list[Part] = []
+        self.legend: list[tuple[str, Color]] = []
 
-    def update(self, snapshot: Snapshot, looks: np.ndarray, opacity: float) -> None:
-        """`looks` holds each object's style. Does nothing if all is as it was."""
+    def update(self, snapshot: Snapshot, looks: np.ndarray, style: Style) -> None:
+        """`looks` holds each object's state. Does nothing if all is as it was."""
         level = snapshot.level
-        if level is self._level and looks is self._looks and opacity == self._opacity:
+        if level is self._level and looks is self._looks and style == self._style:
             return
-        styles = looks[snapshot.roots]
-        same = opacity == self._opacity and np.array_equal(styles, self._cold_styles)
+        states = looks[snapshot.roots]
+        same = style == self._style and np.array_equal(states, self._cold_states)
         moved = level.changed_from(self._cold_level) if same else np.empty(0, np.int64)
-        self._level, self._looks, self._opacity = level, looks, opacity
+        self._level, self._looks, self._style = level, looks, style
         if not same or not self._is_hot[moved].all():
-            self._is_hot = styles == SELECTED
+            self._is_hot = states == SELECTED
             if len(moved) <= _MOST_HOT:
                 self._is_hot[moved] = True
-            self._cold_level, self._cold_styles = level, styles
-            self.cold = self._meshes(~self._is_hot, styles)
-        self.hot = self._meshes(self._is_hot, styles)
-        counts = np.bincount(level.kinds[styles != HIDDEN], minlength=len(_PALETTE))
-        self.kinds = [kind for kind in Kind if counts[kind]]
+            self._cold_level, self._cold_states = level, states
+            self._colors, self.legend = _colored(level, states != HIDDEN, style)
+            self.parts = [self._part(~self._is_hot, states, style)]
+        self.parts[1:] = [self._part(self._is_hot, states, style)]
 
-    def _meshes(self, part: np.ndarray, styles: np.ndarray) -> Any:
-        rows = np.flatnonzero(part & (styles != HIDDEN))
-        selected = styles[rows] == SELECTED
-        colors = _PALETTE[self._level.kinds[rows]]
-        fill = np.column_stack([colors, np.minimum(self._opacity * (1 + 0.5 * selected), 1)])
-        edge = np.column_stack([np.where(selected[:, None], 1, colors), np.ones(len(rows))])
-        return self._upload(self._level.corners(rows), fill.repeat(8, 0), edge.repeat(8, 0))
+    def _part(self, which: np.ndarray, states: np.ndarray, style: Style) -> Part:
+        rows = np.flatnonzero(which & (states != HIDDEN))
+        corners = self._level.corners(rows)
+        selected = self._outline(corners[states[rows] == SELECTED], style.selected)
+        if (cut := style.cut) is not None:
+            below = corners[:, 0, 1] < cut
+            rows, corners = rows[below], np.minimum(corners[below], (np.inf, cut, np.inf))
+        is_volume = np.isin(self._level.kinds[rows], _VOLUMES)
+        bodies, volumes = (
+            self._upload(corners[own], self._colors[rows[own]]) for own in (~is_volume, is_volume)
+        )
+        return Part(bodies, volumes, selected)
+
+
+def _colored(
+    level: Level, shown: np.ndarray, style: Style
+) -> tuple[np.ndarray, list[tuple[str, Color]]]:
+    """Each box's RGBA colour, and the legend of those that are shown."""
+    if style.color_by == "KIND":
+        classes, entries = level.kinds - 1, [(k.label, c) for k, c in zip(Kind, style.colors)]
+    elif style.color_by == "SURFACE":
+        names = sorted(set(level.surfaces) - {""})
+        classes = np.searchsorted(np.array(["", *names], object), level.surfaces)
+        entries = [("No surface", palette.NEUTRAL), *zip(names, palette.of_surfaces(names))]
+    else:
+        return np.tile((*palette.NEUTRAL, 1.0), (len(level), 1)), []
+    colors = np.array([(*color, 1.0) for _, color in entries])[classes]
+    return colors, [entries[n] for n in np.unique(classes[shown])[:_MOST_IN_LEGEND]]
 
 
 def _own_view(space: Any) -> int:
@@ -85,22 +147,58 @@ def _current(context: Any) -> tuple[Snapshot, np.ndarray, Picture] | None:
         return None
     looks = looks_of(context, snapshot)
     picture = cache.kept(layer, ("picture", _own_view(space)), Picture)
-    picture.update(snapshot, looks, settings.opacity)
+    color_by = "NONE" if context.scene.session_uid in checking.maps else settings.color_by
+    style = Style(
+        tuple(map(palette.of_kind, Kind)),
+        palette.color("selected"),
+        color_by,
+        height_cut.of(context.region_data),
+    )
+    picture.update(snapshot, looks, style)
     return snapshot, looks, picture
 
 
+def _draw_alone(context: Any, picture: Picture) -> None:
+    """Paints over all that Blender drew, so that nothing has to be hidden."""
+    background = context.preferences.themes[0].view_3d.space.gradients.high_gradient
+    framebuffer = cast(Any, gpu.state).active_framebuffer_get()
+    gpu.state.depth_mask_set(True)
+    framebuffer.clear(color=(*np.power(background, 2.2), 1.0), depth=1.0)
+    gpu.state.depth_test_set("LESS_EQUAL")
+    for part in picture.parts:
+        part.bodies.faces(context.scene.bunker.eye / draw.scale(), 1.0)
+    gpu.state.depth_mask_set(False)
+
+
+def _draw_boxes(settings: Any, picture: Picture, strength: float) -> None:
+    eye = settings.eye / draw.scale()
+    for part in picture.parts:
+        for boxes in (part.bodies, part.volumes):
+            if settings.colliders_only and boxes is part.bodies:
+                boxes.edges(eye, _EDGES * strength, 2 * _FAR_EDGES, _ON_SOLIDS)
+            else:
+                boxes.faces(eye, settings.opacity * strength)
+                boxes.edges(eye, _EDGES * strength, _FAR_EDGES)
+
+
 def draw_world(context: Any) -> None:
-    if current := _current(context):
-        snapshot, looks, picture = current
-        with draw.translucent(through=context.scene.bunker.xray):
-            for (faces, edges), width in ((picture.cold, 1.5), (picture.hot, 2.0)):
-                faces.draw(cull=True)
-                edges.draw(width)
-        figures.draw_markers(context, snapshot, looks, playing.is_in(context.scene))
+    if not (current := _current(context)):
+        return
+    (snapshot, looks, picture), settings = current, context.scene.bunker
+    strength = _UNDER_A_MAP if context.scene.session_uid in checking.maps else 1.0
+    if settings.colliders_only:
+        _draw_alone(context, picture)
+    if settings.xray:
+        with draw.translucent(through=True):
+            _draw_boxes(settings, picture, _BEHIND * strength)
+    with draw.translucent():
+        _draw_boxes(settings, picture, strength)
+    picture.parts[-1].selected.draw()
+    figures.draw_markers(context, snapshot, looks, playing.is_in(context.scene))
 
 
 def draw_screen(context: Any) -> None:
     if current := _current(context):
         snapshot, looks, picture = current
-        draw.legend(context, [(kind.label, COLORS[kind]) for kind in picture.kinds])
+        draw.legend(context, picture.legend)
         figures.label_lasers(context, snapshot, looks)

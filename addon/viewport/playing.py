@@ -55,7 +55,7 @@ def _quoted(names: list[str]) -> str:
     return ", ".join(f'"{name}"' for name in names[:3])
 
 
-def _lines(shown: Shown) -> list[tuple[str, draw.Color]]:
+def _lines(context: Any, shown: Shown) -> list[tuple[str, draw.Color]]:
     play, state = shown.play, shown.play.state
     touched = dict.fromkeys(play.world.level.names[contact.row] for contact in state.contacts)
     names = _quoted(list(touched))
@@ -65,6 +65,8 @@ def _lines(shown: Shown) -> list[tuple[str, draw.Color]]:
     ]
     if play.witness:
         lines[0] = "Replay: R shows it again. Esc leaves", draw.WHITE
+    if shown.first_person and not context.preferences.inputs.use_mouse_continuous:
+        lines.append(("To turn freely, enable Preferences > Input > Continuous Grab", draw.WARN))
     if shown.refused:
         lines.append((f"{shown.refused} refused and left out: see Problems", draw.WARN))
     if state.stuck:
@@ -87,7 +89,7 @@ def draw_screen(context: Any) -> None:
     region, pixel = context.region, draw.scale()
     if shown is None or region.as_pointer() != shown.region:
         return
-    for line, (words, color) in enumerate(_lines(shown)):
+    for line, (words, color) in enumerate(_lines(context, shown)):
         draw.label((draw.margin(context), region.height - (140 + 24 * line) * pixel), words, color)
     figures.label_shots(region, shown.play.shots)
     if shown.first_person:

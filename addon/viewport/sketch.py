@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..core.kinds import COLORS
 from ..core.level import Box
-from . import draw, view
+from . import draw, palette, view
 
 
 @dataclass
@@ -29,10 +28,10 @@ def size_words(box: Box) -> str:
 def draw_world(context: Any) -> None:
     if shown and shown.boxes:
         with draw.translucent(through=True):
-            color = shown.color or draw.faded(COLORS[shown.boxes[0].kind], 1)
+            color = shown.color or draw.faded(palette.of_kind(shown.boxes[0].kind), 1)
             draw.boxes([box.corners() for box in shown.boxes], color)
 
 
 def draw_screen(context: Any) -> None:
     if shown and shown.at is not None and (pixel := view.to_pixel(context.region, shown.at)):
-        draw.label((pixel.x + 18, pixel.y + 18), shown.words)
+        draw.label_beside(pixel, shown.words)

@@ -10,8 +10,11 @@ from mathutils import Euler, Vector
 from numpy.typing import ArrayLike
 
 from ..core import axes
+from . import draw, height_cut
 
 _NAVIGATION = "MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF_MOTION", "MOUSEROTATE"
+_VIEW_OPERATORS = {f"view3d.{name}" for name in ("rotate", "move", "zoom", "dolly")}
+_MODIFIERS = "shift", "ctrl", "alt", "oskey"
 _NUMPAD_VIEWS = {f"NUMPAD_{key}" for key in (*range(1, 10), "PLUS", "MINUS")}
 
 
@@ -24,26 +27,47 @@ def main_region(area: Any) -> Any:
 
 
 def is_navigation(event: Any) -> bool:
-    emulated = event.type == "LEFTMOUSE" and event.alt
-    return event.type.startswith(_NAVIGATION) or event.type in _NUMPAD_VIEWS or emulated
+    if event.type not in ("LEFTMOUSE", "RIGHTMOUSE"):
+        return event.type.startswith(_NAVIGATION) or event.type in _NUMPAD_VIEWS
+    # These orbit and zoom in some keymaps, such as Industry Compatible with Alt.
+    manager: Any = bpy.context.window_manager
+    return any(
+        item.active
+        and item.type == event.type
+        and item.idname in _VIEW_OPERATORS
+        and all(getattr(item, key) in (-1, getattr(event, key)) for key in _MODIFIERS)
+        for item in manager.keyconfigs.user.keymaps["3D View"].keymap_items
+    )
 
 
 def region_under(area: Any, event: Any) -> Any:
-    """The pane under the pointer. None over the sidebar or a header, and outside the area."""
-    under = [
+    """The pane under the pointer, also behind the see-through toolbar and sidebar."""
+    under = (
         region
         for region in area.regions
-        if 0 <= event.mouse_x - region.x < region.width
+        if region.type == "WINDOW"
+        and 0 <= event.mouse_x - region.x < region.width
         and 0 <= event.mouse_y - region.y < region.height
-    ]
-    return under[0] if {region.type for region in under} == {"WINDOW"} else None
+    )
+    return next(under, None)
 
 
-def pointer_ray(region: Any, event: Any) -> tuple[np.ndarray, np.ndarray]:
-    pixel = event.mouse_x - region.x, event.mouse_y - region.y
+def ray_at(region: Any, pixel: Any) -> tuple[np.ndarray, np.ndarray]:
     origin = view3d_utils.region_2d_to_origin_3d(region, region.data, pixel)
     way = view3d_utils.region_2d_to_vector_3d(region, region.data, pixel)
     return axes.to_game(origin[:]), axes.to_game(way[:])
+
+
+def pointer_ray(region: Any, event: Any) -> tuple[np.ndarray, np.ndarray]:
+    return ray_at(region, (event.mouse_x - region.x, event.mouse_y - region.y))
+
+
+def picking_ray(region: Any, event: Any) -> tuple[np.ndarray, np.ndarray]:
+    """It starts below the height cut, so as to pass what is not shown."""
+    (origin, way), cut = pointer_ray(region, event), height_cut.of(region.data)
+    if cut is not None and origin[1] > cut and way[1] < 0:
+        origin = origin + way * (cut - origin[1]) / way[1]
+    return origin, way
 
 
 def to_pixel(region: Any, point: ArrayLike) -> Any:
@@ -52,12 +76,12 @@ def to_pixel(region: Any, point: ArrayLike) -> Any:
 
 
 def pixel_size(region: Any, point: ArrayLike) -> float:
-    """How many units one pixel covers at a point."""
+    """How many units one pixel of the interface covers at a point, whatever its scale."""
     at = vector(point)
     a, b = (
         view3d_utils.region_2d_to_location_3d(region, region.data, (x, 0), at) for x in (0, 100)
     )
-    return (a - b).length / 100
+    return (a - b).length / 100 * draw.scale()
 
 
 def model_distance(context: Any, origin: np.ndarray, way: np.ndarray) -> float:

@@ -17,14 +17,14 @@ from mathutils.bvhtree import BVHTree
 import addon
 from addon.core import axes
 from addon.core.jobs import finish
-from addon.core.kinds import STOPS_SHOTS, Kind
+from addon.core.kinds import COLORS, STOPS_SHOTS, Kind
 from addon.core.level import CORNERS, EDGES, QUADS, TRIANGLES
 from addon.core.mover import Input, State
 from addon.core.writer import level_text
 from addon.scene import cache, colliders, exchange
 from addon.scene.snapshot import collect
 from addon.simulation.world import World
-from addon.viewport.overlay import Picture, read_looks
+from addon.viewport.overlay import Picture, Style, read_looks
 from build import ROOT
 from tests import reference
 from tests.benchmarks.measure import HEADER, duration, megabytes, row, seconds
@@ -33,6 +33,7 @@ from tests.scene import making
 from tests.window.launch import BLENDER, Blender
 
 RAYS = 50_000
+STYLE = Style(tuple(COLORS.values()), (1, 1, 1))
 
 
 def empty_file():
@@ -57,16 +58,19 @@ def build_scene(count):
     bpy.context.view_layer.update()
 
 
-def vertex_arrays(corners, fill, edge):
+def vertex_arrays(corners, colors):
     """The overlay's upload, short of the graphics card, which the bpy package lacks."""
-    return [np.asarray(part, np.float32) for part in (axes.to_blender(corners), fill, edge)]
+    return [
+        np.asarray(part, np.float32)
+        for part in (axes.to_blender(corners), np.repeat(colors, 8, axis=0))
+    ]
 
 
 def everything():
     """From nothing cached to a written file, an overlay, both trees and a player."""
     snapshot = collect(bpy.context.view_layer)
-    picture, world = Picture(vertex_arrays), World(snapshot.level)
-    picture.update(snapshot, read_looks(snapshot), 0.3)
+    picture, world = Picture(vertex_arrays, vertex_arrays), World(snapshot.level)
+    picture.update(snapshot, read_looks(snapshot), STYLE)
     return level_text(snapshot.level), picture, world.walls, world.floors, world.mover
 
 
@@ -156,7 +160,9 @@ def drag():
     def refresh():
         snapshot = cache.for_drawing(layer)
         looks = cache.memo(layer, "looks", lambda: read_looks(snapshot))
-        cache.kept(layer, "picture", lambda: Picture(vertex_arrays)).update(snapshot, looks, 0.3)
+        cache.kept(layer, "picture", lambda: Picture(vertex_arrays, vertex_arrays)).update(
+            snapshot, looks, STYLE
+        )
 
     def nudge():
         obj.location.x += 0.1

@@ -1,59 +1,122 @@
-// Plays the sample bunker's page in Chromium, from disk, and prints what happened.
+// Plays one scenario in a play-test page, opened from disk, and prints what happened.
 import { readFileSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
-import { chromium } from 'playwright-core';
+import { open } from './browsers.js';
 
-const { file, program, packages, screenshot } = JSON.parse(readFileSync(0, 'utf8'));
-const args = ['--disable-background-networking', '--disable-component-update', '--enable-unsafe-swiftshader'];
-const browser = await chromium.launch({ executablePath: program, args });
-const page = await browser.newPage({ viewport: { width: 1100, height: 660 } });
-const seen = { errors: [], fetched: [] };
-page.on('console', (message) => message.type() === 'error' && seen.errors.push(message.text()));
-page.on('pageerror', (error) => seen.errors.push(error.message));
-// Nothing leaves the machine: the CDN's files come from the local install, or not at all.
+const { file, program, packages, scenario } = JSON.parse(readFileSync(0, 'utf8'));
+const phone = { viewport: { width: 800, height: 380 }, hasTouch: true, isMobile: true };
+const { browser, page, errors } = await open(program, scenario === 'touch' ? phone : {});
+const seen = { errors, fetched: [] };
+// A stand-in for the CDN: its files come from the local install.
 await page.route(/^https?:/, (route) => {
   const [, name, version, rest] = route.request().url().match(/npm\/([^@]+)@([^/]+)(.*)/);
   seen.fetched.push(`${name}@${version}`);
-  if (!packages) return route.abort();
+  if (scenario === 'hanging') return;
+  if (scenario === 'failing') return route.abort();
   return route.fulfill({ path: `${packages}/${name}${rest}`, headers: { 'access-control-allow-origin': '*' } });
 });
-await page.goto(pathToFileURL(file).href);
-await page.waitForFunction(() => !document.getElementById('notice').textContent.startsWith('Loading'));
-seen.notice = await page.textContent('#notice');
-seen.title = await page.title();
+if (scenario === 'noWebGL') await page.addInitScript(() => (HTMLCanvasElement.prototype.getContext = () => null));
 
+async function load(url) {
+  await page.goto(url, { waitUntil: 'commit' });
+  await page.waitForFunction(() => /^(?!Loading)./.test(document.getElementById('notice')?.textContent ?? ''));
+}
+const text = (id) => page.textContent(`#${id}`);
+const until = (id, words) => page.waitForFunction(([id, words]) => document.getElementById(id).textContent.includes(words), [id, words]);
 const position = () => page.evaluate(() => playtest.player.position.toArray());
-const standAt = (x, z) => page.evaluate(([x, z]) => playtest.player.position.set(x, 5.7, z), [x, z]);
-async function walkUntil(z) {
-  await page.keyboard.down('w');
-  await page.waitForFunction((z) => playtest.player.position.z < z + 0.001, z);
-  await page.waitForTimeout(500);
-  await page.keyboard.up('w');
+const standAt = (eye, view = [0, 0]) => page.evaluate(([eye, view]) => playtest.respawn(eye, view), [eye, view]);
+const picture = (name) => page.screenshot({ path: file.replace('.html', `-${name}.png`) });
+const press = (key) => page.keyboard.press(key);
+async function hold(key, waiting) {
+  await page.keyboard.down(key);
+  await waiting();
+  await page.keyboard.up(key);
   return position();
 }
+const reached = (z) => page.waitForFunction((z) => playtest.player.position.z < z + 0.001, z);
 
-if (await page.evaluate(() => Boolean(window.playtest))) {
-  seen.throughDoor = await walkUntil(-6.9);
-  await page.keyboard.press('r');
-  await standAt(0, 16);
-  seen.atWall = await walkUntil(11.1);
-  await page.keyboard.press('f');
-  seen.shotAtWall = await page.textContent('#result');
-  await standAt(6, 20);
-  await page.mouse.down();
-  await page.mouse.up();
-  await page.waitForFunction(() => document.pointerLockElement); // the first click only takes the mouse
-  await page.evaluate(() => (playtest.lastShot = null));
-  await page.mouse.down();
-  await page.mouse.up();
-  await page.waitForFunction(() => playtest.lastShot);
-  seen.shotAtSlit = await page.textContent('#result');
-  await page.keyboard.press('c');
-  await page.screenshot({ path: screenshot });
-  await page.keyboard.press('o');
-  await page.keyboard.press('f');
-  seen.orbit = await page.evaluate(() => playtest.orbit.enabled && playtest.wireframe.visible);
-  await page.screenshot({ path: screenshot.replace('.png', '-orbit.png') });
-}
+const scenarios = {
+  async walk() {
+    seen.atDoor = await hold('w', () => reached(-6.9));
+    await until('where', 'Touching');
+    seen.where = (await text('where')).split('\n');
+    await picture('door');
+    await press('e');
+    seen.pastDoor = (await hold('ArrowUp', () => reached(-12)))[2];
+    await standAt([0, 5.7, 16]);
+    seen.atWall = await hold('w', () => reached(11.1));
+    await press('f');
+    seen.shotAtWall = await text('result');
+    await press('r');
+    seen.afterRespawn = await text('result');
+    await standAt([0, 5.7, 0], [0, -1]);
+    await press('f');
+    seen.shotAtFloor = await text('result');
+    await standAt([22, 5.7, 24], [0.5, 0]);
+    await press('c');
+    seen.legend = await page.locator('#legend span').allTextContents();
+    await picture('colliders');
+    await standAt([0, 5.7, 0]);
+    await press('o');
+    seen.orbitKeys = await text('keys');
+    await picture('orbit');
+  },
+
+  async mouse() {
+    await standAt([6, 5.7, 20]);
+    await page.mouse.down();
+    await page.mouse.up();
+    await page.waitForFunction(() => document.pointerLockElement); // the first click only takes the mouse
+    await page.mouse.down();
+    await page.mouse.up();
+    await page.waitForFunction(() => playtest.lastShot);
+    seen.shotAtSlit = await text('result');
+    await page.evaluate(() => document.exitPointerLock());
+    await until('notice', 'Click');
+  },
+
+  /** In a level with no ground plane: along the bunker's floor, turning, and off its edge. */
+  async fall() {
+    await page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
+    await page.keyboard.down('ArrowLeft');
+    await page.waitForTimeout(300);
+    await press('Space');
+    await hold('d', () => page.waitForTimeout(200));
+    await page.keyboard.up('ArrowLeft');
+    await page.evaluate(() => playtest.view.rotation.set(0.1, Math.PI, 0));
+    await hold('w', () => page.waitForFunction(() => playtest.player.position.y < 0));
+    await until('result', 'You fell');
+    await press('p');
+    await until('result', 'copied');
+    seen.report = await page.evaluate(() => navigator.clipboard.readText());
+    await page.goto('about:blank');
+    await load(seen.report.split('\n').at(-1));
+    seen.reopened = [await position(), await page.evaluate(() => playtest.angles)];
+    await page.evaluate(() => (location.hash = '#report=AAAA'));
+    await until('result', 'damaged');
+  },
+
+  async touch() {
+    const session = await page.context().newCDPSession(page);
+    const touch = (type, ...points) => session.send('Input.dispatchTouchEvent', { type, touchPoints: points.map(([x, y], id) => ({ x, y, id })) });
+    await touch('touchStart', [150, 280]);
+    await touch('touchMove', [150, 180]);
+    await reached(-6.9);
+    await picture('touch');
+    await touch('touchStart', [150, 180], [600, 150]);
+    await touch('touchMove', [150, 180], [550, 150]);
+    await touch('touchEnd');
+    await page.waitForFunction(() => playtest.angles[0]);
+    seen.yaw = await page.evaluate(() => playtest.angles[0]);
+    for (const name of ['fire', 'use']) {
+      await page.tap(`button[name=${name}]`);
+      seen[name] = await text('result');
+    }
+  },
+};
+
+await load(pathToFileURL(file).href);
+Object.assign(seen, { notice: await text('notice'), title: await page.title() });
+if (await page.evaluate(() => Boolean(window.playtest))) await scenarios[scenario]();
 await browser.close();
 console.log(JSON.stringify(seen));

@@ -12,8 +12,19 @@ def packages():
         pytest.skip("install Node.js and npm")
 
 
+def program(variable, *names):
+    if not (
+        found := os.environ.get(variable) or next(filter(None, map(shutil.which, names)), None)
+    ):
+        pytest.skip(f"install {variable.title()}, or set {variable} to it")
+    return found
+
+
 @pytest.fixture
 def chromium():
-    if not (program := os.environ.get("CHROMIUM") or shutil.which("chromium")):
-        pytest.skip("install Chromium, or set CHROMIUM to it")
-    return program
+    return program("CHROMIUM", "chromium")
+
+
+@pytest.fixture
+def firefox():
+    return program("FIREFOX", "firefox", "firefox-esr")

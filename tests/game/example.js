@@ -1,6 +1,6 @@
 // Plays the game of docs/runtime.md from a folder, and prints what its status line showed.
 import { readFileSync } from 'node:fs';
-import { open } from './chromium.js';
+import { open } from './browsers.js';
 
 const { folder, program, packages } = JSON.parse(readFileSync(0, 'utf8'));
 const { browser, page, errors } = await open(program);

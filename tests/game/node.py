@@ -17,7 +17,7 @@ def is_ready():
     return bool(shutil.which("node")) and PACKAGES.exists()
 
 
-def run(script, given, version="current"):
+def run(script, given, version="current", screen=False):
     """The script reads `given` as JSON from standard input, and prints its result as JSON."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -32,6 +32,8 @@ def run(script, given, version="current"):
         for link, package in zip(names, (*VERSIONS[version], "playwright-core")):
             (folder / "node_modules" / link).symlink_to(PACKAGES / package)
         command = ["node", "--preserve-symlinks", folder / script]
+        if screen and shutil.which("xvfb-run"):  # a headless Firefox has no WebGL
+            command = ["xvfb-run", "-a", *command]
         done = subprocess.run(
             command, input=json.dumps(given), capture_output=True, text=True, timeout=400
         )

@@ -1,12 +1,13 @@
-"""The play-test page, in real Chromium."""
+"""The play-test page, in real browsers."""
 
 import json
-import os
-import shutil
+import math
 
 import bpy
+import numpy as np
 import pytest
 
+from addon.scene import checking
 from tests.game import node
 
 pytestmark = pytest.mark.once
@@ -15,35 +16,79 @@ AWKWARD = '"A"</script><!-- @level@ $&'
 
 
 @pytest.fixture
-def play(scene, tmp_path):
-    program = os.environ.get("CHROMIUM") or shutil.which("chromium")
-    if not program:
-        pytest.skip("install Chromium, or set CHROMIUM to it")
+def play(scene, tmp_path, chromium):
     bpy.ops.bunker.add_sample()
     bpy.data.objects["Wall Left of Slit"].name = scene.name = AWKWARD
 
-    def play(packages):
-        page = tmp_path / "page.html"
-        bpy.ops.bunker.play_in_browser(filepath=str(page))
-        given = {"file": str(page), "program": program, "screenshot": str(tmp_path / "page.png")}
-        return node.run("browser.js", given | {"packages": packages and str(packages)})
+    def play(scenario, program=chromium):
+        bpy.ops.bunker.play_in_browser(filepath=(page := str(tmp_path / "page.html")))
+        given = {"file": page, "program": program, "packages": str(node.PACKAGES)}
+        return node.run("browser.js", given | {"scenario": scenario}, screen=program != chromium)
 
     return play
 
 
-@pytest.mark.parametrize("source", ["cdn", "folder"])
-def test_walking_and_shooting_in_the_sample_bunker(play, scene, source):
-    scene.bunker.three_folder = str(node.FOLDER) if source == "folder" else ""
-    seen = play(node.PACKAGES if source == "cdn" else None)
+@pytest.mark.parametrize("browser", ["chromium", "firefox"])
+def test_the_sample_bunker_from_a_stand_in_for_the_cdn(play, browser, request):
+    seen = play("walk", request.getfixturevalue(browser))
     assert (seen["errors"], seen["notice"], seen["title"]) == ([], "Click to play", AWKWARD)
     pins = json.loads((node.FOLDER / "package.json").read_text())["devDependencies"]
-    pinned = {f"{name}@{pins[name]}" for name in ("three", "three-mesh-bvh")}
-    assert set(seen["fetched"]) == (pinned if source == "cdn" else set())
-    assert seen["throughDoor"] == pytest.approx([-6, 5.7, -6.9])
+    assert set(seen["fetched"]) == {f"{name}@{pins[name]}" for name in ("three", "three-mesh-bvh")}
+    assert seen["atDoor"] == pytest.approx([-6, 5.7, -6.9]) and seen["pastDoor"] < -11
+    assert seen["where"] == [
+        "At -6.00, 0.00, -6.90",
+        'On Floor "Floor": concrete',
+        'Touching Wall "Door"',
+        'Aiming at Wall "Door"',
+        '"door" can be opened',
+        'In Trigger "Alarm"',
+    ]
     assert seen["atWall"] == pytest.approx([0, 5.7, 11.1])
-    assert seen["shotAtWall"] == f'Blocked by "{AWKWARD}" at 1.60'
-    assert seen["shotAtSlit"].startswith('Hit "Target at Slit"') and seen["orbit"]
+    assert (seen["shotAtWall"], seen["afterRespawn"]) == (f'Blocked by "{AWKWARD}" at 1.60', "")
+    assert seen["shotAtFloor"] == 'Hit nothing. It passed Floor "Floor", which stops no shots'
+    assert seen["legend"] == ["Wall", "Floor", "Step", "Solid", "Fence", "Trigger"]
+    assert "Drag look around" in seen["orbitKeys"] and "Click" not in seen["orbitKeys"]
 
 
-def test_the_page_says_when_three_cannot_load(play):
-    assert play(None)["notice"].startswith("three.js could not be loaded from cdn.jsdelivr.net")
+def test_the_mouse_in_a_page_that_needs_no_internet(play, scene):
+    scene.bunker.three_folder = str(node.FOLDER)
+    seen = play("mouse")
+    assert (seen["errors"], seen["fetched"]) == ([], [])
+    assert seen["shotAtSlit"].startswith('Hit "Target at Slit"')
+
+
+def test_a_fall_is_reported_reopened_and_replayed_in_blender(play, scene):
+    scene.bunker.use_plane, bpy.data.objects["Spawn"].location = False, (0, 0, 0)
+    for name in ("Wall Below Slit", "Wall Above Slit", "Wall Right of Slit", AWKWARD):
+        bpy.data.objects[name].bunker_enabled = False
+    seen = play("fall")
+    assert seen["errors"] == [] and len(seen["report"]) < 2000
+    bpy.ops.bunker.paste_report(text=seen["report"])
+    report = checking.reports[scene.session_uid]
+    fall, here = report.listed(scene)
+    assert "fell" in fall.message and here.point == (0, 0, 0)
+    path = report.path_of(fall.witness)
+    assert np.linalg.norm(path - fall.point, axis=1).min() < 1e-3 and path[-1, 1] < -20
+    assert path[:, 1].max() > 1 and fall.witness.view == pytest.approx((math.pi, 0.1), abs=1e-3)
+    eye, view = seen["reopened"]
+    assert eye[::2] == pytest.approx(fall.point[::2]) and view == list(fall.witness.view)
+
+
+def test_on_a_phone(play):
+    seen = play("touch")
+    assert seen["errors"] == [] and seen["notice"].startswith("Drag on the left")
+    assert seen["yaw"] == pytest.approx(0.3)
+    assert seen["fire"].startswith('Blocked by "Door"') and seen["use"] == 'Opened "door"'
+
+
+@pytest.mark.parametrize(
+    ("scenario", "words"),
+    [
+        ("failing", "three.js could not be loaded from cdn.jsdelivr.net"),
+        ("hanging", "Still waiting for three.js from cdn.jsdelivr.net"),
+        ("noWebGL", "This browser has no WebGL 2"),
+    ],
+)
+def test_the_page_says_why_it_cannot_start(play, scenario, words):
+    cause, advice = play(scenario)["notice"].splitlines()
+    assert cause == f"{words}." and len(advice) < 130

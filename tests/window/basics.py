@@ -106,11 +106,12 @@ def preview_is_released(user):
         with user.here():
             bpy.ops.bunker.preview("INVOKE_DEFAULT", first_person=True)
         yield from user.wait()
-        assert len(user.window.modal_operators) == 1
+        assert len(user.window.modal_operators) == 2  # the second holds the pointer
 
     def released(playing):
         yield from user.move(user.x + 2, user.y)
         yield from user.until(lambda: playing.shown is None, 5)
+        yield from user.move(user.x + 2, user.y)
         assert not any(user.window.modal_operators)
 
     playing, before = part("viewport.playing"), view_of(user)
@@ -180,11 +181,13 @@ def refusal_and_fix(user):
 def other_exports(user):
     user.do(bpy.ops.bunker.add_sample)
     bpy.context.scene.bunker.export_path = str(OUTPUT / "colliders.json")
+    bpy.context.scene.bunker.export_level = True
     objects = len(bpy.data.objects)
     yield from user.open_tab()
     yield from user.press_button("export_with_model")
     with user.here():
         bpy.ops.bunker.save_module("INVOKE_DEFAULT")
+        bpy.context.scene.bunker.three_folder = str(Path(__file__).parents[1] / "game")
         bpy.ops.bunker.play_in_browser(filepath=str(OUTPUT / "page.html"), launch=False)
         bpy.ops.bunker.export_pieces("INVOKE_DEFAULT")
     yield from user.confirm_browser()

@@ -21,7 +21,8 @@ def scenario():
 
     module, function = os.environ["BUNKER_SCENARIO"].split(":")
     user = User()
-    yield from user.settle()
+    if bpy.app.use_event_simulate:
+        yield from user.settle()
     yield from getattr(importlib.import_module(module), function)(user)
     yield from user.wait()
 

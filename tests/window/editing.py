@@ -201,3 +201,26 @@ def idle_redraw(user):
             yield
         print(f"lines run: {counts[-1]}")
     assert 0 < counts[1] <= counts[0] * 1.05, counts
+
+
+def handles_from_awkward_views(user):
+    making.box((0, 0, 2), (6, 2, 4))
+    user.camera.view_perspective = "ORTHO"
+    for top, pitch in ((4, 90), (5, 84)):
+        yield from user.look((0, 0, 2), 20, pitch)
+        yield from user.drag((0, 0, top), (0, 0, top + 1))
+        close([active().bunker_size.z, active().bunker_yaw], [top + 1, 0], 0.05)
+
+    bpy.context.preferences.view.ui_scale, user.area.spaces.active.show_region_ui = 2, False
+    making.block((5, -1, 0), (6, 1, 6))
+    yield from user.wait(8)
+    yield from user.look((0, 0, 2), 20, 90)
+    yield from user.point_at((3, 0, 3), alt=True)
+    user.send("LEFTMOUSE", "PRESS", alt=True)
+    yield from user.wait()
+    x, y = user.pixel((5, 0, 3))
+    for short in (60, 21):  # of the block's face, which snaps from 14 pixels at a scale of 1
+        yield from user.move(x - short, y, alt=True, ctrl=True)
+    user.send("LEFTMOUSE", "RELEASE", alt=True, ctrl=True)
+    yield from user.wait()
+    close([active().bunker_size.x, active().bunker_position.x], [10, 0])

@@ -8,6 +8,7 @@ import bpy
 from tests.scene import making
 
 from .basics import build_room
+from .looking import tour
 from .user import OUTPUT, part
 
 
@@ -42,8 +43,7 @@ def play_the_arena(user):
     yield from _fit_level(user, "arena")
     making.select()
     user.area.spaces.active.overlay.show_relationship_lines = False
-    yield from user.look((0, -12, -5), 135, 42, 20)
-    yield from user.screenshot("level")
+    yield from tour(user, "arena", ((0, -12, -5), 135, 42, 20), -2)
     bpy.context.scene.cursor.location = -33.5, -42, -4.8
     yield from user.press_button("preview", "first_person=True")
     yield from user.hold("W", lambda: user.play.feet[2] < 38 or user.play.state.contacts)
@@ -54,6 +54,7 @@ def play_the_arena(user):
 
 def refit_the_compound(user):
     yield from _fit_level(user, "compound")
+    yield from tour(user, "compound", ((0, 0, 3), 32, 50, 25), 2.5)
     objects = bpy.data.objects
 
     def listed():

@@ -32,10 +32,11 @@ class Blender:
             timeout=400,
         )
 
-    def play(self, scenario, output):
+    def play(self, scenario, output, simulated=True):
         """Runs "module:function" in a window, and returns what the console showed."""
         done = self.run(
-            *("--enable-event-simulate", "--python", Path(__file__).with_name("driver.py")),
+            *["--enable-event-simulate"] * simulated,  # which shuts real events out
+            *("--python", Path(__file__).with_name("driver.py")),
             BUNKER_SCENARIO=scenario,
             BUNKER_ZIP=self.zip,
             BUNKER_OUTPUT=output,

@@ -22,6 +22,12 @@ SCENARIOS = [
     "editing:cut_opening",
     "editing:first_person",
     "editing:idle_redraw",
+    "editing:handles_from_awkward_views",
+    "looking:colours_and_selection",
+    "playing:keymaps",
+    "playing:two_windows_on_two_scenes",
+    "playing:door_and_alarm",
+    "playing:pasted_report",
     "checking:findings",
     "checking:maps",
     "basics:quad_view_and_a_remembered_path",
@@ -50,6 +56,10 @@ def test_with_real_pieces(blender, pieces, tmp_path, scenario):
 @pytest.mark.parametrize("scenario", ["play_the_arena", "refit_the_compound"])
 def test_with_real_levels(blender, real_levels, tmp_path, scenario):
     blender.play(f"tests.window.fitting:{scenario}", tmp_path)
+
+
+def test_first_person_with_a_real_pointer(blender, tmp_path):
+    blender.play("tests.window.playing:real_pointer", tmp_path, simulated=False)
 
 
 def test_the_command_inside_blender(blender, tmp_path):

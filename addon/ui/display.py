@@ -1,0 +1,113 @@
+"""How the colliders are shown: at the top of the tab, and in Blender's Overlays menu."""
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, FloatProperty
+
+from ..scene import cache, checking
+from ..scene.snapshot import Snapshot
+from ..viewport import height_cut
+from .widgets import paragraph
+
+_THICKET = 50  # parent lines
+_ABOVE_THE_EYE = 1.2  # eye heights over the 3D cursor, where a new cut starts: under most ceilings
+
+
+def draw_switch(layout: Any, context: Any) -> None:
+    row = layout.row(align=True)
+    row.emboss = "NORMAL"
+    row.prop(context.scene.bunker, "show_overlay", text="", icon="OVERLAY")
+    row.popover("BUNKER_PT_display", text="View")
+    layout.separator()
+
+
+def offer_to_hide_parent_lines(layout: Any, context: Any, snapshot: Snapshot) -> None:
+    """Blender dashes a line from each box to its piece. That setting is the user's to change."""
+    overlay, table = context.space_data.overlay, snapshot.table
+    if overlay.show_relationship_lines and overlay.show_overlays:
+        count = cache.kept(
+            context.view_layer, "children", lambda: ((table.kinds > 0) & (table.parents >= 0)).sum()
+        )
+        if count >= _THICKET:
+            layout.prop(
+                overlay, "show_relationship_lines", text="Hide Parent Lines", invert_checkbox=True
+            )
+
+
+class BUNKER_PT_display(bpy.types.Panel):
+    """How the colliders are shown"""
+
+    bl_label = "Colliders"
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "HEADER"
+    bl_ui_units_x = 13
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        settings, space, manager = context.scene.bunker, context.space_data, context.window_manager
+        layout.prop(settings, "show_overlay")
+        column = layout.column()
+        column.active = settings.show_overlay
+        row = column.row()
+        row.prop(settings, "colliders_only")
+        row.prop(settings, "xray")
+        column.row().prop(settings, "color_by", expand=True)
+        column.prop(settings, "opacity")
+        row = layout.row()
+        row.prop(manager, "bunker_use_cut")
+        if manager.bunker_use_cut:
+            row.prop(manager, "bunker_cut", text="")
+            if space.shading.type not in ("SOLID", "WIREFRAME") and not settings.colliders_only:
+                paragraph(
+                    layout, context, "Blender cuts models in Solid and Wireframe shading only."
+                )
+        row = layout.row()
+        row.prop(space.overlay, "show_relationship_lines", text="Parent Lines")
+        row.prop(settings, "show_handles")
+        row = layout.row(align=True)
+        row.operator("bunker.floor_map", text="Show Mismatch").mode = "MISMATCH"
+        if context.scene.session_uid in checking.maps:
+            row.operator("bunker.floor_map", text="", icon="X").mode = "NONE"
+
+
+def in_overlays_menu(panel: Any, context: Any) -> None:
+    row = panel.layout.row()
+    row.prop(context.scene.bunker, "show_overlay")
+    row.popover("BUNKER_PT_display", text="View")
+
+
+def _height() -> float | None:
+    return height_cut.of(getattr(bpy.context.space_data, "region_3d", None))
+
+
+def _set_cut(_manager: Any, height: float | None) -> None:
+    if bpy.context.area and bpy.context.area.type == "VIEW_3D":
+        height_cut.cut(bpy.context.area, height)
+
+
+def _use_cut(manager: Any, on: bool) -> None:
+    scene: Any = bpy.context.scene
+    _set_cut(manager, scene.cursor.location.z + _ABOVE_THE_EYE * scene.bunker.eye if on else None)
+
+
+def add_properties() -> None:
+    manager: Any = bpy.types.WindowManager
+    manager.bunker_use_cut = BoolProperty(
+        name="Height Cut",
+        description="Hide all above a height in this viewport, to look into one storey",
+        get=lambda _: _height() is not None,
+        set=_use_cut,
+    )
+    manager.bunker_cut = FloatProperty(
+        name="Height",
+        description="All above this is cut away",
+        step=10,
+        get=lambda _: _height() or 0.0,
+        set=_set_cut,
+    )
+
+
+def remove_properties() -> None:
+    for name in ("bunker_use_cut", "bunker_cut"):
+        delattr(bpy.types.WindowManager, name)
