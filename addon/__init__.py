@@ -7,6 +7,7 @@ _PARTS = (
     "scene.properties",
     "scene.fields",
     "scene.cache",
+    "scene.results",
     "scene.watch",
     "operators",
     "viewport",

@@ -14,6 +14,13 @@ from ..simulation.bodies import UP
 from .finding import Finding, Fix
 from .heights import headroom
 from .probe import Probe
+from .tolerances import HAIR, NEIGHBOURS
+
+_MOST = 0.5  # of the shots at a box: when more get through, it is no cover
+_UNDER_A_ROOF = 0.25  # eye heights that a shot goes on for, to where a head could be
+_CHEST = 0.25  # of a box's height above its middle, where cover is shot at
+_ALONG = np.array([[0], [-0.3], [0.3]])  # of its length, from the middle
+_WITHIN = FLUSH / 3  # units that a box may stick out of another, from rounding alone
 
 
 def _passing(probe: Probe, origins: np.ndarray, way: np.ndarray, length: float) -> Ray | None:
@@ -21,7 +28,9 @@ def _passing(probe: Probe, origins: np.ndarray, way: np.ndarray, length: float) 
     free = probe.world.walls.cast(origins, way).distances > length
     free &= probe.distances(origins, probe.stops) > 0
     return (
-        Ray(point_of(origins[free.argmax()]), point_of(way), length) if free.mean() > 0.5 else None
+        Ray(point_of(origins[free.argmax()]), point_of(way), length)
+        if free.mean() > _MOST
+        else None
     )
 
 
@@ -48,20 +57,20 @@ def shoot_throughs(probe: Probe, treads: set[int]) -> Iterator[Finding | None]:
         if len(feet) and box.size[::2].min() >= 2 * r:
             if not _is_base(probe, row, feet):
                 origins = feet * (1, 0, 1) + UP * (probe.high[row, 1] + r)
-                ray = _passing(probe, origins, -UP, box.size[1] + r + avatar.eye / 4)
+                ray = _passing(probe, origins, -UP, box.size[1] + r + avatar.eye * _UNDER_A_ROOF)
             if box.kind is Kind.FLOOR and room.min() <= avatar.eye + avatar.jump_height:
                 low_roofs.add(row)
         elif box.kind is Kind.TOP:
             thin = 0 if box.size[0] < box.size[2] else 2
             way, along = turn(np.eye(3)[[thin, 2 - thin]], box.yaw)
-            origins = box.center - way * (box.size[thin] / 2 + r / 2) + UP * box.size[1] / 4
-            origins = origins + along * box.size[2 - thin] * np.array([[0], [-0.3], [0.3]])
+            origins = box.center - way * (box.size[thin] / 2 + r / 2) + UP * box.size[1] * _CHEST
+            origins = origins + along * box.size[2 - thin] * _ALONG
             beside = probe.world.heights(np.vstack([origins, origins + way * (box.size[thin] + r)]))
             if min(probe.high[row, 1] - beside.max(), box.size[1]) >= avatar.eye / 2:
                 ray = _passing(probe, origins, way, box.size[thin] + r)
         if ray:
             rays[row] = ray
-    for rows in (rows.tolist() for rows in probe.clusters(list(rays), r / 10)):
+    for rows in (rows.tolist() for rows in probe.clusters(list(rays), r * NEIGHBOURS)):
         ray = rays[rows[0]]
         message = f"Shots pass straight through {probe.quoted(*rows)}"
         fix: Fix | None = Fix(
@@ -84,7 +93,7 @@ def tunnels(probe: Probe) -> Iterator[Finding | None]:
         yield None
         box = level.box(row)
         thin = 0 if box.size[0] < box.size[2] else 2
-        way = turn(np.eye(3)[thin], box.yaw) * (box.size[thin] / 2 + r + 1e-6)
+        way = turn(np.eye(3)[thin], box.yaw) * (box.size[thin] / 2 + r + HAIR)
         feet, _ = probe.standing(probe.spots(box, r, most=3) - way)
         middles = feet - way * (box.local(feet)[:, thin : thin + 1] / np.linalg.norm(way))
         blocks = (probe.high[row, 1] >= feet[:, 1] + avatar.step) & (
@@ -120,7 +129,7 @@ def redundant_boxes(probe: Probe) -> Iterator[Finding | None]:
     pairs = probe.pairs(np.ones(len(level), bool), 0)
     inner, outer = np.vstack([pairs[:, ::-1], pairs]).T  # of twins, the later one goes
     local = turn(level.corners(inner) - level.centers[outer, None], -level.yaws[outer, None])
-    idle = (np.abs(local) <= level.sizes[outer, None] / 2 + FLUSH / 3).all(axis=(1, 2))
+    idle = (np.abs(local) <= level.sizes[outer, None] / 2 + _WITHIN).all(axis=(1, 2))
     idle &= level.extras[inner] == level.extras[outer]
     for does in (STOPS_SHOTS, PUSHES):
         idle &= does[level.kinds[outer]] | ~does[level.kinds[inner]]

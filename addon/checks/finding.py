@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..core.avatar import Point
-from ..core.level import Box, Level
+from ..core.level import DECIMALS, Box, Level
 from ..core.witness import Witness
 
 # In order of precedence: where two findings are about the same boxes, the earlier one stands.
@@ -61,6 +61,6 @@ class Finding:
             "severity": self.severity,
             "message": self.message,
             "boxes": [int(level.entries[row]) for row in self.rows],
-            "point": [round(value, 4) + 0 for value in self.point],
+            "point": [round(value, DECIMALS) + 0 for value in self.point],
             "witness": self.witness and self.witness.to_json(),
         }

@@ -11,6 +11,18 @@ _SPOTS = 16
 # Points across a unit cube's top, with some at its very edges, where a tread may be bare.
 _ACROSS = np.linspace(-0.499, 0.499, _SPOTS)
 TOP = np.stack(np.broadcast_arrays(_ACROSS[:, None], 0.5, _ACROSS), axis=-1).reshape(-1, 3)
+_LIFT = 0.05  # tolerances above a top, where it is looked at for boxes that stand on it
+_TALLER, _COVERED = 0.1, 0.95  # of that lift: such a box rises above the top, and comes this near
+_OF_WIDTH, _OF_LENGTH = 0.6, 0.15  # of a small piece: its stairs are at least this wide
+_LEAST_RISE = 1e-4  # units
+_HIGHEST_RISE = 0.45  # eye heights: a stride, with room for a rough fit
+_WIDE_ENOUGH = 0.9  # of the least width, since the tops are only sampled
+_STEEPEST = 3.5  # a riser, in tread depths: more is a ladder
+_LANDING = 1.2  # stair widths: a broader box at the foot is the floor
+_SHORTEST_RUN = 5  # tolerances: treads that add up to less are ledges
+_FLOOR_DEPTH = 4  # tread depths: a deeper top is a floor or a roof
+_EVEN = 0.7, 1.4  # the first riser over the second, where two boxes are to count as stairs
+_LEAST_WIDTH = 1.5  # risers: narrower stairs are a pile of posts
 
 
 def bare_tops(level: Level, lift: float) -> list[np.ndarray]:
@@ -20,8 +32,10 @@ def bare_tops(level: Level, lift: float) -> list[np.ndarray]:
     for row, box in enumerate(level.boxes()):
         points = box.center + turn(TOP * box.size, box.yaw)
         near = (low <= high[row] + lift).all(axis=1) & (high >= low[row]).all(axis=1)
-        for other in np.flatnonzero(near & (high[:, 1] > high[row, 1] + lift / 10)):
-            points = points[level.distances(other, points + np.array([0, lift, 0])) > lift * 0.95]
+        for other in np.flatnonzero(near & (high[:, 1] > high[row, 1] + lift * _TALLER)):
+            points = points[
+                level.distances(other, points + np.array([0, lift, 0])) > lift * _COVERED
+            ]
         tops.append(points)
     return tops
 
@@ -29,7 +43,7 @@ def bare_tops(level: Level, lift: float) -> list[np.ndarray]:
 def least_width(level: Level, avatar: Avatar) -> float:
     """Of stairs: room for the player, or else a good part of the piece."""
     short, long = sorted(Box.around(level.corners(), level.yaws[0]).size[::2])
-    return min(2 * avatar.radius, max(0.6 * short, 0.15 * long))
+    return min(2 * avatar.radius, max(_OF_WIDTH * short, _OF_LENGTH * long))
 
 
 class _Link(NamedTuple):
@@ -49,15 +63,17 @@ def _links(
     for row in np.flatnonzero(bare).tolist():
         rises = high[:, 1] - high[row, 1]
         near = ((low <= high[row] + 2 * tolerance) & (high >= low[row] - tolerance)).all(axis=1)
-        above = np.flatnonzero(near & bare & (rises > 1e-4) & (rises < 0.45 * avatar.eye))
+        above = np.flatnonzero(
+            near & bare & (rises > _LEAST_RISE) & (rises < _HIGHEST_RISE * avatar.eye)
+        )
         for other in above[np.argsort(rises[above], kind="stable")].tolist():
             own, next_up = (turn(tops[n], -level.yaws[row])[:, ::2] for n in (row, other))
             shared = np.minimum(own.max(0), next_up.max(0)) - np.maximum(own.min(0), next_up.min(0))
             way = int(shared.argmin())
             gaps = level.distances(other, np.add(tops[row], (0, rises[other], 0)))
             depth, spacing = gaps.max(), level.sizes[row, 2 * way] / (_SPOTS - 1)
-            wide = shared[1 - way] >= max(0.9 * narrowest, 0.5 * np.ptp(own[:, 1 - way]))
-            if wide and gaps.min() < spacing + tolerance and rises[other] < 3.5 * depth:
+            wide = shared[1 - way] >= max(_WIDE_ENOUGH * narrowest, np.ptp(own[:, 1 - way]) / 2)
+            if wide and gaps.min() < spacing + tolerance and rises[other] < _STEEPEST * depth:
                 links[row] = _Link(other, depth, shared[1 - way])
                 break
     return links
@@ -71,7 +87,7 @@ def flights(boxes: list[Box], avatar: Avatar, tolerance: float) -> list[list[int
     """The boxes that form stairs, lowest first. A flight starts at the base or on a floor."""
     level = Level.of(boxes)
     low, high = level.bounds
-    links = _links(level, bare_tops(level, tolerance / 20), avatar, tolerance)
+    links = _links(level, bare_tops(level, tolerance * _LIFT), avatar, tolerance)
     found = []
     for first in sorted(links.keys() - {link.above for link in links.values()}):
         flight = [first]
@@ -81,19 +97,25 @@ def flights(boxes: list[Box], avatar: Avatar, tolerance: float) -> list[list[int
         depth = np.median([links[row].depth for row in flight[:-1]])
         width = min(links[row].width for row in flight[:-1])
         near = ((low <= high[first] + tolerance) & (high >= low[first] - tolerance)).all(axis=1)
-        broad = level.sizes[:, ::2].min(axis=1) > 1.2 * width
+        broad = level.sizes[:, ::2].min(axis=1) > _LANDING * width
         footing = high[near & broad & (high[:, 1] < high[first, 1]), 1].max(initial=low[:, 1].min())
         climb = high[first, 1] - footing
         too_high = climb > 2 * rise + tolerance
-        if np.ptp(high[flight, 1]) < 2 * tolerance or depth * len(flight) < 5 * tolerance:
+        if (
+            np.ptp(high[flight, 1]) < 2 * tolerance
+            or depth * len(flight) < _SHORTEST_RUN * tolerance
+        ):
             continue  # mere ledges
-        if links[first].depth > 4 * depth:
+        if links[first].depth > _FLOOR_DEPTH * depth:
             flight = flight[1:]  # that was the floor itself
-        elif too_high or (len(flight) == 2 and not 0.7 < climb / rise < 1.4):
+        elif too_high or (len(flight) == 2 and not _EVEN[0] < climb / rise < _EVEN[1]):
             continue
         last = flight[-1]
-        if low[last, 1] > footing + avatar.eye and level.sizes[last, ::2].min() > 4 * depth:
+        if (
+            low[last, 1] > footing + avatar.eye
+            and level.sizes[last, ::2].min() > _FLOOR_DEPTH * depth
+        ):
             flight.pop()  # a roof, which must stop shots
-        if len(flight) > 1 and width > 1.5 * rise:
+        if len(flight) > 1 and width > _LEAST_WIDTH * rise:
             found.append(flight)
     return found

@@ -16,11 +16,23 @@ from ..simulation.survey import HIGHEST_RISER
 from .finding import Finding, Fix
 from .probe import Probe
 from .reach import Reach
+from .tolerances import FALL_SETTLE, HAIR, SPECK
 
 _LOOKS_PASSABLE = 0.75  # in radii
 _WIDEST_CRACK = 0.65
 _NARROWEST_SLOT = 0.3
 _SHARES = np.array([0, -0.15, 0.15, -0.3, 0.3, -0.45, 0.45])  # along a crack, middle first
+_FACING = 1.05  # of a gap's least width: where it is wider, the two no longer face each other
+_LEAST_SLACK = 1e-4  # units, for a gap with next to no width
+_JAMB = 0.75  # eye heights: a lower box is no side of a doorway
+_JUST_FITS, _EASILY_FITS = 0.49, 0.35  # of a gap's width: radii of bodies that pass it
+_LONGEST_APPROACH = 30  # radii
+_RECENT = 400  # ends of the doorways found last, which a new one is compared with
+_LEAST_DROP = 1 / 12  # eye heights, for an avatar with no step
+_STARTS = np.array([[1.5], [0.1]])  # radii from a crack: with a run-up, or else at its edge
+_WIDER = 1.05  # of a crack's width, as it may widen along its length
+_SUNK = 0.25  # step heights: a player who ends this far down has fallen in
+_PINNED = 0.1  # radii: a player who can move no farther is trapped
 
 
 class Gap(NamedTuple):
@@ -57,7 +69,7 @@ def gaps(probe: Probe, pairs: np.ndarray, least: float, most: float) -> list[Gap
     across = (on_b - on_a)[each, widths.argmin(axis=1)] / narrowest[:, None]
     near, far = (np.einsum("nij,nj->ni", corners[at], across) for corners, _ in ends)
     crossing = far.min(axis=1) - near.max(axis=1) < narrowest / 2  # though no corner is near
-    middles, facing = (on_a + on_b) / 2, widths < narrowest[:, None] * 1.05 + 1e-4
+    middles, facing = (on_a + on_b) / 2, widths < narrowest[:, None] * _FACING + _LEAST_SLACK
     reach = np.einsum("nij,nj->ni", middles, np.cross(across, UP))
     first = np.where(facing, reach, np.inf).argmin(axis=1)
     last = np.where(facing, reach, -np.inf).argmax(axis=1)
@@ -82,18 +94,19 @@ def narrow_gaps(probe: Probe) -> Iterator[Finding | None]:
             bottom, top = probe.low[both, 1].max() - feet[1], probe.high[both, 1].min() - feet[1]
             if (
                 bottom > avatar.eye / 2
-                or top < 0.75 * avatar.eye
-                or not probe.is_free(feet, 0.49 * gap.width)[0]
+                or top < _JAMB * avatar.eye
+                or not probe.is_free(feet, _JUST_FITS * gap.width)[0]
             ):
                 continue
-            far = gap.length / 2 + 30 * r
+            far = gap.length / 2 + _LONGEST_APPROACH * r
             ends = [
-                probe.approach(feet, gap.along * side, 0, far, 0.35 * gap.width) for side in (-1, 1)
+                probe.approach(feet, gap.along * side, 0, far, _EASILY_FITS * gap.width)
+                for side in (-1, 1)
             ]
             if (
                 ends[0] is None
                 or ends[1] is None
-                or any(np.abs(ends[0] - s).max() < r for s in seen[-400:])
+                or any(np.abs(ends[0] - s).max() < r for s in seen[-_RECENT:])
             ):
                 continue
             walk = probe.walk(ends[0], feet, ends[1])
@@ -116,7 +129,7 @@ def _brinks(probe: Probe, found: list[Gap]) -> list[tuple[Gap, np.ndarray]]:
     along = np.cross(across, UP) * lengths[:, None]
     spots = (middles + UP * tops[:, None])[:, None] + along[:, None] * _SHARES[:, None]
     ground = probe.grounded(spots)[:, 1].reshape(spots.shape[:2])
-    drops = ground < tops[:, None] - max(probe.avatar.step, probe.avatar.eye / 12)
+    drops = ground < tops[:, None] - max(probe.avatar.step, probe.avatar.eye * _LEAST_DROP)
     return [(found[n], spots[n, drops[n]]) for n in np.flatnonzero(drops.any(axis=1))]
 
 
@@ -125,10 +138,8 @@ def _ways_in(probe: Probe, gap: Gap, spots: np.ndarray) -> Iterator[tuple[np.nda
     avatar = probe.avatar
     back = gap.across * (-1 if probe.high[gap.a, 1] <= probe.high[gap.b, 1] else 1)
     for spot in spots[probe.is_free(spots)]:
-        starts = probe.grounded(
-            spot + back * (gap.width / 2 + avatar.radius * np.array([[1.5], [0.1]]))
-        )
-        good = (np.abs(starts[:, 1] - spot[1]) < avatar.step + 1e-6) & probe.is_free(starts)
+        starts = probe.grounded(spot + back * (gap.width / 2 + avatar.radius * _STARTS))
+        good = (np.abs(starts[:, 1] - spot[1]) < avatar.step + HAIR) & probe.is_free(starts)
         if good.any():
             yield starts[good.argmax()], spot
 
@@ -150,7 +161,7 @@ def cracks(probe: Probe, rises: np.ndarray) -> list[tuple[Gap, np.ndarray]]:
     rows = np.flatnonzero(probe.carries)
     pairs = rows[touching(low[rows], probe.high[rows], max(_WIDEST_CRACK * r, avatar.step))]
     pairs = pairs[np.ptp(probe.high[pairs, 1], axis=1) <= rises[pairs].max(axis=1)]
-    found = gaps(probe, pairs, 1e-3, _WIDEST_CRACK * r)
+    found = gaps(probe, pairs, SPECK, _WIDEST_CRACK * r)
     return _brinks(probe, [gap for gap in found if gap.length >= r])
 
 
@@ -162,7 +173,7 @@ def closing(probe: Probe, gap: Gap) -> dict[int, Box | None]:
 
     row = min(gap.a, gap.b, key=rank)
     way = gap.across * (1 if row == gap.a else -1)
-    return {row: widened(probe.level.box(row), way, gap.width * 1.05 + OVERLAP)}
+    return {row: widened(probe.level.box(row), way, gap.width * _WIDER + OVERLAP)}
 
 
 def floor_gaps(probe: Probe) -> Iterator[Finding | None]:
@@ -172,7 +183,7 @@ def floor_gaps(probe: Probe) -> Iterator[Finding | None]:
         yield None
         for start, spot in _ways_in(probe, gap, spots):
             walk = probe.walk(start, spot, wait=1.0)
-            if probe.path(walk)[-1, 1] < spot[1] - avatar.step / 4:
+            if probe.path(walk)[-1, 1] < spot[1] - avatar.step * _SUNK:
                 message = f"The player falls through a crack {gap.width:.3g} wide between "
                 message += probe.quoted(gap.a, gap.b)
                 fix = Fix("Overlap", closing(probe, gap))
@@ -180,7 +191,7 @@ def floor_gaps(probe: Probe) -> Iterator[Finding | None]:
                 break
 
 
-def slots(probe: Probe, reach: Reach) -> Iterator[Finding | None]:
+def slots(probe: Probe, reach: Reach | None) -> Iterator[Finding | None]:
     """A player who drops between two boxes less than two radii apart cannot move."""
     avatar, r = probe.avatar, probe.avatar.radius
     pairs = probe.pairs(probe.pushes, 2 * r)
@@ -202,9 +213,9 @@ def slots(probe: Probe, reach: Reach) -> Iterator[Finding | None]:
             )[0]
             # With no spawn to start from, two Tops are taken to be there for standing on.
             meant = probe.spawn is None and (probe.level.kinds[[gap.a, gap.b]] == Kind.TOP).all()
-            if not probe.is_free(start)[0] or not (meant or reach.is_reached(start)):
+            if not probe.is_free(start)[0] or not (meant or (reach and reach.is_reached(start))):
                 continue
-            fall = avatar.fall_time(probe.level.sizes[row, 1]) + 0.3
+            fall = avatar.fall_time(probe.level.sizes[row, 1]) + FALL_SETTLE
             walk = probe.walk(start, spot, wait=fall)
             ways = gap.along, gap.across, -gap.along, -gap.across
             tries = [probe.leap(way) for way in ways]
@@ -212,7 +223,7 @@ def slots(probe: Probe, reach: Reach) -> Iterator[Finding | None]:
             struggle = probe.path(walk)[-sum(move.frames for move in tries) - 1 :]
             if (
                 struggle[0, 1] < spot[1] - avatar.step
-                and apart(struggle, struggle[0]).max() < r / 10
+                and apart(struggle, struggle[0]).max() < r * _PINNED
             ):
                 message = (
                     f"A player who drops between {probe.quoted(gap.a, gap.b)} cannot move. "

@@ -12,9 +12,16 @@ from ..core.witness import Move, Walk, point_of
 from ..simulation.bodies import UP, apart
 from .finding import Finding, Fix
 from .probe import Probe
+from .tolerances import HAIR, NEIGHBOURS
 
 SIDES = np.array([(0, 0, 1), (0, 0, -1), (1, 0, 0), (-1, 0, 0)])
 _LOOKS_HIGH_ENOUGH = 0.7  # of the eye's height
+_BROAD = 6  # radii: a narrower top is a crate's
+_TRIES = 6  # places under one ceiling that are walked to
+_JUMPS = 4  # and that are jumped from
+_RUN_UP = 4  # radii beyond a box, within which a walk may start
+_SPOTS = 4  # to each side of a low wall's middle
+_PROUD = 0.2  # step heights: a wall that stands out less is part of the floor
 
 
 def _ways_out(probe: Probe, row: int) -> np.ndarray:
@@ -28,7 +35,7 @@ def headroom(probe: Probe, row: int) -> tuple[np.ndarray, np.ndarray, np.ndarray
     feet, under = probe.standing(probe.spots(probe.level.box(row), probe.avatar.radius))
     kinds = np.where(under < 0, Kind.FLOOR, probe.level.kinds[under])
     # Nobody expects to stand up on a crate under a roof.
-    broad = probe.level.sizes[under][:, ::2].min(axis=1) >= 6 * probe.avatar.radius
+    broad = probe.level.sizes[under][:, ::2].min(axis=1) >= _BROAD * probe.avatar.radius
     room = probe.low[row, 1] - feet[:, 1]
     keep = ((kinds == Kind.FLOOR) | (kinds == Kind.STEP) | broad) & (
         room > _LOOKS_HIGH_ENOUGH * probe.avatar.eye
@@ -38,12 +45,12 @@ def headroom(probe: Probe, row: int) -> tuple[np.ndarray, np.ndarray, np.ndarray
 
 def _too_low(probe: Probe, row: int, feet: np.ndarray, room: np.ndarray) -> Finding | None:
     r, box = probe.avatar.radius, probe.level.box(row)
-    moved, free = probe.relax(feet, eye=room - 1e-6)
+    moved, free = probe.relax(feet, eye=room - HAIR)
     free &= (np.abs(box.local(moved)) <= box.size / 2)[:, ::2].all(axis=1)
-    for goal, clear in list(zip(moved[free], room[free]))[:: max(int(free.sum()) // 6, 1)]:
+    for goal, clear in list(zip(moved[free], room[free]))[:: max(int(free.sum()) // _TRIES, 1)]:
         for way in _ways_out(probe, row):
-            far = np.abs(turn(way, -box.yaw)) @ box.size + 4 * r
-            start = probe.approach(goal, way, 0, far, eye=clear - 1e-6)
+            far = np.abs(turn(way, -box.yaw)) @ box.size + _RUN_UP * r
+            start = probe.approach(goal, way, 0, far, eye=clear - HAIR)
             if (
                 start is not None
                 and apart(probe.path(walk := probe.walk(start, goal))[-1], goal) > r / 2
@@ -62,7 +69,7 @@ def _throws(probe: Probe, row: int, feet: np.ndarray, room: np.ndarray) -> Findi
     avatar = probe.avatar
     frames = math.ceil(avatar.airtime * avatar.rate) + 2
     free = probe.is_free(feet)
-    for start, clear in list(zip(feet[free], room[free]))[:4]:
+    for start, clear in list(zip(feet[free], room[free]))[:_JUMPS]:
         walk = Walk(point_of(start), (Move((0.0, 0.0), frames, jump=True),))
         if (thrown := apart(probe.path(walk), start).max()) > 2 * avatar.radius:
             message = (
@@ -88,7 +95,7 @@ def low_ceilings(probe: Probe) -> Iterator[Finding | None]:
             finding = _throws(probe, row, feet[bumped], room[bumped])
         if finding:
             found[row] = finding
-    for rows in probe.clusters(list(found), avatar.radius / 10):  # the tiles of one ceiling
+    for rows in probe.clusters(list(found), avatar.radius * NEIGHBOURS):  # the tiles of one ceiling
         first = found[rows[0]]
         yield Finding(
             first.code,
@@ -103,11 +110,11 @@ def low_ceilings(probe: Probe) -> Iterator[Finding | None]:
 def low_walls(probe: Probe) -> Iterator[Finding | None]:
     avatar, level, r = probe.avatar, probe.level, probe.avatar.radius
     rows = np.flatnonzero(level.kinds == Kind.WALL)
-    tops = [probe.spots(level.box(row), r, most=4) for row in rows.tolist()]
+    tops = [probe.spots(level.box(row), r, most=_SPOTS) for row in rows.tolist()]
     owners, spots = rows.repeat([len(own) for own in tops]), np.vstack([np.empty((0, 3)), *tops])
-    places = probe.grounded(spots - UP * avatar.step / 5)
+    places = probe.grounded(spots - UP * avatar.step * _PROUD)
     proud = spots[:, 1] - places[:, 1]
-    low = np.flatnonzero((proud > avatar.step / 5) & (proud < avatar.step))
+    low = np.flatnonzero((proud > avatar.step * _PROUD) & (proud < avatar.step))
     for group in members(owners, low):
         yield None
         row, feet = int(owners[group[0]]), places[group]

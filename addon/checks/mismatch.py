@@ -11,11 +11,11 @@ from ..core.level import TRIANGLES
 from ..core.triangles import normals_and_areas, sample, with_area
 from ..simulation.rays import MeshRays
 from .cutoffs import survey_of
-from .looks import allowance_of
+from .looks import FARTHEST, SKIN, TOP_FACE, allowance_of
 from .maps import FloorMap
 from .probe import Probe
+from .tolerances import NOTICED
 
-_NOTICED = 0.5  # radii: nobody notices a box that is nearer than this to the model
 _SPACING = 0.5  # radii between two squares, at least
 _MOST_SQUARES = 400_000  # on the models, and on the boxes
 _BATCH = 40_000
@@ -29,14 +29,14 @@ _LEGEND = [
 def mismatch_map(probe: Probe) -> Job[FloorMap]:
     if not probe.models:
         raise BadInput("There is no visible model to compare the boxes with. Show one first")
-    level, near = probe.level, _NOTICED * probe.avatar.radius
+    level, near = probe.level, NOTICED * probe.avatar.radius
     models = with_area(np.concatenate(list(probe.models.values())))
     # Of a box that stops no shots only the top is felt.
     corners, seen = level.corners()[:, TRIANGLES], level.kinds != Kind.CLIP
     faces = np.concatenate(
         [
             corners[probe.stops].reshape(-1, 3, 3),
-            corners[seen & ~probe.stops, 6:8].reshape(-1, 3, 3),
+            corners[seen & ~probe.stops, TOP_FACE].reshape(-1, 3, 3),
         ]
     )
     area = max(normals_and_areas(soup)[1].sum() for soup in (models, faces))
@@ -55,16 +55,19 @@ def mismatch_map(probe: Probe) -> Job[FloorMap]:
                 bare = probe.distances(points, every) > near
                 points, normals = points[bare], normals[bare]
                 allowed = np.minimum(allowance(points, normals), allowance(points, -normals))
-                strays = boxes.is_clear(points, (allowed / 2).clip(near, 1e9))
+                strays = boxes.is_clear(points, (allowed / 2).clip(near, FARTHEST))
                 classes = np.where(allowed == np.inf, -1, 2 * strays)
             else:
                 bare = (
-                    probe.distances(points + normals * near / 50, probe.stops | probe.carries) > 0
+                    probe.distances(
+                        points + normals * probe.avatar.radius * SKIN, probe.stops | probe.carries
+                    )
+                    > 0
                 )
                 bare[bare] = visible.is_clear(points[bare], near)
                 points, normals = points[bare], normals[bare]
                 allowed = allowance(points, normals)
-                strays = visible.is_clear(points, (allowed / 2).clip(near, 1e9)) & (
+                strays = visible.is_clear(points, (allowed / 2).clip(near, FARTHEST)) & (
                     allowed < np.inf
                 )
                 classes = np.where(strays, 1, -1)

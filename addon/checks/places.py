@@ -5,16 +5,24 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..core.kinds import Kind
+from ..core.slabs import TIE
 from ..core.witness import point_of
 from ..simulation.bodies import apart
 from .finding import Finding
 from .probe import Probe
 from .reach import Reach
+from .tolerances import SETTLE
+
+_CAUSE = 3  # radii: a door or a stair this near to a place may be what cuts it off
+_WAYS_IN = 5  # that are tried, for each pit
+_BEYOND = 0.25  # radii past the foot of the drop, where such a walk ends
+_RESTING = 0.01  # units: a roof this near to a wall's top rests on it
+_LEAST_FLOOR = 4  # square radii: nobody misses less
 
 
 def _is_explained(probe: Probe, feet: np.ndarray, earlier: list[Finding]) -> bool:
     """Whether a door or stair that has been reported is what cuts this place off."""
-    reach = 3 * probe.avatar.radius
+    reach = _CAUSE * probe.avatar.radius
     low, high = feet.min(axis=0) - reach, feet.max(axis=0) + reach
     spots = np.array([spot for f in earlier if f.beyond for spot in (f.point, f.beyond)]).reshape(
         -1, 3
@@ -23,7 +31,9 @@ def _is_explained(probe: Probe, feet: np.ndarray, earlier: list[Finding]) -> boo
     return any(np.linalg.norm(feet - spot, axis=1).min() < reach for spot in near)
 
 
-def pits(probe: Probe, reach: Reach, earlier: list[Finding]) -> Iterator[Finding | None]:
+def pits(probe: Probe, reach: Reach | None, earlier: list[Finding]) -> Iterator[Finding | None]:
+    if reach is None:
+        return
     avatar, r = probe.avatar, probe.avatar.radius
     stranded = reach.reached & ~reach.returns
     entries = reach.drops[reach.returns[reach.drops[:, 0]] & stranded[reach.drops[:, 1]]]
@@ -31,19 +41,19 @@ def pits(probe: Probe, reach: Reach, earlier: list[Finding]) -> Iterator[Finding
         yield None
         # Dropping from a spawn into the main arena is no trap.
         if (
-            reach.is_outer(area)
+            reach.places.is_outer(area)
             or len(area) > reach.reached.sum() / 2
-            or _is_explained(probe, reach.feet[area], earlier)
+            or _is_explained(probe, reach.places.feet[area], earlier)
         ):
             continue
         ways_in = entries[np.isin(entries[:, 1], area)]
-        for start, end in reach.feet[ways_in[:: len(ways_in) // 5 + 1]]:
-            way = (end - start) * (1, 0, 1) / max(apart(end, start), 1e-9)
-            fall = avatar.fall_time(start[1] - end[1]) + 0.2
-            walk = probe.walk(start, end + way * r / 4, wait=fall)
+        for start, end in reach.places.feet[ways_in[:: len(ways_in) // _WAYS_IN + 1]]:
+            way = (end - start) * (1, 0, 1) / max(apart(end, start), TIE)
+            fall = avatar.fall_time(start[1] - end[1]) + SETTLE
+            walk = probe.walk(start, end + way * r * _BEYOND, wait=fall)
             back = probe.leap(-way)
             walk = walk._replace(moves=(*walk.moves, back, back))
-            if reach.nodes_at(probe.path(walk)[-1:])[0] in area:
+            if reach.places.nodes_at(probe.path(walk)[-1:])[0] in area:
                 around = np.flatnonzero(
                     probe.pushes
                     & (
@@ -57,9 +67,9 @@ def pits(probe: Probe, reach: Reach, earlier: list[Finding]) -> Iterator[Finding
 
 
 def unreachable_floors(
-    probe: Probe, reach: Reach, earlier: list[Finding]
+    probe: Probe, reach: Reach | None, earlier: list[Finding]
 ) -> Iterator[Finding | None]:
-    if reach.too_large:
+    if reach is None:
         message = (
             "The level is too wide to search for traps and unreachable floors. Check it in parts"
         )
@@ -68,23 +78,25 @@ def unreachable_floors(
         message = "The spawn has no ground under it, so nothing is known to be in reach"
         yield Finding("unchecked", message, (), probe.spawn)
     elif probe.spawn and len(probe.level):
-        on_floor = (reach.rows >= 0) & np.isin(
-            probe.level.kinds[reach.rows], (Kind.FLOOR, Kind.STEP)
+        on_floor = (reach.places.rows >= 0) & np.isin(
+            probe.level.kinds[reach.places.rows], (Kind.FLOOR, Kind.STEP)
         )
         # A Floor that rests on walls and stops no shots is a wrongly tagged roof.
         for row in [row for f in earlier if f.code == "shoot-through" for row in f.rows]:
-            meet = ((probe.low <= probe.high[row]) & (probe.high >= probe.low[row] - 0.01)).all(
+            meet = ((probe.low <= probe.high[row]) & (probe.high >= probe.low[row] - _RESTING)).all(
                 axis=1
             )
             if (meet & probe.pushes & (probe.low[:, 1] < probe.low[row, 1])).any():
-                on_floor &= reach.rows != row
-        for area in reach.areas(reach.free & ~reach.reached):
+                on_floor &= reach.places.rows != row
+        for area in reach.areas(reach.places.free & ~reach.reached):
             floor = area[on_floor[area]]
-            feet = reach.feet[floor]
-            is_large = len(floor) * reach.cell**2 >= 4 * probe.avatar.radius**2
-            if is_large and not _is_explained(probe, reach.feet[area], earlier):
-                rows = np.unique(reach.rows[floor]).tolist()
-                part = "Part of " if np.isin(reach.rows[reach.reached], rows).any() else ""
+            feet = reach.places.feet[floor]
+            is_large = (
+                len(floor) * reach.places.lattice.cell**2 >= _LEAST_FLOOR * probe.avatar.radius**2
+            )
+            if is_large and not _is_explained(probe, reach.places.feet[area], earlier):
+                rows = np.unique(reach.places.rows[floor]).tolist()
+                part = "Part of " if np.isin(reach.places.rows[reach.reached], rows).any() else ""
                 message = f"{part}{probe.quoted(*rows)} cannot be reached from the spawn"
                 yield Finding(
                     "unreachable",

@@ -11,10 +11,16 @@ from ..core.avatar import Point
 from ..core.graph import components, members
 from ..core.grid import touching
 from ..core.level import Box, turn
+from ..core.weld import LEAST_OPENING
 from ..core.witness import Move, point_of
 from ..simulation.bodies import Bodies, apart
+from .tolerances import SETTLE
 
 _SKIN = 0.5  # radii: a face this near to a group's boxes all over is part of that group
+_MOST_SPOTS = 12  # to each side of a top's middle
+_STRIDE = 1 / 3  # radii between the places that an approach tries
+_RUN_UP = 5  # of those, so that there is something to watch
+_SAME_FLOOR = 0.6  # eye heights: ground that is farther above or below is another storey
 
 
 @dataclass(eq=False)
@@ -28,7 +34,7 @@ class Probe(Bodies):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.least_opening = self.opening or self.avatar.radius / 10
+        self.least_opening = self.opening or self.avatar.radius * LEAST_OPENING
 
     @cached_property
     def opened(self) -> "Probe":
@@ -68,7 +74,7 @@ class Probe(Bodies):
         chosen = np.isin(np.arange(len(self.level)), rows)
         return members(components(len(chosen), *self.pairs(chosen, gap).T), np.flatnonzero(chosen))
 
-    def spots(self, box: Box, spacing: float, most: int = 12) -> np.ndarray:
+    def spots(self, box: Box, spacing: float, most: int = _MOST_SPOTS) -> np.ndarray:
         """Points across a box's top, nearest its middle first."""
         counts = np.clip(box.size / spacing // 2, 0, most).astype(np.int64) * 2 + 1
         x, z = ((np.arange(n) + 0.5) / n - 0.5 for n in counts[::2])
@@ -87,10 +93,10 @@ class Probe(Bodies):
         eye: float = 0.0,
     ) -> np.ndarray | None:
         """A near place for the player in one direction, which a smaller body can walk to."""
-        step = self.avatar.radius / 3
-        reaches = np.arange(0, most + 5 * step, step)
+        step = self.avatar.radius * _STRIDE
+        reaches = np.arange(0, most + _RUN_UP * step, step)
         feet = self.grounded(goal + way * reaches[:, None])
-        passable = (np.abs(feet[:, 1] - goal[1]) < self.avatar.eye * 0.6) & self.is_free(
+        passable = (np.abs(feet[:, 1] - goal[1]) < self.avatar.eye * _SAME_FLOOR) & self.is_free(
             feet, radius, eye
         )
         usable = np.logical_and.accumulate(passable) & (reaches >= least)
@@ -98,12 +104,10 @@ class Probe(Bodies):
         moved, free = self.relax(feet[usable])
         free &= np.abs((moved - feet[usable]) @ way) < step / 2
         good = np.flatnonzero(free & (apart(moved, feet[usable]) < self.avatar.radius))
-        run_up = good[good - np.arange(len(good)) == good[:1]][
-            :5
-        ]  # so that there is something to watch
+        run_up = good[good - np.arange(len(good)) == good[:1]][:_RUN_UP]
         return moved[run_up[-1]] if len(run_up) else None
 
     def leap(self, way: np.ndarray) -> Move:
         """A jump at walking speed, and a moment after it lands."""
-        frames = math.ceil(self.avatar.rate * (self.avatar.airtime + 0.2))
+        frames = math.ceil(self.avatar.rate * (self.avatar.airtime + SETTLE))
         return Move(point_of(way * self.avatar.speed)[::2], frames, jump=True)

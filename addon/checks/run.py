@@ -11,7 +11,8 @@ from ..core.witness import Walk
 from . import barriers, cutoffs, gaps, heights, looks, places, seams, stairs, units
 from .finding import SEVERITIES, Finding
 from .probe import Probe
-from .reach import Reach
+from .reach import reach_of
+from .tolerances import SPECK
 
 _ORDER = list(SEVERITIES)
 # What else the same boxes show, when they have this fault.
@@ -29,8 +30,7 @@ def check_level(probe: Probe, known: Sequence[Finding] = ()) -> Job[list[Finding
     """Errors first. `known` findings are listed too, in place of their symptoms."""
     # Shots meet the doors shut, and the player is let through them.
     passable = probe.opened
-    reach = Reach(passable)
-    yield from within(reach.build(), 0, 0.3)
+    reach = yield from within(reach_of(passable), 0, 0.3)
     flights = yield from within(stairs.staircases(probe), 0.3, 0.3)
     survey = yield from within(cutoffs.survey_of(passable), 0.3, 0.35)
     cut_offs = yield from within(cutoffs.cut_offs(passable, survey), 0.35, 0.4)
@@ -122,5 +122,5 @@ def _explains(earlier: Finding, later: Finding) -> bool:
     if not set(later.rows) <= set(earlier.rows):
         return False
     if earlier.code == later.code == "seam":  # the gap under a wall, seen from its floor too
-        return abs(earlier.point[1] - later.point[1]) < 1e-3
+        return abs(earlier.point[1] - later.point[1]) < SPECK
     return later.code in _SYMPTOMS.get(earlier.code, ())

@@ -9,15 +9,30 @@ from ..core.editing import OVERLAP, is_parallel
 from ..core.graph import components
 from ..core.kinds import STOPS_SHOTS, Kind
 from ..core.level import Box, turn
-from ..core.weld import FLUSH, holds, spans
+from ..core.slabs import TIE
+from ..core.triangles import GOLDEN
+from ..core.weld import FLUSH, TOUCH, holds, spans
 from ..core.witness import Move, Ray, Walk, point_of
 from ..simulation.bodies import UP
 from .finding import Finding, Fix
 from .gaps import widened
 from .probe import Probe
+from .tolerances import CONTACT, JUST_UNDER, SPECK
 
-_TOUCH = 5e-4  # an overlap smaller than this is rounding, not intent
-_SHARES = (np.arange(96) * 0.6180339887 + 0.5) % 1 * 0.96 + 0.02  # along a joint, middle first
+_SHARES = (np.arange(96) * GOLDEN + 0.5) % 1 * 0.96 + 0.02  # along a joint, middle first
+_FULL_HEIGHT = 0.9  # eye heights: a box this high is a wall, whatever its other sides
+_PLATE = 1.5  # a barrier is this many times as wide as it is thick, and twice as long
+_ROOF = 4  # radii: a narrower level plate is a shelf
+_EDGE = 0.1  # least openings: corners this near to a joint take part in it
+_SHORTEST = 0.25  # radii: a shorter joint or leak is not noticed
+_VISIBLE = 1e-7  # units: through a narrower gap, one shot is all that can be asked for
+_COVER_TRIES, _COVER_DEPTHS = 24, 41  # along a joint and through it, in search of a third box
+_BARE = 0.25  # of those tries: with more in the open, nothing covers the joint
+_COLUMN = 40  # points above a low wall, in search of a lintel
+_RUN_UP = 0.8  # radii before a joint, where a slide starts
+_PAST = 0.25  # radii beyond it that a slide would get to
+_PATIENCE = 1.5  # of the time that this would take
+_SLIDE, _STEEP_SLIDE = 10, 4  # degrees off head-on
 
 
 def _axes(box: Box) -> np.ndarray:
@@ -42,7 +57,7 @@ def _leak(
 def _through(probe: Probe, box: Box, other: Box, axis: int) -> int | None:
     """The axis that shots take through a joint on this face, if the box is a barrier there."""
     thin, long = sorted({0, 1, 2} - {axis}, key=lambda n: (box.size[n], n == 1))
-    if axis != 1 and box.size[1] >= 0.9 * probe.avatar.eye:
+    if axis != 1 and box.size[1] >= _FULL_HEIGHT * probe.avatar.eye:
         thin, long = 2 - axis, 1
         sides = [b.corners() @ _axes(box)[thin] for b in (box, other)]
         if (
@@ -50,8 +65,12 @@ def _through(probe: Probe, box: Box, other: Box, axis: int) -> int | None:
             and box.size[axis] >= box.size[thin]
         ):
             return thin  # however thick, it carries on the same wall
-    plate = box.size[thin] <= min(box.size[long] / 2, box.size[axis] / 1.5)
-    return thin if plate and (thin != 1 or box.size[::2].min() >= 4 * probe.avatar.radius) else None
+    plate = box.size[thin] <= min(box.size[long] / 2, box.size[axis] / _PLATE)
+    return (
+        thin
+        if plate and (thin != 1 or box.size[::2].min() >= _ROOF * probe.avatar.radius)
+        else None
+    )
 
 
 def _separations(probe: Probe, pairs: np.ndarray) -> np.ndarray:
@@ -73,7 +92,7 @@ def seams(probe: Probe) -> Iterator[Finding | None]:
     pairs = probe.pairs(probe.stops, probe.least_opening)
     apart = np.hstack([_separations(probe, pairs), _separations(probe, pairs[:, ::-1])])
     widths = apart.max(axis=1, initial=-np.inf)
-    for n in np.flatnonzero((widths > -_TOUCH) & (widths < probe.least_opening * 0.999)):
+    for n in np.flatnonzero((widths > -TOUCH) & (widths < probe.least_opening * JUST_UNDER)):
         yield _seam(probe, int(pairs[n, 0]), int(pairs[n, 1]), apart[n])
 
 
@@ -83,7 +102,7 @@ def _seam(probe: Probe, a: int, b: int, apart: np.ndarray) -> Finding | None:
     rows = (b, a) if side else (a, b)
     boxes = [probe.level.box(row) for row in rows]
     rotated = axis != 1 and not is_parallel(boxes[0].yaw, 0)
-    if width <= 1e-9 and not rotated:
+    if width <= TIE and not rotated:
         return None
     normal = _axes(boxes[0])[axis]
     normal *= np.sign(normal @ (boxes[1].center - boxes[0].center))
@@ -100,12 +119,12 @@ def _seam(probe: Probe, a: int, b: int, apart: np.ndarray) -> Finding | None:
         along = np.cross(normal, way)
         # Where a box stands askew, only its nearest edge takes part in the joint.
         near = [
-            c[np.abs(c @ normal - middle) <= width / 2 + probe.least_opening / 10 + _TOUCH]
+            c[np.abs(c @ normal - middle) <= width / 2 + probe.least_opening * _EDGE + TOUCH]
             for c in corners
         ]
         start, end = max((c @ along).min() for c in near), min((c @ along).max() for c in near)
         first, last = max((c @ way).min() for c in near), min((c @ way).max() for c in near)
-        if end - start < probe.avatar.radius / 4 or last - first < -probe.least_opening:
+        if end - start < probe.avatar.radius * _SHORTEST or last - first < -probe.least_opening:
             continue
         points = (
             normal * middle
@@ -114,17 +133,18 @@ def _seam(probe: Probe, a: int, b: int, apart: np.ndarray) -> Finding | None:
         )
         depth = 2 * boxes[n].size[thin] - (last - first)
         least = min(
-            math.ceil(len(_SHARES) * probe.avatar.radius / 4 / (end - start)), len(_SHARES) // 2
+            math.ceil(len(_SHARES) * probe.avatar.radius * _SHORTEST / (end - start)),
+            len(_SHARES) // 2,
         )
-        ray = _leak(probe, points, way, depth, least if width > 1e-7 else 1)
+        ray = _leak(probe, points, way, depth, least if width > _VISIBLE else 1)
         names = probe.quoted(a, b)
         if ray:
-            size = f"a gap of {width:.3g}" if width > _TOUCH else "the joint"
+            size = f"a gap of {width:.3g}" if width > TOUCH else "the joint"
             message, point = (
                 f"Shots pass through {size} between {names}",
                 np.add(ray.origin, way * ray.length / 2),
             )
-        elif rotated and width < _TOUCH and _is_bare(probe, rows, points, way, depth):
+        elif rotated and width < TOUCH and _is_bare(probe, rows, points, way, depth):
             message, point = (
                 f"{names} only just touch, so the least rounding opens a seam",
                 points[0],
@@ -143,9 +163,11 @@ def _is_bare(
     """Whether no third box covers the joint."""
     others = probe.stops.copy()
     others[list(rows)] = False
-    reaches = np.linspace(-1, 1, 41) * (depth / 2 + probe.avatar.radius)
-    line = (points[:24, None] + way * reaches[:, None]).reshape(-1, 3)
-    return bool((probe.distances(line, others).reshape(24, -1).min(axis=1) > _TOUCH).mean() > 0.25)
+    reaches = np.linspace(-1, 1, _COVER_DEPTHS) * (depth / 2 + probe.avatar.radius)
+    line = (points[:_COVER_TRIES, None] + way * reaches[:, None]).reshape(-1, 3)
+    return bool(
+        (probe.distances(line, others).reshape(_COVER_TRIES, -1).min(axis=1) > TOUCH).mean() > _BARE
+    )
 
 
 def floating_walls(probe: Probe) -> Iterator[Finding | None]:
@@ -154,7 +176,7 @@ def floating_walls(probe: Probe) -> Iterator[Finding | None]:
     rows = np.flatnonzero(probe.stops & (level.sizes[:, 1] > probe.avatar.step))
     feet = level.centers[rows] * (1, 0, 1) + UP * probe.low[rows, 1:2]
     widths = feet[:, 1] - probe.world.heights(feet + UP * probe.least_opening)
-    for n in np.flatnonzero((widths > 1e-3) & (widths < probe.least_opening * 0.999)):
+    for n in np.flatnonzero((widths > SPECK) & (widths < probe.least_opening * JUST_UNDER)):
         row, box = int(rows[n]), level.box(rows[n])
         thin = _through(probe, box, box, 1)
         if thin is None:
@@ -164,7 +186,7 @@ def floating_walls(probe: Probe) -> Iterator[Finding | None]:
             - UP * widths[n] / 2
             + _axes(box)[2 - thin] * box.size[2 - thin] * (_SHARES[:, None] - 0.5)
         )
-        if ray := _leak(probe, points, _axes(box)[thin], box.size[thin], len(_SHARES) // 4):
+        if ray := _leak(probe, points, _axes(box)[thin], box.size[thin], int(len(_SHARES) * _BARE)):
             message = f"Shots pass through a gap of {widths[n]:.3g} under {probe.quoted(row)}"
             fix = Fix("Overlap", {row: widened(box, -UP, widths[n] + OVERLAP)})
             yield Finding(
@@ -184,7 +206,7 @@ def _heading(box: Box) -> float:
 def _flush_sides(a: Box, b: Box) -> list[int]:
     """The sides, 0 or 1, on which two walls in a line share a face."""
     (low, high), (other_low, other_high) = both = [box.span_at(_heading(a)) for box in (a, b)]
-    in_line = is_parallel(a.yaw, b.yaw) and other_high[0] - other_low[0] >= 0.999 * (
+    in_line = is_parallel(a.yaw, b.yaw) and other_high[0] - other_low[0] >= JUST_UNDER * (
         other_high[2] - other_low[2]
     )
     meet = max(other_low[0] - high[0], low[0] - other_high[0]) < FLUSH
@@ -230,7 +252,7 @@ def _could_be_one(probe: Probe, a: int, b: int) -> bool:
     if abs(probe.high[a, 1] - probe.high[b, 1]) <= step:
         return True
     shorter, taller = sorted((a, b), key=lambda row: probe.high[row, 1])
-    above = np.linspace(probe.high[shorter, 1] + FLUSH, probe.high[taller, 1], 40)
+    above = np.linspace(probe.high[shorter, 1] + FLUSH, probe.high[taller, 1], _COLUMN)
     column = probe.level.centers[shorter] * (1, 0, 1) + UP * above[:, None]
     return (
         probe.level.sizes[shorter, 1] >= probe.avatar.eye
@@ -246,30 +268,36 @@ def _snag_walk(probe: Probe, ahead: int, behind: int) -> tuple[Walk, np.ndarray]
     for side, end in [(side, end) for side in _flush_sides(first, second) for end in (0, 1)]:
         onward, outward = 1 - 2 * end, 2 * side - 1
         room = (own[end, 0] - other[end, 0]) * onward
-        if room < avatar.radius / 4:
+        if room < avatar.radius * _PAST:
             continue
         joint = turn((own[end, 0], 0, own[side, 2]), yaw)
         along, out = turn([(onward, 0, 0), (0, 0, outward)], yaw)
-        run_up = min(room, 0.8 * avatar.radius)
+        run_up = min(room, _RUN_UP * avatar.radius)
         for feet in probe.standing(joint - along * run_up + out * (avatar.radius + FLUSH))[0]:
             both = [ahead, behind]
             if probe.high[both, 1].min() < feet[1] + avatar.step:
                 continue
             if probe.low[both, 1].max() > feet[1] + avatar.eye:
                 continue
-            past = feet + along * (run_up + avatar.radius / 4)
+            past = feet + along * (run_up + avatar.radius * _PAST)
             if not probe.is_free([feet, past]).all():
                 continue
-            for degrees, speed in ((10, avatar.speed), (10, avatar.run), (4, avatar.run)):
+            for degrees, speed in (
+                (_SLIDE, avatar.speed),
+                (_SLIDE, avatar.run),
+                (_STEEP_SLIDE, avatar.run),
+            ):
                 sin, cos = math.sin(math.radians(degrees)), math.cos(math.radians(degrees))
-                frames = math.ceil(1.5 * avatar.rate * (run_up + avatar.radius / 4) / (speed * sin))
+                frames = math.ceil(
+                    _PATIENCE * avatar.rate * (run_up + avatar.radius * _PAST) / (speed * sin)
+                )
                 walk = Walk(
                     point_of(feet),
                     (Move(point_of((along * sin - out * cos) * speed)[::2], frames),),
                 )
                 # A player who stops elsewhere was stopped by something else.
                 left = probe.path(walk)[-1] - joint
-                if -avatar.radius / 2 < left @ along < 0 and left @ out < 1.05 * avatar.radius:
+                if -avatar.radius / 2 < left @ along < 0 and left @ out < CONTACT * avatar.radius:
                     return walk, joint + UP * (feet[1] + avatar.eye / 2)
     return None
 

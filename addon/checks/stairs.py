@@ -9,6 +9,7 @@ from ..core.graph import components, members
 from ..core.jobs import Job
 from ..core.kinds import Kind
 from ..core.level import Level, turn
+from ..core.slabs import TIE
 from ..core.witness import point_of
 from ..simulation.bodies import UP, apart
 from .finding import Finding, Fix
@@ -16,6 +17,7 @@ from .flights import bare_tops, flights
 from .gaps import widened
 from .heights import SIDES
 from .probe import Probe
+from .tolerances import CONTACT, HAIR, SETTLE, SPECK
 
 _SPARE_DEPTH = 1.3  # radii: a last tread this deep lifts even a runner in time
 _MOST_TREADS = 400  # more boxes that jam against each other are rubble, and slow to sort out
@@ -23,11 +25,15 @@ _UNEVEN = 3  # risers that differ more than this many times are rough ground, an
 _HIGHEST_RISER = 0.3  # eye heights: higher blocks are crates, to be jumped onto
 _OUTWARD = SIDES.repeat(3, axis=0)  # and three points on each edge of a unit cube's top:
 _OUTLINE = (_OUTWARD + UP) / 2 + np.cross(_OUTWARD, UP) * np.tile([[-0.25], [0], [0.25]], (4, 1))
+_JOINED = 0.05  # radii: treads this close are of one flight
+_INSIDE_REACH = 0.95  # radii from a box's edge: a player there is pushed by it
+_LIFT = 1 / 400  # radii above a tread, where it is looked at for boxes that stand on it
+_RUN_UP = 4  # radii before the first tread, within which a walk may start
 
 
 def staircases(probe: Probe) -> Job[list[list[int]]]:
     """Flights that have Tops or that may jam, each lowest first."""
-    level, tolerance = probe.level, probe.avatar.radius / 20
+    level, tolerance = probe.level, probe.avatar.radius * _JOINED
     treads = np.isin(level.kinds, (Kind.STEP, Kind.TOP, Kind.SOLID))
     pairs = probe.pairs(treads, tolerance)
     rises = np.ptp(probe.high[pairs, 1], axis=1)
@@ -47,9 +53,9 @@ def _may_jam(probe: Probe) -> np.ndarray:
     """The rows that push, and stand a riser above the ground within a radius of their edge."""
     level, step, r = probe.level, probe.avatar.step, probe.avatar.radius
     rows = np.flatnonzero(probe.pushes & probe.carries)
-    outline = _OUTLINE * level.sizes[rows, None] + _OUTWARD * 0.95 * r
+    outline = _OUTLINE * level.sizes[rows, None] + _OUTWARD * _INSIDE_REACH * r
     spots = level.centers[rows, None] + turn(outline, level.yaws[rows, None])
-    spots[..., 1] -= probe.avatar.sight - step  # so that a buried top is not taken for a riser
+    spots[..., 1] -= probe.avatar.ray_height - step  # so that a buried top is not taken for a riser
     rises = probe.high[rows, 1:2] - probe.grounded(spots)[:, 1].reshape(spots.shape[:2])
     jams = (rises >= step) & (rises <= step + _HIGHEST_RISER * probe.avatar.eye)
     return np.isin(np.arange(len(level)), rows[jams.any(axis=1)])
@@ -66,22 +72,22 @@ def steep_steps(probe: Probe, stairs: list[list[int]]) -> Iterator[Finding | Non
             continue  # crates, to be jumped onto
         if rises.max() > _UNEVEN * rises.min():
             continue
-        tops = bare_tops(Level.of(level.box(row) for row in flight), r / 400)
+        tops = bare_tops(Level.of(level.box(row) for row in flight), r * _LIFT)
         stops = [(top.min(axis=0) + top.max(axis=0)) / 2 for top in tops]
-        back = (stops[0] - stops[1]) * (1, 0, 1) / max(apart(stops[0], stops[1]), 1e-9)
+        back = (stops[0] - stops[1]) * (1, 0, 1) / max(apart(stops[0], stops[1]), TIE)
         start = probe.approach(
-            stops[0], back, r, 4 * r + apart(stops[0], stops[1]), radius=1e-6, eye=-avatar.eye
+            stops[0], back, r, _RUN_UP * r + apart(stops[0], stops[1]), radius=HAIR, eye=-avatar.eye
         )
         if start is None:
             continue
-        walk = probe.walk(start, *stops, wait=0.2)
+        walk = probe.walk(start, *stops, wait=SETTLE)
         end = probe.path(walk)[-1]
         pushing = [row for row in flight if probe.pushes[row]]
         if (
             pushing
-            and start[1] - avatar.step < end[1] < stops[-1][1] - 1e-3
+            and start[1] - avatar.step < end[1] < stops[-1][1] - SPECK
             and apart(end, stops[-1]) > r / 2
-            and np.isin(probe.touching(end[None], 1.05 * r)[1], pushing).any()
+            and np.isin(probe.touching(end[None], CONTACT * r)[1], pushing).any()
         ):
             message = f"The player jams on the stairs made of {probe.quoted(*pushing)}"
             fix = Fix(
@@ -117,9 +123,9 @@ def landings(probe: Probe) -> Iterator[Finding | None]:
         start, goal = probe.grounded(edge + back * 2 * r - UP * avatar.eye / 2)[0], edge - back * r
         if not probe.is_free([start, goal]).all():
             continue
-        end = probe.path(walk := probe.walk(start, goal, wait=0.2))[-1]
+        end = probe.path(walk := probe.walk(start, goal, wait=SETTLE))[-1]
         feet, under = probe.standing(end)
-        on_step = (is_step[under] & (under >= 0) & (np.abs(feet[:, 1] - end[1]) < 1e-6)).any()
+        on_step = (is_step[under] & (under >= 0) & (np.abs(feet[:, 1] - end[1]) < HAIR)).any()
         stopped = abs((end - edge) @ back - r) < OVERLAP
         if on_step and stopped and avatar.step <= edge[1] - end[1] <= _HIGHEST_RISER * avatar.eye:
             reported.add(row)

@@ -14,6 +14,7 @@ _DWARF = 0.75  # eye heights: when even the highest walls are lower, no door cou
 _ALIKE = 0.9  # of the highest walls: as high as those
 _GIANT = 25  # eye heights: a typical wall this high is no building
 _BULKY = 1.0  # eye heights: and in such a level even the thin walls are thicker than this
+_HIGHEST, _THINNEST = 95, 10  # percentiles, so that one mast or one pane decides nothing
 
 
 def wrong_units(probe: Probe) -> Iterator[Finding | None]:
@@ -22,8 +23,8 @@ def wrong_units(probe: Probe) -> Iterator[Finding | None]:
     walls = probe.pushes & (sizes[:, 1] >= _SLENDER * thickness)
     if walls.sum() < _LEAST_WALLS:
         return
-    highest, typical = np.percentile(sizes[walls, 1], (95, 50))
-    is_giant = typical > _GIANT * eye and np.percentile(thickness[walls], 10) > _BULKY * eye
+    highest, typical = np.percentile(sizes[walls, 1], (_HIGHEST, 50))
+    is_giant = typical > _GIANT * eye and np.percentile(thickness[walls], _THINNEST) > _BULKY * eye
     # A building's walls share their height, which the treads of a stair do not.
     is_built = (sizes[walls, 1] > _ALIKE * highest).sum() >= _LEAST_WALLS
     if is_giant or (is_built and highest < _DWARF * eye):

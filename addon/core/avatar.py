@@ -46,7 +46,7 @@ class Avatar:
     rate: int = 60  # frames a second
 
     @property
-    def sight(self) -> float:
+    def ray_height(self) -> float:
         """How far above the feet the ground ray starts."""
         return max(self.eye - self.ray_drop, 1e-3)
 

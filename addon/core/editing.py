@@ -6,12 +6,19 @@ from typing import Any
 
 import numpy as np
 
+from . import slopes
 from .errors import BadInput
 from .kinds import Kind
 from .level import Box, turn
+from .triangles import normals_and_areas
 
 OVERLAP = 0.02  # at a joint; boxes that only touch let shots through once they are rotated
 LEAST_SIZE = 0.01
+_STEEPEST_RAMP = 0.3  # of its normal's height: about 72°, since the designer has asked for steps
+_SAME_RAMP = 0.1  # normals that differ by less are of one ramp
+_OF_THE_RAMP = 0.98  # the cosine within which a face is taken with it
+_PLANK = 0.1  # risers: a face this far below the topmost is the underside of a plank
+_MOST_TREADS = 500
 
 
 def face_normal(box: Box, axis: int, side: int) -> np.ndarray:
@@ -121,25 +128,22 @@ def wall_run(
 
 
 def ramp_steps(triangles: np.ndarray, rise: float) -> list[Box]:
-    """Treads no higher than `rise` along the biggest slope. None if there is no slope."""
-    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
-    normals *= np.where(normals[:, 1:2] < 0, -1, 1)  # either side of a face may be up
-    areas = np.linalg.norm(normals, axis=1)
-    units = normals / np.maximum(areas, 1e-30)[:, None]
-    sloped = np.flatnonzero((units[:, 1] > 0.3) & (units[:, 1] < 0.9999))
-    if not len(sloped):
+    """Treads no higher than `rise` along the biggest slope. Empty if there is no slope."""
+    normals, areas = normals_and_areas(triangles)
+    normals = slopes.upward(normals)
+    if not len(sloped := np.flatnonzero(slopes.is_slope(normals, _STEEPEST_RAMP))):
         return []
-    _, groups = np.unique(units[sloped].round(1) + 0.0, axis=0, return_inverse=True)
-    groups = groups.ravel()
-    up = normals[sloped[groups == np.bincount(groups, areas[sloped]).argmax()]].sum(axis=0)
+    groups = slopes.alike(normals[sloped] / _SAME_RAMP)
+    largest = sloped[groups == np.bincount(groups, areas[sloped]).argmax()]
+    up = areas[largest] @ normals[largest]
     up /= np.linalg.norm(up)
-    faces = triangles[units @ up > 0.98]
+    faces = triangles[normals @ up > _OF_THE_RAMP]
     offsets = faces.mean(axis=1) @ up
-    faces = faces[offsets > offsets.max() - 0.1 * rise]  # not the underside of a plank
+    faces = faces[offsets > offsets.max() - _PLANK * rise]
 
     yaw = math.atan2(up[2], -up[0])  # local +X runs uphill
     low, high = Box.around(faces, yaw).span()
-    count = min(max(math.ceil((high[1] - low[1]) / rise - 1e-6), 1), 500)
+    count = min(max(math.ceil((high[1] - low[1]) / rise - 1e-6), 1), _MOST_TREADS)
     x, y = np.linspace(low[:2], high[:2], count + 1).T
     ends = np.minimum(x[1:] + OVERLAP, high[0])
     return [

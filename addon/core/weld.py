@@ -13,6 +13,7 @@ from .kinds import CARRIES, Kind
 from .level import Box, Level, turn
 
 FLUSH = 1.5e-3  # faces this close are in one plane
+LEAST_OPENING = 0.1  # radii: a narrower gap is a crack, and not meant
 TOUCH = 5e-4  # an overlap smaller than this is rounding, not intent
 _MOST_ROUNDS = 12  # each doubles the length of a run, or closes the gaps that the last one made
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.triangles import LEVEL
+from ..core import slopes
 from ..simulation.survey import STEEPEST
 from .facets import Surface
 
@@ -23,17 +23,16 @@ class Band(NamedTuple):
 
 class Bands:
     def __init__(self, surface: Surface, tolerance: float) -> None:
-        self._normals = normals = surface.normals * np.sign(surface.normals[:, 1:2])
+        self._normals = normals = slopes.upward(surface.normals)
         corners = surface.triangles - surface.triangles.mean(axis=(0, 1))
         places = (corners[:, 0] * normals).sum(axis=1) / (_SAME_PLACE * tolerance)
-        keys = np.floor(np.column_stack([normals / _SAME_NORMAL, places]) + 0.37)
-        planes = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
+        planes = slopes.alike(normals / _SAME_NORMAL, places)
         low, high = np.full((2, planes.max() + 1), np.inf)
         np.minimum.at(low, planes, surface.triangles[..., 1].min(axis=1))
         np.minimum.at(high, planes, -surface.triangles[..., 1].max(axis=1))
         self._low, rises = low[planes], -(high + low)[planes]
         self._heights = rises / np.ceil(rises / (_HEIGHT * tolerance)).clip(1)
-        self._is_even = (normals[:, 1] > STEEPEST) & (normals[:, 1] < LEVEL)
+        self._is_even = slopes.is_slope(normals, STEEPEST)
         self._is_even &= (
             np.bincount(planes, surface.areas)[planes] > (_LEAST_WIDTH * tolerance) ** 2
         )

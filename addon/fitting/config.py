@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from ..core.avatar import GAME, Avatar
+from ..core.weld import LEAST_OPENING
 
 # The default tolerance, in radii. Within half a radius of the model nobody notices a box, and the
 # rest of that half is for the error of working from samples.
@@ -12,7 +13,6 @@ FINEST_RADII, FINEST_SHARE = 0.1, 1 / 150  # the latter of a piece's diagonal
 FLOOR_TOLERANCE = 0.41  # step heights: two treads that err in opposite ways are still one step
 LEAST_FLOOR_TOLERANCE = 0.3  # tolerances: an avatar with no step must not get endless treads
 PIECE_TOLERANCE = 0.02  # of a small piece's diagonal: it is looked at more closely than a level
-LEAST_OPENING = 0.1  # radii: a narrower gap is a crack, and not meant
 
 NEARBY = 3  # eye heights: other models this close to a piece tell where its players are
 COMPACT = 30  # radii: a piece with a longer diagonal is a level, or a part of one

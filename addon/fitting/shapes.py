@@ -8,6 +8,7 @@ import numpy as np
 from ..core.avatar import Avatar
 from ..core.jobs import finish
 from ..core.level import Box, turn
+from ..core.slopes import is_slope
 from ..core.triangles import bounds, normals_and_areas
 from ..simulation.bodies import UP
 from ..simulation.rays import MeshRays, unit
@@ -60,7 +61,7 @@ def climb_on(triangles: np.ndarray, avatar: Avatar) -> Climb:
         return Climb()
     faces = triangles[places.faces[rising]]
     normals, areas = normals_and_areas(faces)
-    sloped = np.abs(normals[:, 1]) < _BUMPY
+    sloped = is_slope(normals, 0, _BUMPY)
     widths = 2 * areas / np.linalg.norm(faces - faces[:, [1, 2, 0]], axis=2).max(axis=1)
     wide = (sloped & (widths > 2 * avatar.radius)).sum() * places.cell**2  # and no bevel or rail
     return Climb(True, bool(sloped.mean() > 0.5 or wide >= _LEAST_CLIMB * avatar.radius**2))

@@ -33,23 +33,19 @@ _MODULES = (
 _CLASSES: Any = [cls for module in _MODULES for cls in module.CLASSES]
 
 
-_HOOKS = (
-    Hooks(save_pre=exchange.before_save, save_post=exchange.export_on_save),
-    Hooks(load_pre=preview.stop_all),
-    Hooks(load_pre=checking.forget),
+_HOOKS = Hooks(
+    save_pre=exchange.before_save, save_post=exchange.export_on_save, load_pre=preview.stop_all
 )
 
 
 def register() -> None:
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
-    for hooks in _HOOKS:
-        hooks.register()
+    _HOOKS.register()
 
 
 def unregister() -> None:
-    for hooks in _HOOKS:
-        hooks.unregister()
+    _HOOKS.unregister()
     preview.stop_all()
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)

@@ -12,7 +12,7 @@ from ..checks.mismatch import mismatch_map
 from ..core import playtest_report
 from ..core.errors import BadInput
 from ..core.jobs import Job
-from ..scene import cache, checking, fixes
+from ..scene import cache, checking, fixes, results
 from ..scene.journal import assign
 from ..scene.snapshot import collect
 from ..viewport import view
@@ -28,7 +28,7 @@ def index_property() -> Any:
 
 
 def finding_at(context: Any, index: int) -> tuple[checking.Report, Finding]:
-    report = checking.reports.get(context.scene.session_uid)
+    report = results.of(context.scene).report
     listed = report.listed(context.scene) if report else []
     if report is None or not 0 <= index < len(listed):
         raise BadInput("That finding is no longer listed. Check the level again")
@@ -196,9 +196,9 @@ class BUNKER_OT_floor_map(Working):
         return tooltip(_MAPS, properties.mode)
 
     def work(self, context: Any) -> Job[str]:
-        layer, uid = context.view_layer, context.scene.session_uid
+        layer, own = context.view_layer, results.of(context.scene)
         if self.mode == "NONE":
-            checking.maps.pop(uid, None)
+            own.shown_map = None
             return "The map is hidden"
         snapshot = collect(layer)
         probe = checking.probe_of(layer, snapshot, with_models=self.mode == "MISMATCH")
@@ -208,15 +208,10 @@ class BUNKER_OT_floor_map(Working):
             job = cover_map(probe, checking.shooter_position(layer, snapshot))
         else:
             job = reach_map(probe) if self.mode == "REACH" else mismatch_map(probe)
-        checking.maps[uid] = checking.ShownMap(
+        own.shown_map = checking.ShownMap(
             snapshot.level, checking.inputs_of(context.scene), (yield from job)
         )
         return "The map is drawn"
-
-
-def forget(*_: Any) -> None:
-    checking.reports.clear()
-    checking.maps.clear()
 
 
 CLASSES = (

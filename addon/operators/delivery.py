@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+from bpy_extras.io_utils import ImportHelper
 
 from .. import runtime
 from ..core import files
@@ -46,7 +47,7 @@ class BUNKER_OT_export_bounds(Export):
         return f"Exported {path}" + "".join(f". {warning}" for warning in warnings)
 
 
-class BUNKER_OT_export_pieces(WithFile):
+class BUNKER_OT_export_pieces(WithFile, ImportHelper):  # type: ignore[misc]
     """Write each kit piece as a .glb, with its colliders in its own frame beside it"""
 
     bl_idname = "bunker.export_pieces"
@@ -68,7 +69,7 @@ class BUNKER_OT_save_module(Export):
 
     bl_idname = "bunker.save_module"
     bl_label = "Save three.js Module"
-    default_name = "colliders.js"
+    default_name, filename_ext = "colliders.js", ".js"
 
     def invoke(self, context: Any, event: Any) -> Any:
         beside = _beside_export(context, self.default_name)

@@ -10,7 +10,7 @@ from ..core.editing import face_center, face_normal, resized
 from ..core.errors import BadInput
 from ..scene import cache, colliders
 from ..scene.journal import Journal
-from ..scene.properties import typed
+from ..scene.properties import as_decimal
 from ..viewport import draw, picking, sketch, view
 from ..viewport.handles import FACES
 from .base import Operator
@@ -96,7 +96,7 @@ def is_press(event: Any) -> bool:
 
 def stepped(context: Any, event: Any, values: Any) -> Any:
     """Rounded to the increment while Ctrl is held."""
-    increment = typed(context.scene.bunker.increment)
+    increment = as_decimal(context.scene.bunker.increment)
     return np.round(values / increment) * increment if event.ctrl else values
 
 

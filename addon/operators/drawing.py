@@ -11,7 +11,7 @@ from ..core.editing import LEAST_SIZE, wall_run
 from ..core.kinds import Kind
 from ..core.level import Box, Level, turn
 from ..scene import colliders
-from ..scene.properties import DRAW_MODE_ITEMS, avatar_of, typed
+from ..scene.properties import DRAW_MODE_ITEMS, as_decimal, avatar_of
 from ..viewport import draw, picking, sketch, view
 from ..viewport.tool import DrawTool
 from .base import Operator, select_only, target_collection, tooltip
@@ -132,8 +132,10 @@ class BUNKER_OT_draw(Drag):
 def _wall_size(scene: Any) -> tuple[float, float]:
     """Thickness and height."""
     settings, avatar = scene.bunker, avatar_of(scene)
-    thickness = typed(settings.wall_thickness) or round(avatar.radius * 0.6, 1) or avatar.radius
-    return thickness, typed(settings.wall_height) or round(avatar.eye * 1.6, 1) or avatar.eye
+    thickness = (
+        as_decimal(settings.wall_thickness) or round(avatar.radius * 0.6, 1) or avatar.radius
+    )
+    return thickness, as_decimal(settings.wall_height) or round(avatar.eye * 1.6, 1) or avatar.eye
 
 
 class BUNKER_OT_use_tool(Operator):

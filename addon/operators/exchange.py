@@ -8,29 +8,24 @@ from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, StringProperty
+from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ..core.errors import BadInput, explained
 from ..core.jobs import Job, finish
-from ..scene import exchange, json_import, paths
+from ..scene import exchange, json_import, paths, results
 from ..scene.properties import path_property
 from .autofit import refit_if_asked
 from .base import counted
 from .working import WithFile
 
-# Why each scene's last export on save failed, by session_uid. The panel shows it.
-save_errors: dict[int, str] = {}
 
-
-class Export(WithFile):
+class Export(WithFile, ExportHelper):  # type: ignore[misc]
+    filename_ext = ".json"
     bl_options: Any = set()
     modes: tuple[str, ...] = ()
     default_name = "colliders.json"
 
     filepath: path_property("Where to write", "SKIP_SAVE")
-    check_existing: BoolProperty(
-        description="Warn before replacing a file", default=True, options={"HIDDEN"}
-    )
-
     relative_path: BoolProperty(
         name="Relative Path", description="Remember the path relative to the .blend", default=True
     )
@@ -87,11 +82,11 @@ def export_scene(
     if not selected_only:
         settings.export_path = filepath
         settings.export_owner = exchange.owner_of(path, bpy.data.filepath)
-    save_errors.pop(scene.session_uid, None)
+    results.of(scene).save_error = ""
     return count, path
 
 
-class BUNKER_OT_import_json(WithFile):
+class BUNKER_OT_import_json(WithFile, ImportHelper):  # type: ignore[misc]
     """Add the boxes of a colliders.json to the scene, in a new collection. A level file beside it \
 sets the avatar, and adds its spawns and triggers"""
 
@@ -144,9 +139,10 @@ def before_save(saving_as: str, *_: Any) -> None:
 
 def export_on_save(*_: Any) -> None:
     context: Any = bpy.context
-    save_errors.clear()
     writers: dict[Any, str] = {}
     scenes: Any = sorted(bpy.data.scenes, key=lambda scene: scene != context.scene)
+    for scene in scenes:
+        results.of(scene).save_error = ""
     for scene in [scene for scene in scenes if scene.bunker.export_on_save and not scene.library]:
         try:
             path = paths.destination(scene.bunker.export_path, ".json")
@@ -161,7 +157,7 @@ def export_on_save(*_: Any) -> None:
             finish(exchange.export(layer, path, partial(print, file=sys.stderr)))
         except Exception as error:
             title = f'The colliders of "{scene.name}" were not exported'
-            save_errors[scene.session_uid] = message = explained(error)
+            results.of(scene).save_error = message = explained(error)
             print(f"{title}: {message}", file=sys.stderr)
             popup(context, title, message.splitlines())
 

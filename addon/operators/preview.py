@@ -13,7 +13,7 @@ from bpy.props import BoolProperty
 from ..checks.finding import Finding
 from ..core.avatar import Marker
 from ..core.errors import BadInput
-from ..scene import cache, checking, markers
+from ..scene import cache, markers, results
 from ..scene.snapshot import collect
 from ..simulation.play import Play
 from ..simulation.world import cone
@@ -212,7 +212,7 @@ class BUNKER_OT_preview(Operator):
         stop_all()
         if not self.replay:
             refit_if_asked(context)
-        report = checking.reports.get(context.scene.session_uid) if self.replay else None
+        report = results.of(context.scene).report if self.replay else None
         try:
             self._run = _Run(context, self.first_person, report.shown if report else None)
         except Exception as error:

@@ -95,7 +95,7 @@ class Working(Operator):
 
 
 class WithFile(Working):
-    """Asks for its file or folder first, unless it was given one."""
+    """For one of Blender's file helpers, listed after it. That asks, unless a path was given."""
 
     path_name = "filepath"
     _asked = False
@@ -108,8 +108,7 @@ class WithFile(Working):
             return self.start(context)
         setattr(self, self.path_name, self.suggestion(context))
         self._asked = True
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
+        return super(Working, self).invoke(context, event)
 
     def execute(self, context: Any) -> Any:
         return self.start(context) if self._asked else super().execute(context)

@@ -1,1 +1,1 @@
-"""Blender's data to a Level and back. Nothing here reads the user interface's state."""
+"""Blender's data to a Level and back: what a .blend stores, and reading, editing and writing it."""

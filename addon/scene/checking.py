@@ -21,9 +21,9 @@ from ..core.playtest_report import PlaytestReport
 from ..core.witness import Walk, point_of
 from ..fitting.pipeline import Fit
 from ..simulation.world import World
-from . import cache, freshness, markers, pieces
+from . import cache, freshness, markers, pieces, results
 from .journal import assign
-from .properties import avatar_of, plane_of, typed
+from .properties import as_decimal, avatar_of, plane_of
 from .snapshot import Snapshot, collect
 from .table import uids
 
@@ -69,15 +69,10 @@ class ShownMap:
     floor_map: FloorMap
 
 
-# By the scene's session_uid.
-reports: dict[int, Report] = {}
-maps: dict[int, ShownMap] = {}
-
-
 def probe_of(view_layer: Any, snapshot: Snapshot, with_models: bool = True) -> Probe:
     table, scene = snapshot.table, view_layer.id_data
     spawn = markers.start(view_layer, snapshot).feet if snapshot.roles["SPAWN"] else None
-    world, opening = markers.world_of(view_layer, snapshot), typed(scene.bunker.fit_opening)
+    world, opening = markers.world_of(view_layer, snapshot), as_decimal(scene.bunker.fit_opening)
     if not with_models:
         return Probe(world, spawn, opening)
     models = {obj.name: soup for obj, soup in pieces.visible(view_layer).items()}
@@ -122,9 +117,9 @@ def check(view_layer: Any) -> Job[Report]:
     scene, snapshot = view_layer.id_data, collect(view_layer)
     probe = probe_of(view_layer, snapshot)
     report = _report(scene, snapshot, probe, [])
-    uid, stale = scene.session_uid, out_of_date(view_layer, snapshot)
+    stale = out_of_date(view_layer, snapshot)
     report.found = yield from check_level(probe, stale)
-    reports[uid] = report
+    results.of(scene).report = report
     return report
 
 
@@ -138,7 +133,7 @@ def report_fit(view_layer: Any, fit: Fit) -> None:
         gaps = np.linalg.norm(probe.level.centers - centers[:, None], axis=2)
         rows = [int(own.argmin()) for own in gaps if len(own) and own.min() < OVERLAP]
         findings.append(replace(finding, rows=tuple(rows)))
-    reports[scene.session_uid] = replace(
+    results.of(scene).report = replace(
         _report(scene, snapshot, probe, findings), source="Found by Auto-Fit"
     )
 
@@ -162,12 +157,12 @@ def add_playtest(view_layer: Any, playtest: PlaytestReport) -> Report:
             opened=tuple(sorted(set(walk.opened) & set(probe.level.groups) - {""}))
         )
         findings.append(Finding("report", message, (*np.flatnonzero(near).tolist(),), feet, walk))
-    report, old = _report(scene, snapshot, probe, findings), reports.get(scene.session_uid)
+    report, old = _report(scene, snapshot, probe, findings), results.of(scene).report
     report.source, report.shown = "From a playtester", findings[0]
     if old and is_current(view_layer, old, snapshot):
         report.found += old.found
         report.source, report.fixed = old.source, old.fixed
-    reports[scene.session_uid] = report
+    results.of(scene).report = report
     return report
 
 

@@ -75,7 +75,7 @@ class Evaluation:
         self.rows = sorted({*self.emitters, *self._reshaped, *self._driven})
         self._objects = [table.objects[row] for row in self.rows]
         self.staged = self._reveal or stage.is_needed(groups.view_layer, self._objects)
-        self.realized: set[int] = set()  # emitters that melt colliders into their own mesh
+        self.realized: set[int] = set()  # emitters whose own mesh has colliders merged into it
 
     def _find_emitters(self, modified: list[int]) -> tuple[list[int], bool]:
         """The objects that may place colliders, and whether anything on the way is hidden."""

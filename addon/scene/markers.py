@@ -10,7 +10,7 @@ from ..core.avatar import Marker
 from ..core.level_file import LevelFile
 from ..simulation.world import Ground, World
 from . import pieces
-from .properties import avatar_of, plane_of, typed
+from .properties import as_decimal, avatar_of, plane_of
 from .snapshot import Snapshot
 
 
@@ -28,7 +28,9 @@ def marker_at(snapshot: Snapshot, row: int) -> Marker:
     matrix = snapshot.table.worlds[row]
     x, y, z = axes.to_game(matrix[:3, 3]).tolist()
     yaw = math.atan2(-matrix[0, 1], matrix[1, 1])
-    return Marker(snapshot.table.facts[row].name, (typed(x), typed(y), typed(z)), yaw)
+    return Marker(
+        snapshot.table.facts[row].name, (as_decimal(x), as_decimal(y), as_decimal(z)), yaw
+    )
 
 
 def find(snapshot: Snapshot, role: str) -> list[Marker]:

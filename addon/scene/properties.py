@@ -216,23 +216,25 @@ class BunkerSettings(bpy.types.PropertyGroup):
     burst_seed: IntProperty(name="Seed", description="The same seed fires the same cone", min=0)
 
 
-def typed(value: Any) -> Any:
+def as_decimal(value: Any) -> Any:
     """Undo single precision, so that a radius of 1.6 is the game's 1.6."""
     return float(f"{value:.7g}") if isinstance(value, float) else value
 
 
 def avatar_of(scene: Any) -> Avatar:
-    return Avatar(**{f.name: typed(getattr(scene.bunker, f.name)) for f in fields(Avatar)})
+    return Avatar(**{f.name: as_decimal(getattr(scene.bunker, f.name)) for f in fields(Avatar)})
 
 
 def plane_of(scene: Any) -> float | None:
-    return typed(scene.bunker.plane) if scene.bunker.use_plane else None
+    return as_decimal(scene.bunker.plane) if scene.bunker.use_plane else None
 
 
 def config_of(scene: Any) -> Config:
     settings = scene.bunker
     limits = settings.fit_tolerance, settings.fit_max_boxes, settings.fit_thickness
-    return Config(avatar_of(scene), *map(typed, (*limits, settings.fit_opening, settings.fit_join)))
+    return Config(
+        avatar_of(scene), *map(as_decimal, (*limits, settings.fit_opening, settings.fit_join))
+    )
 
 
 def _changed(obj: Any, _context: Any) -> None:

@@ -5,21 +5,21 @@ from typing import Any
 
 import bpy
 
-from . import cache, freshness, stage
+from . import cache, freshness, results, stage
 from .hooks import Hooks
 
 _PAUSE = 0.3  # seconds with no edit
 
-_lists: dict[int, list[freshness.Stale]] = {}  # by the scene's session_uid
-_current: set[int] = set()
+_edits = 0
 _last_edit = 0.0
 
 
 def listed(scene: Any) -> list[freshness.Stale]:
     """For drawing: it reads no piece, and may lag an edit by a moment."""
-    if scene.session_uid not in _current and not bpy.app.timers.is_registered(_look):
+    own = results.of(scene)
+    if own.stale_as_of != _edits and not bpy.app.timers.is_registered(_look):
         bpy.app.timers.register(_look, first_interval=_PAUSE)
-    return _lists.get(scene.session_uid, [])
+    return own.stale
 
 
 def _look() -> float | None:
@@ -27,32 +27,19 @@ def _look() -> float | None:
     # A drag, a preview or a long job is not to be disturbed.
     if time.monotonic() - _last_edit < _PAUSE or any(w.modal_operators for w in windows):
         return _PAUSE
-    for window in [window for window in windows if window.scene.session_uid not in _current]:
-        uid, layer = window.scene.session_uid, window.view_layer
-        _lists[uid] = freshness.find(layer, cache.current(layer))
-        _current.add(uid)
+    for window in windows:
+        if (own := results.of(window.scene)).stale_as_of != _edits:
+            own.stale = freshness.find(window.view_layer, cache.current(window.view_layer))
+            own.stale_as_of = _edits
     cache.redraw()
     return None
 
 
 def expire(*_: Any) -> None:
-    global _last_edit
+    global _edits, _last_edit
     if not stage.busy:
-        _current.clear()
-        _last_edit = time.monotonic()
+        _edits, _last_edit = _edits + 1, time.monotonic()
 
 
-def _forget(*_: Any) -> None:
-    _lists.clear()
-    expire()
-
-
-_HOOKS = Hooks(
-    _look, load_post=_forget, depsgraph_update_post=expire, undo_post=expire, redo_post=expire
-)
-register = _HOOKS.register
-
-
-def unregister() -> None:
-    _HOOKS.unregister()
-    _forget()
+_HOOKS = Hooks(_look, depsgraph_update_post=expire, undo_post=expire, redo_post=expire)
+register, unregister = _HOOKS.register, _HOOKS.unregister

@@ -91,7 +91,7 @@ class Bodies:
         order = np.lexsort((rows, heights, columns))
         columns, heights, rows = columns[order], heights[order], rows[order]
         highest = np.diff(columns, append=-1) != 0
-        standable = highest | (np.diff(heights, append=0) > self.avatar.sight)
+        standable = highest | (np.diff(heights, append=0) > self.avatar.ray_height)
         return Surfaces(columns, heights, rows, standable)
 
     def standing(self, points: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
@@ -106,7 +106,7 @@ class Bodies:
         for first in range(0, len(feet), _BATCH):
             part = feet[first : first + _BATCH]
             columns, heights, _, _ = self.surfaces(part)
-            below = heights <= part[columns, 1] + self.avatar.sight + TIE
+            below = heights <= part[columns, 1] + self.avatar.ray_height + TIE
             part[:, 1] = -np.inf
             part[columns[below], 1] = heights[below]  # sorted, so the highest is written last
         return feet

@@ -85,7 +85,7 @@ class Play:
     def underfoot(self) -> int:
         """The row of the box that is stood on, or -1."""
         x, y, z = self.feet
-        origin = x, y + self.world.avatar.sight, z
+        origin = x, y + self.world.avatar.ray_height, z
         return self.world.row_under(origin) if self.state.grounded else -1
 
     def place_targets(self, targets: list[Marker]) -> None:

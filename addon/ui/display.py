@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, FloatProperty
 
-from ..scene import cache, checking
+from ..scene import cache, results
 from ..scene.snapshot import Snapshot
 from ..viewport import height_cut
 from .widgets import paragraph
@@ -67,7 +67,7 @@ class BUNKER_PT_display(bpy.types.Panel):
         row.prop(settings, "show_handles")
         row = layout.row(align=True)
         row.operator("bunker.floor_map", text="Show Mismatch").mode = "MISMATCH"
-        if context.scene.session_uid in checking.maps:
+        if results.of(context.scene).shown_map is not None:
             row.operator("bunker.floor_map", text="", icon="X").mode = "NONE"
 
 

@@ -4,8 +4,7 @@ from typing import Any
 
 from ..core.extras import LABELS, label_of
 from ..core.kinds import DESCRIPTIONS, Kind
-from ..operators.exchange import save_errors
-from ..scene import cache, checking, colliders, labels
+from ..scene import cache, colliders, labels, results
 from ..scene.fields import can_edit
 from ..scene.properties import MESH_ROLE_ITEMS
 from . import display, listing, pieces
@@ -173,7 +172,7 @@ class BUNKER_PT_test(Panel):
         row = column.row(align=True)
         row.operator("bunker.floor_map", text="Reach Map").mode = "REACH"
         row.operator("bunker.floor_map", text="Cover Map").mode = "COVER"
-        if context.scene.session_uid in checking.maps:
+        if results.of(context.scene).shown_map is not None:
             row.operator("bunker.floor_map", text="", icon="X").mode = "NONE"
 
 
@@ -216,7 +215,7 @@ class BUNKER_PT_export(Panel):
         column.operator("bunker.export_with_model").filepath = settings.export_path
         column.operator("bunker.play_in_browser")
         layout.prop(settings, "export_on_save")
-        if error := save_errors.get(context.scene.session_uid):
+        if error := results.of(context.scene).save_error:
             box = layout.box()
             box.alert = True
             paragraph(box, context, f"Not exported on save: {error[:300]}", indent=12)

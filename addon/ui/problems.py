@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..scene import cache, checking, watch
+from ..scene import cache, checking, results, watch
 from ..scene.refusals import Refusal
 from .widgets import Panel, paragraph
 
@@ -20,13 +20,13 @@ class BUNKER_PT_problems(Panel):
     @classmethod
     def poll(cls, context: Any) -> bool:
         snapshot = cache.for_drawing(context.view_layer)
-        return bool(snapshot and snapshot.refusals) or context.scene.session_uid in checking.reports
+        return bool(snapshot and snapshot.refusals) or results.of(context.scene).report is not None
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         if (snapshot := cache.for_drawing(context.view_layer)) is None:
             return
-        refusals, report = snapshot.refusals, checking.reports.get(context.scene.session_uid)
+        refusals, report = snapshot.refusals, results.of(context.scene).report
         findings = report.listed(context.scene) if report else []
         count = len(refusals) + len(findings)
         if report and not checking.is_current(context.view_layer, report, snapshot):

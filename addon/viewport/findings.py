@@ -7,7 +7,7 @@ import numpy as np
 
 from ..checks.finding import Finding
 from ..core.witness import Ray, Walk
-from ..scene import cache, checking
+from ..scene import cache, checking, results
 from ..scene.properties import avatar_of
 from ..simulation.play import line_of_sight
 from ..simulation.rays import unit
@@ -35,14 +35,14 @@ def _map_mesh(shown: checking.ShownMap, colors: tuple[Color, ...], cut: float | 
 
 
 def _shown(context: Any) -> tuple[checking.Report, Finding] | None:
-    report = checking.reports.get(context.scene.session_uid)
+    report = results.of(context.scene).report
     return (report, report.shown) if report and report.shown and not playing.shown else None
 
 
 def draw_world(context: Any) -> None:
     if not context.space_data.overlay.show_overlays:
         return
-    if shown_map := checking.maps.get(context.scene.session_uid):
+    if shown_map := results.of(context.scene).shown_map:
         with draw.translucent(through=context.scene.bunker.xray):
             _map_mesh(shown_map, palette.of_map(), height_cut.of(context.region_data)).draw()
     if shown := _shown(context):
@@ -67,7 +67,7 @@ def draw_world(context: Any) -> None:
 def draw_screen(context: Any) -> None:
     if not context.space_data.overlay.show_overlays:
         return
-    if shown_map := checking.maps.get(context.scene.session_uid):
+    if shown_map := results.of(context.scene).shown_map:
         legend: list[Any] = list(zip(shown_map.floor_map.legend, palette.of_map()))
         snapshot = cache.for_drawing(context.view_layer)
         if snapshot and (

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.kinds import Kind
 from ..core.level import Level
-from ..scene import cache, checking
+from ..scene import cache, results
 from ..scene.snapshot import Snapshot
 from . import draw, figures, height_cut, palette, playing
 from .boxes import Boxes
@@ -147,7 +147,7 @@ def _current(context: Any) -> tuple[Snapshot, np.ndarray, Picture] | None:
         return None
     looks = looks_of(context, snapshot)
     picture = cache.kept(layer, ("picture", _own_view(space)), Picture)
-    color_by = "NONE" if context.scene.session_uid in checking.maps else settings.color_by
+    color_by = "NONE" if results.of(context.scene).shown_map is not None else settings.color_by
     style = Style(
         tuple(map(palette.of_kind, Kind)),
         palette.color("selected"),
@@ -185,7 +185,7 @@ def draw_world(context: Any) -> None:
     if not (current := _current(context)):
         return
     (snapshot, looks, picture), settings = current, context.scene.bunker
-    strength = _UNDER_A_MAP if context.scene.session_uid in checking.maps else 1.0
+    strength = _UNDER_A_MAP if results.of(context.scene).shown_map is not None else 1.0
     if settings.colliders_only:
         _draw_alone(context, picture)
     if settings.xray:

@@ -166,7 +166,7 @@ def test_an_empty_level_and_a_spawn_over_nothing():
 
 def classes_at(floor_map, *points):
     return [
-        floor_map.legend[floor_map.classes[np.linalg.norm(floor_map.feet - p, axis=1).argmin()]][0]
+        floor_map.legend[floor_map.classes[np.linalg.norm(floor_map.feet - p, axis=1).argmin()]]
         for p in points
     ]
 

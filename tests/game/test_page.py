@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 import pytest
 
-from addon.scene import checking
+from addon.scene import results
 from tests.game import node
 
 pytestmark = pytest.mark.once
@@ -64,7 +64,7 @@ def test_a_fall_is_reported_reopened_and_replayed_in_blender(play, scene):
     seen = play("fall")
     assert seen["errors"] == [] and len(seen["report"]) < 2000
     bpy.ops.bunker.paste_report(text=seen["report"])
-    report = checking.reports[scene.session_uid]
+    report = results.of(scene).report
     fall, here = report.listed(scene)
     assert "fell" in fall.message and here.point == (0, 0, 0)
     path = report.path_of(fall.witness)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from addon.core.reader import read_level
-from addon.scene import cache, checking, freshness
+from addon.scene import cache, freshness, results
 from addon.scene.snapshot import collect
 from tests.fitting.shapes import PLAIN, skin
 from tests.scene import making
@@ -120,7 +120,7 @@ def test_fit_check_and_exports_leave_a_helper_out(tmp_path, path, case):
     for model in (path.with_suffix(".glb"), tmp_path / "Group.glb"):
         assert sum("mesh" in node for node in glb_points(model)[1]["nodes"]) == 1
     bpy.ops.bunker.check()
-    assert [f.message for f in checking.reports[bpy.context.scene.session_uid].found] == []
+    assert [f.message for f in results.of(bpy.context.scene).report.found] == []
 
 
 def test_a_face_with_no_area_does_not_stretch_a_box(export):

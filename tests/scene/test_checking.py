@@ -3,7 +3,7 @@ import math
 import bpy
 import pytest
 
-from addon.scene import checking
+from addon.scene import results
 from tests.fitting.shapes import PLAIN, bunker, skin
 from tests.scene import making
 from tests.scene.making import box
@@ -11,7 +11,7 @@ from tests.scene.making import box
 
 def check():
     bpy.ops.bunker.check()
-    return checking.reports[bpy.context.scene.session_uid].listed(bpy.context.scene)
+    return results.of(bpy.context.scene).report.listed(bpy.context.scene)
 
 
 def codes():

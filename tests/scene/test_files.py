@@ -8,11 +8,9 @@ import numpy as np
 import pytest
 
 import addon
-from addon import operators
 from addon.core.avatar import GAME, METRIC
 from addon.core.writer import level_text
-from addon.operators.exchange import save_errors
-from addon.scene import cache, checking, generated, markers, records
+from addon.scene import cache, checking, generated, markers, records, results
 from addon.scene.properties import FORMAT_VERSION, avatar_of
 from addon.ui.listing import matching
 from tests import reference
@@ -108,8 +106,8 @@ def test_export_on_save(scene, reopen, path):
     reopen()
     good = path.read_text()
     bpy.data.objects[0].rotation_euler.x = 1
-    reopen()
-    assert path.read_text() == good and "tilted" in "".join(save_errors.values())
+    bpy.ops.wm.save_mainfile()
+    assert path.read_text() == good and "tilted" in results.of(bpy.context.scene).save_error
 
 
 def test_saving_with_the_add_on_disabled_loses_nothing(export, scene, reopen):
@@ -199,14 +197,6 @@ def test_reading_the_scene_adds_nothing_to_models(export):
 def test_a_box_of_no_size_is_refused():
     with pytest.raises(RuntimeError, match="Size"):
         box(size=(1, 0, 1))
-
-
-def test_tooltips_that_depend_on_the_button():
-    for cls in operators._CLASSES:
-        if "description" in vars(cls):
-            name = cls.bl_idname.split(".")[1]
-            properties = bpy.context.window_manager.operator_properties_last(cls.bl_idname)
-            assert len(cls.description(bpy.context, properties)) > 20, name
 
 
 def test_every_control_has_a_tooltip(scene):

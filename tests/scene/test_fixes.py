@@ -4,7 +4,7 @@ import bpy
 import pytest
 
 from addon.core import axes
-from addon.scene import cache, checking, colliders, markers
+from addon.scene import cache, checking, colliders, markers, results
 from tests.checks.rooms import FAULTS, build
 from tests.checks.test_faults import SEEDS
 from tests.scene import making
@@ -15,7 +15,7 @@ NO_FIX = "narrow-gap", "low-ceiling", "trap", "unreachable", "invisible-wall", "
 
 
 def report():
-    return checking.reports[bpy.context.scene.session_uid]
+    return results.of(bpy.context.scene).report
 
 
 def is_current():

@@ -10,7 +10,7 @@ import pytest
 from addon import cli
 from addon.core.avatar import METRIC, Marker
 from addon.core.witness import Move, Walk
-from addon.scene import checking, freshness, markers
+from addon.scene import freshness, markers, results
 from addon.scene.properties import avatar_of, plane_of
 from addon.scene.snapshot import collect
 from addon.simulation.play import Play
@@ -30,7 +30,7 @@ def world():
 
 def found():
     bpy.ops.bunker.check()
-    return checking.reports[bpy.context.scene.session_uid].found
+    return results.of(bpy.context.scene).report.found
 
 
 def stale():

@@ -8,7 +8,7 @@ import pytest
 
 from addon.core import files
 from addon.core.errors import BadInput
-from addon.operators.exchange import save_errors
+from addon.scene import results
 from tests.scene import making
 from tests.scene.making import block, box
 
@@ -111,13 +111,16 @@ def test_a_second_level_leaves_the_first_ones_export(first_level, tmp_path, path
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "second.blend"))
     box((20, 0, 0))
     bpy.ops.wm.save_mainfile()
-    assert path.read_text() == first_level and "first.blend" in "".join(save_errors.values())
+    assert (
+        path.read_text() == first_level
+        and "first.blend" in results.of(bpy.context.scene).save_error
+    )
 
     bpy.ops.bunker.export_json()
     assert (tmp_path / "colliders.json.bak").read_text() == first_level
     box((30, 0, 0))
     bpy.ops.wm.save_mainfile()
-    assert "[30, 0, 0]" in path.read_text() and not save_errors
+    assert "[30, 0, 0]" in path.read_text() and not results.of(bpy.context.scene).save_error
 
 
 def test_save_as_into_another_levels_folder(first_level, tmp_path):
@@ -131,17 +134,17 @@ def test_a_moved_project_a_new_path_and_save_copy_still_export(first_level, scen
     (tmp_path / "copies").mkdir()
     save_as(tmp_path / "copies/copy.blend", copy=True)
     bpy.ops.wm.save_mainfile()
-    assert not save_errors and path.read_text() != first_level
+    assert not results.of(bpy.context.scene).save_error and path.read_text() != first_level
     save_as(tmp_path / "second.blend")
     scene.bunker.export_path = "//second.json"
     for _ in range(2):
         bpy.ops.wm.save_mainfile()
-        assert not save_errors
+        assert not results.of(bpy.context.scene).save_error
     for name in ("second.json", "second.blend"):
         shutil.move(tmp_path / name, tmp_path / "copies")
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "copies/second.blend"))
     bpy.ops.wm.save_mainfile()
-    assert not save_errors
+    assert not results.of(bpy.context.scene).save_error
 
 
 def test_paths_from_windows(scene, tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from addon.core import playtest_report
 from addon.core.errors import BadInput
-from addon.scene import checking
+from addon.scene import results
 from tests.reports import SPOT, link
 from tests.scene.making import block, box
 
@@ -18,7 +18,7 @@ def test_a_report_becomes_a_finding_and_none_of_its_text_is_shown(scene):
     bpy.ops.bunker.paste_report(
         text="rm -rf " + link({"open": ["door", "<b>", 5], "message": "evil"})
     )
-    report = checking.reports[scene.session_uid]
+    report = results.of(scene).report
     [finding] = report.listed(scene)
     assert report.shown is finding and finding.message == "A playtester marked this place"
     assert finding.witness.opened == ("door",)
@@ -45,7 +45,7 @@ def test_a_report_becomes_a_finding_and_none_of_its_text_is_shown(scene):
 def test_a_bad_report_is_refused(scene, text):
     with pytest.raises(RuntimeError, match="report") as refused:
         bpy.ops.bunker.paste_report(text=text)
-    assert "failed" not in str(refused.value) and scene.session_uid not in checking.reports
+    assert "failed" not in str(refused.value) and results.of(scene).report is None
 
 
 values = st.recursive(
@@ -72,7 +72,7 @@ def test_the_mismatch_map_marks_both_sides_of_a_box_that_is_off(scene):
     box((10, 0.5, 4.5), (20, 1, 9))
     box((46, 0.5, 4.5), (20, 1, 9))
     bpy.ops.bunker.floor_map(mode="MISMATCH")
-    points, classes, *_ = checking.maps[scene.session_uid].floor_map
+    points, classes, *_ = results.of(scene).shown_map.floor_map
     for kind, (first, last) in ((2, (30, 35.2)), (1, (50.8, 56))):
         xs = points[classes == kind, 0]
         assert (xs.min(), xs.max()) == pytest.approx((first, last), abs=0.3)

@@ -6,7 +6,7 @@ from .user import close, part
 
 
 def report():
-    return part("scene.checking").reports[bpy.context.scene.session_uid]
+    return part("scene.results").of(bpy.context.scene).report
 
 
 def findings(user):
@@ -21,7 +21,7 @@ def findings(user):
     user.remember()
     yield from user.open_tab()
     yield from user.press_button("bunker.check")
-    yield from user.until(lambda: part("scene.checking").reports)
+    yield from user.until(lambda: part("scene.results").of(bpy.context.scene).report)
     assert [finding.code for finding in report().found] == [
         "seam",
         "narrow-gap",

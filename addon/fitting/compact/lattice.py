@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...core.graph import components
 from ...core.grid import runs
 from ...core.triangles import normals_and_areas, weighted_median
 
@@ -128,22 +129,18 @@ def cross(triangles: np.ndarray, planes: Planes, axis: int) -> Lines:
 
 def regions(cuts: list[np.ndarray]) -> np.ndarray:
     """A label for each cell, shared by those that no surface separates. The first cell's is 0."""
-    labels = np.arange(cuts[0].size, dtype=np.int32).reshape(cuts[0].shape)
-    stretches = []
-    for axis, cut in enumerate(cuts):
-        begins = np.moveaxis(cut, axis, -1).copy()
-        begins[..., 0] = True
-        starts = np.flatnonzero(begins)
-        stretches.append((starts, np.diff(starts, append=begins.size)))
-    while True:
-        before = labels
-        for axis, (starts, lengths) in enumerate(stretches):
-            lined = np.moveaxis(labels, axis, -1)
-            least = np.repeat(np.minimum.reduceat(lined.ravel(), starts), lengths)
-            labels = np.moveaxis(least.reshape(lined.shape), -1, axis)
-        labels = labels.ravel()[labels]  # a label is a cell, so jump to that cell's label
-        if np.array_equal(labels, before):
-            return labels
+    # The nodes are whole runs of cells along Z, which are far fewer than the cells.
+    begins = cuts[2].copy()
+    begins[..., 0] = True
+    stretches = np.cumsum(begins, dtype=np.int32).reshape(begins.shape) - 1
+    pairs = []
+    for axis in range(2):
+        own, starts, cut = (
+            np.moveaxis(array, axis, 0) for array in (stretches, begins, cuts[axis])
+        )
+        is_new = (starts[1:] | starts[:-1] | np.roll(cut[1:], 1, axis=2)) & ~cut[1:]
+        pairs.append(np.stack([own[1:][is_new], own[:-1][is_new]]))
+    return components(int(stretches.max()) + 1, *np.hstack(pairs))[stretches]
 
 
 def clearance(lines: list[Lines], planes: Planes, reach: float) -> np.ndarray:

@@ -1,0 +1,41 @@
+"""What has been worked out for each scene. None of it is saved, or holds Blender data, so undo
+cannot leave it dangling."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from .hooks import Hooks
+
+if TYPE_CHECKING:
+    from .checking import Report, ShownMap
+    from .freshness import Stale
+
+
+@dataclass
+class Results:
+    report: "Report | None" = None  # of the last check or fit, or from a playtester
+    shown_map: "ShownMap | None" = None
+    stale: "list[Stale]" = field(default_factory=list)
+    stale_as_of: int = -1  # the count of edits when that list was made
+    save_error: str = ""  # why the last Export on Save failed
+
+
+_results: defaultdict[int, Results] = defaultdict(Results)
+
+
+def of(scene: Any) -> Results:
+    return _results[scene.session_uid]
+
+
+def reset(*_: Any) -> None:
+    _results.clear()
+
+
+_HOOKS = Hooks(load_pre=reset)
+register = _HOOKS.register
+
+
+def unregister() -> None:
+    _HOOKS.unregister()
+    reset()
