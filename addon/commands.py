@@ -1,9 +1,7 @@
 """What each command of the command line does."""
 
 import json
-import sys
 from argparse import Namespace
-from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,26 +9,22 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from .checks.finding import Finding
+from .answers import Result, avatar_of, line_of, say
 from .checks.probe import Probe
 from .checks.run import check_level
 from .core import files, jsontext, level_file
-from .core.avatar import GAME, PRESETS, Avatar, Marker
-from .core.errors import BadInput, explained
+from .core.avatar import Marker
+from .core.errors import BadInput
 from .core.jobs import finish
-from .core.level import Level
 from .core.level_file import LevelFile
 from .core.push import Walls
 from .core.reader import read_level
 from .core.witness import point_of
 from .core.writer import bounds_text, json_lines, level_text
-from .fitting.config import COMPACT, Config
-from .fitting.pipeline import Piece, auto_fit
-from .fitting.single import one_box
+from .fit_command import fit_command
 from .runtime.page import page_text
 from .scene import (
     autofit,
-    backups,
     checking,
     delivery,
     freshness,
@@ -38,8 +32,8 @@ from .scene import (
     json_import,
     markers,
     opening,
+    page_export,
     paths,
-    pieces,
     properties,
 )
 from .scene.refusals import raise_any
@@ -48,30 +42,11 @@ from .simulation.play import Play
 from .simulation.world import Ground, World
 
 
-class Result(NamedTuple):
-    text: str | None  # for -o or standard output
-    status: int = 0
-    others: dict[Path, bytes] = {}  # files that are written with it, or not at all
-
-
 class Opened(NamedTuple):
     world: World
     spawns: list[Marker]
     view_layer: Any = None  # these two only for a .blend
     snapshot: Snapshot | None = None
-
-
-def say(message: str) -> None:
-    print(f"warning: {message}", file=sys.stderr)
-
-
-def _avatar(args: Namespace, base: Avatar = GAME) -> Avatar:
-    given = {
-        name: getattr(args, name, None)
-        for name in ("radius", "eye", "step", "passes", "run", "rate", "jump")
-    }
-    base = PRESETS.get((getattr(args, "avatar", None) or "").upper(), base)
-    return replace(base, **{name: value for name, value in given.items() if value is not None})
 
 
 def _open_json(args: Namespace) -> Opened:
@@ -82,7 +57,7 @@ def _open_json(args: Namespace) -> Opened:
     rest, more = level_file.read(rest_path) if rest_path else (LevelFile(), [])
     for warning in (*warnings, *more):
         say(warning)
-    world = World(level, _avatar(args, rest.avatar), Ground(rest.plane), rest.triggers)
+    world = World(level, avatar_of(args, rest.avatar), Ground(rest.plane), rest.triggers)
     return Opened(world, rest.spawns)
 
 
@@ -97,7 +72,7 @@ def _open(args: Namespace, whole: bool = True) -> Opened:
     snapshot = collect(layer)
     raise_any(snapshot.refusals if whole else [])
     world = markers.world_of(layer, snapshot)
-    world = replace(world, avatar=_avatar(args, world.avatar))
+    world = replace(world, avatar=avatar_of(args, world.avatar))
     return Opened(world, markers.find(snapshot, "SPAWN"), layer, snapshot)
 
 
@@ -153,7 +128,7 @@ def _play(args: Namespace) -> Result:
     world, spawns, layer, snapshot = _open(args)
     spawn = Marker("", point_of(args.spawn)) if args.spawn else None
     if snapshot:
-        return Result(finish(delivery.page(layer, snapshot, world, args.three, spawn)))
+        return Result(finish(page_export.page(layer, snapshot, world, args.three, spawn)))
     play = Play(world, spawn or next(iter(spawns), Marker("", (0.0, 0.0, 0.0))), [])
     return Result(page_text(args.source.stem, play, None, args.three))
 
@@ -165,62 +140,6 @@ def _import(args: Namespace) -> Result:
     finish(json_import.import_file(bpy.context.view_layer, args.source, say, args.level))
     opening.save_blend(args.output, say)
     return Result(None)
-
-
-def _fit_file(path: Path, args: Namespace) -> str:
-    soups = opening.triangles_of(path, say, args.up, args.scale)
-    if args.single:
-        return level_text(Level.of([one_box(pieces.joined(soups), _avatar(args))]).rounded())
-    names = "tolerance", "max_boxes", "thickness", "opening"
-    config = Config(_avatar(args), **{n: getattr(args, n) for n in names if getattr(args, n)})
-    whole = pieces.joined(soups)
-    parts = [Piece(obj.name, soup, pieces.yaw_of(obj)) for obj, soup in soups.items()]
-    # The parts of a prop are one piece, and Most Boxes is for the whole file.
-    if (
-        config.max_boxes
-        or np.linalg.norm(np.ptp(whole, axis=(0, 1))) < COMPACT * config.avatar.radius
-    ):
-        parts = [Piece(path.name, whole)]
-    fit = finish(auto_fit(sorted(parts, key=lambda part: part.name), config, plane=0.0))
-    for warning in fit.warnings:
-        say(warning)
-    for finding in fit.verdict.findings:
-        print(_line(finding), end="", file=sys.stderr)
-    print(f"{path.name}: {fit.summary}", file=sys.stderr)
-    return level_text(fit.welded.level)
-
-
-def _line(finding: Finding) -> str:
-    point = np.round(finding.point, 2).tolist()
-    return f"{finding.severity}: {finding.code} at {point}: {finding.message}\n"
-
-
-def _is_model(path: Path) -> bool:
-    """On other systems' disks and in zips, macOS keeps each file's metadata in a ._ file."""
-    is_named_so = path.suffix.lower() in opening.MODEL_SUFFIXES and not path.name.startswith("._")
-    return is_named_so and not path.is_dir()
-
-
-def _fit(args: Namespace) -> Result:
-    if not args.source.is_dir():
-        return Result(_fit_file(args.source, args))
-    models = sorted(filter(_is_model, args.source.rglob("*")))
-    if not models:
-        raise BadInput(f"{args.source} holds no models. Use {', '.join(opening.MODEL_SUFFIXES)}")
-    if args.output is None:
-        raise BadInput("Name the folder for the kit's colliders, as in: -o colliders")
-    stems, status = Counter(model.with_suffix("") for model in models), 0
-    for model in models:
-        name = model.stem if stems[model.with_suffix("")] == 1 else model.name
-        folder = files.make_folder(args.output / model.parent.relative_to(args.source))
-        try:
-            text = _fit_file(model, args)
-            backups.write({folder / f"{name}.colliders.json": files.utf8(text)}, say)
-        except Exception as error:  # one broken piece should not cost the whole kit
-            name = "" if str(model) in str(error) else f"{model}: "
-            print(f"error: {name}{explained(error)}", file=sys.stderr)
-            status = 2
-    return Result(None, status)
 
 
 def _shoot(args: Namespace) -> Result:
@@ -261,7 +180,7 @@ def _check(args: Namespace) -> Result:
     status = int(any(finding.severity in failing for finding in findings))
     if args.json:
         return Result(json_lines(json.dumps(f.to_json(world.level)) for f in findings), status)
-    return Result("".join(map(_line, findings)) or "No findings\n", status)
+    return Result("".join(map(line_of, findings)) or "No findings\n", status)
 
 
 _COMMANDS = {
@@ -269,7 +188,7 @@ _COMMANDS = {
     "play": _play,
     "export": _export,
     "import": _import,
-    "fit": _fit,
+    "fit": fit_command,
     "shoot": _shoot,
     "push": _push,
 }

@@ -8,7 +8,20 @@ import numpy as np
 
 from ..core.jobs import Job, within
 from ..core.witness import Walk
-from . import barriers, cutoffs, gaps, heights, looks, places, seams, stairs, units
+from . import (
+    barriers,
+    cutoffs,
+    doorways,
+    floor_cracks,
+    heights,
+    looks,
+    places,
+    seams,
+    slots,
+    snags,
+    stairs,
+    units,
+)
 from .finding import SEVERITIES, Finding
 from .probe import Probe
 from .reach import reach_of
@@ -40,7 +53,7 @@ def check_level(probe: Probe, known: Sequence[Finding] = ()) -> Job[list[Finding
         0.7,
         seams.seams(probe),
         seams.floating_walls(probe),
-        gaps.floor_gaps(probe),
+        floor_cracks.floor_gaps(probe),
         heights.low_walls(probe),
         stairs.steep_steps(probe, flights),
         units.wrong_units(probe),
@@ -54,9 +67,9 @@ def check_level(probe: Probe, known: Sequence[Finding] = ()) -> Job[list[Finding
         0.7,
         0.95,
         iter(cut_offs),
-        seams.snags(passable),
-        gaps.narrow_gaps(passable),
-        gaps.slots(passable, reach),
+        snags.snags(passable),
+        doorways.narrow_gaps(passable),
+        slots.slots(passable, reach),
         heights.low_ceilings(passable),
         stairs.landings(passable),
     )

@@ -1,4 +1,4 @@
-"""Joints between walls: seams that let shots through, and flush joints that snag."""
+"""Seams between walls, and under them, that let shots through."""
 
 import math
 from collections.abc import Iterator
@@ -6,18 +6,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..core.editing import OVERLAP, is_parallel
-from ..core.graph import components
-from ..core.kinds import STOPS_SHOTS, Kind
 from ..core.level import Box, turn
 from ..core.slabs import TIE
 from ..core.triangles import GOLDEN
-from ..core.weld import FLUSH, TOUCH, holds, spans
-from ..core.witness import Move, Ray, Walk, point_of
+from ..core.weld import FLUSH, TOUCH
+from ..core.witness import Ray, point_of
 from ..simulation.bodies import UP
+from .box_gaps import widened
 from .finding import Finding, Fix
-from .gaps import widened
 from .probe import Probe
-from .tolerances import CONTACT, JUST_UNDER, SPECK
+from .snags import could_be_one, flush_sides, merging
+from .tolerances import JUST_UNDER, SPECK
 
 _SHARES = (np.arange(96) * GOLDEN + 0.5) % 1 * 0.96 + 0.02  # along a joint, middle first
 _FULL_HEIGHT = 0.9  # eye heights: a box this high is a wall, whatever its other sides
@@ -28,11 +27,6 @@ _SHORTEST = 0.25  # radii: a shorter joint or leak is not noticed
 _VISIBLE = 1e-7  # units: through a narrower gap, one shot is all that can be asked for
 _COVER_TRIES, _COVER_DEPTHS = 24, 41  # along a joint and through it, in search of a third box
 _BARE = 0.25  # of those tries: with more in the open, nothing covers the joint
-_COLUMN = 40  # points above a low wall, in search of a lintel
-_RUN_UP = 0.8  # radii before a joint, where a slide starts
-_PAST = 0.25  # radii beyond it that a slide would get to
-_PATIENCE = 1.5  # of the time that this would take
-_SLIDE, _STEEP_SLIDE = 10, 4  # degrees off head-on
 
 
 def _axes(box: Box) -> np.ndarray:
@@ -199,128 +193,8 @@ def floating_walls(probe: Probe) -> Iterator[Finding | None]:
             )
 
 
-def _heading(box: Box) -> float:
-    return box.yaw + (math.pi / 2 if box.size[2] > box.size[0] else 0)
-
-
-def _flush_sides(a: Box, b: Box) -> list[int]:
-    """The sides, 0 or 1, on which two walls in a line share a face."""
-    (low, high), (other_low, other_high) = both = [box.span_at(_heading(a)) for box in (a, b)]
-    in_line = is_parallel(a.yaw, b.yaw) and other_high[0] - other_low[0] >= JUST_UNDER * (
-        other_high[2] - other_low[2]
-    )
-    meet = max(other_low[0] - high[0], low[0] - other_high[0]) < FLUSH
-    stacked = min(high[1], other_high[1]) - max(low[1], other_low[1]) < FLUSH
-    if not in_line or not meet or stacked:
-        return []
-    return [side for side in (0, 1) if abs(both[0][side, 2] - both[1][side, 2]) < FLUSH]
-
-
-def _merging(boxes: dict[int, Box], changes: dict[int, Box | None]) -> Fix:
-    """One box along the whole run, listed first, in place of those that it holds."""
-    yaw = _heading(next(iter(boxes.values())))
-    ends = np.array([box.span_at(yaw) for box in boxes.values()])
-    low, high = ends[:, 0].max(axis=0), ends[:, 1].min(axis=0)
-    low[0], high[0] = ends[:, 0, 0].min(), ends[:, 1, 0].max()
-    kinds = {box.kind for box in boxes.values()}
-    if len(kinds) > 1 and kinds & {Kind.FENCE, Kind.CLIP}:
-        kinds = {Kind.CLIP}  # a Top over a fence would be taken for cover that shots pass
-    kind = (
-        kinds.pop()
-        if len(kinds) == 1
-        else Kind.WALL
-        if STOPS_SHOTS[list(kinds)].all()
-        else Kind.TOP
-    )
-    leader = Box.spanning(low, high, yaw, kind)
-    gone = {row: None for row, box in boxes.items() if box.kind == kind and holds(leader, box)}
-    return Fix("Merge", changes | gone, leader)
-
-
 def _with_flush_merged(probe: Probe, row: int, grown: Box, other: int) -> Fix:
     """Overlapping two flush walls would leave a joint that snags."""
-    if _flush_sides(grown, probe.level.box(other)) and _could_be_one(probe, row, other):
-        return _merging({row: grown, other: probe.level.box(other)}, {row: grown})
+    if flush_sides(grown, probe.level.box(other)) and could_be_one(probe, row, other):
+        return merging({row: grown, other: probe.level.box(other)}, {row: grown})
     return Fix("Overlap", {row: grown})
-
-
-def _could_be_one(probe: Probe, a: int, b: int) -> bool:
-    """False for the sill or lintel of an opening, which has to be a box of its own."""
-    step = max(probe.avatar.step, FLUSH)
-    if abs(probe.low[a, 1] - probe.low[b, 1]) > probe.avatar.eye / 2:
-        return False
-    if abs(probe.high[a, 1] - probe.high[b, 1]) <= step:
-        return True
-    shorter, taller = sorted((a, b), key=lambda row: probe.high[row, 1])
-    above = np.linspace(probe.high[shorter, 1] + FLUSH, probe.high[taller, 1], _COLUMN)
-    column = probe.level.centers[shorter] * (1, 0, 1) + UP * above[:, None]
-    return (
-        probe.level.sizes[shorter, 1] >= probe.avatar.eye
-        and probe.distances(column, probe.pushes).min() > 0
-    )
-
-
-def _snag_walk(probe: Probe, ahead: int, behind: int) -> tuple[Walk, np.ndarray] | None:
-    """Slides along `behind` to where `ahead`, which is listed first, begins."""
-    avatar, first, second = probe.avatar, probe.level.box(ahead), probe.level.box(behind)
-    yaw = _heading(first)
-    own, other = first.span_at(yaw), second.span_at(yaw)
-    for side, end in [(side, end) for side in _flush_sides(first, second) for end in (0, 1)]:
-        onward, outward = 1 - 2 * end, 2 * side - 1
-        room = (own[end, 0] - other[end, 0]) * onward
-        if room < avatar.radius * _PAST:
-            continue
-        joint = turn((own[end, 0], 0, own[side, 2]), yaw)
-        along, out = turn([(onward, 0, 0), (0, 0, outward)], yaw)
-        run_up = min(room, _RUN_UP * avatar.radius)
-        for feet in probe.standing(joint - along * run_up + out * (avatar.radius + FLUSH))[0]:
-            both = [ahead, behind]
-            if probe.high[both, 1].min() < feet[1] + avatar.step:
-                continue
-            if probe.low[both, 1].max() > feet[1] + avatar.eye:
-                continue
-            past = feet + along * (run_up + avatar.radius * _PAST)
-            if not probe.is_free([feet, past]).all():
-                continue
-            for degrees, speed in (
-                (_SLIDE, avatar.speed),
-                (_SLIDE, avatar.run),
-                (_STEEP_SLIDE, avatar.run),
-            ):
-                sin, cos = math.sin(math.radians(degrees)), math.cos(math.radians(degrees))
-                frames = math.ceil(
-                    _PATIENCE * avatar.rate * (run_up + avatar.radius * _PAST) / (speed * sin)
-                )
-                walk = Walk(
-                    point_of(feet),
-                    (Move(point_of((along * sin - out * cos) * speed)[::2], frames),),
-                )
-                # A player who stops elsewhere was stopped by something else.
-                left = probe.path(walk)[-1] - joint
-                if -avatar.radius / 2 < left @ along < 0 and left @ out < CONTACT * avatar.radius:
-                    return walk, joint + UP * (feet[1] + avatar.eye / 2)
-    return None
-
-
-def snags(probe: Probe) -> Iterator[Finding | None]:
-    pairs = probe.pairs(probe.pushes, FLUSH)
-    pairs = pairs[is_parallel(*probe.level.yaws[pairs].T)]
-    tall = probe.level.sizes[pairs, 1].min(axis=1) >= probe.avatar.step
-    (low, high), half = spans(probe.level, *pairs.T), probe.level.sizes[pairs[:, 0]] / 2
-    offsets = np.minimum(np.abs(low + half), np.abs(high - half))[:, ::2]
-    tall &= offsets.min(axis=1, initial=np.inf) < 2 * FLUSH
-    flush = []
-    for a, b in pairs[tall].tolist():
-        yield None
-        if _flush_sides(probe.level.box(a), probe.level.box(b)) and _could_be_one(probe, a, b):
-            flush.append((a, b))
-    runs = components(len(probe.level), *np.array(flush, np.int64).reshape(-1, 2).T)
-    reported: set[int] = set()
-    for a, b in flush:
-        yield None
-        if a not in reported and (found := _snag_walk(probe, a, b)):
-            rows = np.flatnonzero(runs == runs[a]).tolist()
-            reported.update(rows)
-            message = f"A player who slides along {probe.quoted(*rows)} stops dead at a flush joint"
-            fix = _merging({row: probe.level.box(row) for row in rows}, {})
-            yield Finding("snag", message, (*rows,), point_of(found[1]), found[0], fix)

@@ -12,9 +12,9 @@ from ..core.level import Level, turn
 from ..core.slabs import TIE
 from ..core.witness import point_of
 from ..simulation.bodies import UP, apart
+from .box_gaps import widened
 from .finding import Finding, Fix
 from .flights import bare_tops, flights
-from .gaps import widened
 from .heights import SIDES
 from .probe import Probe
 from .tolerances import CONTACT, HAIR, SETTLE, SPECK

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from ..checks import gaps, heights, seams, stairs
+from ..checks import floor_cracks, heights, seams, snags, stairs
 from ..checks.finding import Finding, Fix
 from ..checks.probe import Probe
 from ..core.editing import OVERLAP, merged
@@ -33,8 +33,8 @@ def without_cracks(level: Level, among: np.ndarray, config: Config) -> Level:
     probe = Probe(World(level, config.avatar, Ground(None)))
     rises = np.full(len(level), max(HIGHEST_RISER * config.avatar.eye, config.avatar.step))
     boxes = level.boxes()
-    for gap, _ in gaps.cracks(probe, rises):
-        for row, box in gaps.closing(probe, gap).items():
+    for gap, _ in floor_cracks.cracks(probe, rises):
+        for row, box in floor_cracks.closing(probe, gap).items():
             if box and among[row]:
                 boxes[row] = merged([boxes[row], box])
     return Level.of(boxes)
@@ -128,7 +128,7 @@ def without_leaks(boxes: list[Box], survey: Survey, config: Config) -> list[Box]
 
 def mended(boxes: list[Box], config: Config) -> Job[list[Box]]:
     """With the faults that Check Level would find among them put right."""
-    checks = [gaps.floor_gaps, seams.floating_walls, seams.snags, heights.low_walls, _jams]
+    checks = [floor_cracks.floor_gaps, seams.floating_walls, snags.snags, heights.low_walls, _jams]
     for _ in range(_MOST_ROUNDS):
         probe = Probe(
             World(Level.of(boxes).rounded(), config.avatar, Ground(None)), opening=config.opening

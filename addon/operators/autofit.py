@@ -10,6 +10,7 @@ from ..core.jobs import Job
 from ..scene import autofit, cache, checking, colliders, freshness
 from ..scene.journal import assign
 from ..scene.properties import DETAIL_ITEMS, FIT_ITEMS
+from ..scene.stored import is_collider
 from .base import Operator, counted, object_by_uid, tooltip
 from .create import selected_pieces
 from .working import Working
@@ -77,7 +78,7 @@ def _chosen(context: Any, uid: int) -> list[Any]:
     if uid:
         return [object_by_uid(uid)]
     selected = context.selected_objects
-    found = [obj.parent if colliders.is_collider(obj) and obj.parent else obj for obj in selected]
+    found = [obj.parent if is_collider(obj) and obj.parent else obj for obj in selected]
     if not found:
         raise BadInput("Select some pieces first")
     colliders.require_local(found)

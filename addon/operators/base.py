@@ -9,6 +9,7 @@ import bpy
 from ..core.errors import BadInput, explained
 from ..scene import cache, colliders, generated, watch
 from ..scene.journal import Journal
+from ..scene.stored import is_collider
 
 
 class Operator(bpy.types.Operator):
@@ -85,9 +86,9 @@ def select_only(view_layer: Any, objects: list[Any]) -> None:
 def chosen_colliders(context: Any) -> list[Any]:
     """The selected colliders; failing that, those of the selected pieces, or the active one."""
     selected = list(context.selected_objects)
-    found = [obj for obj in selected if colliders.is_collider(obj)]
+    found = [obj for obj in selected if is_collider(obj)]
     found = found or [obj for own in generated.children_of(selected).values() for obj in own]
-    if not selected and colliders.is_collider(context.view_layer.objects.active):
+    if not selected and is_collider(context.view_layer.objects.active):
         found = [context.view_layer.objects.active]
     if not found:
         raise BadInput("Select a collider, or a piece that has some")

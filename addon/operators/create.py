@@ -13,8 +13,9 @@ from ..core.jobs import finish
 from ..core.kinds import Kind
 from ..core.level import Box, Level
 from ..fitting.single import one_box
-from ..scene import autofit, colliders, convert, generated, markers, pieces, sample
+from ..scene import autofit, colliders, convert, generated, new_markers, pieces, sample
 from ..scene.properties import KIND_ITEMS, MARKER_ITEMS, avatar_of
+from ..scene.stored import is_collider
 from .base import Operator, counted, select_only, target_collection, tooltip
 
 
@@ -127,9 +128,7 @@ class BUNKER_OT_fit(Operator):
 
 def selected_pieces(context: Any, with_sharers: bool = False) -> dict[Any, np.ndarray]:
     """A selected collider stands for its piece, so that a second click refits."""
-    selected = [
-        obj.parent if colliders.is_collider(obj) else obj for obj in context.selected_objects
-    ]
+    selected = [obj.parent if is_collider(obj) else obj for obj in context.selected_objects]
     selected = [obj for obj in selected if obj]
     if with_sharers:
         selected = generated.sharing_with(selected)
@@ -152,7 +151,7 @@ class BUNKER_OT_convert(Operator):
 
     def run(self, context: Any) -> str:
         made, skipped = [], []
-        for obj in [obj for obj in context.selected_objects if not colliders.is_collider(obj)]:
+        for obj in [obj for obj in context.selected_objects if not is_collider(obj)]:
             try:
                 made.append(convert.convert(context.view_layer, obj, Kind[self.kind], self.keep))
             except BadInput as error:
@@ -172,7 +171,7 @@ class BUNKER_OT_copy_to_duplicates(Operator):
 
     def run(self, context: Any) -> str:
         piece = context.view_layer.objects.active
-        piece = piece.parent if colliders.is_collider(piece) else piece
+        piece = piece.parent if is_collider(piece) else piece
         if piece is None or piece.data is None or not generated.children_of([piece])[piece]:
             raise BadInput("Make a piece that has colliders the active object first")
         others = [obj for obj in context.scene.objects if obj.data == piece.data and obj != piece]
@@ -200,7 +199,7 @@ class BUNKER_OT_add_marker(Operator):
     def run(self, context: Any) -> None:
         location = context.scene.cursor.location.copy()
         location.z += avatar_of(context.scene).eye if self.role == "SHOOTER" else 0
-        marker = markers.create(target_collection(context), self.role, location)
+        marker = new_markers.create(target_collection(context), self.role, location)
         select_only(context.view_layer, [marker])
 
 

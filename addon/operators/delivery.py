@@ -13,7 +13,7 @@ from ..core import files
 from ..core.errors import BadInput
 from ..core.jobs import Job
 from ..core.writer import bounds_text
-from ..scene import backups, delivery, exchange, markers, paths
+from ..scene import backups, delivery, exchange, markers, page_export, paths
 from ..scene.properties import path_property
 from ..scene.refusals import raise_any
 from ..scene.snapshot import collect
@@ -110,7 +110,9 @@ class BUNKER_OT_play_in_browser(Working):
         snapshot = collect(layer)
         raise_any(snapshot.refusals)
         three = paths.resolve(settings.three_folder) if settings.three_folder else None
-        text = yield from delivery.page(layer, snapshot, markers.world_of(layer, snapshot), three)
+        text = yield from page_export.page(
+            layer, snapshot, markers.world_of(layer, snapshot), three
+        )
         backups.write({path: files.utf8(text)}, self.caution, path if self.filepath else None)
         if three is None and not bpy.app.online_access:
             self.caution(

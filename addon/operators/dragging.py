@@ -11,6 +11,7 @@ from ..core.errors import BadInput
 from ..scene import cache, colliders
 from ..scene.journal import Journal
 from ..scene.properties import as_decimal
+from ..scene.stored import is_collider
 from ..viewport import draw, picking, sketch, view
 from ..viewport.handles import FACES
 from .base import Operator
@@ -103,7 +104,7 @@ def stepped(context: Any, event: Any, values: Any) -> Any:
 class HandleDrag(Drag):
     def begin(self, context: Any, event: Any) -> bool:
         self.obj = context.view_layer.objects.active
-        if not colliders.is_collider(self.obj):
+        if not is_collider(self.obj):
             return False
         self.box = colliders.editable_box(self.obj)
         self.grabbed = self.measure(event)

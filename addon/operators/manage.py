@@ -11,6 +11,7 @@ from ..core.kinds import DESCRIPTIONS, Kind
 from ..scene import colliders, convert
 from ..scene.journal import assign
 from ..scene.properties import KIND_ITEMS, MESH_ROLE_ITEMS
+from ..scene.stored import is_collider
 from ..viewport import view
 from .base import Operator, chosen_colliders, counted, object_by_uid, select_only, tooltip
 from .create import kind_property
@@ -20,7 +21,7 @@ _KIND_OR_ALL = [("ALL", "All", "Every kind", 0), *KIND_ITEMS]
 
 def _of_kind(view_layer: Any, kind: str) -> list[Any]:
     view_layer.update()
-    found = [obj for obj in view_layer.objects if colliders.is_collider(obj)]
+    found = [obj for obj in view_layer.objects if is_collider(obj)]
     return [obj for obj in found if kind in ("ALL", obj.bunker_kind)]
 
 
@@ -70,7 +71,7 @@ class BUNKER_OT_set_role(Operator):
 
     def run(self, context: Any) -> None:
         roles = {item[0] for item in MESH_ROLE_ITEMS}
-        models = [obj for obj in context.selected_objects if not colliders.is_collider(obj)]
+        models = [obj for obj in context.selected_objects if not is_collider(obj)]
         models = [obj for obj in models if obj.bunker_role in roles]
         if not models:
             raise BadInput("Select some models first")

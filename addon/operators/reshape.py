@@ -11,6 +11,7 @@ from ..core.errors import BadInput
 from ..core.jobs import finish
 from ..core.level import CORNERS, TRIANGLES, Box, Level, turn
 from ..scene import autofit, cache, colliders, pieces
+from ..scene.stored import is_collider
 from ..viewport import draw, picking, sketch, view
 from .base import Operator, chosen_colliders, counted, select_only
 from .dragging import Drag, is_press, is_release, stepped
@@ -38,7 +39,7 @@ class BUNKER_OT_cut_opening(Drag):
         if self.pick is None:
             self.region = view.region_under(context.area, event) or self.region
             if is_press(event) and (pick := picking.collider(context, *self.picking_ray(event))):
-                if not colliders.is_collider(pick.obj):
+                if not is_collider(pick.obj):
                     raise BadInput(f'"{pick.obj.name}" is an instance. Cut its source instead')
                 colliders.require_local([pick.obj])
                 self.pick = pick
@@ -157,7 +158,7 @@ class BUNKER_OT_ramp_to_steps(Operator):
             obj.parent if obj.bunker_kind == "STEP" and obj.parent else obj for obj in selected
         ]
         soups = pieces.of_selection(context.view_layer, ramps)
-        for obj in filter(colliders.is_collider, selected):
+        for obj in filter(is_collider, selected):
             if cube := colliders.cube_of(obj):
                 soups[obj] = axes.to_game(axes.transform(cube[0], CORNERS))[TRIANGLES]
         stairs = {
@@ -165,7 +166,7 @@ class BUNKER_OT_ramp_to_steps(Operator):
         }
         if not stairs:
             raise BadInput("Select a sloped model or a tilted collider first")
-        tilted = [obj for obj in stairs if colliders.is_collider(obj)]
+        tilted = [obj for obj in stairs if is_collider(obj)]
         colliders.require_local(tilted)
         ramps = [obj for obj in stairs if obj not in tilted]
         ramps, warnings = autofit.sparing_edits(context.view_layer, ramps, True)

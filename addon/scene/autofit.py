@@ -17,6 +17,8 @@ from ..fitting.surfaces import surfaces_of
 from . import cache, colliders, freshness, generated, labels, pieces, records
 from .journal import assign
 from .properties import DETAILS, avatar_of, config_of, plane_of
+from .shape import Shape
+from .stored import is_collider
 from .table import world_matrix
 
 _MOST_ROUNDS = 3  # a new piece may make its neighbour a stair
@@ -111,7 +113,7 @@ def refit(
 def remember(
     view_layer: Any,
     fitted: dict[Any, tuple[int, dict[str, Any]]],
-    shapes: dict[Any, records.Shape],
+    shapes: dict[Any, Shape],
     with_neighbours: set[Any],
 ) -> dict[int, list[float]] | None:
     """Records that these pieces, with that many boxes and those options, are up to date."""
@@ -213,7 +215,7 @@ def resolve(view_layer: Any, stale: list[freshness.Stale]) -> Job[Refitted | Non
 
 def keep(view_layer: Any, chosen: list[Any]) -> None:
     """Leaves colliders as they are: a piece's count as made by hand, and so does a lone box."""
-    models = [obj for obj in chosen if not colliders.is_collider(obj)]
+    models = [obj for obj in chosen if not is_collider(obj)]
     children = generated.children_of(models)
     for obj in chosen:
         boxes = children.get(obj, [obj])

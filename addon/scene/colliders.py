@@ -33,10 +33,6 @@ _POSE = (
 _BATCH = 200  # colliders made between two looks at the keyboard
 
 
-def is_collider(obj: Any) -> bool:
-    return obj is not None and obj.bunker_kind != "NONE"
-
-
 def require_local(objects: Iterable[Any]) -> None:
     for obj in objects:
         if obj.library:

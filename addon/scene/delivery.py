@@ -1,15 +1,13 @@
-"""Exports beyond colliders.json: with the model, piece by piece, and as a page to play."""
+"""Exporting a kit piece by piece."""
 
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import bpy
 import numpy as np
 
 from ..core import axes, files
-from ..core.avatar import Marker
 from ..core.errors import BadInput
 from ..core.extras import in_instance, labelled
 from ..core.jobs import Job, within
@@ -18,28 +16,10 @@ from ..core.kinds import Kind
 from ..core.level import Level
 from ..core.upright import stand
 from ..core.writer import level_text
-from ..runtime.page import page_text
-from ..simulation.play import Play
-from ..simulation.world import World
-from . import backups, generated, glb_export, markers, pieces, records
+from . import backups, generated, glb_export, pieces, records
 from .helpers import without_helpers
 from .refusals import raise_any
-from .snapshot import Snapshot, collect
-
-
-def page(
-    view_layer: Any,
-    snapshot: Snapshot,
-    world: World,
-    three: Path | None,
-    spawn: Marker | None = None,
-) -> Job[str]:
-    play = Play(
-        world, spawn or markers.start(view_layer, snapshot), markers.find(snapshot, "TARGET")
-    )
-    title = Path(bpy.data.filepath).stem or view_layer.id_data.name
-    model = yield from glb_export.of(view_layer, pieces.shown(view_layer))
-    return page_text(title, play, model, three)
+from .snapshot import collect
 
 
 def _in_own_frame(level: Level, world: np.ndarray) -> tuple[Level, np.ndarray]:

@@ -11,16 +11,17 @@ from ..core.kinds import Kind
 from ..core.level import Box
 from ..core.upright import Fault
 from . import colliders
+from .stored import is_collider
 
 _NO_BOX = axes.box_from_blender((0, 0, 0), (0, 0, 0), 0, Kind.WALL)
 
 
 def _field(part: str, show: Callable[[Any], Any], store: Callable[[Any], Any]) -> dict[str, Any]:
     def box_of(obj: Any) -> Box:
-        return colliders.read(obj)[0] if colliders.is_collider(obj) else _NO_BOX
+        return colliders.read(obj)[0] if is_collider(obj) else _NO_BOX
 
     def write(obj: Any, value: Any) -> None:
-        if colliders.is_collider(obj) and can_edit(obj):
+        if is_collider(obj) and can_edit(obj):
             colliders.place(obj, box_of(obj)._replace(**{part: store(value)}))
 
     return {"get": lambda obj: show(getattr(box_of(obj), part)), "set": write, "options": set()}

@@ -17,6 +17,7 @@ from ..core.level import Box, Level
 from ..simulation.rays import Nearest
 from . import colliders, records
 from .journal import assign
+from .stored import is_collider
 from .table import MESH_INSTANCING, world_matrix
 
 
@@ -24,7 +25,7 @@ def children_of(pieces: Iterable[Any]) -> dict[Any, list[Any]]:
     """Each piece's colliders in file order, found in one pass over the objects."""
     found: dict[Any, list[Any]] = {piece: [] for piece in pieces}
     for obj in bpy.data.objects:
-        if obj.parent in found and colliders.is_collider(obj):
+        if obj.parent in found and is_collider(obj):
             found[obj.parent].append(obj)
     return {
         p: sorted(own, key=lambda obj: (obj.bunker_order, obj.name)) for p, own in found.items()

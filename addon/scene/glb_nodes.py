@@ -13,8 +13,8 @@ from mathutils import Matrix
 
 from ..core import axes
 from ..core.extras import LABELS, copy_name, in_instance
-from .colliders import is_collider
 from .instances import instances
+from .stored import is_collider
 from .table import world_matrix
 
 _SHEAR = 1e-4  # a matrix that is nearer than this to a node's position, turn and scale is that

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import stage
-from .colliders import is_collider
 from .helpers import Helpers
+from .stored import is_collider
 from .table import as_array, path_of
 
 

@@ -16,7 +16,7 @@ from ..core.jsontext import Warn
 from ..core.level import Level
 from ..core.level_file import LevelFile
 from ..core.reader import read_level
-from . import colliders, markers
+from . import colliders, markers, new_markers
 from .journal import assign
 from .snapshot import collect
 
@@ -73,7 +73,7 @@ def _add_level_file(view_layer: Any, rest: LevelFile, collection: Any) -> None:
         if not any(
             old.name == name and math.dist(old.feet, feet) < _SAME_PLACE for old in own.spawns
         ):
-            markers.create(collection, "SPAWN", axes.to_blender(feet), yaw).name = name
+            new_markers.create(collection, "SPAWN", axes.to_blender(feet), yaw).name = name
     places = dict(zip(own.triggers.names, own.triggers.centers))
     new = [
         row

@@ -3,8 +3,6 @@
 import math
 from typing import Any
 
-import bpy
-
 from ..core import axes
 from ..core.avatar import Marker
 from ..core.level_file import LevelFile
@@ -12,16 +10,6 @@ from ..simulation.world import Ground, World
 from . import pieces
 from .properties import as_decimal, avatar_of, plane_of
 from .snapshot import Snapshot
-
-
-def create(collection: Any, role: str, location: Any, yaw: float = 0.0) -> Any:
-    """An Empty, so that no model exporter shows it."""
-    obj: Any = bpy.data.objects.new(role.title(), None)
-    obj.bunker_role, obj.location, obj.hide_render = role, location, True
-    obj.empty_display_type = "SINGLE_ARROW" if role == "SHOOTER" else "PLAIN_AXES"
-    obj.rotation_euler = -math.pi / 2 if role == "SHOOTER" else 0, 0, yaw
-    collection.objects.link(obj)
-    return obj
 
 
 def marker_at(snapshot: Snapshot, row: int) -> Marker:

@@ -12,10 +12,10 @@ import numpy as np
 from ..core import axes
 from ..core.grid import Grid
 from ..core.triangles import NO_TRIANGLES, with_area
-from .colliders import is_collider
 from .helpers import without_helpers
 from .instances import instances
-from .records import Shape
+from .shape import Shape
+from .stored import is_collider
 from .table import world_matrix
 
 

@@ -5,7 +5,6 @@ Everything is therefore recorded in the world, and the piece's own shape tells h
 """
 
 import json
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -17,74 +16,10 @@ from ..core.kinds import Kind
 from ..core.level import CORNERS, Box
 from . import colliders
 from .journal import assign
+from .shape import ANCHORS, SAME_SHAPE, Shape
 from .table import world_matrix
 
-_ANCHORS = 6
-_SAME_SHAPE = 3e-6  # of a piece's size and its distance from the origin: single precision
 _SAME_PLACE = 1e-3  # units, for a box's corner
-
-
-class Shape(NamedTuple):
-    """A model boiled down to a few points, which any edit moves. In Blender's axes."""
-
-    triangles: int
-    middle: np.ndarray
-    anchors: np.ndarray  # from the middle: seeded random sums of all vertices
-
-    @classmethod
-    def of(cls, points: np.ndarray, count: int) -> "Shape":
-        middle = points.mean(axis=0)
-        anchors = _weights(len(points)) @ (points - middle)
-        return cls(count, middle, anchors)
-
-    @classmethod
-    def placed(cls, shapes: Sequence["Shape"], matrices: Sequence[np.ndarray]) -> list["Shape"]:
-        if not shapes:
-            return []
-        (counts, middles, anchors), worlds = zip(*shapes), np.array(matrices)
-        linear = worlds[:, :3, :3].transpose(0, 2, 1)
-        moved = (np.array(middles)[:, None] @ linear)[:, 0] + worlds[:, :3, 3]
-        return list(map(cls, counts, moved, np.array(anchors) @ linear))
-
-    @classmethod
-    def joined(cls, parts: list["Shape"]) -> "Shape":
-        if len(parts) == 1:
-            return parts[0]
-        counts, middles, anchors = map(np.array, zip(*parts))
-        return cls.of((middles[:, None] + anchors).reshape(-1, 3), int(counts.sum()))
-
-    def is_same(self, now: "Shape") -> bool:
-        """But for moving, turning upright and mirroring."""
-        unturned = (
-            self.triangles == now.triangles and self.anchors.tobytes() == now.anchors.tobytes()
-        )
-        return unturned or bool(self.moves_to(now))
-
-    def moves_to(self, now: "Shape") -> list[np.ndarray]:
-        """The matrices that take it there by moving, turning upright and mirroring, if any do."""
-        size = np.abs(self.anchors).max() + np.abs([self.middle, now.middle]).max()
-        noise, found = _SAME_SHAPE * size + 1e-6, []
-        if (
-            self.triangles != now.triangles
-            or np.abs(self.anchors - now.anchors)[:, 2].max() > noise
-        ):
-            return []
-        after = now.anchors[:, :2] @ (1, 1j)
-        for mirror in (1, -1):
-            before = self.anchors[:, :2] @ (1, mirror * 1j)
-            turn = np.exp(1j * np.angle(np.vdot(before, after)))
-            if np.abs(before * turn - after).max() <= noise:
-                matrix = np.eye(4)
-                matrix[:2, :2] = (turn.real, -turn.imag * mirror), (turn.imag, turn.real * mirror)
-                matrix[:3, 3] = now.middle - matrix[:3, :3] @ self.middle
-                found.append(matrix)
-        return found
-
-
-@lru_cache(maxsize=32)
-def _weights(count: int) -> np.ndarray:
-    # RandomState's numbers are the same in every numpy, and saved files depend on them.
-    return np.random.RandomState(0).uniform(-1, 1, (_ANCHORS, count)) / np.sqrt(count)
 
 
 class Record(NamedTuple):
@@ -105,7 +40,7 @@ def _parsed(text: str) -> Record | None:
     try:
         count, points, world, *rest = json.loads(text)
         middle, *anchors = np.array(points, float)
-        shape = Shape(count, middle, np.reshape(anchors, (_ANCHORS, 3)))
+        shape = Shape(count, middle, np.reshape(anchors, (ANCHORS, 3)))
         return Record(shape, np.reshape(world, (4, 4)), *rest)
     except (ValueError, TypeError):
         return None
@@ -150,7 +85,7 @@ def same(a: np.ndarray, b: np.ndarray) -> bool:
     """Whether two sets of corners are one box."""
     gaps = np.linalg.norm(a[:, None] - b, axis=2)
     worst = max(gaps.min(axis=0).max(), gaps.min(axis=1).max())
-    return bool(worst < _SAME_PLACE + _SAME_SHAPE * np.abs(a).max())
+    return bool(worst < _SAME_PLACE + SAME_SHAPE * np.abs(a).max())
 
 
 def is_edited(piece: Any, boxes: list[Any], now: Shape | None) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from ..core import axes
 from ..core.kinds import Kind
 from ..core.level import QUADS, Box, Level
-from . import autofit, colliders, markers, pieces, records
+from . import autofit, colliders, new_markers, pieces, records
 
 # In Blender's axes. The doorway and the slit are in the front wall, at y = -9.
 SPAWN = (-6.0, -24.0, 0.0)
@@ -115,7 +115,7 @@ def build(view_layer: Any) -> Any:
     autofit.remember(view_layer, fitted, pieces.shapes(view_layer, list(fitted)), set())
     alarm = _box(Kind.TRIGGER, (-11, -1), (2, 8), (0, 8.5))
     colliders.create(scene, Level.of([alarm], ["Alarm"]), [collection])
-    markers.create(collection, "SPAWN", SPAWN)
-    markers.create(collection, "TARGET", EXPOSED).name = "Target at Slit"
-    markers.create(collection, "TARGET", COVERED).name = "Target in Cover"
+    new_markers.create(collection, "SPAWN", SPAWN)
+    new_markers.create(collection, "TARGET", EXPOSED).name = "Target at Slit"
+    new_markers.create(collection, "TARGET", COVERED).name = "Target in Cover"
     return collection

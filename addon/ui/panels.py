@@ -4,9 +4,10 @@ from typing import Any
 
 from ..core.extras import LABELS, label_of
 from ..core.kinds import DESCRIPTIONS, Kind
-from ..scene import cache, colliders, labels, results
+from ..scene import cache, labels, results
 from ..scene.fields import can_edit
 from ..scene.properties import MESH_ROLE_ITEMS
+from ..scene.stored import is_collider
 from . import display, listing, pieces
 from .menus import MARKER_ICONS
 from .problems import BUNKER_PT_problems
@@ -77,7 +78,7 @@ class BUNKER_PT_edit(Panel):
         row = row.row(align=True)
         row.operator("bunker.split", text="Split")
         row.operator("bunker.merge", text="Merge")
-        if colliders.is_collider(obj):
+        if is_collider(obj):
             _draw_collider(layout, context, obj)
         elif obj and obj.bunker_role == "SHOOTER":
             layout.prop(obj, "bunker_aim")
@@ -128,7 +129,7 @@ class BUNKER_PT_gameplay(Folded):
             for label in LABELS if obj.bunker_kind != "TRIGGER" else ():
                 handed = label_of(obj.bunker_extra, label) or labels.inherited(obj, label)
                 column.prop(obj, f"bunker_{label}", placeholder=handed, translate=False)
-            if colliders.is_collider(obj):
+            if is_collider(obj):
                 column.prop(obj, "bunker_extra", text="Extra", placeholder='{"damage": 5}')
         layout.prop(settings, "fit_surfaces")
         layout.prop(settings, "color_by", text="Colour")

@@ -7,6 +7,7 @@ from mathutils import Matrix
 
 from ..core.editing import face_center
 from ..scene import colliders
+from ..scene.stored import is_collider
 from . import sketch, view
 
 FACES = [(axis, side) for axis in range(3) for side in (-1, 1)]
@@ -27,7 +28,7 @@ class BUNKER_GGT_handles(bpy.types.GizmoGroup):
         return (
             context.mode == "OBJECT"
             and context.scene.bunker.show_handles
-            and colliders.is_collider(obj)
+            and is_collider(obj)
             and not obj.library
             and obj.select_get()
             and obj.visible_get()
@@ -56,7 +57,7 @@ class BUNKER_GGT_handles(bpy.types.GizmoGroup):
 
     def draw_prepare(self, context: Any) -> None:
         obj = context.view_layer.objects.active
-        if not colliders.is_collider(obj):
+        if not is_collider(obj):
             return
         box, fault = colliders.read(obj)
         for gizmo, face in zip(self.gizmos, [*FACES, (1, 1)]):

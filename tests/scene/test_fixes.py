@@ -4,7 +4,7 @@ import bpy
 import pytest
 
 from addon.core import axes
-from addon.scene import cache, checking, colliders, markers, results
+from addon.scene import cache, checking, colliders, new_markers, results
 from tests.checks.rooms import FAULTS, build
 from tests.checks.test_faults import SEEDS
 from tests.scene import making
@@ -30,7 +30,7 @@ def test_a_planted_fault_is_fixed(scene, fault, seed):
     for name, value in vars(probe.avatar).items():
         setattr(scene.bunker, name, value)
     colliders.create(scene, probe.level, [scene.collection])
-    markers.create(scene.collection, "SPAWN", axes.to_blender(probe.spawn))
+    new_markers.create(scene.collection, "SPAWN", axes.to_blender(probe.spawn))
     assert codes() == [fault.split(":")[0]]
     bpy.ops.bunker.fix_finding(index=0)
     assert [finding.message for finding in report().found] == []

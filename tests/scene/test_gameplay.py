@@ -10,7 +10,7 @@ import pytest
 from addon import cli
 from addon.core.avatar import METRIC, Marker
 from addon.core.witness import Move, Walk
-from addon.scene import freshness, markers, results
+from addon.scene import freshness, markers, new_markers, results
 from addon.scene.properties import avatar_of, plane_of
 from addon.scene.snapshot import collect
 from addon.simulation.play import Play
@@ -126,7 +126,7 @@ def room_with_a_door(width):
     for side in (-1, 1):
         box((side * (width + 20) / 4, -10, 4.5), (10 - width / 2, 1, 9))
     door = box((0, -10, 4.5), (width + 0.2, 0.6, 9))
-    markers.create(bpy.context.scene.collection, "SPAWN", (0, -20, 0))
+    new_markers.create(bpy.context.scene.collection, "SPAWN", (0, -20, 0))
     return door
 
 
@@ -193,7 +193,7 @@ def test_a_trigger_does_not_pass_for_a_pieces_colliders():
 def level_path(scene, path):
     scene.bunker.preset, scene.bunker.use_plane, scene.bunker.export_level = "METRIC", False, True
     box()
-    markers.create(scene.collection, "SPAWN", (1, 2, 3), 0.5).name = 'Start "A"'
+    new_markers.create(scene.collection, "SPAWN", (1, 2, 3), 0.5).name = 'Start "A"'
     box((4, 5, 6), (1, 2, 3), 30, "TRIGGER", into=(kit := making.collection(excluded=True)))
     kit.objects[0].bunker_extra = '{"sound": "bell"}'
     instance(kit)
