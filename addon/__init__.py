@@ -5,10 +5,10 @@ from importlib import import_module
 # Imported on demand, so that the command line can load this package before Blender.
 _PARTS = (
     "scene.properties",
-    "scene.fields",
-    "scene.cache",
+    "scene.editing.fields",
+    "scene.reading.cache",
     "scene.results",
-    "scene.watch",
+    "scene.editing.watch",
     "operators",
     "viewport",
     "ui",

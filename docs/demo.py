@@ -14,8 +14,10 @@ from addon.core import axes
 from addon.core.jobs import finish
 from addon.core.kinds import COLORS, Kind
 from addon.core.level import EDGES
-from addon.scene import exchange, markers, sample
-from addon.scene.snapshot import collect
+from addon.scene.editing import sample
+from addon.scene.files import json_export
+from addon.scene.reading import markers
+from addon.scene.reading.snapshot import collect
 from addon.simulation.play import Play, describe
 
 
@@ -79,7 +81,7 @@ def main(folder: Path) -> None:
     bpy.ops.wm.read_homefile(use_empty=True)
     layer = bpy.context.view_layer
     sample.build(layer)
-    count = finish(exchange.export(layer, folder / "colliders.json", print))
+    count = finish(json_export.export(layer, folder / "colliders.json", print))
     with blender_muted():
         bpy.ops.wm.save_as_mainfile(filepath=str(folder / "bunker.blend"))
     print(f"Built a bunker with {count} colliders")

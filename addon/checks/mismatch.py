@@ -10,8 +10,8 @@ from ..core.kinds import Kind
 from ..core.level import TRIANGLES
 from ..core.triangles import normals_and_areas, sample, with_area
 from ..simulation.rays import MeshRays
+from .coverage import FARTHEST, SKIN, TOP_FACE, allowance_of
 from .cutoffs import survey_of
-from .looks import FARTHEST, SKIN, TOP_FACE, allowance_of
 from .maps import FloorMap
 from .probe import Probe
 from .tolerances import NOTICED

@@ -10,11 +10,11 @@ from ..core.jobs import Job, within
 from ..core.witness import Walk
 from . import (
     barriers,
+    coverage,
     cutoffs,
     doorways,
     floor_cracks,
     heights,
-    looks,
     places,
     seams,
     slots,
@@ -47,7 +47,7 @@ def check_level(probe: Probe, known: Sequence[Finding] = ()) -> Job[list[Finding
     flights = yield from within(stairs.staircases(probe), 0.3, 0.3)
     survey = yield from within(cutoffs.survey_of(passable), 0.3, 0.35)
     cut_offs = yield from within(cutoffs.cut_offs(passable, survey), 0.35, 0.4)
-    allowance = looks.allowance_of(probe, survey)
+    allowance = coverage.allowance_of(probe, survey)
     shut = yield from _gathered(
         0.4,
         0.7,
@@ -60,8 +60,8 @@ def check_level(probe: Probe, known: Sequence[Finding] = ()) -> Job[list[Finding
         barriers.shoot_throughs(probe, {row for flight in flights for row in flight}),
         barriers.tunnels(probe),
         barriers.redundant_boxes(probe),
-        looks.invisible_walls(probe, allowance),
-        looks.uncovered(probe, allowance),
+        coverage.invisible_walls(probe, allowance),
+        coverage.uncovered(probe, allowance),
     )
     walked = yield from _gathered(
         0.7,

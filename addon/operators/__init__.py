@@ -7,34 +7,34 @@ import bpy
 from ..scene.hooks import Hooks
 from . import (
     autofit,
-    checking,
     create,
-    delivery,
     dragging,
     drawing,
-    exchange,
-    manage,
+    findings,
+    game_files,
+    json_files,
     preview,
     reshape,
+    tagging,
 )
 
 _MODULES = (
     autofit,
-    checking,
+    findings,
     create,
-    delivery,
-    manage,
+    game_files,
+    tagging,
     dragging,
     drawing,
     reshape,
-    exchange,
+    json_files,
     preview,
 )
 _CLASSES: Any = [cls for module in _MODULES for cls in module.CLASSES]
 
 
 _HOOKS = Hooks(
-    save_pre=exchange.before_save, save_post=exchange.export_on_save, load_pre=preview.stop_all
+    save_pre=json_files.before_save, save_post=json_files.export_on_save, load_pre=preview.stop_all
 )
 
 

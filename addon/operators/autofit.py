@@ -7,13 +7,15 @@ from bpy.props import EnumProperty, IntProperty
 
 from ..core.errors import BadInput
 from ..core.jobs import Job
-from ..scene import autofit, cache, checking, colliders, freshness
-from ..scene.journal import assign
+from ..scene import level_check
+from ..scene.editing import autofit, colliders, freshness
+from ..scene.editing.journal import assign
 from ..scene.properties import DETAIL_ITEMS, FIT_ITEMS
+from ..scene.reading import cache
 from ..scene.stored import is_collider
 from .base import Operator, counted, object_by_uid, tooltip
 from .create import selected_pieces
-from .working import Working
+from .long_running import Working
 
 
 class Fitting(Working):
@@ -24,7 +26,7 @@ class Fitting(Working):
         lines = [fit.summary] if fit else []
         assign(context.scene.bunker, fit_report="\n".join([*lines, *warnings]))
         if fit and fit.verdict.findings:
-            checking.report_fit(context.view_layer, fit)
+            level_check.report_fit(context.view_layer, fit)
         self.warn(([] if not fit or fit.is_good else lines) + warnings)
         return fit.summary if fit else f"Fitted {counted(len(result.made) if result else 0)}"
 

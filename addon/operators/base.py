@@ -7,8 +7,9 @@ from typing import Any
 import bpy
 
 from ..core.errors import BadInput, explained
-from ..scene import cache, colliders, generated, watch
-from ..scene.journal import Journal
+from ..scene.editing import colliders, generated, watch
+from ..scene.editing.journal import Journal
+from ..scene.reading import cache
 from ..scene.stored import is_collider
 
 

@@ -13,8 +13,9 @@ from ..core.jobs import finish
 from ..core.kinds import Kind
 from ..core.level import Box, Level
 from ..fitting.single import one_box
-from ..scene import autofit, colliders, convert, generated, new_markers, pieces, sample
+from ..scene.editing import autofit, colliders, convert, generated, new_markers, sample
 from ..scene.properties import KIND_ITEMS, MARKER_ITEMS, avatar_of
+from ..scene.reading import pieces
 from ..scene.stored import is_collider
 from .base import Operator, counted, select_only, target_collection, tooltip
 

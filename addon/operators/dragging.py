@@ -8,9 +8,10 @@ from bpy.props import IntProperty
 
 from ..core.editing import face_center, face_normal, resized
 from ..core.errors import BadInput
-from ..scene import cache, colliders
-from ..scene.journal import Journal
+from ..scene.editing import colliders
+from ..scene.editing.journal import Journal
 from ..scene.properties import as_decimal
+from ..scene.reading import cache
 from ..scene.stored import is_collider
 from ..viewport import draw, picking, sketch, view
 from ..viewport.handles import FACES

@@ -10,7 +10,7 @@ from bpy.props import EnumProperty
 from ..core.editing import LEAST_SIZE, wall_run
 from ..core.kinds import Kind
 from ..core.level import Box, Level, turn
-from ..scene import colliders
+from ..scene.editing import colliders
 from ..scene.properties import DRAW_MODE_ITEMS, as_decimal, avatar_of
 from ..viewport import draw, picking, sketch, view
 from ..viewport.tool import DrawTool

@@ -13,8 +13,9 @@ from bpy.props import BoolProperty
 from ..checks.finding import Finding
 from ..core.avatar import Marker
 from ..core.errors import BadInput
-from ..scene import cache, markers, results
-from ..scene.snapshot import collect
+from ..scene import results
+from ..scene.reading import cache, markers
+from ..scene.reading.snapshot import collect
 from ..simulation.play import Play
 from ..simulation.world import cone
 from ..viewport import playing, view

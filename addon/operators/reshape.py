@@ -10,7 +10,8 @@ from ..core import axes, editing
 from ..core.errors import BadInput
 from ..core.jobs import finish
 from ..core.level import CORNERS, TRIANGLES, Box, Level, turn
-from ..scene import autofit, cache, colliders, pieces
+from ..scene.editing import autofit, colliders
+from ..scene.reading import cache, pieces
 from ..scene.stored import is_collider
 from ..viewport import draw, picking, sketch, view
 from .base import Operator, chosen_colliders, counted, select_only

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from .hooks import Hooks
 
 if TYPE_CHECKING:
-    from .checking import Report, ShownMap
-    from .freshness import Stale
+    from .editing.freshness import Stale
+    from .level_check import Report, ShownMap
 
 
 @dataclass

@@ -1,6 +1,5 @@
 """Typed views of the add-on's own properties, which Blender's types do not know."""
 
-
 from bpy.types import Object
 
 

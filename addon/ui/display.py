@@ -5,8 +5,9 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, FloatProperty
 
-from ..scene import cache, results
-from ..scene.snapshot import Snapshot
+from ..scene import results
+from ..scene.reading import cache
+from ..scene.reading.snapshot import Snapshot
 from ..viewport import height_cut
 from .widgets import paragraph
 

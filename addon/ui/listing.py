@@ -8,8 +8,8 @@ import numpy as np
 
 from ..core.kinds import Kind
 from ..operators.base import select_only
-from ..scene import cache
-from ..scene.snapshot import Snapshot
+from ..scene.reading import cache
+from ..scene.reading.snapshot import Snapshot
 from .widgets import KIND_ICONS
 
 

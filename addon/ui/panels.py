@@ -4,9 +4,10 @@ from typing import Any
 
 from ..core.extras import LABELS, label_of
 from ..core.kinds import DESCRIPTIONS, Kind
-from ..scene import cache, labels, results
-from ..scene.fields import can_edit
+from ..scene import results
+from ..scene.editing.fields import can_edit
 from ..scene.properties import MESH_ROLE_ITEMS
+from ..scene.reading import cache, labels
 from ..scene.stored import is_collider
 from . import display, listing, pieces
 from .menus import MARKER_ICONS

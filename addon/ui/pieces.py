@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ..scene import watch
-from ..scene.freshness import REASONS, Stale
+from ..scene.editing import watch
+from ..scene.editing.freshness import REASONS, Stale
 from ..scene.properties import DETAIL_ITEMS, FIT_ITEMS
 from .widgets import paragraph
 

@@ -4,8 +4,10 @@ from typing import Any
 
 import bpy
 
-from ..scene import cache, checking, results, watch
-from ..scene.refusals import Refusal
+from ..scene import level_check, results
+from ..scene.editing import watch
+from ..scene.reading import cache
+from ..scene.reading.refusals import Refusal
 from .widgets import Panel, paragraph
 
 _PAGE = 8
@@ -29,7 +31,7 @@ class BUNKER_PT_problems(Panel):
         refusals, report = snapshot.refusals, results.of(context.scene).report
         findings = report.listed(context.scene) if report else []
         count = len(refusals) + len(findings)
-        if report and not checking.is_current(context.view_layer, report, snapshot):
+        if report and not level_check.is_current(context.view_layer, report, snapshot):
             paragraph(layout, context, "The level or the avatar has changed since the check.")
         elif report and report.source:
             paragraph(layout, context, f"{report.source}. Check Level looks for more.")
@@ -65,7 +67,7 @@ def _draw_refusal(layout: Any, context: Any, refusal: Refusal) -> None:
         mend.fix, mend.uid = fix, refusal.uid
 
 
-def _draw_finding(layout: Any, context: Any, report: checking.Report, index: int) -> None:
+def _draw_finding(layout: Any, context: Any, report: level_check.Report, index: int) -> None:
     finding = report.listed(context.scene)[index]
     about = report.level.names[finding.rows[0]] if finding.rows else finding.piece
     title = finding.code.replace("-", " ").capitalize() + (f": {about}" if about else "")

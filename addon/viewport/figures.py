@@ -7,10 +7,10 @@ import numpy as np
 
 from ..core.avatar import Avatar, Point
 from ..core.level import Box, turn
-from ..scene import cache, markers
-from ..scene.laser import Lasers
 from ..scene.properties import avatar_of
-from ..scene.snapshot import Snapshot
+from ..scene.reading import cache, markers
+from ..scene.reading.laser import Lasers
+from ..scene.reading.snapshot import Snapshot
 from ..simulation.play import describe
 from ..simulation.world import Shot, dummies
 from . import draw, view

@@ -7,8 +7,9 @@ import numpy as np
 
 from ..checks.finding import Finding
 from ..core.witness import Ray, Walk
-from ..scene import cache, checking, results
+from ..scene import level_check, results
 from ..scene.properties import avatar_of
+from ..scene.reading import cache
 from ..simulation.play import line_of_sight
 from ..simulation.rays import unit
 from . import draw, figures, height_cut, palette, playing, view
@@ -19,7 +20,9 @@ _BLOT = 1.5  # scattered squares overlap, so that they read as one patch
 
 
 @lru_cache(maxsize=2)  # two viewports may be cut differently
-def _map_mesh(shown: checking.ShownMap, colors: tuple[Color, ...], cut: float | None) -> draw.Mesh:
+def _map_mesh(
+    shown: level_check.ShownMap, colors: tuple[Color, ...], cut: float | None
+) -> draw.Mesh:
     points, classes, cell, _, normals = shown.floor_map
     if normals is None:
         corners = points[:, None] + np.insert(_SQUARE, 1, 0.05, axis=1) * cell
@@ -34,7 +37,7 @@ def _map_mesh(shown: checking.ShownMap, colors: tuple[Color, ...], cut: float | 
     return draw.Mesh(corners[kept], tints, faces.reshape(-1, 3))
 
 
-def _shown(context: Any) -> tuple[checking.Report, Finding] | None:
+def _shown(context: Any) -> tuple[level_check.Report, Finding] | None:
     report = results.of(context.scene).report
     return (report, report.shown) if report and report.shown and not playing.shown else None
 
@@ -71,8 +74,8 @@ def draw_screen(context: Any) -> None:
         legend: list[Any] = list(zip(shown_map.floor_map.legend, palette.of_map()))
         snapshot = cache.for_drawing(context.view_layer)
         if snapshot and (
-            shown_map.inputs != checking.inputs_of(context.scene)
-            or checking.has_changed(context.view_layer, shown_map.level, snapshot.level)
+            shown_map.inputs != level_check.inputs_of(context.scene)
+            or level_check.has_changed(context.view_layer, shown_map.level, snapshot.level)
         ):
             legend.insert(0, ("The level has changed since this map", None))
         draw.legend(context, legend)

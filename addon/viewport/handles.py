@@ -6,7 +6,7 @@ import bpy
 from mathutils import Matrix
 
 from ..core.editing import face_center
-from ..scene import colliders
+from ..scene.editing import colliders
 from ..scene.stored import is_collider
 from . import sketch, view
 

@@ -8,8 +8,9 @@ import numpy as np
 
 from ..core.kinds import Kind
 from ..core.level import Level
-from ..scene import cache, results
-from ..scene.snapshot import Snapshot
+from ..scene import results
+from ..scene.reading import cache
+from ..scene.reading.snapshot import Snapshot
 from . import draw, figures, height_cut, palette, playing
 from .boxes import Boxes
 from .palette import Color

@@ -7,7 +7,7 @@ import bpy
 from bpy.props import FloatVectorProperty
 
 from ..core.kinds import COLORS, Kind
-from ..scene import cache
+from ..scene.reading import cache
 
 Color = tuple[float, ...]
 

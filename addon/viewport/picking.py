@@ -9,8 +9,8 @@ from ..core import axes
 from ..core.editing import face_normal
 from ..core.kinds import EVERY_KIND
 from ..core.level import TRIANGLES, Box
-from ..scene import cache, pieces
-from ..scene.snapshot import Snapshot
+from ..scene.reading import cache, pieces
+from ..scene.reading.snapshot import Snapshot
 from ..simulation.rays import BoxRays, unit
 from . import overlay, view
 

@@ -21,8 +21,10 @@ from addon.core.kinds import COLORS, STOPS_SHOTS, Kind
 from addon.core.level import CORNERS, EDGES, QUADS, TRIANGLES
 from addon.core.mover import Input, State
 from addon.core.writer import level_text
-from addon.scene import cache, colliders, exchange
-from addon.scene.snapshot import collect
+from addon.scene.editing import colliders
+from addon.scene.files import json_export
+from addon.scene.reading import cache
+from addon.scene.reading.snapshot import collect
 from addon.simulation.world import World
 from addon.viewport.overlay import Picture, Style, read_looks
 from build import ROOT
@@ -78,7 +80,7 @@ def files(folder):
     path = folder / "colliders.json"
     build_scene(5000)
     ours = seconds(
-        lambda: finish(exchange.export(bpy.context.view_layer, path, print)), before=cache.clear
+        lambda: finish(json_export.export(bpy.context.view_layer, path, print)), before=cache.clear
     )
     gltf = seconds(lambda: bpy.ops.export_scene.gltf(filepath=str(folder / "level.glb")), 1)
     yield row("Export 5,000", duration(ours), f"glTF exporter, {duration(gltf)}", gltf / ours, 20)

@@ -20,7 +20,8 @@ from addon.core.level import Box, Level
 from addon.core.writer import level_text
 from addon.fitting.config import Config
 from addon.fitting.pipeline import Piece, auto_fit
-from addon.scene import opening, pieces
+from addon.scene.files import loading
+from addon.scene.reading import pieces
 from build import ROOT
 from tests.benchmarks.measure import duration, megabytes
 from tests.fitting import props, shapes
@@ -87,7 +88,7 @@ def run():
     yield "|---|---|---|---|---|---|---|"
     if folder := os.environ.get("BUNKER_PIECES"):
         paths = sorted(Path(folder).glob("*/*.gl*"))
-        models = {p: pieces.joined(pieces.visible(opening.open_model(p, print))) for p in paths}
+        models = {p: pieces.joined(pieces.visible(loading.open_model(p, print))) for p in paths}
         every, some = (
             list(models.values()),
             [models[p] for p in paths if p.parent.name == "prototype"],

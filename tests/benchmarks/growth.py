@@ -10,7 +10,8 @@ from addon.core.avatar import METRIC
 from addon.core.jobs import finish
 from addon.fitting.config import Config
 from addon.fitting.pipeline import Piece, auto_fit
-from addon.scene import cache, opening, pieces
+from addon.scene.files import loading
+from addon.scene.reading import cache, pieces
 from tests.benchmarks.measure import HEADER, duration, row, seconds
 from tests.fitting import levels, shapes
 from tests.scene import making
@@ -22,8 +23,8 @@ def town(count, real=False):
     if real:
         folder = Path(os.environ["BUNKER_PIECES"], "dungeon")
         paths = folder / "floor_tile_large.glb", folder / "wall_window_open.glb"
-        soups = [pieces.joined(pieces.visible(opening.open_model(path, print))) for path in paths]
-    opening.new_file()
+        soups = [pieces.joined(pieces.visible(loading.open_model(path, print))) for path in paths]
+    loading.new_file()
     bpy.context.scene.bunker.preset = "METRIC"
     kit = [making.model(soup) for soup in soups]
     side = math.ceil(math.sqrt(count / 2))

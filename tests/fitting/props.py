@@ -5,7 +5,8 @@ import math
 import bpy
 import numpy as np
 
-from addon.scene import opening, pieces
+from addon.scene.files import loading
+from addon.scene.reading import pieces
 
 
 def add(shape, at, scale=(1, 1, 1), turn=(0, 0, 0), **options):
@@ -85,6 +86,6 @@ def tree():
 def every():
     """Each prop's triangles, by name."""
     for make in (barrel, arch, gate, chair, rocks, hut, tree, lambda: add("monkey", (0, 0, 1))):
-        opening.new_file()
+        loading.new_file()
         make()
         yield make.__name__, pieces.joined(pieces.visible(bpy.context.view_layer))

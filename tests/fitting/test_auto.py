@@ -12,8 +12,8 @@ from addon.core.mover import Input
 from addon.fitting import propose
 from addon.fitting.config import Config
 from addon.fitting.pipeline import Piece, auto_fit
-from addon.scene import opening
-from addon.scene import pieces as scene_pieces
+from addon.scene.files import loading
+from addon.scene.reading import pieces as scene_pieces
 from addon.simulation.world import World
 from tests.fitting import props, shapes
 from tests.fitting.score import score
@@ -252,7 +252,7 @@ def test_a_ramp_on_a_floor_and_one_on_a_block():
 def load(scene, pieces):
     def load(name):
         [path] = pieces.glob(f"*/{name}.gl*")
-        return scene_pieces.joined(scene_pieces.visible(opening.open_model(path, print)))
+        return scene_pieces.joined(scene_pieces.visible(loading.open_model(path, print)))
 
     return load
 

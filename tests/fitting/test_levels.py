@@ -19,7 +19,7 @@ from addon.core.kinds import Kind
 from addon.core.level import Box, Level, turn
 from addon.fitting.config import Config
 from addon.fitting.pipeline import Piece, auto_fit
-from addon.scene import checking
+from addon.scene import level_check
 from addon.simulation.bodies import Bodies
 from addon.simulation.world import Ground, World
 from tests.fitting import levels, shapes
@@ -196,6 +196,6 @@ def test_a_real_level_in_blender(scene, real, tmp_path, name):
     bpy.ops.bunker.auto_fit()
     assert scene.bunker.fit_report.startswith("Plays well")
     bpy.ops.bunker.export_json(filepath=str(out))
-    found = {finding.code for finding in finish(checking.check(bpy.context.view_layer)).found}
+    found = {finding.code for finding in finish(level_check.check(bpy.context.view_layer)).found}
     assert not found & {*MUST_BE_CLEAN, "stale"}
     assert_plays(real[1], model, out)

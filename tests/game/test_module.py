@@ -9,8 +9,9 @@ import pytest
 
 from addon.core.kinds import Kind
 from addon.core.mover import Input
-from addon.scene import colliders, markers
-from addon.scene.snapshot import collect
+from addon.scene.editing import colliders
+from addon.scene.reading import markers
+from addon.scene.reading.snapshot import collect
 from tests import reference
 from tests.game import node
 from tests.scene import making

@@ -10,9 +10,11 @@ import pytest
 from addon import cli
 from addon.core.avatar import METRIC, Marker
 from addon.core.witness import Move, Walk
-from addon.scene import freshness, markers, new_markers, results
+from addon.scene import results
+from addon.scene.editing import freshness, new_markers
 from addon.scene.properties import avatar_of, plane_of
-from addon.scene.snapshot import collect
+from addon.scene.reading import markers
+from addon.scene.reading.snapshot import collect
 from addon.simulation.play import Play
 from build import ROOT
 from tests.scene import making

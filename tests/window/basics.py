@@ -175,7 +175,7 @@ def refusal_and_fix(user):
     yield from user.press_button("bunker.mend", "UPRIGHT")
     assert user.exported()[0]["size"] == [6, 4, 1]
     yield from user.undo()
-    assert len(part("scene.cache").current(bpy.context.view_layer).refusals) == 1
+    assert len(part("scene.reading.cache").current(bpy.context.view_layer).refusals) == 1
 
 
 def other_exports(user):
@@ -265,7 +265,7 @@ def hidden_kit_is_drawn(user):
     kit.objects[0].hide_viewport = True
     yield from user.look((0, 0, 0), 40)
     yield from user.wait(10)
-    cache, layer = part("scene.cache"), bpy.context.view_layer
+    cache, layer = part("scene.reading.cache"), bpy.context.view_layer
     snapshot = cache.for_drawing(layer)
     assert len(snapshot.level) == 6
     yield from user.screenshot("hidden-kit")

@@ -52,7 +52,7 @@ def maps(user):
     user.do(bpy.ops.bunker.add_marker, role="SHOOTER")
     yield from user.open_tab()
     yield from user.look((2, -8, 0), 85, pitch=35, yaw=-15)
-    shown = part("scene.checking").maps
+    shown = part("scene.level_check").maps
     for mode, legend in (("REACH", "Reachable"), ("COVER", "Hidden")):
         shown.clear()
         yield from user.press_button("floor_map", mode)

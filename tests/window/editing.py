@@ -62,7 +62,7 @@ def yaw_ring_and_laser(user):
     yield from user.look((0, 0, 4), 45, pitch=55, yaw=40)
 
     def laser():
-        cache, layer = part("scene.cache"), bpy.context.view_layer
+        cache, layer = part("scene.reading.cache"), bpy.context.view_layer
         [shot] = cache.kept(layer, "lasers", None)._shots.values()  # as last drawn
         return shot.outcome
 
@@ -189,7 +189,9 @@ def idle_redraw(user):
     for count in (500, 4500):
         boxes = [box._replace(center=np.array([n % 70, 0, n // 70]) * 2.0) for n in range(count)]
         making.select(
-            part("scene.colliders").create(scene, level.Level.of(boxes), [scene.collection])[0]
+            part("scene.editing.colliders").create(
+                scene, level.Level.of(boxes), [scene.collection]
+            )[0]
         )
         for tracer in (None, None, trace):
             counts += [0] * bool(tracer)

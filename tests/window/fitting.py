@@ -58,7 +58,7 @@ def refit_the_compound(user):
     objects = bpy.data.objects
 
     def listed():
-        return {item.name for item in part("scene.watch").listed(bpy.context.scene)}
+        return {item.name for item in part("scene.editing.watch").listed(bpy.context.scene)}
 
     yield from user.look((0, 0, 3), 32, 50, 25)
     making.select(objects["box_large.002"])

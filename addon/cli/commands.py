@@ -1,0 +1,217 @@
+"""What each command of the command line does."""
+
+import json
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from ..checks.probe import Probe
+from ..checks.run import check_level
+from ..core import files, jsontext, level_file
+from ..core.avatar import Marker
+from ..core.errors import BadInput
+from ..core.jobs import finish
+from ..core.level_file import LevelFile
+from ..core.push import Walls
+from ..core.reader import read_level
+from ..core.witness import point_of
+from ..core.writer import bounds_text, json_lines, level_text
+from ..runtime.page import page_text
+from ..scene import level_check, properties
+from ..scene.editing import autofit, freshness
+from ..scene.files import glb_export, json_import, loading, page_export, paths, pieces_export
+from ..scene.reading import markers
+from ..scene.reading.refusals import raise_any
+from ..scene.reading.snapshot import Snapshot, collect
+from ..simulation.play import Play
+from ..simulation.world import Ground, World
+from .answers import Result, avatar_of, line_of, say
+from .fit_command import fit_command
+
+
+class Opened(NamedTuple):
+    world: World
+    spawns: list[Marker]
+    view_layer: Any = None  # these two only for a .blend
+    snapshot: Snapshot | None = None
+
+
+def _open_json(args: Namespace) -> Opened:
+    boxes_path, rest_path = level_file.pair_of(args.source)
+    if boxes_path is None:
+        raise BadInput(f"{args.source} holds no boxes. Put their .json beside it, or give that")
+    level, warnings = read_level(boxes_path)
+    rest, more = level_file.read(rest_path) if rest_path else (LevelFile(), [])
+    for warning in (*warnings, *more):
+        say(warning)
+    world = World(level, avatar_of(args, rest.avatar), Ground(rest.plane), rest.triggers)
+    return Opened(world, rest.spawns)
+
+
+def _open(args: Namespace, whole: bool = True) -> Opened:
+    if not args.source.suffix.lower().startswith(".blend"):
+        if args.source.suffix.lower() in loading.MODEL_SUFFIXES:
+            raise BadInput(f"{args.source} is a model. Give a .blend or a .json, or use `fit`")
+        return _open_json(args)
+    layer = loading.open_blend(args.source, say, args.scene)
+    if layer.id_data.bunker.auto_refit:
+        finish(autofit.refit_changed(layer))
+    snapshot = collect(layer)
+    raise_any(snapshot.refusals if whole else [])
+    world = markers.world_of(layer, snapshot)
+    world = replace(world, avatar=avatar_of(args, world.avatar))
+    return Opened(world, markers.find(snapshot, "SPAWN"), layer, snapshot)
+
+
+def _vectors(path: Path, *fields: str) -> np.ndarray:
+    """The named vectors of each entry, shaped (fields, entries, 3)."""
+
+    def quiet(_: str) -> None:
+        """The game never reads these files, so their spelling needs no warning."""
+
+    def read(entry: dict[str, Any]) -> list[list[float]]:
+        found = [jsontext.vector(jsontext.pop_field(entry, f, quiet), f, quiet) for f in fields]
+        if fields[-1] == "direction" and np.abs(found[-1]).max() < 1e-100:
+            raise BadInput('"direction" is zero. Point it somewhere')
+        return found
+
+    example = json.dumps(dict.fromkeys(fields, (1, 2, 3)))
+    entries = jsontext.each_entry(jsontext.load(path, quiet), path, read, example)
+    return np.array(entries).reshape(-1, len(fields), 3).transpose(1, 0, 2)
+
+
+def _export(args: Namespace) -> Result:
+    world, spawns, layer, snapshot = _open(args)
+    stale = freshness.find(layer, snapshot) if snapshot else []
+    for item in stale:
+        say(item.message)
+    status = int(args.strict and bool(stale))
+    if (args.model or args.pieces) and layer is None:
+        raise BadInput(f"{args.source} holds no models. Give a .blend")
+    if args.pieces:
+        if args.level:
+            raise BadInput("Pieces have no level file. Leave out --level or --pieces")
+        if args.output is None:
+            raise BadInput("Name the folder for the pieces, as in: -o pieces")
+        finish(pieces_export.write_pieces(layer, args.output, say))
+        return Result(None, status)
+    text, warnings = bounds_text(world.level) if args.bounds else (level_text(world.level), [])
+    for warning in warnings:
+        say(warning)
+    others = {}
+    if args.level:
+        rest = LevelFile(world.avatar, world.ground.plane, spawns, world.triggers)
+        others[paths.require_no_model(args.level, ".level.json")] = files.utf8(rest.text())
+    elif len(world.triggers):
+        say("The triggers were left out. They go in the level file: add --level FILE")
+    if args.model:
+        if args.model.suffix.lower() != ".glb":
+            raise BadInput(f"--model writes a .glb, so {args.model} needs that ending")
+        others[args.model] = finish(glb_export.of_level(layer))
+    return Result(text, status, others)
+
+
+def _play(args: Namespace) -> Result:
+    world, spawns, layer, snapshot = _open(args)
+    spawn = Marker("", point_of(args.spawn)) if args.spawn else None
+    if snapshot:
+        return Result(finish(page_export.page(layer, snapshot, world, args.three, spawn)))
+    play = Play(world, spawn or next(iter(spawns), Marker("", (0.0, 0.0, 0.0))), [])
+    return Result(page_text(args.source.stem, play, None, args.three))
+
+
+def _import(args: Namespace) -> Result:
+    if args.output is None or args.output.suffix != ".blend":
+        raise BadInput("Name the file to make, as in: -o level.blend")
+    loading.new_file()
+    finish(json_import.import_file(bpy.context.view_layer, args.source, say, args.level))
+    loading.save_blend(args.output, say)
+    return Result(None)
+
+
+def _shoot(args: Namespace) -> Result:
+    origins, directions = _vectors(args.shots, "origin", "direction")
+    world = _open(args).world
+    results = []
+    for row, *numbers in zip(*world.walls.cast(origins, directions)):
+        found: list[Any] = [None] * 4
+        if row >= 0:
+            found = [int(world.level.entries[row]), *((n.round(9) + 0).tolist() for n in numbers)]
+        results.append(json.dumps(dict(zip(("index", "distance", "point", "normal"), found))))
+    return Result(json_lines(results))
+
+
+def _push(args: Namespace) -> Result:
+    [eyes] = _vectors(args.positions, "eye")
+    world = _open(args).world
+    walls = Walls(world.level, world.avatar)
+    pushed = (walls.push(eye, world.avatar.passes)[0] for eye in eyes.tolist())
+    return Result(json_lines(map(json.dumps, pushed)))
+
+
+def _check(args: Namespace) -> Result:
+    world, spawns, layer, snapshot = _open(args, whole=False)
+    probe = (
+        level_check.probe_of(layer, snapshot)
+        if snapshot
+        else Probe(world, spawns[0].feet if spawns else None)
+    )
+    spawn = point_of(args.spawn) if args.spawn else probe.spawn
+    probe = replace(probe, world=world, spawn=spawn, opening=args.opening or probe.opening)
+    findings = finish(
+        check_level(probe, level_check.out_of_date(layer, snapshot) if snapshot else ())
+    )
+    if snapshot:
+        findings = level_check.refusals(snapshot) + level_check.unaccepted(
+            layer.id_data, findings, world.level
+        )
+    failing = ("error", "warning") if args.strict else ("error",)
+    status = int(any(finding.severity in failing for finding in findings))
+    if args.json:
+        return Result(json_lines(json.dumps(f.to_json(world.level)) for f in findings), status)
+    return Result("".join(map(line_of, findings)) or "No findings\n", status)
+
+
+_COMMANDS = {
+    "check": _check,
+    "play": _play,
+    "export": _export,
+    "import": _import,
+    "fit": fit_command,
+    "shoot": _shoot,
+    "push": _push,
+}
+
+
+def _is_same_file(a: Path, b: Path) -> bool:
+    return a.samefile(b) if a.exists() and b.exists() else a.resolve() == b.resolve()
+
+
+def _require_safe_outputs(args: Namespace) -> None:
+    given = {name: path for name, path in vars(args).items() if isinstance(path, Path)}
+    options = {"output": "-o", "model": "--model"} | (
+        {"level": "--level"} if args.command == "export" else {}
+    )
+    for name in options.keys() & given.keys():
+        for other, path in given.items():
+            if other != name and not path.is_dir() and _is_same_file(given[name], path):
+                what = f"the file of {options[other]}" if other in options else "the input"
+                raise BadInput(f"{options[name]} would replace {what}, {path}. Choose another file")
+    is_folder = getattr(args, "pieces", False) or args.source.is_dir()
+    if args.output and args.command != "import" and not is_folder:
+        paths.require_no_model(args.output, ".html" if args.command == "play" else ".json")
+
+
+def run(args: Namespace) -> tuple[str, int]:
+    """Writes its files. Gives what is left for standard output, and the exit status."""
+    _require_safe_outputs(args)
+    if not hasattr(bpy.types.Scene, "bunker"):
+        properties.register()
+    text, status, others = _COMMANDS[args.command](args)
+    to_file = text is not None and args.output is not None
+    files.write_all(others | ({args.output: files.utf8(text or "")} if to_file else {}))
+    return "" if to_file else text or "", status

@@ -1,0 +1,71 @@
+"""The `fit` command: a model, or a folder of them, to colliders."""
+
+import sys
+from argparse import Namespace
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from ..core import files
+from ..core.errors import BadInput, explained
+from ..core.jobs import finish
+from ..core.level import Level
+from ..core.writer import level_text
+from ..fitting.config import COMPACT, Config
+from ..fitting.pipeline import Piece, auto_fit
+from ..fitting.single import one_box
+from ..scene.files import backups, loading
+from ..scene.reading import pieces
+from .answers import Result, avatar_of, line_of, say
+
+
+def _fit_file(path: Path, args: Namespace) -> str:
+    soups = loading.triangles_of(path, say, args.up, args.scale)
+    if args.single:
+        return level_text(Level.of([one_box(pieces.joined(soups), avatar_of(args))]).rounded())
+    names = "tolerance", "max_boxes", "thickness", "opening"
+    config = Config(avatar_of(args), **{n: getattr(args, n) for n in names if getattr(args, n)})
+    whole = pieces.joined(soups)
+    parts = [Piece(obj.name, soup, pieces.yaw_of(obj)) for obj, soup in soups.items()]
+    # The parts of a prop are one piece, and Most Boxes is for the whole file.
+    if (
+        config.max_boxes
+        or np.linalg.norm(np.ptp(whole, axis=(0, 1))) < COMPACT * config.avatar.radius
+    ):
+        parts = [Piece(path.name, whole)]
+    fit = finish(auto_fit(sorted(parts, key=lambda part: part.name), config, plane=0.0))
+    for warning in fit.warnings:
+        say(warning)
+    for finding in fit.verdict.findings:
+        print(line_of(finding), end="", file=sys.stderr)
+    print(f"{path.name}: {fit.summary}", file=sys.stderr)
+    return level_text(fit.welded.level)
+
+
+def _is_model(path: Path) -> bool:
+    """On other systems' disks and in zips, macOS keeps each file's metadata in a ._ file."""
+    is_named_so = path.suffix.lower() in loading.MODEL_SUFFIXES and not path.name.startswith("._")
+    return is_named_so and not path.is_dir()
+
+
+def fit_command(args: Namespace) -> Result:
+    if not args.source.is_dir():
+        return Result(_fit_file(args.source, args))
+    models = sorted(filter(_is_model, args.source.rglob("*")))
+    if not models:
+        raise BadInput(f"{args.source} holds no models. Use {', '.join(loading.MODEL_SUFFIXES)}")
+    if args.output is None:
+        raise BadInput("Name the folder for the kit's colliders, as in: -o colliders")
+    stems, status = Counter(model.with_suffix("") for model in models), 0
+    for model in models:
+        name = model.stem if stems[model.with_suffix("")] == 1 else model.name
+        folder = files.make_folder(args.output / model.parent.relative_to(args.source))
+        try:
+            text = _fit_file(model, args)
+            backups.write({folder / f"{name}.colliders.json": files.utf8(text)}, say)
+        except Exception as error:  # one broken piece should not cost the whole kit
+            name = "" if str(model) in str(error) else f"{model}: "
+            print(f"error: {name}{explained(error)}", file=sys.stderr)
+            status = 2
+    return Result(None, status)

@@ -1,0 +1,133 @@
+"""Operators for the game's side: the module, the page, and the other exports."""
+
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy_extras.io_utils import ImportHelper
+
+from .. import runtime
+from ..core import files
+from ..core.errors import BadInput
+from ..core.jobs import Job
+from ..core.writer import bounds_text
+from ..scene.files import backups, json_export, page_export, paths, pieces_export
+from ..scene.properties import path_property
+from ..scene.reading import markers
+from ..scene.reading.refusals import raise_any
+from ..scene.reading.snapshot import collect
+from .autofit import refit_if_asked
+from .base import counted
+from .json_files import Export
+from .long_running import WithFile, Working
+
+
+def _beside_export(context: Any, name: str) -> str:
+    """Empty until there is an export path that holds on this system."""
+    with suppress(BadInput):
+        return str(paths.resolve(context.scene.bunker.export_path).parent / name)
+    return ""
+
+
+class BUNKER_OT_export_bounds(Export):
+    """Write each box's world-aligned bounds, for games that use xMin to zMax"""
+
+    bl_idname = "bunker.export_bounds"
+    bl_label = "Export Bounds"
+    default_name = "bounds.json"
+
+    def work(self, context: Any) -> Job[str]:
+        refit_if_asked(context)
+        layer = context.view_layer
+        text, warnings = bounds_text(json_export.level_of(layer, collect(layer), self.caution))
+        yield 0.9
+        files.write_text(path := paths.destination(self.filepath, ".json"), text)
+        self.warn(warnings)
+        return f"Exported {path}" + "".join(f". {warning}" for warning in warnings)
+
+
+class BUNKER_OT_export_pieces(WithFile, ImportHelper):  # type: ignore[misc]
+    """Write each kit piece as a .glb, with its colliders in its own frame beside it"""
+
+    bl_idname = "bunker.export_pieces"
+    bl_label = "Export Pieces"
+    bl_options: Any = set()
+    path_name = "directory"
+
+    directory: path_property("The folder to write to", "SKIP_SAVE", subtype="DIR_PATH")
+
+    def work(self, context: Any) -> Job[str]:
+        folder = paths.resolve(self.directory)
+        refit_if_asked(context)
+        count = yield from pieces_export.write_pieces(context.view_layer, folder, self.caution)
+        return f"Exported {counted(count, 'piece')} to {folder}"
+
+
+class BUNKER_OT_save_module(Export):
+    """Save colliders.js, the three.js module that loads the export, beside it with its types"""
+
+    bl_idname = "bunker.save_module"
+    bl_label = "Save three.js Module"
+    default_name, filename_ext = "colliders.js", ".js"
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        beside = _beside_export(context, self.default_name)
+        # An existing copy may have been edited, so the file browser asks first.
+        if beside and not self.filepath and not Path(beside).exists():
+            self.filepath = beside
+        return super().invoke(context, event)
+
+    def suggestion(self, context: Any) -> str:
+        return _beside_export(context, self.default_name) or self.default_name
+
+    def work(self, context: Any) -> Job[str]:
+        path = paths.destination(self.filepath or _beside_export(context, self.default_name), ".js")
+        names = {path: "colliders.js", path.with_suffix(".d.ts"): "colliders.d.ts"}
+        module = {target: files.utf8(runtime.source(name)) for target, name in names.items()}
+        yield 0.9
+        backups.write(module, self.caution, path if self.filepath else None)
+        return f"Saved {path}"
+
+
+class BUNKER_OT_play_in_browser(Working):
+    """Write the level as one web page that you can send to a teammate, and open it"""
+
+    bl_idname = "bunker.play_in_browser"
+    bl_label = "Play in Browser"
+    bl_options: Any = set()
+
+    filepath: path_property("Where to write it. By default, beside the .blend", "SKIP_SAVE")
+    launch: bpy.props.BoolProperty(
+        name="Open", description="Open it in the browser", default=True, options={"SKIP_SAVE"}
+    )
+
+    def work(self, context: Any) -> Job[str]:
+        layer, settings = context.view_layer, context.scene.bunker
+        blend = Path(bpy.data.filepath or Path(tempfile.gettempdir(), "level.blend"))
+        path = paths.destination(self.filepath or str(blend.with_suffix(".play.html")), ".html")
+        refit_if_asked(context)
+        snapshot = collect(layer)
+        raise_any(snapshot.refusals)
+        three = paths.resolve(settings.three_folder) if settings.three_folder else None
+        text = yield from page_export.page(
+            layer, snapshot, markers.world_of(layer, snapshot), three
+        )
+        backups.write({path: files.utf8(text)}, self.caution, path if self.filepath else None)
+        if three is None and not bpy.app.online_access:
+            self.caution(
+                "The page loads three.js from the internet, and Blender's online access is off. "
+                "To play offline, give a three.js folder under Export > More"
+            )
+        if self.launch and not bpy.app.background:
+            bpy.ops.wm.url_open(url=path.resolve().as_uri())
+        return f"Wrote {path}"
+
+
+CLASSES = (
+    BUNKER_OT_export_bounds,
+    BUNKER_OT_export_pieces,
+    BUNKER_OT_save_module,
+    BUNKER_OT_play_in_browser,
+)

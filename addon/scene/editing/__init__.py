@@ -1,0 +1,1 @@
+"""Making and changing colliders, and keeping them in step with their pieces."""

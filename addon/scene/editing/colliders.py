@@ -1,0 +1,225 @@
+"""Making, reading and reshaping collider objects."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ...core import axes
+from ...core.errors import BadInput
+from ...core.extras import unlabelled
+from ...core.jobs import Job, finish
+from ...core.kinds import Kind
+from ...core.level import CORNERS, EDGES, Box, Level
+from ...core.upright import Fault, cube_matrices, stand
+from ..reading.evaluation import MARK
+from ..reading.object_table import child_frame, parent_frame, read_corners, world_matrix
+from ..reading.refusals import refusal
+from .journal import assign, discard, note
+
+# Restored last to first: setting the mode converts the rotation.
+_POSE = (
+    "matrix_parent_inverse",
+    "location",
+    "scale",
+    "rotation_euler",
+    "rotation_quaternion",
+    "rotation_axis_angle",
+    "rotation_mode",
+)
+_BATCH = 200  # colliders made between two looks at the keyboard
+
+
+def require_local(objects: Iterable[Any]) -> None:
+    for obj in objects:
+        if obj.library:
+            raise BadInput(
+                f'"{obj.name}" is linked from {obj.library.filepath}. Edit it in that file'
+            )
+
+
+def is_writable(collection: Any) -> bool:
+    return not collection.library and not collection.override_library
+
+
+def cube_mesh(name: str) -> Any:
+    """Edges only: it can be snapped to, but no ray hits it and no exporter shows it."""
+    mesh = bpy.data.meshes.new(name)
+    mesh.from_pydata(CORNERS.tolist(), EDGES.tolist(), [])
+    mesh.attributes.new(MARK, "BOOLEAN", "POINT")
+    return mesh
+
+
+def take_orders(scene: Any, count: int) -> range:
+    settings = scene.bunker
+    assign(settings, next_order=settings.next_order + count)
+    return range(settings.next_order - count, settings.next_order)
+
+
+def _new(level: Level, rows: slice, template: Any) -> Iterator[Any]:
+    locations = axes.to_blender(level.centers[rows]).tolist()
+    scales, yaws = axes.swap_size(level.sizes[rows]).tolist(), level.yaws[rows].tolist()
+    for row, location, scale, yaw in zip(range(len(level))[rows], locations, scales, yaws):
+        obj: Any = bpy.data.objects.new(level.names[row], template.copy() if row else template)
+        obj.location, obj.rotation_euler, obj.scale = location, (0, 0, yaw), scale
+        obj.bunker_kind = Kind(level.kinds[row]).name
+        if level.extras[row]:
+            obj.bunker_extra, obj.bunker_group, obj.bunker_surface = unlabelled(level.extras[row])
+        obj.hide_render, obj.display_type = True, "WIRE"
+        yield obj
+
+
+def create_unlinked(level: Level) -> Job[list[Any]]:
+    """One collider for each box, in no collection. If the job stops, they are removed again."""
+    made: list[Any] = []
+    template = cube_mesh("Collider") if len(level) else None
+    try:
+        for first in range(0, len(level), _BATCH):
+            made.extend(_new(level, slice(first, first + _BATCH), template))
+            yield first / len(level)
+    except BaseException:
+        with suppress(ReferenceError):  # an undo in another window has taken them already
+            remove(made)
+        raise
+    return made
+
+
+def create(scene: Any, level: Level, collections: list[Any], parent: Any = None) -> list[Any]:
+    """One collider for each box, at the end of the file's order."""
+    made, inverse = finish(create_unlinked(level)), parent and inverse_of(parent)
+    for obj, order in zip(made, take_orders(scene, len(made))):
+        obj.bunker_order = order
+        if parent:
+            obj.parent, obj.matrix_parent_inverse = parent, inverse
+        for collection in collections:
+            collection.objects.link(obj)
+    return made
+
+
+def inverse_of(parent: Any) -> Matrix:
+    """The parent inverse that leaves a child where it is."""
+    return Matrix(np.linalg.pinv(child_frame(parent)).tolist())
+
+
+def beside(scene: Any, obj: Any) -> list[Any]:
+    """The collections for a collider that belongs with this object, so that kits carry it."""
+    return [c for c in obj.users_collection if is_writable(c)] or [scene.collection]
+
+
+def remove(objects: list[Any]) -> None:
+    """Their children stay where they are."""
+    for obj in [obj for obj in objects if obj.override_library]:
+        assign(obj, bunker_enabled=False, bunker_stamp="")  # deleted, it would be back on loading
+    if not (objects := [obj for obj in dict.fromkeys(objects) if not obj.override_library]):
+        return
+    gone = set(objects)
+    orphans: list[Any] = [obj for obj in bpy.data.objects if obj.parent in gone and obj not in gone]
+    for child in orphans:
+        reparent(child, None if child.parent.parent in gone else child.parent.parent)
+    discard(objects)
+
+
+def reparent(obj: Any, parent: Any) -> None:
+    """Without moving it."""
+    frame = parent_frame(obj)
+    note(obj, *_POSE, "parent")
+    obj.parent = parent
+    if parent:
+        obj.matrix_parent_inverse = inverse_of(parent) @ Matrix(frame.tolist())
+    else:
+        obj.matrix_basis = Matrix(frame.tolist()) @ obj.matrix_basis
+
+
+def cube_of(obj: Any) -> tuple[np.ndarray, np.ndarray] | None:
+    """The world matrix from a unit cube to the collider, and how far it is from being a box."""
+    corners = np.empty(24, np.float32)
+    if not read_corners(obj, corners):
+        return None
+    cubes, offsets = cube_matrices(corners.reshape(1, 8, 3).astype(float))
+    world = world_matrix(obj)
+    return world @ cubes[0], world[:3, :3] @ offsets[0]
+
+
+def read(obj: Any) -> tuple[Box, Fault]:
+    """The collider's box, or the nearest upright one and what is wrong."""
+    matrix, offset = cube_of(obj) or (world_matrix(obj), np.full(3, np.inf))
+    boxes = stand(matrix[None], offset[None], np.array([obj.rotation_euler.z]))
+    box = Box(boxes.centers[0], boxes.sizes[0], float(boxes.yaws[0]), Kind[obj.bunker_kind])
+    return box, Fault(boxes.faults[0])
+
+
+def editable_box(obj: Any) -> Box:
+    require_local([obj])
+    box, fault = read(obj)
+    if fault:
+        raise BadInput(refusal(fault, obj.name, 0).message)
+    return box
+
+
+def _begin_reshaping(obj: Any) -> None:
+    """Afterwards its mesh is a unit cube, so that its transform alone is the box."""
+    note(obj, *_POSE)
+    corners = np.empty(24, np.float32)
+    if not read_corners(obj, corners) or not np.array_equal(corners, CORNERS.ravel()):
+        replace_mesh(obj)
+
+
+def place(obj: Any, box: Box) -> None:
+    """Make the collider this box in the world, whatever its parents do."""
+    _begin_reshaping(obj)
+    frame, world = parent_frame(obj), axes.box_matrix(box)
+    if obj.parent and not _is_upright_frame(frame):
+        # A basis cannot hold shear, but the parent inverse can cancel it.
+        obj.matrix_parent_inverse = inverse_of(obj.parent)
+        frame = np.eye(4)
+    local = np.linalg.inv(frame) @ world
+    obj.matrix_basis = Matrix(local.tolist())
+    if (
+        obj.rotation_mode == "XYZ"
+        and np.allclose(frame[:2, :2], np.eye(2))
+        and not any(obj.delta_rotation_euler)
+    ):
+        obj.rotation_euler = 0, 0, box.yaw  # exact, where the matrix would round
+
+
+def reset(obj: Any, box: Box, name: str = "") -> None:
+    """Make the collider as `create` would, given that its parent inverse cancels its parent."""
+    _begin_reshaping(obj)
+    obj.rotation_mode, obj.rotation_euler = "XYZ", (0, 0, box.yaw)
+    obj.location, obj.scale = axes.to_blender(box.center), axes.swap_size(box.size)
+    assign(
+        obj, bunker_kind=Kind(box.kind).name, bunker_enabled=True, bunker_extra="", bunker_group=""
+    )
+    assign(obj, name=name or obj.name)
+
+
+def _is_upright_frame(frame: np.ndarray) -> bool:
+    """True if it only moves, turns about Z and scales evenly."""
+    scale = frame[2, 2]
+    linear = frame[:3, :3]
+    even = np.allclose(linear.T @ linear, np.eye(3) * scale**2, rtol=0, atol=1e-6 * scale**2)
+    return bool(scale > 1e-9 and even and np.linalg.det(linear) > 0)
+
+
+def replace_mesh(obj: Any) -> None:
+    old = obj.data
+    assign(obj, data=cube_mesh(obj.name))
+    discard([old])
+
+
+def become(scene: Any, obj: Any, boxes: list[Box]) -> list[Any]:
+    """The collider becomes the first box, and copies that follow it in the file the others."""
+    place(obj, boxes[0])
+    parts = [obj]
+    for number, box in enumerate(boxes[1:], 2):
+        part = obj.copy()
+        part.name = f"{obj.name[:58]} {number}"
+        part.data = cube_mesh(part.name)
+        for collection in beside(scene, obj):
+            collection.objects.link(part)
+        place(part, box)
+        parts.append(part)
+    return parts

@@ -1,0 +1,117 @@
+"""What a piece and its generated boxes were when they were fitted, and whether they still are.
+
+Blender rewrites a child's transforms on Apply and Set Origin, so no frame can be trusted to last.
+Everything is therefore recorded in the world, and the piece's own shape tells how it has moved.
+"""
+
+import json
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...core import axes
+from ...core.extras import label_of
+from ...core.kinds import Kind
+from ...core.level import CORNERS, Box
+from ..reading.object_table import world_matrix
+from ..reading.shape import ANCHORS, SAME_SHAPE, Shape
+from . import colliders
+from .journal import assign
+
+_SAME_PLACE = 1e-3  # units, for a box's corner
+
+
+class Record(NamedTuple):
+    shape: Shape
+    world: np.ndarray  # the piece's matrix
+    boxes: int
+    settings: list[Any]  # all that the fit depended on, besides the piece
+    options: dict[str, Any]  # for One Box and Steps
+    risers: list[float] | None  # see `freshness.risers`; None if the neighbours do not matter
+
+
+def record_of(piece: Any) -> Record | None:
+    return _parsed(piece.bunker_record)
+
+
+@lru_cache(maxsize=20_000)
+def _parsed(text: str) -> Record | None:
+    try:
+        count, points, world, *rest = json.loads(text)
+        middle, *anchors = np.array(points, float)
+        shape = Shape(count, middle, np.reshape(anchors, (ANCHORS, 3)))
+        return Record(shape, np.reshape(world, (4, 4)), *rest)
+    except (ValueError, TypeError):
+        return None
+
+
+def store(piece: Any, record: Record) -> None:
+    shape, world, *rest = record
+    points = [shape.middle.tolist(), *shape.anchors.tolist()]
+    assign(piece, bunker_record=json.dumps([shape.triangles, points, world.tolist(), *rest]))
+
+
+def corners_of(obj: Any) -> np.ndarray:
+    cube = colliders.cube_of(obj)
+    return axes.transform(cube[0], CORNERS) if cube else np.full((8, 3), np.nan)
+
+
+def stamp(obj: Any, box: Box, surface: str = "") -> None:
+    """Marks it as generated, as that box."""
+    cube = axes.box_matrix(box)[:3].round(6).tolist()
+    saved = {"kind": Kind(box.kind).name, "cube": cube} | ({"surface": surface} if surface else {})
+    assign(obj, bunker_stamp=json.dumps(saved), bunker_surface=surface)
+
+
+def stamped(obj: Any) -> tuple[str, np.ndarray]:
+    """Its kind and corners as generated. Format 1 kept the corners in the piece's frame."""
+    try:
+        saved = json.loads(obj.bunker_stamp)
+        if isinstance(saved, dict):
+            return saved["kind"], axes.transform(np.reshape(saved["cube"], (3, 4)), CORNERS)
+        return saved[0], np.reshape(saved[1], (8, 3))
+    except (ValueError, TypeError, LookupError):
+        return "", np.full((8, 3), np.nan)
+
+
+def is_as_tagged(obj: Any) -> bool:
+    if stamped(obj)[0] != obj.bunker_kind or obj.bunker_extra or obj.bunker_group:
+        return False
+    return obj.bunker_enabled and obj.bunker_surface == label_of(obj.bunker_stamp, "surface")
+
+
+def same(a: np.ndarray, b: np.ndarray) -> bool:
+    """Whether two sets of corners are one box."""
+    gaps = np.linalg.norm(a[:, None] - b, axis=2)
+    worst = max(gaps.min(axis=0).max(), gaps.min(axis=1).max())
+    return bool(worst < _SAME_PLACE + SAME_SHAPE * np.abs(a).max())
+
+
+def is_edited(piece: Any, boxes: list[Any], now: Shape | None) -> bool:
+    """Whether the designer has changed, cut or deleted any of a piece's generated boxes."""
+    if not boxes:
+        return False
+    record, world = record_of(piece), world_matrix(piece)
+    if not all(map(is_as_tagged, boxes)) or (record and record.boxes != len(boxes)):
+        return True
+    pairs = [(stamped(obj)[1], corners_of(obj)) for obj in boxes]
+    if record is None:
+        moves = [world]
+    elif np.allclose(record.world @ np.array(boxes[0].matrix_parent_inverse), np.eye(4), atol=2e-3):
+        moves = [world @ np.linalg.pinv(record.world)]
+    else:  # the frame was applied
+        moves = [*(record.shape.moves_to(now) if now else ())] or _common_move(pairs)
+    return not any(all(same(axes.transform(m, old), new) for old, new in pairs) for m in moves)
+
+
+def _common_move(pairs: list[tuple[np.ndarray, np.ndarray]]) -> list[np.ndarray]:
+    """With the piece remodelled too, its boxes can only be compared with each other."""
+    old, new = (np.concatenate(side) for side in zip(*pairs))
+    if not np.isfinite([old, new]).all():
+        return []
+    move = np.eye(4)
+    move[:3] = np.linalg.lstsq(np.column_stack([old, np.ones(len(old))]), new, rcond=None)[0].T
+    # Any one box can be stretched into any other, so it must have kept its proportions.
+    stretch = np.linalg.svd(move[:3, :3], compute_uv=False)
+    return [move] if len(pairs) > 1 or np.ptp(stretch) < 1e-3 * stretch.max() else []

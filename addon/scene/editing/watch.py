@@ -1,0 +1,47 @@
+"""Keeps the panel's list of what is out of date, by looking again when editing pauses."""
+
+import time
+from typing import Any
+
+import bpy
+
+from .. import results
+from ..hooks import Hooks
+from ..reading import cache, hidden_objects
+from . import freshness
+
+_PAUSE = 0.3  # seconds with no edit
+
+_edits = 0
+_last_edit = 0.0
+
+
+def listed(scene: Any) -> list[freshness.Stale]:
+    """For drawing: it reads no piece, and may lag an edit by a moment."""
+    own = results.of(scene)
+    if own.stale_as_of != _edits and not bpy.app.timers.is_registered(_look):
+        bpy.app.timers.register(_look, first_interval=_PAUSE)
+    return own.stale
+
+
+def _look() -> float | None:
+    windows = cache.windows()
+    # A drag, a preview or a long job is not to be disturbed.
+    if time.monotonic() - _last_edit < _PAUSE or any(w.modal_operators for w in windows):
+        return _PAUSE
+    for window in windows:
+        if (own := results.of(window.scene)).stale_as_of != _edits:
+            own.stale = freshness.find(window.view_layer, cache.current(window.view_layer))
+            own.stale_as_of = _edits
+    cache.redraw()
+    return None
+
+
+def expire(*_: Any) -> None:
+    global _edits, _last_edit
+    if not hidden_objects.busy:
+        _edits, _last_edit = _edits + 1, time.monotonic()
+
+
+_HOOKS = Hooks(_look, depsgraph_update_post=expire, undo_post=expire, redo_post=expire)
+register, unregister = _HOOKS.register, _HOOKS.unregister

@@ -1,0 +1,1 @@
+"""colliders.json, models, pages and .blend files, in and out."""

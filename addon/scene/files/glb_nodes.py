@@ -1,0 +1,180 @@
+"""The nodes of a .glb: objects with their names, parents and custom properties."""
+
+import json
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ...core import axes
+from ...core.extras import LABELS, copy_name, in_instance
+from ..reading.instances import instances
+from ..reading.object_table import world_matrix
+from ..stored import is_collider
+
+_SHEAR = 1e-4  # a matrix that is nearer than this to a node's position, turn and scale is that
+_FLAT = 1e-9  # of its largest scale: an object with less along some axis cannot be a parent
+
+Key = tuple[Any, tuple[int, ...]]  # as an Instance's owner and path
+
+
+@dataclass
+class _Part:
+    source: Any
+    world: np.ndarray
+    mesh: Any = None
+
+
+class Tree:
+    """`nodes` and `roots` are glTF's, but a node's "mesh" is an index into `meshes`."""
+
+    def __init__(self, frame: np.ndarray | None) -> None:
+        """With a frame, the objects are a piece: relative to it, and without their parents."""
+        self._frame = frame
+        self.nodes: list[dict[str, Any]] = []
+        self.roots: list[int] = []
+        self.meshes: list[tuple[str, Any]] = []  # each with its name
+        self.copies: dict[Any, Any] = {}  # every mesh that was made, for the caller to remove
+        self._names: dict[Any, str] = {}
+        self._numbers: dict[Any, int] = {}
+        self._parts: dict[Key, _Part] = {}
+        self._placed: dict[Key, tuple[int, np.ndarray]] = {}
+
+    def read(self, view_layer: Any, objects: list[Any]) -> None:
+        for owner, obj, matrix, path in instances(view_layer, objects):
+            if obj.type in ("LIGHT", "CAMERA"):
+                continue
+            mesh = self._copy(obj) if obj.type == "MESH" and len(obj.data.polygons) else None
+            host = self._parts.get((owner, path[:-1])) if path else None
+            # A curve's or a text's mesh comes as an instance of it.
+            is_own = host and host.source == obj.original and host.source.type != "MESH"
+            if host and is_own and not host.mesh and np.array_equal(host.world, matrix):
+                host.mesh = mesh
+            else:
+                self._parts[owner, path] = _Part(obj.original, matrix, mesh)
+        self._siblings = {
+            (owner, path[:-1], part.source): path
+            for (owner, path), part in self._parts.items()
+            if path
+        }
+        self._objects = set(objects)
+        for key in sorted(self._parts, key=lambda key: (key[0].name, key[1])):
+            self._place(key)
+
+    def _copy(self, obj: Any) -> Any:
+        materials = [slot.material and slot.material.original for slot in obj.material_slots]
+        if (key := (obj.data.as_pointer(), *materials)) not in self.copies:
+            self.copies[key] = mesh = obj.data.copy()
+            self._names[mesh] = obj.data.name
+            for index, material in enumerate(materials[: len(mesh.materials)]):
+                mesh.materials[index] = material
+        return self.copies[key]
+
+    def _parent(self, owner: Any, path: tuple[int, ...], source: Any) -> Key | None:
+        if not path:
+            parent = source.parent
+            while parent and (
+                is_collider(parent) or (self._frame is not None and parent not in self._objects)
+            ):
+                parent = parent.parent
+            return (parent, ()) if parent else None
+        if sibling := self._siblings.get((owner, path[:-1], source.parent)):
+            return owner, sibling
+        while (path := path[:-1]) and (owner, path) not in self._parts:
+            pass
+        return owner, path
+
+    def _place(self, key: Key) -> tuple[int, np.ndarray]:
+        """Its node's number, and the matrix that the node has in the world."""
+        if key in self._placed:
+            return self._placed[key]
+        part = self._parts.get(key) or _Part(key[0], world_matrix(key[0]))
+        if parent := self._parent(*key, part.source):
+            above, outer = self._place(parent)
+            family = self.nodes[above].setdefault("children", [])
+        else:
+            family, outer = self.roots, np.eye(4) if self._frame is None else self._frame
+        local = np.nan_to_num(np.linalg.inv(outer) @ part.world, posinf=0, neginf=0)
+        pose, matrix = _pose(local)
+        node = {"name": part.source.name, **pose}
+        if extras := _custom_properties(part.source) | self._labels(*key, part.source):
+            node["extras"] = extras
+        if part.mesh:
+            node["mesh"] = self._number(part.mesh, np.linalg.inv(matrix) @ local)
+        family.append(len(self.nodes))
+        self._placed[key] = len(self.nodes), outer @ matrix
+        self.nodes.append(node)
+        return self._placed[key]
+
+    def _labels(self, owner: Any, path: tuple[int, ...], source: Any) -> dict[str, str]:
+        """Its group and surface, as its boxes have them in colliders.json."""
+        places, host, start = [], owner, 0
+        while start < len(path):
+            places.append(host.name)
+            inner = self._parts.get((owner, path[: start + 1]))
+            if host.instance_type != "COLLECTION" or inner is None:
+                places[-1:] = [] if host == source else [host.name, copy_name(path[start:])]
+                break
+            host, start = inner.source, start + 1
+        group = source.bunker_group or self._groups_of_boxes.get(source, "")
+        group = group and in_instance(group, places[self._frame is not None :])
+        return {name: text for name, text in zip(LABELS, (group, source.bunker_surface)) if text}
+
+    @cached_property
+    def _groups_of_boxes(self) -> dict[Any, str]:
+        """For the pieces whose boxes were all given one group, in place of the piece."""
+        found: dict[Any, set[str]] = defaultdict(set)
+        objects: Any = bpy.data.objects
+        for obj in filter(is_collider, objects):
+            found[obj.parent] |= {obj.bunker_group} if obj.bunker_kind != "TRIGGER" else set()
+        return {piece: groups.pop() for piece, groups in found.items() if len(groups) == 1}
+
+    def _number(self, mesh: Any, rest: np.ndarray) -> int:
+        """What a node cannot hold goes into a copy of the mesh. The node keeps any mirroring."""
+        name = self._names[mesh]
+        if np.abs(rest - np.eye(4))[:3, :3].max() > _SHEAR:
+            mesh = self.copies.setdefault(len(self.nodes), mesh.copy())
+            mesh.transform(Matrix(rest.tolist()))
+        if self._numbers.setdefault(mesh, len(self.meshes)) == len(self.meshes):
+            self.meshes.append((name, mesh))
+        return self._numbers[mesh]
+
+
+def _pose(local: np.ndarray) -> tuple[dict[str, list[float]], np.ndarray]:
+    """The nearest position, turn and scale in the game's axes, and their matrix in Blender's."""
+    matrix, stretch = np.eye(4), np.linalg.svd(local[:3, :3], compute_uv=False)
+    matrix[:3, 3], pose = local[:3, 3], {}
+    if local[:3, 3].any():
+        pose["translation"] = axes.to_game(local[:3, 3]).tolist()
+    if stretch.min() > _FLAT * stretch.max():
+        scale = np.linalg.norm(local[:3, :3], axis=0)
+        scale[0] *= np.sign(np.linalg.det(local[:3, :3]))
+        left, _, right = np.linalg.svd(local[:3, :3] / scale)
+        matrix[:3, :3] = left @ right * scale
+        turn = Matrix((left @ right).tolist()).to_quaternion().normalized()
+        if any(turn[1:]):
+            pose["rotation"] = [*axes.to_game(turn[1:]).tolist(), turn.w]
+        if (scale != 1).any():
+            pose["scale"] = axes.swap_size(scale).tolist()
+    return pose, matrix
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, bpy.types.ID):
+        return value.name
+    return value.to_dict() if hasattr(value, "to_dict") else list(value)
+
+
+def _custom_properties(obj: Any) -> dict[str, Any]:
+    """Those that the designer added, and that JSON can hold."""
+    found = {}
+    for name, value in obj.items():
+        if name not in obj.bl_rna.properties and not name.startswith("_"):
+            with suppress(TypeError, ValueError):
+                found[name] = json.loads(json.dumps(value, default=_plain, allow_nan=False))
+    return found

@@ -1,0 +1,88 @@
+"""Exporting a scene to colliders.json, with the files that go beside it."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...core import files, level_file
+from ...core.errors import BadInput
+from ...core.jobs import Job
+from ...core.jsontext import Warn
+from ...core.kinds import Kind
+from ...core.level import Level
+from ...core.writer import level_text
+from ..editing import freshness
+from ..reading import markers
+from ..reading.refusals import raise_any
+from ..reading.snapshot import Snapshot, collect
+from . import backups, glb_export, paths
+
+
+def level_of(view_layer: Any, snapshot: Snapshot, warn: Warn, selected_only: bool = False) -> Level:
+    """What the file will hold. Raises if any of it is refused."""
+    if stale := freshness.find(view_layer, snapshot):
+        warn(freshness.summary(stale))
+    if not selected_only:
+        raise_any(snapshot.refusals)
+        return snapshot.shipped.level
+    table = snapshot.table
+    chosen = np.zeros(len(table.objects), bool)
+    chosen[table.rows_of(view_layer.objects.selected)] = True
+    chosen = table.with_descendants(chosen)
+    # A refusal blocks the export unless it is about a collider in the scene that is left out.
+    left_out = {table.objects[row].session_uid for row in snapshot.members if not chosen[row]}
+    raise_any([refusal for refusal in snapshot.refusals if refusal.uid not in left_out])
+    if not chosen[snapshot.roots].any():
+        raise BadInput("No enabled collider is selected. Select some, or export them all")
+    return snapshot.welded(np.flatnonzero(chosen[snapshot.roots])).level
+
+
+def export(
+    view_layer: Any,
+    path: Path,
+    warn: Warn,
+    selected_only: bool = False,
+    with_model: bool = False,
+    is_named: bool = True,
+) -> Job[int]:
+    """Unless the user `is_named` the file, one that is there is kept as a backup."""
+    scene, snapshot = view_layer.id_data, collect(view_layer)
+    level = level_of(view_layer, snapshot, warn, selected_only)
+    contents = {path: files.utf8(level_text(level))}
+    if scene.bunker.export_level and not selected_only:
+        text = markers.level_file_of(scene, snapshot).text()
+        contents[level_file.beside(path)] = files.utf8(text)
+    elif not selected_only and Kind.TRIGGER in snapshot.level.kinds:
+        warn("The triggers were left out. Turn on Export > More > Level File")
+    if with_model:
+        contents[path.with_name(f"{path.stem}.glb")] = yield from glb_export.of_level(view_layer)
+    backups.write(contents, warn, path if is_named else None)
+    return len(level)
+
+
+def owner_of(path: Path, blend: str) -> str:
+    """A .blend as seen from its export, which stays the same when the whole project moves."""
+    with suppress(ValueError):  # never saved, or on another drive
+        return Path(os.path.relpath(blend, path.parent)).as_posix()
+    return blend
+
+
+def other_owner(scene: Any, path: Path) -> str:
+    """The .blend that the scene's export belongs to, if Save As or a copy has left it behind."""
+    owner = scene.bunker.export_owner
+    return owner if owner != owner_of(path, bpy.data.filepath) and path.exists() else ""
+
+
+def settle_owner(scene: Any, saving_as: str) -> None:
+    """Before a save, so that the saved file knows whose export it would replace."""
+    settings, blend = scene.bunker, bpy.data.filepath or saving_as
+    path = paths.resolve(settings.export_path, saving_as)
+    if not path.exists():
+        # It may be Save Copy, which leaves the open file as it is.
+        settings.export_owner = owner_of(path, blend) if blend == saving_as else ""
+    elif not settings.export_owner or path != paths.resolve(settings.export_path, blend):
+        settings.export_owner = owner_of(path, blend)

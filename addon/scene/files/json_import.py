@@ -1,0 +1,87 @@
+"""Importing a colliders.json, and the level file that goes with it."""
+
+import math
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from ...core import axes, level_file
+from ...core.errors import BadInput
+from ...core.extras import with_field
+from ...core.jobs import Job, within
+from ...core.jsontext import Warn
+from ...core.level import Level
+from ...core.level_file import LevelFile
+from ...core.reader import read_level
+from ..editing import colliders, new_markers
+from ..editing.journal import assign
+from ..reading import markers
+from ..reading.snapshot import collect
+
+_PRECISE_WITHIN = 32_768  # beyond this, Blender's positions are coarser than 0.001
+_SAME_PLACE = 1e-3  # units
+
+
+class Imported(NamedTuple):
+    colliders: int
+    level_file: Path | None
+
+
+def import_file(
+    view_layer: Any, path: Path, warn: Warn, extra: Path | None = None
+) -> Job[Imported]:
+    """Into a collection of its own. Either file brings the other, unless `extra` names that."""
+    scene, (boxes_path, rest_path) = view_layer.id_data, level_file.pair_of(path)
+    rest_path = extra or rest_path
+    rest, warnings = level_file.read(rest_path) if rest_path else (None, [])
+    level = Level.of([])
+    # A level file alone is meant, where the scene has its boxes already.
+    if boxes_path and (boxes_path == path or not len(collect(view_layer).level)):
+        level, more = read_level(boxes_path)
+        warnings += more
+        if not len(level):
+            raise BadInput(f"{boxes_path} is an empty list. Choose a file that holds boxes")
+        if np.abs(level.centers).max() > _PRECISE_WITHIN:
+            warnings.append(
+                f"{boxes_path.name} has boxes so far out that Blender moves them by over 0.001"
+            )
+    made = yield from within(colliders.create_unlinked(level), 0.1, 1)
+    collection = bpy.data.collections.new((boxes_path or path).stem)
+    for obj, order in zip(made, colliders.take_orders(scene, len(made))):
+        obj.bunker_order = order
+        collection.objects.link(obj)
+    if rest:
+        _add_level_file(view_layer, rest, collection)
+    if collection.objects:
+        scene.collection.children.link(collection)
+    else:
+        bpy.data.collections.remove(collection)
+    for warning in warnings:
+        warn(warning)
+    return Imported(len(made), rest_path)
+
+
+def _add_level_file(view_layer: Any, rest: LevelFile, collection: Any) -> None:
+    """Spawns and triggers that the scene has already are not doubled."""
+    scene = view_layer.id_data
+    own = markers.level_file_of(scene, collect(view_layer))
+    assign(scene.bunker, **asdict(rest.avatar), use_plane=rest.plane is not None, export_level=True)
+    assign(scene.bunker, plane=scene.bunker.plane if rest.plane is None else rest.plane)
+    for name, feet, yaw in rest.spawns:
+        if not any(
+            old.name == name and math.dist(old.feet, feet) < _SAME_PLACE for old in own.spawns
+        ):
+            new_markers.create(collection, "SPAWN", axes.to_blender(feet), yaw).name = name
+    places = dict(zip(own.triggers.names, own.triggers.centers))
+    new = [
+        row
+        for row, (name, center) in enumerate(zip(rest.triggers.names, rest.triggers.centers))
+        if name not in places or math.dist(places[name], center) >= _SAME_PLACE
+    ]
+    triggers = rest.triggers.take(np.array(new, np.int64))
+    for obj, name in zip(colliders.create(scene, triggers, [collection]), triggers.names):
+        if obj.name != name:  # it is taken, or too long, and the game goes by it
+            obj.bunker_extra = with_field(obj.bunker_extra, "name", name)

@@ -1,0 +1,162 @@
+"""Keeps each view layer's Snapshot current, so that a redraw reads no collider."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+
+from ..hooks import Hooks
+from . import hidden_objects
+from .snapshot import NeedsStage, Snapshot
+
+
+@dataclass
+class _Entry:
+    snapshot: Snapshot
+    edited: set[int] = field(default_factory=set)
+    regrouped: bool = False
+    has_news: bool = False  # of any edit, to objects or not
+    # Blender does not name the hidden objects among those that were edited.
+    is_doubtful: bool = False
+    epoch: int = 0  # grows when the selection or visibility may have changed
+    memos: dict[Any, tuple[Any, Any]] = field(default_factory=dict)
+
+
+_entries: dict[tuple[int, str], _Entry] = {}
+_waiting: set[tuple[int, str]] = set()
+reloads = 0  # how often an undo or a load has replaced Blender's data
+_PAUSE = 0.2  # seconds between two looks at whether a drag has ended
+
+
+def _key(view_layer: Any) -> tuple[int, str]:
+    return view_layer.id_data.session_uid, view_layer.name
+
+
+def current(view_layer: Any) -> Snapshot:
+    """For operators: brings the scene up to date first."""
+    view_layer.update()
+    snapshot = _refresh(view_layer, may_stage=True)
+    if (entry := _entries[_key(view_layer)]).is_doubtful:
+        entry.edited = set(memo(view_layer, "hidden uids", snapshot.hidden))
+        snapshot = _refresh(view_layer, may_stage=True)
+        _entries[_key(view_layer)].is_doubtful = False
+    return snapshot
+
+
+def for_drawing(view_layer: Any) -> Snapshot | None:
+    """None for a moment, when the scene cannot be read during a redraw."""
+    key, snapshot = _key(view_layer), None
+    if key not in _waiting:
+        try:
+            snapshot = _refresh(view_layer, may_stage=False)
+        except NeedsStage:
+            _waiting.add(key)
+    if (not snapshot or _entries[key].is_doubtful) and not bpy.app.timers.is_registered(_catch_up):
+        bpy.app.timers.register(_catch_up)
+    return snapshot
+
+
+def _refresh(view_layer: Any, may_stage: bool) -> Snapshot:
+    key = _key(view_layer)
+    entry = _entries.pop(key, None)
+    try:
+        fresh = entry is not None and entry.snapshot.patch(entry.edited, entry.regrouped)
+    except ReferenceError:  # something that it read has been deleted
+        fresh = False
+    if entry is None or not fresh:
+        entry = _Entry(Snapshot(view_layer, may_stage))
+    was_patched, entry.edited, entry.regrouped = entry.has_news, set(), False
+    entry.has_news = False
+    _entries[key] = entry
+    if was_patched and not entry.is_doubtful:
+        entry.is_doubtful = bool(memo(view_layer, "hidden uids", entry.snapshot.hidden))
+    _waiting.discard(key)
+    return entry.snapshot
+
+
+def memo(view_layer: Any, name: Any, make: Callable[[], Any], *inputs: Any) -> Any:
+    """A value made from the current Snapshot, kept until the selection or an input changes."""
+    entry = _entries[_key(view_layer)]
+    stamp = entry.epoch, *inputs
+    if name not in entry.memos or entry.memos[name][0] != stamp:
+        entry.memos[name] = stamp, make()
+    return entry.memos[name][1]
+
+
+def kept(view_layer: Any, name: Any, make: Callable[[], Any]) -> Any:
+    """A value that lives as long as the current Snapshot."""
+    memos = _entries[_key(view_layer)].memos
+    if name not in memos:
+        memos[name] = None, make()
+    return memos[name][1]
+
+
+def windows() -> list[Any]:
+    return [window for manager in bpy.data.window_managers for window in manager.windows]
+
+
+def redraw() -> None:
+    for window in windows():
+        for area in window.screen.areas:
+            if area.type == "VIEW_3D":
+                area.tag_redraw()
+
+
+def _catch_up() -> float | None:
+    if not _waiting and any(window.modal_operators for window in windows()):
+        return _PAUSE
+    for window in windows():
+        if _key(window.view_layer) in _waiting | _entries.keys():
+            current(window.view_layer)
+    _waiting.clear()
+    redraw()
+    return None
+
+
+def _on_reload(*_: Any) -> None:
+    global reloads
+    reloads += 1
+    clear()
+
+
+def clear(*_: Any) -> None:
+    _entries.clear()
+    _waiting.clear()
+
+
+def _on_frame(*_: Any) -> None:
+    for key in [key for key, entry in _entries.items() if not entry.snapshot.is_static]:
+        del _entries[key]
+
+
+def _on_update(_scene: Any, depsgraph: Any) -> None:
+    if hidden_objects.busy or not _entries:
+        return
+    changed = [update.id.original for update in depsgraph.updates]
+    if not changed:  # an edit to something hidden names nothing
+        clear()
+    edited = {item.session_uid for item in changed if isinstance(item, bpy.types.Object)}
+    regrouped = any(isinstance(item, bpy.types.Scene | bpy.types.Collection) for item in changed)
+    # A view layer that is not on screen may hear of it only much later, or never.
+    for entry in _entries.values():
+        entry.has_news = True
+        entry.edited |= edited
+        entry.regrouped |= regrouped
+        entry.epoch += regrouped
+
+
+_HOOKS = Hooks(
+    _catch_up,
+    depsgraph_update_post=_on_update,
+    frame_change_post=_on_frame,
+    load_post=_on_reload,
+    undo_post=_on_reload,
+    redo_post=_on_reload,
+)
+register = _HOOKS.register
+
+
+def unregister() -> None:
+    _HOOKS.unregister()
+    clear()

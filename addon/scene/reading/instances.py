@@ -1,0 +1,47 @@
+"""All that some objects show, as Blender evaluates it: themselves, and what they instance."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..stored import is_collider
+from . import hidden_objects
+from .helpers import Helpers
+from .object_table import as_array, path_of
+
+
+class Instance(NamedTuple):
+    owner: Any  # the object in the scene that brings it there
+    obj: Any  # evaluated, and valid only until the next instance is asked for
+    matrix: np.ndarray
+    path: tuple[int, ...]  # its number in each nested instancer; empty for the owner itself
+
+
+def instances(view_layer: Any, objects: list[Any]) -> Iterator[Instance]:
+    """Without colliders, and without the helpers inside instances."""
+    wanted = [obj for obj in dict.fromkeys(objects) if not is_collider(obj)]
+    if not wanted:
+        return
+    view_layer.update()
+    with hidden_objects.evaluated(view_layer, wanted) as depsgraph:
+        others, helpers = {}, Helpers()  # finding what these show takes a pass over the scene
+        for owner in wanted:
+            if (
+                owner.type in ("MESH", "EMPTY")
+                and owner.instance_type == "NONE"
+                and not owner.modifiers
+            ):
+                obj = owner.evaluated_get(depsgraph)
+                yield Instance(owner, obj, as_array(obj.matrix_world), ())
+            else:
+                others[owner.session_uid] = owner
+        for instance in depsgraph.object_instances if others else ():
+            obj = instance.object
+            owner = others.get((instance.parent or obj).original.session_uid)
+            if owner is None or is_collider(source := obj.original):
+                continue
+            # Geometry Nodes shows copies of an object that is itself hidden from renders.
+            is_off = source.hide_render and owner.instance_type == "COLLECTION"
+            if source == owner or not (is_off or helpers.is_stand_in(source)):
+                yield Instance(owner, obj, as_array(instance.matrix_world), path_of(instance))

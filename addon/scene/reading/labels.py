@@ -1,0 +1,40 @@
+"""Each box's group and surface: its own, or else the nearest parent's or instancer's."""
+
+from typing import Any
+
+import numpy as np
+
+from ...core.extras import LABELS, has_field, in_instance, labelled
+from ...core.kinds import Kind
+from .object_table import Table
+from .placement import Placement
+
+
+def inherited(obj: Any, label: str) -> str:
+    """From the object or its parents."""
+    while obj and not getattr(obj, f"bunker_{label}"):
+        obj = obj.parent
+    return getattr(obj, f"bunker_{label}", "")
+
+
+def extras_of(table: Table, placement: Placement) -> np.ndarray:
+    """For each placed box, its extra fields with those two among them."""
+    extras = table.extras[placement.sources]
+    own = np.array([facts.labels for facts in table.facts], object).reshape(-1, len(LABELS))
+    if not own.any():
+        return extras
+    handed = own.copy()
+    for rows in table.generations[1:]:
+        handed[rows] = np.where(own[rows] != "", own[rows], handed[table.parents[rows]])
+    for box, source in enumerate(placement.sources.tolist()):
+        chain, labels = [(source, ""), *placement.chain(table, box)], list(own[source])
+        for n, label in enumerate(LABELS):
+            # What the designer keeps in Extra Fields stands, unless the box itself says otherwise.
+            is_kept = has_field(extras[box], label) or table.kinds[source] == Kind.TRIGGER
+            if labels[n] or not is_kept:
+                depth = next((d for d, (row, _) in enumerate(chain) if handed[row, n]), 0)
+                labels[n] = handed[chain[depth][0], n]
+                if labels[n] and label == "group":
+                    labels[n] = in_instance(labels[n], [name for _, name in chain[:depth:-1]])
+        extras[box] = labelled(extras[box], *labels)
+    return extras

@@ -1,0 +1,49 @@
+"""The live laser: each shooter's shot, kept current while the scene is edited."""
+
+from typing import Any
+
+import numpy as np
+
+from ...core import axes
+from ...core.kinds import STOPS_SHOTS
+from ...simulation.rays import BoxRays
+from ...simulation.world import Shot, dummies, shoot
+from ..properties import avatar_of
+from . import markers
+from .snapshot import Snapshot
+
+
+class Lasers:
+    def __init__(self) -> None:
+        self._walls: BoxRays | None = None
+        self._inputs: Any = None
+        self._shots: dict[int, Shot] = {}
+
+    def shots(self, scene: Any, snapshot: Snapshot) -> dict[int, Shot]:
+        """By the shooter's Table row. Casts again only when something has moved."""
+        if not snapshot.roles["SHOOTER"]:
+            return {}
+        avatar, level = avatar_of(scene), snapshot.level
+        aims = {row: _aim(snapshot, row, avatar.eye) for row in snapshot.roles["SHOOTER"]}
+        inputs = (
+            level,
+            avatar,
+            markers.find(snapshot, "TARGET"),
+            np.array([*aims.values()]).tolist(),
+        )
+        if inputs != self._inputs:
+            walls = self._walls.updated(level) if self._walls else BoxRays(level, STOPS_SHOTS)
+            targets = BoxRays(dummies(inputs[2], avatar), STOPS_SHOTS)
+            self._shots = {row: shoot(walls, targets, *aim)[0] for row, aim in aims.items()}
+            self._walls, self._inputs = walls, inputs
+        return self._shots
+
+
+def _aim(snapshot: Snapshot, row: int, eye: float) -> tuple[np.ndarray, np.ndarray]:
+    """From the shooter to its target's head, or else along its arrow."""
+    table = snapshot.table
+    origin, way = table.worlds[row, :3, 3], table.worlds[row, :3, 2]
+    target = table.objects[row].bunker_aim
+    if target and (at := table.rows.get(target.session_uid)) is not None:
+        way = table.worlds[at, :3, 3] + (0, 0, eye) - origin
+    return axes.to_game(origin), axes.to_game(way)

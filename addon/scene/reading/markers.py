@@ -1,0 +1,44 @@
+"""Spawns, targets, shooters and ground: what a play-test needs besides the boxes."""
+
+import math
+from typing import Any
+
+from ...core import axes
+from ...core.avatar import Marker
+from ...core.level_file import LevelFile
+from ...simulation.world import Ground, World
+from ..properties import as_decimal, avatar_of, plane_of
+from . import pieces
+from .snapshot import Snapshot
+
+
+def marker_at(snapshot: Snapshot, row: int) -> Marker:
+    matrix = snapshot.table.worlds[row]
+    x, y, z = axes.to_game(matrix[:3, 3]).tolist()
+    yaw = math.atan2(-matrix[0, 1], matrix[1, 1])
+    return Marker(
+        snapshot.table.facts[row].name, (as_decimal(x), as_decimal(y), as_decimal(z)), yaw
+    )
+
+
+def find(snapshot: Snapshot, role: str) -> list[Marker]:
+    return [marker_at(snapshot, row) for row in snapshot.roles[role]]
+
+
+def start(view_layer: Any, snapshot: Snapshot) -> Marker:
+    """The active spawn marker, else the first, else the 3D cursor."""
+    spawns = find(snapshot, "SPAWN")
+    active = getattr(view_layer.objects.active, "name", None)
+    x, y, z = axes.to_game(view_layer.id_data.cursor.location).tolist()
+    return min(spawns, key=lambda spawn: spawn.name != active, default=Marker("", (x, y, z)))
+
+
+def world_of(view_layer: Any, snapshot: Snapshot) -> World:
+    scene = view_layer.id_data
+    terrain = [snapshot.table.objects[row] for row in snapshot.roles["GROUND"]]
+    ground = Ground(plane_of(scene), pieces.joined(pieces.triangles(view_layer, terrain)))
+    return World(snapshot.shipped.level, avatar_of(scene), ground, snapshot.triggers)
+
+
+def level_file_of(scene: Any, snapshot: Snapshot) -> LevelFile:
+    return LevelFile(avatar_of(scene), plane_of(scene), find(snapshot, "SPAWN"), snapshot.triggers)

@@ -1,0 +1,197 @@
+"""The triangles of the user's models, as they look, in the game's axes."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import bmesh
+import bpy
+import numpy as np
+
+from ...core import axes
+from ...core.grid import Grid
+from ...core.triangles import NO_TRIANGLES, with_area
+from ..stored import is_collider
+from .helpers import without_helpers
+from .instances import instances
+from .object_table import world_matrix
+from .shape import Shape
+
+
+def is_model(obj: Any) -> bool:
+    """An object that the player should collide with, if it has faces."""
+    return not is_collider(obj) and obj.bunker_role == "NONE"
+
+
+def _mesh_triangles(mesh: Any) -> np.ndarray:
+    points = np.empty(3 * len(mesh.vertices), np.float32)
+    mesh.vertices.foreach_get("co", points)
+    corners = np.empty(3 * len(mesh.loop_triangles), np.int32)
+    mesh.loop_triangles.foreach_get("vertices", corners)
+    return points.reshape(-1, 3)[corners.reshape(-1, 3)]
+
+
+def _solid_instances(view_layer: Any, objects: list[Any]) -> Iterator[tuple[Any, Any, Any]]:
+    """Each mesh's owner, object and matrix, without the decoration inside instances."""
+    for owner, obj, matrix, _ in instances(view_layer, objects):
+        # Curves and text come by a second time, as a mesh instance.
+        if obj.type == "MESH" and (
+            obj.original == owner or obj.original.bunker_role != "DECORATION"
+        ):
+            yield owner, obj, matrix
+
+
+def _placed(matrix: np.ndarray, local: np.ndarray) -> np.ndarray:
+    facing = 1 if np.linalg.det(matrix) >= 0 else -1  # a mirror turns faces inside out
+    return axes.to_game(axes.transform(matrix, local[:, ::facing]))
+
+
+def _whole(parts: dict[Any, list[np.ndarray]]) -> dict[Any, np.ndarray]:
+    """Each list as one soup of real triangles. Those with none are left out."""
+    soups = {key: np.concatenate(own) for key, own in parts.items()}
+    soups = {
+        key: with_area(soup[np.isfinite(soup).all(axis=(1, 2))]) for key, soup in soups.items()
+    }
+    return {key: soup for key, soup in soups.items() if len(soup)}
+
+
+def _mesh_of(obj: Any) -> Any:
+    return obj.to_mesh() if obj.data.is_editmode else obj.data
+
+
+def triangles(view_layer: Any, objects: list[Any]) -> dict[Any, np.ndarray]:
+    """Each object's triangles, with modifiers and instances. Objects with none are left out."""
+    parts = defaultdict(list)
+    meshes: dict[int, np.ndarray] = {}
+    for owner, obj, matrix in _solid_instances(view_layer, objects):
+        if (key := obj.data.as_pointer()) not in meshes:
+            meshes[key] = _mesh_triangles(_mesh_of(obj))
+        parts[owner].append(_placed(matrix, meshes[key]))
+    return _whole({obj: parts[obj] for obj in objects if obj in parts})
+
+
+def by_material(view_layer: Any, objects: list[Any]) -> dict[Any, dict[str, np.ndarray]]:
+    """The triangles of those that have materials, by the material's name less any ".001"."""
+    families = groups(objects)
+    parts: dict[Any, dict[str, list[np.ndarray]]] = defaultdict(lambda: defaultdict(list))
+    every = [*objects, *(child for family in families.values() for child in family)]
+    for owner, obj, matrix in _solid_instances(view_layer, every):
+        mesh = _mesh_of(obj)
+        soup, slots = (
+            _placed(matrix, _mesh_triangles(mesh)),
+            np.empty(len(mesh.loop_triangles), np.int32),
+        )
+        mesh.loop_triangles.foreach_get("material_index", slots)
+        names = [re.sub(r"\.\d{3}$", "", slot.name) for slot in obj.material_slots] or [""]
+        for number, name in enumerate(names):
+            parts[owner][name].append(soup[slots.clip(max=len(names) - 1) == number])
+    for group, family in families.items():
+        for name, own in [item for child in family for item in parts[child].items()]:
+            parts[group][name] += own
+    return {obj: _whole(parts[obj]) for obj in objects if any(parts[obj])}
+
+
+def shapes(view_layer: Any, objects: list[Any]) -> dict[Any, Shape]:
+    """Far quicker than `triangles`. Hiding a part of a group does not change its shape."""
+    families = groups(objects)
+    parts, found = defaultdict(list), []
+    meshes: dict[int, Shape | None] = {}
+    every = [*objects, *(child for family in families.values() for child in family)]
+    for owner, obj, matrix in _solid_instances(view_layer, every):
+        if (key := obj.data.as_pointer()) not in meshes:
+            mesh = _mesh_of(obj)
+            points = np.empty(3 * len(mesh.vertices), np.float32)
+            mesh.vertices.foreach_get("co", points)
+            count = len(mesh.loops) - 2 * len(mesh.polygons)
+            finite = np.nan_to_num(points.astype(float), posinf=0, neginf=0).reshape(-1, 3)
+            meshes[key] = Shape.of(finite, count) if count else None
+        if shape := meshes[key]:
+            found.append((owner, shape, matrix))
+    owners, local, matrices = zip(*found) if found else ((), (), ())
+    for owner, shape in zip(owners, Shape.placed(local, matrices)):
+        parts[owner].append(shape)
+    for group, family in families.items():
+        parts[group] = [part for child in family for part in parts[child]]
+    return {obj: Shape.joined(parts[obj]) for obj in objects if parts[obj]}
+
+
+def groups(objects: list[Any]) -> dict[Any, list[Any]]:
+    """The Empties among them that only group models, each with those models."""
+    empties = {
+        obj for obj in objects if obj.type in ("EMPTY", "ARMATURE") and obj.instance_type == "NONE"
+    }
+    found = defaultdict(list)
+    for obj in without_helpers([obj for obj in bpy.data.objects if obj.parent] if empties else []):
+        parent = obj.parent if is_model(obj) else None
+        while parent:
+            if parent in empties:
+                found[parent].append(obj)
+            parent = parent.parent
+    return found
+
+
+def of_selection(view_layer: Any, selected: list[Any]) -> dict[Any, np.ndarray]:
+    """Each selected piece's triangles. An Empty that only groups models stands for them all."""
+    models = [obj for obj in dict.fromkeys(selected) if is_model(obj)]
+    chosen = dict.fromkeys(without_helpers(models) or models)  # a helper alone is meant
+    families = {
+        group: shown_with(view_layer, group, family)
+        for group, family in groups(list(chosen)).items()
+        if not any(child in chosen for child in family)
+    }
+    every = triangles(view_layer, [*chosen, *(c for family in families.values() for c in family)])
+    for group, family in families.items():
+        if parts := [every[child] for child in family if child in every]:
+            every[group] = np.concatenate(parts)
+    return {obj: every[obj] for obj in chosen if obj in every}
+
+
+def shown_with(view_layer: Any, piece: Any, parts: list[Any]) -> list[Any]:
+    """Those that are visible, or would be if the piece's collection were not hidden or excluded."""
+    if any(obj.visible_get(view_layer=view_layer) for obj in (piece, *parts)):
+        return [obj for obj in parts if obj.visible_get(view_layer=view_layer)]
+    return [obj for obj in parts if piece.hide_viewport or not obj.hide_viewport]
+
+
+def near(view_layer: Any, low: np.ndarray, high: np.ndarray) -> list[Any]:
+    """The visible objects that may reach into any of these bounds, which are in Blender's axes."""
+    objects = view_layer.objects
+    corners, matrices = (np.empty((len(objects), n), np.float32) for n in (24, 16))
+    objects.foreach_get("bound_box", corners.ravel())
+    objects.foreach_get("matrix_world", matrices.ravel())
+    worlds = matrices.reshape(-1, 4, 4)
+    with np.errstate(invalid="ignore", over="ignore"):
+        points = np.nan_to_num(corners.reshape(-1, 8, 3) @ worlds[:, :3, :3] + worlds[:, 3:, :3])
+    points = np.ascontiguousarray(points.transpose(1, 0, 2))  # so that numpy reduces it quickly
+    meets = np.zeros(len(objects), bool)
+    objects.foreach_get("is_instancer", meets)
+    meets[Grid(low, high, np.arange(len(low))).overlapping(points.min(0), points.max(0))[0]] = True
+    # An object's bounds leave out its instances.
+    found = [obj for obj, inside in zip(objects, meets.tolist()) if inside or obj.modifiers]
+    return without_helpers([obj for obj in found if obj.visible_get(view_layer=view_layer)])
+
+
+def shown(view_layer: Any) -> list[Any]:
+    view_layer.update()
+    return without_helpers([o for o in view_layer.objects if o.visible_get(view_layer=view_layer)])
+
+
+def visible(view_layer: Any) -> dict[Any, np.ndarray]:
+    return triangles(view_layer, [obj for obj in shown(view_layer) if is_model(obj)])
+
+
+def joined(soups: dict[Any, np.ndarray]) -> np.ndarray:
+    return np.concatenate([NO_TRIANGLES, *soups.values()])
+
+
+def selected_points(obj: Any) -> np.ndarray:
+    """The vertices selected in Edit Mode."""
+    points = [vertex.co for vertex in bmesh.from_edit_mesh(obj.data).verts if vertex.select]
+    return axes.to_game(axes.transform(world_matrix(obj), np.array(points).reshape(-1, 3)))
+
+
+def yaw_of(obj: Any) -> float:
+    """The object's own turn, which a fitted box keeps when that is as tight as any."""
+    matrix = world_matrix(obj)
+    return float(np.arctan2(matrix[1, 0], matrix[0, 0]))
