@@ -45,12 +45,20 @@ os._exit(0)
 
 
 @pytest.mark.once
-def test_pip_installs_the_command(tmp_path):
-    source = tmp_path / "source"
-    shutil.copytree(build.ROOT / "addon", source / "addon")
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_pip_installs_the_command(tmp_path, source):
+    clone = tmp_path / "clone"
+    shutil.copytree(build.ROOT / "addon", clone / "addon")
     for name in ("pyproject.toml", "README.md", "LICENSE"):
-        shutil.copy(build.ROOT / name, source)
-    python("-m", "pip", "install", "--no-deps", "--target", tmp_path / "site", source)
+        shutil.copy(build.ROOT / name, clone)
+    if source == "git":
+        for words in ("init", "add .", "-c user.name=a -c user.email=a@example.com commit -m a"):
+            subprocess.run(["git", *words.split()], cwd=clone, check=True, capture_output=True)
+        given = f"git+{clone.as_uri()}"
+    else:
+        python("-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, clone)
+        [given] = tmp_path.glob("*.whl")
+    python("-m", "pip", "install", "--no-deps", "--target", tmp_path / "site", given)
     command, level = tmp_path / "site/bin/bunker-colliders", reference.VECTORS / "colliders.json"
     assert (
         len(json.loads(python(command, "export", level, PYTHONPATH=str(tmp_path / "site")))) == 120

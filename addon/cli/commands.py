@@ -27,6 +27,7 @@ from ..scene.files import glb_export, json_import, loading, page_export, paths, 
 from ..scene.reading import markers
 from ..scene.reading.refusals import raise_any
 from ..scene.reading.snapshot import Snapshot, collect
+from ..scene.stored import current_context, scene_of, settings_of
 from ..simulation.play import Play
 from ..simulation.world import Ground, World
 from .answers import Result, avatar_of, line_of, say
@@ -58,7 +59,7 @@ def _open(args: Namespace, whole: bool = True) -> Opened:
             raise BadInput(f"{args.source} is a model. Give a .blend or a .json, or use `fit`")
         return _open_json(args)
     layer = loading.open_blend(args.source, say, args.scene)
-    if layer.id_data.bunker.auto_refit:
+    if settings_of(scene_of(layer)).auto_refit:
         finish(autofit.refit_changed(layer))
     snapshot = collect(layer)
     raise_any(snapshot.refusals if whole else [])
@@ -128,7 +129,7 @@ def _import(args: Namespace) -> Result:
     if args.output is None or args.output.suffix != ".blend":
         raise BadInput("Name the file to make, as in: -o level.blend")
     loading.new_file()
-    finish(json_import.import_file(bpy.context.view_layer, args.source, say, args.level))
+    finish(json_import.import_file(current_context().view_layer, args.source, say, args.level))
     loading.save_blend(args.output, say)
     return Result(None)
 
@@ -167,7 +168,7 @@ def _check(args: Namespace) -> Result:
     )
     if snapshot:
         findings = level_check.refusals(snapshot) + level_check.unaccepted(
-            layer.id_data, findings, world.level
+            scene_of(layer), findings, world.level
         )
     failing = ("error", "warning") if args.strict else ("error",)
     status = int(any(finding.severity in failing for finding in findings))

@@ -4,6 +4,7 @@ from typing import Any, cast
 
 import bpy
 from bpy.props import EnumProperty, IntProperty
+from bpy.types import Object
 
 from ..core.errors import BadInput
 from ..core.jobs import Job
@@ -12,19 +13,21 @@ from ..scene.editing import autofit, colliders, freshness
 from ..scene.editing.journal import assign
 from ..scene.properties import DETAIL_ITEMS, FIT_ITEMS
 from ..scene.reading import cache
-from ..scene.stored import is_collider
+from ..scene.stored import Context, is_collider, settings_of
 from .base import Operator, counted, object_by_uid, tooltip
 from .create import selected_pieces
-from .long_running import Working
+from .long_running import LongOperator
 
 
-class Fitting(Working):
-    def conclude(self, context: Any, result: autofit.Refitted | None, warnings: list[str]) -> str:
+class Fitting(LongOperator):
+    def conclude(
+        self, context: Context, result: autofit.Refitted | None, warnings: list[str]
+    ) -> str:
         """Puts the verdict in the panel and its faults under Problems. Gives the verdict."""
         fit = result.fit if result else None
         warnings = [*(result.warnings if result else ()), *warnings]
         lines = [fit.summary] if fit else []
-        assign(context.scene.bunker, fit_report="\n".join([*lines, *warnings]))
+        assign(settings_of(context.scene), fit_report="\n".join([*lines, *warnings]))
         if fit and fit.verdict.findings:
             level_check.report_fit(context.view_layer, fit)
         self.warn(([] if not fit or fit.is_good else lines) + warnings)
@@ -38,7 +41,7 @@ shooting. Colliders that you edited are kept"""
     bl_idname = "bunker.auto_fit"
     bl_label = "Auto-Fit"
 
-    def work(self, context: Any) -> Job[str]:
+    def work(self, context: Context) -> Job[str]:
         layer, soups = context.view_layer, selected_pieces(context, with_sharers=True)
         chosen, warnings = autofit.sparing_edits(layer, list(soups))
         result = yield from autofit.refit(layer, {piece: soups[piece] for piece in chosen})
@@ -52,7 +55,7 @@ gone. Colliders that you edited are kept"""
     bl_idname = "bunker.refit_changed"
     bl_label = "Refit Changed"
 
-    def work(self, context: Any) -> Job[str]:
+    def work(self, context: Context) -> Job[str]:
         count, left, result = yield from autofit.refit_changed(context.view_layer)
         if result:
             self.conclude(context, result, [])
@@ -60,10 +63,10 @@ gone. Colliders that you edited are kept"""
         return f"Brought {counted(count, 'item')} up to date" if count else "Nothing was refitted"
 
 
-def refit_if_asked(context: Any) -> None:
+def refit_if_asked(context: Context) -> None:
     """Auto Refit, as an undo step of its own."""
     layer, operators = context.view_layer, cast(Any, bpy.ops).bunker
-    if not context.scene.bunker.auto_refit or context.mode != "OBJECT":
+    if not settings_of(context.scene).auto_refit or context.mode != "OBJECT":
         return
     if any(not item.is_edited for item in freshness.find(layer, cache.current(layer))):
         operators.refit_changed("EXEC_DEFAULT", True)
@@ -75,7 +78,7 @@ def _uid_property() -> Any:
     )
 
 
-def _chosen(context: Any, uid: int) -> list[Any]:
+def _chosen(context: Context, uid: int) -> list[Object]:
     """A selected collider stands for its piece, if it has one."""
     if uid:
         return [object_by_uid(uid)]
@@ -95,7 +98,7 @@ class BUNKER_OT_refit(Fitting):
 
     uid: _uid_property()
 
-    def work(self, context: Any) -> Job[str]:
+    def work(self, context: Context) -> Job[str]:
         layer, uids = context.view_layer, {obj.session_uid for obj in _chosen(context, self.uid)}
         listed = {item.uid: item for item in freshness.find(layer, cache.current(layer))}
         asked = [listed.get(uid) or freshness.Stale(uid, "", "CHANGED", (0, 0, 0)) for uid in uids]
@@ -119,7 +122,7 @@ class BUNKER_OT_keep_colliders(Operator):
         options={"SKIP_SAVE"},
     )
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         layer = context.view_layer
         if self.which == "GONE":
             snapshot = cache.current(layer)
@@ -145,12 +148,12 @@ class BUNKER_OT_set_fit(Fitting):
     )
 
     @classmethod
-    def description(cls, context: Any, properties: Any) -> str:
+    def description(cls, context: Context, properties: Any) -> str:
         if properties.is_property_set("detail"):
             return tooltip(DETAIL_ITEMS, properties.detail)
         return tooltip(FIT_ITEMS, properties.mode)
 
-    def work(self, context: Any) -> Job[str]:
+    def work(self, context: Context) -> Job[str]:
         layer, soups = context.view_layer, selected_pieces(context, with_sharers=True)
         colliders.require_local(soups)
         if self.mode == "HAND":

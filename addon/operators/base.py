@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from typing import Any
 
 import bpy
+from bpy.types import Collection, Object, ViewLayer
 
 from ..core.errors import BadInput, explained
 from ..scene.editing import colliders, generated, watch
 from ..scene.editing.journal import Journal
 from ..scene.reading import cache
-from ..scene.stored import is_collider
+from ..scene.stored import Context, is_collider
 
 
 class Operator(bpy.types.Operator):
@@ -20,14 +21,14 @@ class Operator(bpy.types.Operator):
     modes: tuple[str, ...] = ("OBJECT",)  # empty for any
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         cls.poll_message_set("Switch to Object Mode first")
         return not cls.modes or context.mode in cls.modes
 
-    def run(self, context: Any) -> str | None:
+    def run(self, context: Context) -> str | None:
         raise NotImplementedError
 
-    def execute(self, context: Any) -> Any:
+    def execute(self, context: Context) -> set[Any]:
         self.journal = Journal()
         try:
             with self.journal:
@@ -36,7 +37,7 @@ class Operator(bpy.types.Operator):
             return self.refuse(error)
         return self.finish(message)
 
-    def finish(self, message: str | None) -> Any:
+    def finish(self, message: str | None) -> set[Any]:
         self.journal.commit()
         if "UNDO" in self.bl_options:
             cache.clear()  # Blender does not report edits to hidden objects
@@ -45,7 +46,7 @@ class Operator(bpy.types.Operator):
             self.report({"INFO"}, message)
         return {"FINISHED"}
 
-    def refuse(self, error: Exception) -> Any:
+    def refuse(self, error: Exception) -> set[Any]:
         if not isinstance(error, BadInput):
             traceback.print_exception(error)
         if "UNDO" in self.bl_options:  # the others edit nothing, but for Auto Refit's own step
@@ -71,7 +72,7 @@ def counted(count: int, noun: str = "collider") -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("x") else "s")
 
 
-def select_only(view_layer: Any, objects: list[Any]) -> None:
+def select_only(view_layer: ViewLayer, objects: list[Object]) -> None:
     """The first becomes active."""
     view_layer.update()  # its list of objects lags behind new ones
     for obj in list(view_layer.objects.selected):
@@ -84,25 +85,26 @@ def select_only(view_layer: Any, objects: list[Any]) -> None:
         view_layer.objects.active = objects[0]
 
 
-def chosen_colliders(context: Any) -> list[Any]:
+def chosen_colliders(context: Context) -> list[Object]:
     """The selected colliders; failing that, those of the selected pieces, or the active one."""
     selected = list(context.selected_objects)
     found = [obj for obj in selected if is_collider(obj)]
     found = found or [obj for own in generated.children_of(selected).values() for obj in own]
-    if not selected and is_collider(context.view_layer.objects.active):
-        found = [context.view_layer.objects.active]
+    if not selected and is_collider(active := context.view_layer.objects.active):
+        found = [active]
     if not found:
         raise BadInput("Select a collider, or a piece that has some")
     return found
 
 
-def target_collection(context: Any) -> Any:
+def target_collection(context: Context) -> Collection:
     layer = context.view_layer.active_layer_collection
-    usable = colliders.is_writable(layer.collection) and not layer.exclude
-    return layer.collection if usable else context.scene.collection
+    if layer and colliders.is_writable(layer.collection) and not layer.exclude:
+        return layer.collection
+    return context.scene.collection
 
 
-def object_by_uid(uid: int) -> Any:
+def object_by_uid(uid: int) -> Object:
     for obj in bpy.data.objects:
         if obj.session_uid == uid:
             return obj

@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty
+from bpy.types import Object, Scene
 
 from ..core import axes
 from ..core.avatar import GAME
@@ -16,7 +17,7 @@ from ..fitting.single import one_box
 from ..scene.editing import autofit, colliders, convert, generated, new_markers, sample
 from ..scene.properties import KIND_ITEMS, MARKER_ITEMS, avatar_of
 from ..scene.reading import pieces
-from ..scene.stored import is_collider
+from ..scene.stored import Context, is_collider, settings_of, tags
 from .base import Operator, counted, select_only, target_collection, tooltip
 
 
@@ -44,7 +45,7 @@ class BUNKER_OT_add_box(Operator):
     )
     yaw: FloatProperty(name="Yaw", description="The turn about the vertical axis", subtype="ANGLE")
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         if not self.properties.is_property_set("location"):
             self.location = context.scene.cursor.location
         size = np.abs(self.size)
@@ -93,14 +94,14 @@ class BUNKER_OT_fit(Operator):
         items=[("AUTO", "By Shape", "Floor or Solid for a slab, otherwise Wall", 0), *KIND_ITEMS],
     )
 
-    def _box(self, scene: Any, points: np.ndarray, piece: Any) -> Box:
+    def _box(self, scene: Scene, points: np.ndarray, piece: Object) -> Box:
         yaw = pieces.yaw_of(piece) if self.align == "TIGHT" else None
         kind = None if self.kind == "AUTO" else Kind[self.kind]
-        return one_box(points, avatar_of(scene), yaw, self.padding, kind, scene.bunker.plane)
+        return one_box(points, avatar_of(scene), yaw, self.padding, kind, settings_of(scene).plane)
 
-    def run(self, context: Any) -> str:
+    def run(self, context: Context) -> str:
         scene, active = context.scene, context.view_layer.objects.active
-        if context.mode == "EDIT_MESH":
+        if context.mode == "EDIT_MESH" and active:
             points = np.vstack([pieces.selected_points(obj) for obj in context.objects_in_mode])
             if not len(points):
                 raise BadInput(f'Select some vertices of "{active.name}" first')
@@ -127,10 +128,10 @@ class BUNKER_OT_fit(Operator):
         return f"Fitted {counted(len(made))}"
 
 
-def selected_pieces(context: Any, with_sharers: bool = False) -> dict[Any, np.ndarray]:
+def selected_pieces(context: Context, with_sharers: bool = False) -> dict[Object, np.ndarray]:
     """A selected collider stands for its piece, so that a second click refits."""
-    selected = [obj.parent if is_collider(obj) else obj for obj in context.selected_objects]
-    selected = [obj for obj in selected if obj]
+    meant = (obj.parent if is_collider(obj) else obj for obj in context.selected_objects)
+    selected = [obj for obj in meant if obj]
     if with_sharers:
         selected = generated.sharing_with(selected)
     soups = pieces.of_selection(context.view_layer, selected)
@@ -150,7 +151,7 @@ class BUNKER_OT_convert(Operator):
         name="Keep Originals", description="Leave each object, and give it the collider as a child"
     )
 
-    def run(self, context: Any) -> str:
+    def run(self, context: Context) -> str:
         made, skipped = [], []
         for obj in [obj for obj in context.selected_objects if not is_collider(obj)]:
             try:
@@ -170,7 +171,7 @@ class BUNKER_OT_copy_to_duplicates(Operator):
     bl_idname = "bunker.copy_to_duplicates"
     bl_label = "Copy Colliders to Duplicates"
 
-    def run(self, context: Any) -> str:
+    def run(self, context: Context) -> str:
         piece = context.view_layer.objects.active
         piece = piece.parent if is_collider(piece) else piece
         if piece is None or piece.data is None or not generated.children_of([piece])[piece]:
@@ -193,11 +194,11 @@ class BUNKER_OT_add_marker(Operator):
     role: EnumProperty(name="Marker", description="What it marks", items=MARKER_ITEMS)
 
     @classmethod
-    def description(cls, context: Any, properties: Any) -> str:
+    def description(cls, context: Context, properties: Any) -> str:
         tip = tooltip(MARKER_ITEMS, properties.role)
         return f"Add at the 3D cursor. {tip}"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         location = context.scene.cursor.location.copy()
         location.z += avatar_of(context.scene).eye if self.role == "SHOOTER" else 0
         marker = new_markers.create(target_collection(context), self.role, location)
@@ -210,13 +211,15 @@ class BUNKER_OT_add_sample(Operator):
     bl_idname = "bunker.add_sample"
     bl_label = "Add Sample Bunker"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         collection = sample.build(context.view_layer)
         if context.area and context.area.type == "VIEW_3D":
             view = context.space_data.region_3d
-            if view.view_perspective != "CAMERA":
+            if view and view.view_perspective != "CAMERA":
                 view.view_location, view.view_distance = (0, -6, 3), 75
-        select_only(context.view_layer, [o for o in collection.objects if o.bunker_role == "SPAWN"])
+        select_only(
+            context.view_layer, [o for o in collection.objects if tags(o).bunker_role == "SPAWN"]
+        )
         if avatar_of(context.scene).eye != GAME.eye:
             self.warn(["The sample is sized for the Reference Game avatar preset"])
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from bpy.props import IntProperty
+from bpy.types import Event
 
 from ..core.editing import face_center, face_normal, resized
 from ..core.errors import BadInput
@@ -12,7 +13,7 @@ from ..scene.editing import colliders
 from ..scene.editing.journal import Journal
 from ..scene.properties import as_decimal
 from ..scene.reading import cache
-from ..scene.stored import is_collider
+from ..scene.stored import Context, is_collider, settings_of
 from ..viewport import draw, picking, sketch, view
 from ..viewport.handles import FACES
 from .base import Operator
@@ -27,27 +28,27 @@ class Drag(Operator):
     bl_options = {"UNDO", "INTERNAL", "BLOCKING"}
     hints = ""  # for the status bar
 
-    def begin(self, context: Any, event: Any) -> bool:
+    def begin(self, context: Context, event: Event) -> bool:
         """False if there is nothing to do."""
         return True
 
-    def follow(self, context: Any, event: Any) -> bool:
+    def follow(self, context: Context, event: Event) -> bool:
         """True when done."""
         raise NotImplementedError
 
-    def run(self, context: Any) -> str | None:
+    def run(self, context: Context) -> str | None:
         raise BadInput("This needs the pointer in a 3D Viewport")
 
-    def ray(self, event: Any) -> tuple[np.ndarray, np.ndarray]:
+    def ray(self, event: Event) -> tuple[np.ndarray, np.ndarray]:
         return view.pointer_ray(self.region, event)
 
-    def picking_ray(self, event: Any) -> tuple[np.ndarray, np.ndarray]:
+    def picking_ray(self, event: Event) -> tuple[np.ndarray, np.ndarray]:
         return view.picking_ray(self.region, event)
 
-    def is_cancel(self, event: Any) -> bool:
+    def is_cancel(self, event: Event) -> bool:
         return event.type in ("ESC", "RIGHTMOUSE") and event.value == "PRESS"
 
-    def invoke(self, context: Any, event: Any) -> Any:
+    def invoke(self, context: Context, event: Event) -> set[Any]:
         if not context.area or context.area.type != "VIEW_3D":
             return self.execute(context)
         own = context.region and context.region.type == "WINDOW"
@@ -62,7 +63,7 @@ class Drag(Operator):
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
-    def modal(self, context: Any, event: Any) -> Any:
+    def modal(self, context: Context, event: Event) -> set[Any]:
         if view.is_navigation(event) and event.type != "LEFTMOUSE":
             return {"PASS_THROUGH"}
         result: Any = {"CANCELLED"}
@@ -81,38 +82,37 @@ class Drag(Operator):
         cache.redraw()
         return result
 
-    def cancel(self, context: Any) -> None:
+    def cancel(self, context: Context) -> None:
         sketch.shown = None
         if context.window:
             context.window.cursor_modal_restore()
             context.workspace.status_text_set(None)
 
 
-def is_release(event: Any) -> bool:
+def is_release(event: Event) -> bool:
     return event.type == "LEFTMOUSE" and event.value == "RELEASE"
 
 
-def is_press(event: Any) -> bool:
+def is_press(event: Event) -> bool:
     return event.type == "LEFTMOUSE" and event.value == "PRESS"
 
 
-def stepped(context: Any, event: Any, values: Any) -> Any:
+def stepped(context: Context, event: Event, values: Any) -> Any:
     """Rounded to the increment while Ctrl is held."""
-    increment = as_decimal(context.scene.bunker.increment)
+    increment = as_decimal(settings_of(context.scene).increment)
     return np.round(values / increment) * increment if event.ctrl else values
 
 
 class HandleDrag(Drag):
-    def begin(self, context: Any, event: Any) -> bool:
-        self.obj = context.view_layer.objects.active
-        if not is_collider(self.obj):
+    def begin(self, context: Context, event: Event) -> bool:
+        if not is_collider(active := context.view_layer.objects.active):
             return False
-        self.box = colliders.editable_box(self.obj)
+        self.obj, self.box = active, colliders.editable_box(active)
         self.grabbed = self.measure(event)
         self.planes: np.ndarray | None = None
         return True
 
-    def measure(self, event: Any) -> float:
+    def measure(self, event: Event) -> float:
         raise NotImplementedError
 
 
@@ -125,11 +125,11 @@ class BUNKER_OT_drag_face(HandleDrag):
 
     face: IntProperty(description="Which of the six faces", min=0, max=5)
 
-    def measure(self, event: Any) -> float:
+    def measure(self, event: Event) -> float:
         line = face_normal(self.box, *FACES[self.face])
         return picking.along_line(self.box.center, line, *self.ray(event))
 
-    def follow(self, context: Any, event: Any) -> bool:
+    def follow(self, context: Context, event: Event) -> bool:
         if is_release(event):
             return True
         box, (axis, side) = self.box, FACES[self.face]
@@ -145,7 +145,7 @@ class BUNKER_OT_drag_face(HandleDrag):
         sketch.shown = sketch.Sketch([], face_center(box, axis, side), words)
         return False
 
-    def _face_near(self, context: Any, reach: float) -> float | None:
+    def _face_near(self, context: Context, reach: float) -> float | None:
         axis, side = FACES[self.face]
         if self.planes is None:
             self.planes = side * picking.parallel_faces(context, self.obj, self.box, axis)
@@ -161,14 +161,14 @@ class BUNKER_OT_drag_yaw(HandleDrag):
     bl_label = "Turn Collider"
     hints = "Ctrl Snap to 15°   Esc Cancel"
 
-    def measure(self, event: Any) -> float:
+    def measure(self, event: Event) -> float:
         top = picking.Pick(face_center(self.box, 1, 1), np.eye(3)[1])
         point = picking.on_plane(top, *self.ray(event))
         if point is None:  # the ring is seen edge on
             return event.mouse_x / (100 * draw.scale())
         return math.atan2(top.point[2] - point[2], point[0] - top.point[0])
 
-    def follow(self, context: Any, event: Any) -> bool:
+    def follow(self, context: Context, event: Event) -> bool:
         if is_release(event):
             return True
         yaw = math.remainder(self.box.yaw + self.measure(event) - self.grabbed, math.tau)

@@ -6,12 +6,14 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.props import EnumProperty
+from bpy.types import Event, Scene
 
 from ..core.editing import LEAST_SIZE, wall_run
 from ..core.kinds import Kind
 from ..core.level import Box, Level, turn
 from ..scene.editing import colliders
 from ..scene.properties import DRAW_MODE_ITEMS, as_decimal, avatar_of
+from ..scene.stored import Context, settings_of
 from ..viewport import draw, picking, sketch, view
 from ..viewport.tool import DrawTool
 from .base import Operator, select_only, target_collection, tooltip
@@ -29,11 +31,11 @@ class BUNKER_OT_draw(Drag):
     bl_label = "Draw Colliders"
     hints = "Drag the footprint, then click at the height   Ctrl Snap   Esc Cancel"
 
-    def begin(self, context: Any, event: Any) -> bool:
+    def begin(self, context: Context, event: Event) -> bool:
         self.pick = picking.surface(context, *self.picking_ray(event))
         if self.pick is None:
             return False
-        self.kind = Kind[context.scene.bunker.draw_kind]
+        self.kind = Kind[settings_of(context.scene).draw_kind]
         self.pressed = event.mouse_x, event.mouse_y
         self.yaw = self.pick.box.yaw if self.pick.box else 0.0
         self.floor = picking.Pick(self.pick.point, _UP)
@@ -41,22 +43,22 @@ class BUNKER_OT_draw(Drag):
         self.stage = self._undecided
         return True
 
-    def is_cancel(self, event: Any) -> bool:
+    def is_cancel(self, event: Event) -> bool:
         return event.type == "ESC" if self.stage == self._walls else super().is_cancel(event)
 
-    def follow(self, context: Any, event: Any) -> bool:
+    def follow(self, context: Context, event: Event) -> bool:
         return self.stage(context, event)
 
-    def _snapped(self, context: Any, event: Any, point: np.ndarray) -> np.ndarray:
+    def _snapped(self, context: Context, event: Event, point: np.ndarray) -> np.ndarray:
         x, _, z = stepped(context, event, turn(point, -self.yaw))
         return turn((x, point[1], z), self.yaw)
 
-    def _on_floor(self, context: Any, event: Any) -> np.ndarray:
+    def _on_floor(self, context: Context, event: Event) -> np.ndarray:
         point = picking.on_plane(self.floor, *self.ray(event))
         return self.corners[-1] if point is None else self._snapped(context, event, point)
 
-    def _undecided(self, context: Any, event: Any) -> bool:
-        walls = context.scene.bunker.draw_mode == "WALLS"
+    def _undecided(self, context: Context, event: Event) -> bool:
+        walls = settings_of(context.scene).draw_mode == "WALLS"
         moved = math.dist(self.pressed, (event.mouse_x, event.mouse_y)) / draw.scale()
         if moved > _CLICK_PIXELS and not walls:
             self.stage = self._footprint
@@ -71,7 +73,7 @@ class BUNKER_OT_draw(Drag):
         # A model may poke out of its collider, so look for the collider alone.
         found = picking.collider(context, *self.picking_ray(event))
         kept = list(context.selected_objects) if event.shift else []
-        select_only(context.view_layer, [found.obj, *kept] if found else kept)
+        select_only(context.view_layer, [found.obj, *kept] if found and found.obj else kept)
         return True
 
     def _show_box(self, end: np.ndarray, height: float) -> Box:
@@ -80,7 +82,7 @@ class BUNKER_OT_draw(Drag):
         sketch.shown = sketch.Sketch([box], end + _UP * height, sketch.size_words(box))
         return box
 
-    def _footprint(self, context: Any, event: Any) -> bool:
+    def _footprint(self, context: Context, event: Event) -> bool:
         end = self._on_floor(context, event)
         self._show_box(end, 0)
         if is_release(event):
@@ -89,7 +91,7 @@ class BUNKER_OT_draw(Drag):
             self.stage = self._height
         return False
 
-    def _height(self, context: Any, event: Any) -> bool:
+    def _height(self, context: Context, event: Event) -> bool:
         end = self.corners[1]
         height = picking.along_line(end, _UP, *self.ray(event)) - self.lifted
         height = stepped(context, event, height)
@@ -98,7 +100,7 @@ class BUNKER_OT_draw(Drag):
         box = self._show_box(end, height)
         return (is_press(event) or event.type == "RET") and self._create(context, [box])
 
-    def _walls(self, context: Any, event: Any) -> bool:
+    def _walls(self, context: Context, event: Event) -> bool:
         corners, point = self.corners, self._on_floor(context, event)
         near = _CLICK_PIXELS * view.pixel_size(self.region, point)
         closes = len(corners) > 2 and math.dist(point, corners[0]) < 2 * near
@@ -122,16 +124,16 @@ class BUNKER_OT_draw(Drag):
             context, walls(corners)
         )
 
-    def _create(self, context: Any, boxes: list[Box]) -> bool:
+    def _create(self, context: Context, boxes: list[Box]) -> bool:
         level = Level.of(boxes, [self.kind.label] * len(boxes))
         made = colliders.create(context.scene, level, [target_collection(context)])
         select_only(context.view_layer, made)
         return True
 
 
-def _wall_size(scene: Any) -> tuple[float, float]:
+def _wall_size(scene: Scene) -> tuple[float, float]:
     """Thickness and height."""
-    settings, avatar = scene.bunker, avatar_of(scene)
+    settings, avatar = settings_of(scene), avatar_of(scene)
     thickness = (
         as_decimal(settings.wall_thickness) or round(avatar.radius * 0.6, 1) or avatar.radius
     )
@@ -148,11 +150,11 @@ class BUNKER_OT_use_tool(Operator):
     mode: EnumProperty(name="Draw", description="What the tool draws", items=DRAW_MODE_ITEMS)
 
     @classmethod
-    def description(cls, context: Any, properties: Any) -> str:
+    def description(cls, context: Context, properties: Any) -> str:
         return tooltip(DRAW_MODE_ITEMS, properties.mode)
 
-    def run(self, context: Any) -> None:
-        context.scene.bunker.draw_mode = self.mode
+    def run(self, context: Context) -> None:
+        settings_of(context.scene).draw_mode = self.mode
         bpy.ops.wm.tool_set_by_id(name=DrawTool.bl_idname)
 
 

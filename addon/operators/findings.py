@@ -17,10 +17,11 @@ from ..scene.editing import fixes
 from ..scene.editing.journal import assign
 from ..scene.reading import cache
 from ..scene.reading.snapshot import collect
+from ..scene.stored import Context, scene_of, settings_of
 from ..viewport import view
 from .autofit import refit_if_asked
 from .base import Operator, counted, select_only, tooltip
-from .long_running import Working
+from .long_running import LongOperator
 
 _MOST_ROUNDS = 4  # of fixing and checking again
 
@@ -29,7 +30,7 @@ def index_property() -> Any:
     return IntProperty(name="Finding", description="Its place in the list", options={"SKIP_SAVE"})
 
 
-def finding_at(context: Any, index: int) -> tuple[level_check.Report, Finding]:
+def finding_at(context: Context, index: int) -> tuple[level_check.Report, Finding]:
     report = results.of(context.scene).report
     listed = report.listed(context.scene) if report else []
     if report is None or not 0 <= index < len(listed):
@@ -37,18 +38,18 @@ def finding_at(context: Any, index: int) -> tuple[level_check.Report, Finding]:
     return report, listed[index]
 
 
-class BUNKER_OT_check(Working):
+class BUNKER_OT_check(LongOperator):
     """Search the level for seams, snags, traps and other collision faults"""
 
     bl_idname = "bunker.check"
     bl_label = "Check Level"
     bl_options: Any = set()
 
-    def work(self, context: Any) -> Job[str]:
+    def work(self, context: Context) -> Job[str]:
         refit_if_asked(context)
         layer = context.view_layer
         report = yield from level_check.check(layer)
-        count = len(report.listed(layer.id_data)) + len(cache.current(layer).refusals)
+        count = len(report.listed(scene_of(layer))) + len(cache.current(layer).refusals)
         return f"Found {counted(count, 'problem')}"
 
 
@@ -61,7 +62,7 @@ class BUNKER_OT_show_finding(Operator):
 
     index: index_property()
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         report, finding = finding_at(context, self.index)
         report.shown = None if report.shown is finding else finding
         if report.shown:
@@ -74,7 +75,7 @@ class BUNKER_OT_show_finding(Operator):
                     if obj.session_uid in uids or (not uids and obj.name == finding.piece)
                 ],
             )
-            view.frame(context, view.vector(finding.point), 2.5 * context.scene.bunker.eye)
+            view.frame(context, view.vector(finding.point), 2.5 * settings_of(context.scene).eye)
         cache.redraw()
 
 
@@ -89,17 +90,19 @@ class BUNKER_OT_paste_report(Operator):
         name="Report", description="In place of the clipboard", options={"SKIP_SAVE", "HIDDEN"}
     )
 
-    def run(self, context: Any) -> str:
+    def run(self, context: Context) -> str:
         playtest = playtest_report.read(self.text or context.window_manager.clipboard)
         level_check.add_playtest(context.view_layer, playtest)
-        view.frame(context, view.vector(playtest.spots[0].feet), 2.5 * context.scene.bunker.eye)
+        view.frame(
+            context, view.vector(playtest.spots[0].feet), 2.5 * settings_of(context.scene).eye
+        )
         cache.redraw()
         if self.options.is_invoke and context.area and context.area.type == "VIEW_3D":
             cast(Any, bpy.ops).bunker.preview("INVOKE_DEFAULT", replay=True)
         return f"Added {counted(len(playtest.spots), 'report')} to Problems"
 
 
-class BUNKER_OT_fix_finding(Working):
+class BUNKER_OT_fix_finding(LongOperator):
     """Make the change that this finding suggests"""
 
     bl_idname = "bunker.fix_finding"
@@ -108,25 +111,25 @@ class BUNKER_OT_fix_finding(Working):
 
     index: index_property()
 
-    def work(self, context: Any) -> Job[str]:
+    def work(self, context: Context) -> Job[str]:
         layer, (report, finding) = context.view_layer, finding_at(context, self.index)
         yield from fixes.apply(layer, collect(layer), report, finding)
         self.has_edited = True
         after = yield from level_check.check(layer)
-        if any(fixes.is_same(finding, other, after) for other in after.listed(layer.id_data)):
+        if any(fixes.is_same(finding, other, after) for other in after.listed(scene_of(layer))):
             self.warn(["The change was made, but the problem is still there. Undo takes it back"])
             return "Not fixed"
         return "Fixed"
 
 
-class BUNKER_OT_fix_all(Working):
+class BUNKER_OT_fix_all(LongOperator):
     """Apply every fix that deletes nothing which you made, and check again"""
 
     bl_idname = "bunker.fix_all"
     bl_label = "Fix All"
     bl_options = {"UNDO"}
 
-    def work(self, context: Any) -> Job[str]:
+    def work(self, context: Context) -> Job[str]:
         layer, scene = context.view_layer, context.scene
         report = yield from level_check.check(layer)
         before = report.listed(scene)
@@ -160,7 +163,7 @@ class BUNKER_OT_accept_finding(Operator):
 
     index: index_property()
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         report, finding = finding_at(context, self.index)
         level_check.accept(context.scene, finding, report.level)
         report.shown = None
@@ -172,8 +175,8 @@ class BUNKER_OT_clear_accepted(Operator):
     bl_idname = "bunker.clear_accepted"
     bl_label = "Forget Accepted Findings"
 
-    def run(self, context: Any) -> None:
-        assign(context.scene.bunker, accepted="")
+    def run(self, context: Context) -> None:
+        assign(settings_of(context.scene), accepted="")
 
 
 _MAPS = [
@@ -184,7 +187,7 @@ _MAPS = [
 ]
 
 
-class BUNKER_OT_floor_map(Working):
+class BUNKER_OT_floor_map(LongOperator):
     """Draw a map on the level"""
 
     bl_idname = "bunker.floor_map"
@@ -194,10 +197,10 @@ class BUNKER_OT_floor_map(Working):
     mode: EnumProperty(name="Map", description="Which map to draw", items=_MAPS)
 
     @classmethod
-    def description(cls, context: Any, properties: Any) -> str:
+    def description(cls, context: Context, properties: Any) -> str:
         return tooltip(_MAPS, properties.mode)
 
-    def work(self, context: Any) -> Job[str]:
+    def work(self, context: Context) -> Job[str]:
         layer, own = context.view_layer, results.of(context.scene)
         if self.mode == "NONE":
             own.shown_map = None

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+from bpy.types import Event
 from bpy_extras.io_utils import ImportHelper
 
 from .. import runtime
@@ -18,16 +19,17 @@ from ..scene.properties import path_property
 from ..scene.reading import markers
 from ..scene.reading.refusals import raise_any
 from ..scene.reading.snapshot import collect
+from ..scene.stored import Context, settings_of
 from .autofit import refit_if_asked
 from .base import counted
 from .json_files import Export
-from .long_running import WithFile, Working
+from .long_running import LongOperator, WithFile
 
 
-def _beside_export(context: Any, name: str) -> str:
+def _beside_export(context: Context, name: str) -> str:
     """Empty until there is an export path that holds on this system."""
     with suppress(BadInput):
-        return str(paths.resolve(context.scene.bunker.export_path).parent / name)
+        return str(paths.resolve(settings_of(context.scene).export_path).parent / name)
     return ""
 
 
@@ -38,7 +40,7 @@ class BUNKER_OT_export_bounds(Export):
     bl_label = "Export Bounds"
     default_name = "bounds.json"
 
-    def work(self, context: Any) -> Job[str]:
+    def work(self, context: Context) -> Job[str]:
         refit_if_asked(context)
         layer = context.view_layer
         text, warnings = bounds_text(json_export.level_of(layer, collect(layer), self.caution))
@@ -58,7 +60,7 @@ class BUNKER_OT_export_pieces(WithFile, ImportHelper):  # type: ignore[misc]
 
     directory: path_property("The folder to write to", "SKIP_SAVE", subtype="DIR_PATH")
 
-    def work(self, context: Any) -> Job[str]:
+    def work(self, context: Context) -> Job[str]:
         folder = paths.resolve(self.directory)
         refit_if_asked(context)
         count = yield from pieces_export.write_pieces(context.view_layer, folder, self.caution)
@@ -72,17 +74,17 @@ class BUNKER_OT_save_module(Export):
     bl_label = "Save three.js Module"
     default_name, filename_ext = "colliders.js", ".js"
 
-    def invoke(self, context: Any, event: Any) -> Any:
+    def invoke(self, context: Context, event: Event) -> set[Any]:
         beside = _beside_export(context, self.default_name)
         # An existing copy may have been edited, so the file browser asks first.
         if beside and not self.filepath and not Path(beside).exists():
             self.filepath = beside
         return super().invoke(context, event)
 
-    def suggestion(self, context: Any) -> str:
+    def suggestion(self, context: Context) -> str:
         return _beside_export(context, self.default_name) or self.default_name
 
-    def work(self, context: Any) -> Job[str]:
+    def work(self, context: Context) -> Job[str]:
         path = paths.destination(self.filepath or _beside_export(context, self.default_name), ".js")
         names = {path: "colliders.js", path.with_suffix(".d.ts"): "colliders.d.ts"}
         module = {target: files.utf8(runtime.source(name)) for target, name in names.items()}
@@ -91,7 +93,7 @@ class BUNKER_OT_save_module(Export):
         return f"Saved {path}"
 
 
-class BUNKER_OT_play_in_browser(Working):
+class BUNKER_OT_play_in_browser(LongOperator):
     """Write the level as one web page that you can send to a teammate, and open it"""
 
     bl_idname = "bunker.play_in_browser"
@@ -103,8 +105,8 @@ class BUNKER_OT_play_in_browser(Working):
         name="Open", description="Open it in the browser", default=True, options={"SKIP_SAVE"}
     )
 
-    def work(self, context: Any) -> Job[str]:
-        layer, settings = context.view_layer, context.scene.bunker
+    def work(self, context: Context) -> Job[str]:
+        layer, settings = context.view_layer, settings_of(context.scene)
         blend = Path(bpy.data.filepath or Path(tempfile.gettempdir(), "level.blend"))
         path = paths.destination(self.filepath or str(blend.with_suffix(".play.html")), ".html")
         refit_if_asked(context)

@@ -15,6 +15,7 @@ from ..core.jobs import Job, finish
 from ..scene import results
 from ..scene.files import json_export, json_import, paths
 from ..scene.properties import path_property
+from ..scene.stored import Context, current_context, settings_of
 from .autofit import refit_if_asked
 from .base import counted
 from .long_running import WithFile
@@ -31,7 +32,7 @@ class Export(WithFile, ExportHelper):  # type: ignore[misc]
         name="Relative Path", description="Remember the path relative to the .blend", default=True
     )
 
-    def suggestion(self, context: Any) -> str:
+    def suggestion(self, context: Context) -> str:
         return self.default_name
 
 
@@ -48,10 +49,10 @@ class BUNKER_OT_export_json(Export):
         options={"SKIP_SAVE"},
     )
 
-    def suggestion(self, context: Any) -> str:
-        return context.scene.bunker.export_path or self.default_name
+    def suggestion(self, context: Context) -> str:
+        return settings_of(context.scene).export_path or self.default_name
 
-    def work(self, context: Any) -> Job[str]:
+    def work(self, context: Context) -> Job[str]:
         count, path = yield from export_scene(self, context, self.selected_only)
         return f"Exported {counted(count)} to {path}"
 
@@ -63,15 +64,15 @@ class BUNKER_OT_export_with_model(Export):
     bl_label = "Export with Model"
     modes = ("OBJECT",)
 
-    def work(self, context: Any) -> Job[str]:
+    def work(self, context: Context) -> Job[str]:
         _, path = yield from export_scene(self, context, with_model=True)
         return f"Exported {path} and {path.stem}.glb"
 
 
 def export_scene(
-    operator: Export, context: Any, selected_only: bool = False, with_model: bool = False
+    operator: Export, context: Context, selected_only: bool = False, with_model: bool = False
 ) -> Job[tuple[int, Path]]:
-    scene, settings = context.scene, context.scene.bunker
+    scene, settings = context.scene, settings_of(context.scene)
     filepath = operator.filepath or settings.export_path
     path = paths.destination(filepath, ".json")
     refit_if_asked(context)
@@ -98,7 +99,7 @@ sets the avatar, and adds its spawns and triggers"""
     filepath: path_property("The file to read", "SKIP_SAVE")
     filter_glob: StringProperty(description="Files to list", default="*.json", options={"HIDDEN"})
 
-    def work(self, context: Any) -> Job[str]:
+    def work(self, context: Context) -> Job[str]:
         path = paths.resolve(self.filepath)
         warnings: list[str] = []
         count, rest = yield from json_import.import_file(context.view_layer, path, warnings.append)
@@ -116,12 +117,12 @@ class BUNKER_FH_json(bpy.types.FileHandler):
     bl_file_extensions = ".json"
 
     @classmethod
-    def poll_drop(cls, context: Any) -> bool:
+    def poll_drop(cls, context: Context) -> bool:
         return context.area is not None and context.area.type == "VIEW_3D"
 
 
-def popup(context: Any, title: str, lines: list[str]) -> None:
-    def draw(menu: Any, _context: Any) -> None:
+def popup(context: Context, title: str, lines: list[str]) -> None:
+    def draw(menu: Any, _context: Context) -> None:
         for line in lines[:12]:
             menu.layout.label(text=line, translate=False)
 
@@ -129,24 +130,26 @@ def popup(context: Any, title: str, lines: list[str]) -> None:
         context.window_manager.popup_menu(draw, title=title, icon="ERROR")
 
 
-def before_save(saving_as: str, *_: Any) -> None:
-    context: Any = bpy.context
+def before_save(saving_as: str, *_: object) -> None:
+    context = current_context()
     for scene in [scene for scene in bpy.data.scenes if not scene.library]:
         with suppress(BadInput):  # the export will say so
             json_export.settle_owner(scene, saving_as)
-    if context.scene and context.scene.bunker.export_on_save:
+    if context.scene and settings_of(context.scene).export_on_save:
         refit_if_asked(context)  # so that the .blend holds the boxes that its export does
 
 
-def export_on_save(*_: Any) -> None:
-    context: Any = bpy.context
-    writers: dict[Any, str] = {}
-    scenes: Any = sorted(bpy.data.scenes, key=lambda scene: scene != context.scene)
+def export_on_save(*_: object) -> None:
+    context = current_context()
+    writers: dict[Path, str] = {}
+    scenes = sorted(bpy.data.scenes, key=lambda scene: scene != context.scene)
     for scene in scenes:
         results.of(scene).save_error = ""
-    for scene in [scene for scene in scenes if scene.bunker.export_on_save and not scene.library]:
+    for scene in [
+        scene for scene in scenes if settings_of(scene).export_on_save and not scene.library
+    ]:
         try:
-            path = paths.destination(scene.bunker.export_path, ".json")
+            path = paths.destination(settings_of(scene).export_path, ".json")
             if writers.setdefault(path, scene.name) != scene.name:
                 raise BadInput(f'"{writers[path]}" also exports to {path}. Choose another file')
             if owner := json_export.other_owner(scene, path):

@@ -9,6 +9,7 @@ from typing import Any, cast
 import bpy
 import numpy as np
 from bpy.props import BoolProperty
+from bpy.types import Event
 
 from ..checks.finding import Finding
 from ..core.avatar import Marker
@@ -16,6 +17,7 @@ from ..core.errors import BadInput
 from ..scene import results
 from ..scene.reading import cache, markers
 from ..scene.reading.snapshot import collect
+from ..scene.stored import Context, settings_of
 from ..simulation.play import Play
 from ..simulation.world import cone
 from ..viewport import playing, view
@@ -39,7 +41,7 @@ _running: list["_Run"] = []
 class _Run:
     """Holds all that a preview borrows from Blender, and gives it back in `stop`."""
 
-    def __init__(self, context: Any, first_person: bool, finding: Finding | None) -> None:
+    def __init__(self, context: Context, first_person: bool, finding: Finding | None) -> None:
         snapshot = collect(context.view_layer)
         world = markers.world_of(context.view_layer, snapshot)
         spawn = markers.start(context.view_layer, snapshot)
@@ -51,7 +53,7 @@ class _Run:
         self.window, self.workspace = context.window, context.workspace
         self.scene_uid, self.screen = context.scene.session_uid, context.screen.as_pointer()
         self.area, self.region = context.area, view.main_region(context.area)
-        self.camera = view.Borrowed(context.area.spaces.active, self.region)
+        self.camera = view.Borrowed(context.space_data, self.region)
         self.shown = playing.Shown(
             self.play, self.region.as_pointer(), self.scene_uid, len(snapshot.refusals)
         )
@@ -113,12 +115,12 @@ class _Run:
         if play.state != before:
             self.area.tag_redraw()
 
-    def sight(self, event: Any) -> tuple[np.ndarray, np.ndarray]:
+    def sight(self, event: Event) -> tuple[np.ndarray, np.ndarray]:
         if self.shown.first_person:
             return np.array(self.play.state.eye), self.play.ahead
         return view.picking_ray(view.region_under(self.area, event) or self.region, event)
 
-    def aim_point(self, context: Any, event: Any) -> np.ndarray:
+    def aim_point(self, context: Context, event: Event) -> np.ndarray:
         origin, way = self.sight(event)
         world = self.play.world
         casters = world.walls, world.floors, self.play.targets
@@ -127,17 +129,17 @@ class _Run:
         reach.append(view.plane_distance(origin, way, world.ground.plane))
         return origin + way * min(*reach, 1e5)
 
-    def fire(self, context: Any, event: Any, burst: bool) -> None:
+    def fire(self, context: Context, event: Event, burst: bool) -> None:
         origin, way = self.sight(event)
         if self.shown.from_eye and not self.shown.first_person:
             origin = np.array(self.play.state.eye)
             way = self.aim_point(context, event) - origin
-        settings = context.scene.bunker
+        settings = settings_of(context.scene)
         if burst:
             way = cone(way, settings.burst_angle, settings.burst_count, settings.burst_seed)
         self.play.fire(origin, way)
 
-    def add_target(self, context: Any, event: Any) -> None:
+    def add_target(self, context: Context, event: Event) -> None:
         x, y, z = self.aim_point(context, event).tolist()
         eye = self.play.state.eye
         ground = float(self.play.world.heights((x, y + 0.01, z))[0])
@@ -146,7 +148,7 @@ class _Run:
         facing = math.atan2(x - eye[0], z - eye[2])
         self.play.place_targets([*self.play.markers, Marker(name, feet, facing)])
 
-    def press(self, context: Any, event: Any) -> None:
+    def press(self, context: Context, event: Event) -> None:
         if event.type in ("LEFTMOUSE", "B"):
             self.fire(context, event, burst=event.type == "B")
         elif event.type == "E":
@@ -165,7 +167,7 @@ class _Run:
             self.camera.shift(np.subtract(self.play.state.eye, before))
         self.area.tag_redraw()
 
-    def grab_pointer(self, context: Any) -> None:
+    def grab_pointer(self, context: Context) -> None:
         if self.shown.first_person and not self.is_grabbing:
             with context.temp_override(window=self.window, area=self.area, region=self.region):
                 cast(Any, bpy.ops).bunker.look("INVOKE_DEFAULT")
@@ -175,7 +177,7 @@ class _Run:
         self.play.move = int(right), int(forward)
 
 
-def stop_all(*_: Any) -> None:
+def stop_all(*_: object) -> None:
     for run in list(_running):
         run.stop()
 
@@ -197,17 +199,17 @@ class BUNKER_OT_preview(Operator):
     )
 
     @classmethod
-    def description(cls, context: Any, properties: Any) -> str:
+    def description(cls, context: Context, properties: Any) -> str:
         if properties.replay:
             return "Watch it happen in the preview. R shows it again"
         return (
             "Walk and shoot from the avatar's eye" if properties.first_person else str(cls.__doc__)
         )
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         raise BadInput("The preview needs a 3D Viewport. Start it from the Colliders tab")
 
-    def invoke(self, context: Any, event: Any) -> Any:
+    def invoke(self, context: Context, event: Event) -> set[Any]:
         if not context.area or context.area.type != "VIEW_3D":
             return self.execute(context)
         stop_all()
@@ -223,10 +225,10 @@ class BUNKER_OT_preview(Operator):
         self._run.grab_pointer(context)
         return {"RUNNING_MODAL"}
 
-    def cancel(self, context: Any) -> None:
+    def cancel(self, context: Context) -> None:
         self._run.stop()
 
-    def modal(self, context: Any, event: Any) -> Any:
+    def modal(self, context: Context, event: Event) -> set[Any]:
         run = self._run
         leaving = event.type in ("ESC", "RIGHTMOUSE") and event.value == "PRESS"
         leaving = leaving and not view.is_navigation(event)
@@ -239,7 +241,7 @@ class BUNKER_OT_preview(Operator):
             run.stop()
             return self.refuse(error)
 
-    def _handle(self, run: _Run, context: Any, event: Any) -> Any:
+    def _handle(self, run: _Run, context: Context, event: Event) -> set[Any]:
         run.tick()  # first, so that the time gone by counts under the keys held then
         outside = not run.shown.first_person
         if event.type.startswith("TIMER"):
@@ -270,7 +272,7 @@ class BUNKER_OT_look(bpy.types.Operator):
     bl_label = "Look Around"
     bl_options = {"INTERNAL", "BLOCKING", "GRAB_CURSOR"}
 
-    def invoke(self, context: Any, event: Any) -> Any:
+    def invoke(self, context: Context, event: Event) -> set[Any]:
         if not _running:
             return {"CANCELLED"}
         self._run, self._pointer = _running[-1], (event.mouse_x, event.mouse_y)
@@ -278,7 +280,7 @@ class BUNKER_OT_look(bpy.types.Operator):
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
-    def modal(self, context: Any, event: Any) -> Any:
+    def modal(self, context: Context, event: Event) -> set[Any]:
         run = self._run
         if run not in _running or not run.shown.first_person:
             run.is_grabbing = False

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty
+from bpy.types import Event
 
 from ..core import axes, editing
 from ..core.errors import BadInput
@@ -12,7 +13,7 @@ from ..core.jobs import finish
 from ..core.level import CORNERS, TRIANGLES, Box, Level, turn
 from ..scene.editing import autofit, colliders
 from ..scene.reading import cache, pieces
-from ..scene.stored import is_collider
+from ..scene.stored import Context, is_collider, tags
 from ..viewport import draw, picking, sketch, view
 from .base import Operator, chosen_colliders, counted, select_only
 from .dragging import Drag, is_press, is_release, stepped
@@ -31,17 +32,18 @@ class BUNKER_OT_cut_opening(Drag):
     start: FloatVectorProperty(name="From", description="One corner, on a face", subtype="XYZ")
     end: FloatVectorProperty(name="To", description="The opposite corner", subtype="XYZ")
 
-    def begin(self, context: Any, event: Any) -> bool:
+    def begin(self, context: Context, event: Event) -> bool:
         self.pick: Any = None
         context.window.cursor_modal_set("CROSSHAIR")
         return True
 
-    def follow(self, context: Any, event: Any) -> bool:
+    def follow(self, context: Context, event: Event) -> bool:
         if self.pick is None:
             self.region = view.region_under(context.area, event) or self.region
             if is_press(event) and (pick := picking.collider(context, *self.picking_ray(event))):
                 if not is_collider(pick.obj):
-                    raise BadInput(f'"{pick.obj.name}" is an instance. Cut its source instead')
+                    name = getattr(pick.obj, "name", "")
+                    raise BadInput(f'"{name}" is an instance. Cut its source instead')
                 colliders.require_local([pick.obj])
                 self.pick = pick
             return False
@@ -64,7 +66,7 @@ class BUNKER_OT_cut_opening(Drag):
         self.run(context)
         return True
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         ends = axes.to_game([self.start[:], self.end[:]])
         # The redo panel undoes the selection too, so find the collider by where it is.
         snapshot, active = cache.current(context.view_layer), context.view_layer.objects.active
@@ -110,7 +112,7 @@ class BUNKER_OT_split(Operator):
         name="At", description="Where along it", default=0.5, min=0.01, max=0.99, subtype="FACTOR"
     )
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         boxes = {obj: colliders.editable_box(obj) for obj in chosen_colliders(context)}
         made = []
         for obj, box in boxes.items():
@@ -126,7 +128,7 @@ class BUNKER_OT_merge(Operator):
     bl_idname = "bunker.merge"
     bl_label = "Merge Colliders"
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         active = context.view_layer.objects.active
         chosen = sorted(chosen_colliders(context), key=lambda obj: obj != active)
         if len(chosen) < 2:
@@ -150,13 +152,14 @@ class BUNKER_OT_ramp_to_steps(Operator):
         name="Rise", description="The most that one step climbs. 0 suits the avatar", min=0, max=1e4
     )
 
-    def run(self, context: Any) -> str:
+    def run(self, context: Context) -> str:
         scene, selected = context.scene, context.selected_objects
         way = {"mode": "STEPS", "rise": self.rise}
         rise = autofit.rise_of(scene, way)
         # Its own steps stand for their ramp, so that a second click makes them again.
         ramps = [
-            obj.parent if obj.bunker_kind == "STEP" and obj.parent else obj for obj in selected
+            obj.parent if tags(obj).bunker_kind == "STEP" and obj.parent else obj
+            for obj in selected
         ]
         soups = pieces.of_selection(context.view_layer, ramps)
         for obj in filter(is_collider, selected):

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from bpy.props import BoolProperty, EnumProperty, IntProperty
+from bpy.types import Object, ViewLayer
 
 from ..core.errors import BadInput
 from ..core.extras import extra_fields
@@ -11,7 +12,7 @@ from ..core.kinds import DESCRIPTIONS, Kind
 from ..scene.editing import colliders, convert
 from ..scene.editing.journal import assign
 from ..scene.properties import KIND_ITEMS, MESH_ROLE_ITEMS
-from ..scene.stored import is_collider
+from ..scene.stored import Context, is_collider, tags
 from ..viewport import view
 from .base import Operator, chosen_colliders, counted, object_by_uid, select_only, tooltip
 from .create import kind_property
@@ -19,17 +20,17 @@ from .create import kind_property
 _KIND_OR_ALL = [("ALL", "All", "Every kind", 0), *KIND_ITEMS]
 
 
-def _of_kind(view_layer: Any, kind: str) -> list[Any]:
+def _of_kind(view_layer: ViewLayer, kind: str) -> list[Object]:
     view_layer.update()
     found = [obj for obj in view_layer.objects if is_collider(obj)]
-    return [obj for obj in found if kind in ("ALL", obj.bunker_kind)]
+    return [obj for obj in found if kind in ("ALL", tags(obj).bunker_kind)]
 
 
-def retag(obj: Any, kind: str) -> None:
+def retag(obj: Object, kind: str) -> None:
     """Also forgets an imported kind that the game does not know, such as "ramp"."""
     assign(obj, bunker_kind=kind)
     try:
-        fields = extra_fields(obj.bunker_extra)
+        fields = extra_fields(tags(obj).bunker_extra)
     except ValueError:
         return  # the export refuses it by name
     if fields.pop("kind", None):
@@ -45,11 +46,11 @@ class BUNKER_OT_set_kind(Operator):
     kind: kind_property()
 
     @classmethod
-    def description(cls, context: Any, properties: Any) -> str:
+    def description(cls, context: Context, properties: Any) -> str:
         kind = Kind[properties.kind]
         return f"Tag the selection as {kind.label}. {DESCRIPTIONS[kind]}"
 
-    def run(self, context: Any) -> str:
+    def run(self, context: Context) -> str:
         chosen = chosen_colliders(context)
         colliders.require_local(chosen)
         for obj in chosen:
@@ -66,13 +67,13 @@ class BUNKER_OT_set_role(Operator):
     role: EnumProperty(name="Role", description="What the models are", items=MESH_ROLE_ITEMS)
 
     @classmethod
-    def description(cls, context: Any, properties: Any) -> str:
+    def description(cls, context: Context, properties: Any) -> str:
         return tooltip(MESH_ROLE_ITEMS, properties.role)
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         roles = {item[0] for item in MESH_ROLE_ITEMS}
         models = [obj for obj in context.selected_objects if not is_collider(obj)]
-        models = [obj for obj in models if obj.bunker_role in roles]
+        models = [obj for obj in models if tags(obj).bunker_role in roles]
         if not models:
             raise BadInput("Select some models first")
         colliders.require_local(models)
@@ -88,7 +89,7 @@ class BUNKER_OT_select_kind(Operator):
 
     kind: EnumProperty(name="Kind", description="Which to select", items=_KIND_OR_ALL)
 
-    def run(self, context: Any) -> str:
+    def run(self, context: Context) -> str:
         found = [obj for obj in _of_kind(context.view_layer, self.kind) if obj.visible_get()]
         select_only(context.view_layer, found)
         return f"Selected {counted(len(found))}"
@@ -103,7 +104,7 @@ class BUNKER_OT_show(Operator):
     kind: EnumProperty(name="Kind", description="Which to show or hide", items=_KIND_OR_ALL)
     show: BoolProperty(name="Show", description="Off hides them", default=True)
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         for obj in _of_kind(context.view_layer, self.kind):
             obj.hide_set(not self.show)
 
@@ -117,7 +118,7 @@ class BUNKER_OT_reveal(Operator):
 
     uid: IntProperty(description="The object's session_uid")
 
-    def run(self, context: Any) -> str | None:
+    def run(self, context: Context) -> str | None:
         obj = object_by_uid(self.uid)
         if obj not in set(context.view_layer.objects):
             where = obj.users_collection[0].name if obj.users_collection else "no collection"
@@ -145,10 +146,10 @@ class BUNKER_OT_mend(Operator):
     )
 
     @classmethod
-    def description(cls, context: Any, properties: Any) -> str:
+    def description(cls, context: Context, properties: Any) -> str:
         return tooltip(cls._FIXES, properties.fix)
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Context) -> None:
         chosen = [object_by_uid(self.uid)] if self.uid else chosen_colliders(context)
         colliders.require_local(chosen)
         for obj in chosen:

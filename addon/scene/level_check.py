@@ -7,6 +7,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Scene, ViewLayer
 
 from ..checks.finding import Finding, Fix
 from ..checks.maps import FloorMap
@@ -28,6 +29,7 @@ from .properties import as_decimal, avatar_of, plane_of
 from .reading import cache, markers, pieces
 from .reading.object_table import uids
 from .reading.snapshot import Snapshot, collect
+from .stored import scene_of, settings_of
 
 _AT_HAND = 1.1  # radii from a playtester's feet: the boxes that their report is about
 
@@ -52,10 +54,10 @@ class Report:
     def level(self) -> Level:
         return self.world.level
 
-    def listed(self, scene: Any) -> list[Finding]:
+    def listed(self, scene: Scene) -> list[Finding]:
         """Worked out from what the scene has accepted, so that undo brings a finding back."""
-        if self._listed is None or self._listed[0] != scene.bunker.accepted:
-            self._listed = scene.bunker.accepted, unaccepted(scene, self.found, self.level)
+        if self._listed is None or self._listed[0] != settings_of(scene).accepted:
+            self._listed = settings_of(scene).accepted, unaccepted(scene, self.found, self.level)
         return self._listed[1]
 
     def path_of(self, walk: Walk) -> np.ndarray:
@@ -71,10 +73,13 @@ class ShownMap:
     floor_map: FloorMap
 
 
-def probe_of(view_layer: Any, snapshot: Snapshot, with_models: bool = True) -> Probe:
-    table, scene = snapshot.table, view_layer.id_data
+def probe_of(view_layer: ViewLayer, snapshot: Snapshot, with_models: bool = True) -> Probe:
+    table, scene = snapshot.table, scene_of(view_layer)
     spawn = markers.start(view_layer, snapshot).feet if snapshot.roles["SPAWN"] else None
-    world, opening = markers.world_of(view_layer, snapshot), as_decimal(scene.bunker.fit_opening)
+    world, opening = (
+        markers.world_of(view_layer, snapshot),
+        as_decimal(settings_of(scene).fit_opening),
+    )
     if not with_models:
         return Probe(world, spawn, opening)
     models = {obj.name: soup for obj, soup in pieces.visible(view_layer).items()}
@@ -101,11 +106,16 @@ def probe_of(view_layer: Any, snapshot: Snapshot, with_models: bool = True) -> P
     return Probe(world, spawn, opening, models, scenery, owners, frozenset(fixed))
 
 
-def inputs_of(scene: Any) -> Any:
-    return avatar_of(scene), plane_of(scene), scene.bunker.fit_opening, scene.bunker.fit_join
+def inputs_of(scene: Scene) -> Any:
+    return (
+        avatar_of(scene),
+        plane_of(scene),
+        settings_of(scene).fit_opening,
+        settings_of(scene).fit_join,
+    )
 
 
-def _report(scene: Any, snapshot: Snapshot, probe: Probe, findings: list[Finding]) -> Report:
+def _report(scene: Scene, snapshot: Snapshot, probe: Probe, findings: list[Finding]) -> Report:
     every = uids(bpy.data.objects)
     own, roots = (
         [every[rows[members]].tolist() for members in snapshot.shipped.members]
@@ -114,9 +124,9 @@ def _report(scene: Any, snapshot: Snapshot, probe: Probe, findings: list[Finding
     return Report(probe.world, own, roots, probe.fixed, findings, inputs_of(scene), snapshot.level)
 
 
-def check(view_layer: Any) -> Job[Report]:
+def check(view_layer: ViewLayer) -> Job[Report]:
     """Checks the scene afresh, and keeps the result for the panel."""
-    scene, snapshot = view_layer.id_data, collect(view_layer)
+    scene, snapshot = scene_of(view_layer), collect(view_layer)
     probe = probe_of(view_layer, snapshot)
     report = _report(scene, snapshot, probe, [])
     stale = out_of_date(view_layer, snapshot)
@@ -125,9 +135,9 @@ def check(view_layer: Any) -> Job[Report]:
     return report
 
 
-def report_fit(view_layer: Any, fit: Fit) -> None:
+def report_fit(view_layer: ViewLayer, fit: Fit) -> None:
     """Lists what a fit found, with its rows turned into the scene's."""
-    scene, snapshot = view_layer.id_data, collect(view_layer)
+    scene, snapshot = scene_of(view_layer), collect(view_layer)
     probe = probe_of(view_layer, snapshot, with_models=False)
     findings = []
     for finding in fit.verdict.findings:
@@ -140,9 +150,9 @@ def report_fit(view_layer: Any, fit: Fit) -> None:
     )
 
 
-def add_playtest(view_layer: Any, playtest: PlaytestReport) -> Report:
+def add_playtest(view_layer: ViewLayer, playtest: PlaytestReport) -> Report:
     """Lists its spots first, before what a check that is still current found."""
-    scene, snapshot = view_layer.id_data, cache.current(view_layer)
+    scene, snapshot = scene_of(view_layer), cache.current(view_layer)
     probe, findings = probe_of(view_layer, snapshot, with_models=False), []
     for feet, walk, is_fall in playtest.spots:
         message = (
@@ -168,7 +178,7 @@ def add_playtest(view_layer: Any, playtest: PlaytestReport) -> Report:
     return report
 
 
-def out_of_date(view_layer: Any, snapshot: Snapshot) -> list[Finding]:
+def out_of_date(view_layer: ViewLayer, snapshot: Snapshot) -> list[Finding]:
     return [
         Finding(
             "stale",
@@ -200,22 +210,23 @@ def _record(finding: Finding, level: Level) -> list[Any]:
     ]
 
 
-def accepted(scene: Any) -> list[Any]:
+def accepted(scene: Scene) -> list[Any]:
     try:
         return [
-            [code, names, point] for code, names, point in json.loads(scene.bunker.accepted or "[]")
+            [code, names, point]
+            for code, names, point in json.loads(settings_of(scene).accepted or "[]")
         ]
     except (ValueError, TypeError):
         return []
 
 
-def accept(scene: Any, finding: Finding, level: Level) -> None:
-    assign(scene.bunker, accepted=json.dumps([*accepted(scene), _record(finding, level)]))
+def accept(scene: Scene, finding: Finding, level: Level) -> None:
+    assign(settings_of(scene), accepted=json.dumps([*accepted(scene), _record(finding, level)]))
 
 
-def unaccepted(scene: Any, findings: list[Finding], level: Level) -> list[Finding]:
+def unaccepted(scene: Scene, findings: list[Finding], level: Level) -> list[Finding]:
     """An acceptance outlasts renaming the boxes, or moving them, but not both."""
-    records, near = accepted(scene), scene.bunker.radius / 4
+    records, near = accepted(scene), settings_of(scene).radius / 4
 
     def is_accepted(code: str, names: list[str], point: Any) -> bool:
         alike = (record for record in records if record[0] == code)
@@ -228,7 +239,7 @@ def unaccepted(scene: Any, findings: list[Finding], level: Level) -> list[Findin
     ]
 
 
-def has_changed(view_layer: Any, level: Level, now: Level) -> bool:
+def has_changed(view_layer: ViewLayer, level: Level, now: Level) -> bool:
     def compare() -> bool:
         if len(level) != len(now) or len(now.changed_from(level)):
             return True
@@ -237,12 +248,12 @@ def has_changed(view_layer: Any, level: Level, now: Level) -> bool:
     return cache.memo(view_layer, ("changed", id(level)), compare, level, now)
 
 
-def is_current(view_layer: Any, report: Report, snapshot: Snapshot) -> bool:
-    same = report.inputs == inputs_of(view_layer.id_data)
+def is_current(view_layer: ViewLayer, report: Report, snapshot: Snapshot) -> bool:
+    same = report.inputs == inputs_of(scene_of(view_layer))
     return same and not has_changed(view_layer, report.boxes, snapshot.level)
 
 
-def shooter_position(view_layer: Any, snapshot: Snapshot) -> np.ndarray:
+def shooter_position(view_layer: ViewLayer, snapshot: Snapshot) -> np.ndarray:
     """The active shooter, or else the first."""
     rows = sorted(
         snapshot.roles["SHOOTER"],

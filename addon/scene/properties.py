@@ -13,12 +13,14 @@ from bpy.props import (
     PointerProperty,
     StringProperty,
 )
+from bpy.types import Object, Scene
 
 from ..core.avatar import GAME, PRESETS, Avatar
 from ..core.extras import label_of
 from ..core.kinds import DESCRIPTIONS, Kind
 from ..core.level import MAX_BOXES
 from ..fitting.config import Config
+from .stored import Context, Settings, settings_of, tags
 
 FORMAT_VERSION = 3
 
@@ -71,20 +73,20 @@ def _switch(name: str, tip: str, default: bool = False) -> Any:
     return BoolProperty(name=name, description=tip, default=default)
 
 
-def _get_preset(settings: Any) -> int:
+def _get_preset(settings: Settings) -> int:
     current = asdict(avatar_of(settings.id_data)) | {"body": GAME.body}
     matches = (n for key, _, _, n in _PRESET_ITEMS[:-1] if asdict(PRESETS[key]) == current)
     return next(matches, _PRESET_ITEMS[-1][3])
 
 
-def _set_preset(settings: Any, number: int) -> None:
+def _set_preset(settings: Settings, number: int) -> None:
     if preset := PRESETS.get(_PRESET_ITEMS[number][0]):
         for name, value in asdict(preset).items():
             if name != "body":
                 setattr(settings, name, value)
 
 
-def _forget_owner(settings: Any, _context: Any) -> None:
+def _forget_owner(settings: Settings, _context: Context) -> None:
     settings.export_owner = ""
 
 
@@ -221,30 +223,34 @@ def as_decimal(value: Any) -> Any:
     return float(f"{value:.7g}") if isinstance(value, float) else value
 
 
-def avatar_of(scene: Any) -> Avatar:
-    return Avatar(**{f.name: as_decimal(getattr(scene.bunker, f.name)) for f in fields(Avatar)})
+def avatar_of(scene: Scene) -> Avatar:
+    return Avatar(
+        **{f.name: as_decimal(getattr(settings_of(scene), f.name)) for f in fields(Avatar)}
+    )
 
 
-def plane_of(scene: Any) -> float | None:
-    return as_decimal(scene.bunker.plane) if scene.bunker.use_plane else None
+def plane_of(scene: Scene) -> float | None:
+    return as_decimal(settings_of(scene).plane) if settings_of(scene).use_plane else None
 
 
-def config_of(scene: Any) -> Config:
-    settings = scene.bunker
+def config_of(scene: Scene) -> Config:
+    settings = settings_of(scene)
     limits = settings.fit_tolerance, settings.fit_max_boxes, settings.fit_thickness
     return Config(
         avatar_of(scene), *map(as_decimal, (*limits, settings.fit_opening, settings.fit_join))
     )
 
 
-def _changed(obj: Any, _context: Any) -> None:
+def _changed(obj: Object, _context: Context) -> None:
     obj.update_tag(refresh={"OBJECT"})  # so that the overlay hears of changes made by scripts
 
 
 def _in_use(name: str) -> Any:
-    def values(_obj: Any, _context: Any, _typed: str) -> list[str]:
-        data: Any = bpy.data
-        kept = (label_of(obj.bunker_extra, name.removeprefix("bunker_")) for obj in data.objects)
+    def values(_obj: Object, _context: Context, _typed: str) -> list[str]:
+        data = bpy.data
+        kept = (
+            label_of(tags(obj).bunker_extra, name.removeprefix("bunker_")) for obj in data.objects
+        )
         return sorted({*(getattr(obj, name) for obj in data.objects), *kept} - {""})
 
     return values
@@ -320,13 +326,13 @@ def _object_properties() -> dict[str, Any]:
 
 
 @bpy.app.handlers.persistent
-def _store_version(*_: Any) -> None:
+def _store_version(*_: object) -> None:
     """Also in scenes whose colliders were only appended, pasted or linked."""
-    data: Any = bpy.data
-    if any(obj.bunker_kind != "NONE" for obj in data.objects):
+    data = bpy.data
+    if any(tags(obj).bunker_kind != "NONE" for obj in data.objects):
         for scene in data.scenes:
-            if not scene.library and scene.bunker.format_version < FORMAT_VERSION:
-                scene.bunker.format_version = FORMAT_VERSION
+            if not scene.library and settings_of(scene).format_version < FORMAT_VERSION:
+                settings_of(scene).format_version = FORMAT_VERSION
 
 
 def register() -> None:

@@ -3,7 +3,9 @@ cannot leave it dangling."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from bpy.types import Scene
 
 from .hooks import Hooks
 
@@ -24,11 +26,11 @@ class Results:
 _results: defaultdict[int, Results] = defaultdict(Results)
 
 
-def of(scene: Any) -> Results:
+def of(scene: Scene) -> Results:
     return _results[scene.session_uid]
 
 
-def reset(*_: Any) -> None:
+def reset(*_: object) -> None:
     _results.clear()
 
 

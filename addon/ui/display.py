@@ -4,26 +4,28 @@ from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, FloatProperty
+from bpy.types import UILayout, WindowManager
 
 from ..scene import results
 from ..scene.reading import cache
 from ..scene.reading.snapshot import Snapshot
+from ..scene.stored import Context, current_context, settings_of
 from ..viewport import height_cut
-from .widgets import paragraph
+from .widgets import Drawn, paragraph
 
 _THICKET = 50  # parent lines
 _ABOVE_THE_EYE = 1.2  # eye heights over the 3D cursor, where a new cut starts: under most ceilings
 
 
-def draw_switch(layout: Any, context: Any) -> None:
+def draw_switch(layout: UILayout, context: Context) -> None:
     row = layout.row(align=True)
     row.emboss = "NORMAL"
-    row.prop(context.scene.bunker, "show_overlay", text="", icon="OVERLAY")
+    row.prop(settings_of(context.scene), "show_overlay", text="", icon="OVERLAY")
     row.popover("BUNKER_PT_display", text="View")
     layout.separator()
 
 
-def offer_to_hide_parent_lines(layout: Any, context: Any, snapshot: Snapshot) -> None:
+def offer_to_hide_parent_lines(layout: UILayout, context: Context, snapshot: Snapshot) -> None:
     """Blender dashes a line from each box to its piece. That setting is the user's to change."""
     overlay, table = context.space_data.overlay, snapshot.table
     if overlay.show_relationship_lines and overlay.show_overlays:
@@ -36,7 +38,7 @@ def offer_to_hide_parent_lines(layout: Any, context: Any, snapshot: Snapshot) ->
             )
 
 
-class BUNKER_PT_display(bpy.types.Panel):
+class BUNKER_PT_display(Drawn, bpy.types.Panel):
     """How the colliders are shown"""
 
     bl_label = "Colliders"
@@ -44,9 +46,13 @@ class BUNKER_PT_display(bpy.types.Panel):
     bl_region_type = "HEADER"
     bl_ui_units_x = 13
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        settings, space, manager = context.scene.bunker, context.space_data, context.window_manager
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        settings, space, manager = (
+            settings_of(context.scene),
+            context.space_data,
+            context.window_manager,
+        )
         layout.prop(settings, "show_overlay")
         column = layout.column()
         column.active = settings.show_overlay
@@ -57,7 +63,7 @@ class BUNKER_PT_display(bpy.types.Panel):
         column.prop(settings, "opacity")
         row = layout.row()
         row.prop(manager, "bunker_use_cut")
-        if manager.bunker_use_cut:
+        if _height() is not None:
             row.prop(manager, "bunker_cut", text="")
             if space.shading.type not in ("SOLID", "WIREFRAME") and not settings.colliders_only:
                 paragraph(
@@ -72,9 +78,9 @@ class BUNKER_PT_display(bpy.types.Panel):
             row.operator("bunker.floor_map", text="", icon="X").mode = "NONE"
 
 
-def in_overlays_menu(panel: Any, context: Any) -> None:
+def in_overlays_menu(panel: Drawn, context: Context) -> None:
     row = panel.layout.row()
-    row.prop(context.scene.bunker, "show_overlay")
+    row.prop(settings_of(context.scene), "show_overlay")
     row.popover("BUNKER_PT_display", text="View")
 
 
@@ -82,14 +88,16 @@ def _height() -> float | None:
     return height_cut.of(getattr(bpy.context.space_data, "region_3d", None))
 
 
-def _set_cut(_manager: Any, height: float | None) -> None:
+def _set_cut(_manager: WindowManager, height: float | None) -> None:
     if bpy.context.area and bpy.context.area.type == "VIEW_3D":
         height_cut.cut(bpy.context.area, height)
 
 
-def _use_cut(manager: Any, on: bool) -> None:
-    scene: Any = bpy.context.scene
-    _set_cut(manager, scene.cursor.location.z + _ABOVE_THE_EYE * scene.bunker.eye if on else None)
+def _use_cut(manager: WindowManager, on: bool) -> None:
+    scene = current_context().scene
+    _set_cut(
+        manager, scene.cursor.location.z + _ABOVE_THE_EYE * settings_of(scene).eye if on else None
+    )
 
 
 def add_properties() -> None:

@@ -5,26 +5,37 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Object, UILayout, WindowManager
 
 from ..core.kinds import Kind
 from ..operators.base import select_only
 from ..scene.reading import cache
 from ..scene.reading.snapshot import Snapshot
+from ..scene.stored import Context, current_context, tags
 from .widgets import KIND_ICONS
 
 
 class BUNKER_UL_colliders(bpy.types.UIList):
-    def draw_item(  # type: ignore[override]
-        self, context: Any, layout: Any, data: Any, obj: Any, icon: Any, owner: Any, name: Any
+    def draw_item(
+        self,
+        context: Context,
+        layout: UILayout,
+        data: Any,
+        obj: Object,
+        icon: Any,
+        owner: Object,
+        name: Any,
     ) -> None:
-        if obj.bunker_kind != "NONE":
-            layout.prop(obj, "name", text="", emboss=False, icon=KIND_ICONS[Kind[obj.bunker_kind]])
+        if tags(obj).bunker_kind != "NONE":
+            layout.prop(
+                obj, "name", text="", emboss=False, icon=KIND_ICONS[Kind[tags(obj).bunker_kind]]
+            )
             layout.prop(obj, "bunker_enabled", text="")
 
-    def draw_filter(self, context: Any, layout: Any) -> None:
+    def draw_filter(self, context: Context, layout: UILayout) -> None:
         layout.prop(self, "filter_name", text="", icon="VIEWZOOM")
 
-    def filter_items(self, context: Any, data: Any, propname: Any) -> Any:
+    def filter_items(self, context: Context, data: Any, propname: Any) -> Any:
         snapshot = cache.for_drawing(context.view_layer)
         if snapshot is None or len(snapshot.table.facts) != len(bpy.data.objects):
             return [0] * len(bpy.data.objects), []
@@ -53,7 +64,7 @@ def _hidden_kinds(snapshot: Snapshot) -> set[int]:
     return {table.facts[row].kind for row in snapshot.members if table.objects[row].hide_get()}
 
 
-def draw(layout: Any, context: Any) -> None:
+def draw(layout: UILayout, context: Context) -> None:
     layer = context.view_layer
     if (snapshot := cache.for_drawing(layer)) is None:
         return
@@ -62,7 +73,9 @@ def draw(layout: Any, context: Any) -> None:
         layer, "counts", lambda: np.bincount(level.kinds, minlength=max(Kind) + 1), level
     )
     hidden = cache.memo(layer, "hidden", lambda: _hidden_kinds(snapshot))
-    rows = [("ALL", "All", "OUTLINER", len(level), bool(hidden - {0}))]
+    rows: list[tuple[str, str, Any, int, bool]] = [
+        ("ALL", "All", "OUTLINER", len(level), bool(hidden - {0}))
+    ]
     rows += [(k.name, k.label, KIND_ICONS[k], counts[k], k in hidden) for k in Kind]
     column = layout.column(align=True)
     for kind, label, icon, count, is_hidden in rows:
@@ -75,15 +88,15 @@ def draw(layout: Any, context: Any) -> None:
     )
 
 
-def _get_row(_manager: Any) -> int:
-    layer: Any = bpy.context.view_layer
+def _get_row(_manager: WindowManager) -> int:
+    layer = current_context().view_layer
     snapshot, active = cache.for_drawing(layer), layer.objects.active
     return snapshot.table.rows.get(active.session_uid, -1) if snapshot and active else -1
 
 
-def _set_row(_manager: Any, row: int) -> None:
+def _set_row(_manager: WindowManager, row: int) -> None:
     if bpy.context.mode == "OBJECT" and 0 <= row < len(bpy.data.objects):
-        select_only(bpy.context.view_layer, [bpy.data.objects[row]])
+        select_only(current_context().view_layer, [bpy.data.objects[row]])
 
 
 def add_properties() -> None:

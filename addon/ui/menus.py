@@ -5,19 +5,20 @@ from typing import Any
 import bpy
 
 from ..core.kinds import Kind
+from ..scene.stored import Context
 from .display import in_overlays_menu
-from .widgets import KIND_ICONS
+from .widgets import KIND_ICONS, Drawn
 
-MARKER_ICONS = {"SPAWN": "USER", "TARGET": "PIVOT_CURSOR", "SHOOTER": "LIGHT_SPOT"}
+MARKER_ICONS: dict[str, Any] = {"SPAWN": "USER", "TARGET": "PIVOT_CURSOR", "SHOOTER": "LIGHT_SPOT"}
 
 
-class BUNKER_MT_add(bpy.types.Menu):
+class BUNKER_MT_add(Drawn, bpy.types.Menu):
     """Add colliders and play-test markers"""
 
     bl_label = "Collider"
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+    def draw(self, context: Context) -> None:
+        layout = self.layout
         layout.operator_context = "INVOKE_REGION_WIN"
         for kind, icon in KIND_ICONS.items():
             layout.operator("bunker.add_box", text=f"{kind.label} Box", icon=icon).kind = kind.name
@@ -30,13 +31,13 @@ class BUNKER_MT_add(bpy.types.Menu):
         layout.operator("bunker.add_sample", text="Sample Bunker", icon="HOME")
 
 
-class BUNKER_MT_object(bpy.types.Menu):
+class BUNKER_MT_object(Drawn, bpy.types.Menu):
     """Tag, convert and test colliders"""
 
     bl_label = "Colliders"
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+    def draw(self, context: Context) -> None:
+        layout = self.layout
         layout.operator_context = "INVOKE_REGION_WIN"
         for kind in Kind:
             layout.operator("bunker.set_kind", text=f"Tag as {kind.label}").kind = kind.name
@@ -56,23 +57,23 @@ class BUNKER_MT_object(bpy.types.Menu):
         layout.operator("bunker.paste_report")
 
 
-def _add(menu: Any, context: Any) -> None:
+def _add(menu: Drawn, context: Context) -> None:
     menu.layout.menu("BUNKER_MT_add", icon="MESH_CUBE")
 
 
-def _object(menu: Any, context: Any) -> None:
+def _object(menu: Drawn, context: Context) -> None:
     menu.layout.menu("BUNKER_MT_object")
 
 
-def _edit_mesh(menu: Any, context: Any) -> None:
+def _edit_mesh(menu: Drawn, context: Context) -> None:
     menu.layout.operator("bunker.fit")
 
 
-def _import(menu: Any, context: Any) -> None:
+def _import(menu: Drawn, context: Context) -> None:
     menu.layout.operator("bunker.import_json", text="Colliders (.json)")
 
 
-def _export(menu: Any, context: Any) -> None:
+def _export(menu: Drawn, context: Context) -> None:
     menu.layout.operator("bunker.export_json", text="Colliders (.json)")
 
 

@@ -1,6 +1,6 @@
 """The Colliders tab, top to bottom: fit, edit, test, export."""
 
-from typing import Any
+from bpy.types import Object, UILayout
 
 from ..core.extras import LABELS, label_of
 from ..core.kinds import DESCRIPTIONS, Kind
@@ -8,7 +8,7 @@ from ..scene import results
 from ..scene.editing.fields import can_edit
 from ..scene.properties import MESH_ROLE_ITEMS
 from ..scene.reading import cache, labels
-from ..scene.stored import is_collider
+from ..scene.stored import Context, is_collider, settings_of, tags
 from . import display, listing, pieces
 from .menus import MARKER_ICONS
 from .problems import BUNKER_PT_problems
@@ -22,11 +22,11 @@ class Folded(Panel):
 class BUNKER_PT_fit(Panel):
     bl_label = "Fit"
 
-    def draw_header_preset(self, context: Any) -> None:
+    def draw_header_preset(self, context: Context) -> None:
         display.draw_switch(self.layout, context)
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+    def draw(self, context: Context) -> None:
+        layout = self.layout
         row = layout.row()
         row.scale_y = 1.3
         row.operator("bunker.auto_fit", icon="MOD_REMESH")
@@ -49,9 +49,9 @@ class BUNKER_PT_fit_more(Folded):
     bl_label = "More"
     bl_parent_id = "BUNKER_PT_fit"
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        settings = context.scene.bunker
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        settings = settings_of(context.scene)
         fields(layout, settings, "fit_tolerance", "fit_max_boxes", "fit_thickness", "fit_opening")
         paragraph(layout, context, "A value of 0 is chosen for you.")
         layout.prop(settings, "fit_join")
@@ -68,12 +68,12 @@ class BUNKER_PT_fit_more(Folded):
 class BUNKER_PT_edit(Panel):
     bl_label = "Edit"
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+    def draw(self, context: Context) -> None:
+        layout = self.layout
         obj = context.view_layer.objects.active
-        tags = layout.column(align=True)
-        _draw_kinds(tags, obj, Kind.WALL, Kind.FLOOR, Kind.STEP)
-        _draw_kinds(tags, obj, Kind.TOP, Kind.SOLID)
+        column = layout.column(align=True)
+        _draw_kinds(column, obj, Kind.WALL, Kind.FLOOR, Kind.STEP)
+        _draw_kinds(column, obj, Kind.TOP, Kind.SOLID)
         row = layout.split(factor=0.48, align=True)
         row.operator("bunker.cut_opening")
         row = row.row(align=True)
@@ -81,27 +81,27 @@ class BUNKER_PT_edit(Panel):
         row.operator("bunker.merge", text="Merge")
         if is_collider(obj):
             _draw_collider(layout, context, obj)
-        elif obj and obj.bunker_role == "SHOOTER":
+        elif obj and tags(obj).bunker_role == "SHOOTER":
             layout.prop(obj, "bunker_aim")
         elif obj and (obj.type in ("MESH", "CURVE", "SURFACE", "FONT") or obj.instance_collection):
             layout.label(text=f"{obj.name} is:", translate=False)
             row = layout.row(align=True)
             for role, label, _, _ in MESH_ROLE_ITEMS:
-                text, current = label.replace("Decoration", "Decor"), obj.bunker_role == role
+                text, current = label.replace("Decoration", "Decor"), tags(obj).bunker_role == role
                 row.operator("bunker.set_role", text=text, depress=current).role = role
-            if obj.bunker_role == "NONE":
+            if tags(obj).bunker_role == "NONE":
                 pieces.draw_fit(layout, obj)
 
 
-def _draw_kinds(layout: Any, obj: Any, *kinds: Kind) -> None:
+def _draw_kinds(layout: UILayout, obj: Object | None, *kinds: Kind) -> None:
     row = layout.row(align=True)
     for kind in kinds:
-        current = obj is not None and obj.bunker_kind == kind.name
+        current = obj is not None and tags(obj).bunker_kind == kind.name
         row.operator("bunker.set_kind", text=kind.label, depress=current).kind = kind.name
 
 
-def _draw_collider(layout: Any, context: Any, obj: Any) -> None:
-    paragraph(layout, context, DESCRIPTIONS[Kind[obj.bunker_kind]] + ".")
+def _draw_collider(layout: UILayout, context: Context, obj: Object) -> None:
+    paragraph(layout, context, DESCRIPTIONS[Kind[tags(obj).bunker_kind]] + ".")
     if obj.library:
         paragraph(layout, context, f"Linked from {obj.library.filepath}. Edit it in that file.")
     row = layout.row()
@@ -117,18 +117,18 @@ class BUNKER_PT_gameplay(Folded):
     bl_label = "Gameplay"
     bl_parent_id = "BUNKER_PT_edit"
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        obj, settings = context.view_layer.objects.active, context.scene.bunker
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        obj, settings = context.view_layer.objects.active, settings_of(context.scene)
         _draw_kinds(layout, obj, Kind.FENCE, Kind.CLIP, Kind.TRIGGER)
-        if obj is None or obj.bunker_role not in ("NONE", "DECORATION"):
+        if obj is None or tags(obj).bunker_role not in ("NONE", "DECORATION"):
             paragraph(layout, context, "Select a box or a piece to give it a group or a surface.")
         else:
             column = layout.column()
-            if obj.bunker_kind == "TRIGGER":
+            if tags(obj).bunker_kind == "TRIGGER":
                 column.prop(obj, "name")
-            for label in LABELS if obj.bunker_kind != "TRIGGER" else ():
-                handed = label_of(obj.bunker_extra, label) or labels.inherited(obj, label)
+            for label in LABELS if tags(obj).bunker_kind != "TRIGGER" else ():
+                handed = label_of(tags(obj).bunker_extra, label) or labels.inherited(obj, label)
                 column.prop(obj, f"bunker_{label}", placeholder=handed, translate=False)
             if is_collider(obj):
                 column.prop(obj, "bunker_extra", text="Extra", placeholder='{"damage": 5}')
@@ -140,7 +140,7 @@ class BUNKER_PT_kinds(Folded):
     bl_label = "What the Kinds Do"
     bl_parent_id = "BUNKER_PT_edit"
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         for kind in Kind:
             paragraph(self.layout, context, f"{kind.label}: {DESCRIPTIONS[kind]}.")
 
@@ -149,17 +149,17 @@ class BUNKER_PT_list(Folded):
     bl_label = "All Colliders"
     bl_parent_id = "BUNKER_PT_edit"
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+    def draw(self, context: Context) -> None:
+        layout = self.layout
         listing.draw(layout, context)
-        layout.prop(context.scene.bunker, "increment")
+        layout.prop(settings_of(context.scene), "increment")
 
 
 class BUNKER_PT_test(Panel):
     bl_label = "Test"
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+    def draw(self, context: Context) -> None:
+        layout = self.layout
         row = layout.row(align=True)
         row.scale_y = 1.3
         row.operator("bunker.preview", text="Preview", icon="HIDE_OFF")
@@ -182,9 +182,9 @@ class BUNKER_PT_avatar(Folded):
     bl_label = "Avatar"
     bl_parent_id = "BUNKER_PT_test"
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        settings = context.scene.bunker
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        settings = settings_of(context.scene)
         layout.prop(settings, "preset", text="")
         fields(layout, settings, "radius", "eye", "step")
         layout.prop(settings, "body", text="")
@@ -196,8 +196,8 @@ class BUNKER_PT_loop(Folded):
     bl_label = "Movement and Bursts"
     bl_parent_id = "BUNKER_PT_test"
 
-    def draw(self, context: Any) -> None:
-        settings = context.scene.bunker
+    def draw(self, context: Context) -> None:
+        settings = settings_of(context.scene)
         fields(self.layout, settings, "speed", "run", "jump", "gravity")
         fields(self.layout, settings, "rate", "passes", "stuck", "snap", "ray_drop")
         fields(self.layout, settings, "burst_count", "burst_angle", "burst_seed")
@@ -206,9 +206,9 @@ class BUNKER_PT_loop(Folded):
 class BUNKER_PT_export(Panel):
     bl_label = "Export"
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        settings = context.scene.bunker
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        settings = settings_of(context.scene)
         layout.prop(settings, "export_path", text="", placeholder="No file chosen yet")
         row = layout.row()
         row.scale_y = 1.3
@@ -227,9 +227,9 @@ class BUNKER_PT_export_more(Folded):
     bl_label = "More"
     bl_parent_id = "BUNKER_PT_export"
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        layout.prop(context.scene.bunker, "export_level")
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        layout.prop(settings_of(context.scene), "export_level")
         column = layout.column(align=True)
         column.operator("bunker.export_json", text="Export Selected...").selected_only = True
         column.operator("bunker.export_pieces", text="Export Pieces...")
@@ -237,7 +237,10 @@ class BUNKER_PT_export_more(Folded):
         column.operator("bunker.save_module")
         column.operator("bunker.import_json", text="Import Colliders...")
         layout.prop(
-            context.scene.bunker, "three_folder", text="", placeholder="Offline three.js folder"
+            settings_of(context.scene),
+            "three_folder",
+            text="",
+            placeholder="Offline three.js folder",
         )
 
 

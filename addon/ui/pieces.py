@@ -1,19 +1,20 @@
 """The pieces in the panel: the last fit, what is out of date, and how each is fitted."""
 
-from typing import Any
+from bpy.types import Object, UILayout
 
 from ..scene.editing import watch
 from ..scene.editing.freshness import REASONS, Stale
 from ..scene.properties import DETAIL_ITEMS, FIT_ITEMS
+from ..scene.stored import Context, settings_of, tags
 from .widgets import paragraph
 
 _MOST_LISTED = 4
 
 
-def draw_state(layout: Any, context: Any) -> None:
+def draw_state(layout: UILayout, context: Context) -> None:
     stale = watch.listed(context.scene)
     if not stale:  # otherwise the last fit is no longer true
-        for line in context.scene.bunker.fit_report.splitlines()[:_MOST_LISTED]:
+        for line in settings_of(context.scene).fit_report.splitlines()[:_MOST_LISTED]:
             column = layout.column()
             column.alert = line.startswith("Plays badly")
             # Boxes may have been edited by hand since.
@@ -30,7 +31,7 @@ def draw_state(layout: Any, context: Any) -> None:
         _draw_choice(box, context, item)
 
 
-def _draw_choice(layout: Any, context: Any, item: Stale) -> None:
+def _draw_choice(layout: UILayout, context: Context, item: Stale) -> None:
     paragraph(layout, context, f"{item.name} {REASONS[item.reason]}. Keep your edits?", indent=12)
     row = layout.row(align=True)
     row.operator("bunker.keep_colliders").uid = item.uid
@@ -38,16 +39,18 @@ def _draw_choice(layout: Any, context: Any, item: Stale) -> None:
     row.operator("bunker.refit", text=text).uid = item.uid
 
 
-def draw_fit(layout: Any, piece: Any) -> None:
+def draw_fit(layout: UILayout, piece: Object) -> None:
     """The buttons show the active piece, and set all that are selected."""
     column = layout.column(align=True)
     grid = column.grid_flow(row_major=True, columns=2, align=True)
     for mode, label, _, _ in FIT_ITEMS:
-        grid.operator("bunker.set_fit", text=label, depress=piece.bunker_fit == mode).mode = mode
-    if piece.bunker_fit == "AUTO":
+        grid.operator(
+            "bunker.set_fit", text=label, depress=tags(piece).bunker_fit == mode
+        ).mode = mode
+    if tags(piece).bunker_fit == "AUTO":
         row = column.row(align=True)
         for detail, label, _, _ in DETAIL_ITEMS:
             button = row.operator(
-                "bunker.set_fit", text=label, depress=piece.bunker_detail == detail
+                "bunker.set_fit", text=label, depress=tags(piece).bunker_detail == detail
             )
             button.mode, button.detail = "AUTO", detail

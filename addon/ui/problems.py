@@ -1,18 +1,20 @@
 """One list for what stops the export and what Check Level found."""
 
-from typing import Any
+from typing import Any, cast
 
 import bpy
+from bpy.types import UILayout
 
 from ..scene import level_check, results
 from ..scene.editing import watch
 from ..scene.reading import cache
 from ..scene.reading.refusals import Refusal
+from ..scene.stored import Context, settings_of
 from .widgets import Panel, paragraph
 
 _PAGE = 8
 _FIX_LABELS = {"UPRIGHT": "Stand Upright", "ENCLOSE": "Enclose"}
-_ICONS = {"error": "CANCEL", "warning": "ERROR", "info": "INFO"}
+_ICONS: dict[str, Any] = {"error": "CANCEL", "warning": "ERROR", "info": "INFO"}
 
 
 class BUNKER_PT_problems(Panel):
@@ -20,12 +22,12 @@ class BUNKER_PT_problems(Panel):
     bl_parent_id = "BUNKER_PT_test"
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         snapshot = cache.for_drawing(context.view_layer)
         return bool(snapshot and snapshot.refusals) or results.of(context.scene).report is not None
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+    def draw(self, context: Context) -> None:
+        layout = self.layout
         if (snapshot := cache.for_drawing(context.view_layer)) is None:
             return
         refusals, report = snapshot.refusals, results.of(context.scene).report
@@ -40,7 +42,7 @@ class BUNKER_PT_problems(Panel):
         elif not count:
             layout.label(text="None found", icon="CHECKMARK")
         pages = -(-count // _PAGE)
-        first = _PAGE * max(min(context.window_manager.bunker_page, pages) - 1, 0)
+        first = _PAGE * max(min(cast(Any, context.window_manager).bunker_page, pages) - 1, 0)
         column = layout.column(align=True)
         for index in range(first, min(first + _PAGE, count)):
             if index < len(refusals):
@@ -51,11 +53,11 @@ class BUNKER_PT_problems(Panel):
             layout.operator("bunker.fix_all")
         if pages > 1:
             layout.prop(context.window_manager, "bunker_page", text=f"Page (of {pages})")
-        if context.scene.bunker.accepted:
+        if settings_of(context.scene).accepted:
             layout.operator("bunker.clear_accepted", text="Forget Accepted")
 
 
-def _draw_refusal(layout: Any, context: Any, refusal: Refusal) -> None:
+def _draw_refusal(layout: UILayout, context: Context, refusal: Refusal) -> None:
     if refusal.uid:
         layout.operator(
             "bunker.reveal", text="Cannot be exported", icon=_ICONS["error"]
@@ -67,7 +69,9 @@ def _draw_refusal(layout: Any, context: Any, refusal: Refusal) -> None:
         mend.fix, mend.uid = fix, refusal.uid
 
 
-def _draw_finding(layout: Any, context: Any, report: level_check.Report, index: int) -> None:
+def _draw_finding(
+    layout: UILayout, context: Context, report: level_check.Report, index: int
+) -> None:
     finding = report.listed(context.scene)[index]
     about = report.level.names[finding.rows[0]] if finding.rows else finding.piece
     title = finding.code.replace("-", " ").capitalize() + (f": {about}" if about else "")

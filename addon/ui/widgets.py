@@ -1,13 +1,15 @@
 """Small pieces that the panels share."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import blf
 import bpy
+from bpy.types import UILayout
 
 from ..core.kinds import Kind
+from ..scene.stored import Context
 
-KIND_ICONS = {
+KIND_ICONS: dict[Kind, Any] = {
     Kind.WALL: "MOD_BUILD",
     Kind.FLOOR: "MESH_GRID",
     Kind.STEP: "IPO_CONSTANT",
@@ -19,13 +21,20 @@ KIND_ICONS = {
 }
 
 
-class Panel(bpy.types.Panel):
+class Drawn:
+    """Blender sets the layout before it calls `draw`."""
+
+    if TYPE_CHECKING:
+        layout: UILayout
+
+
+class Panel(Drawn, bpy.types.Panel):
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = "Colliders"
 
 
-def paragraph(layout: Any, context: Any, text: str, indent: int = 0) -> None:
+def paragraph(layout: UILayout, context: Context, text: str, indent: int = 0) -> None:
     """Labels do not wrap, so break the text to the sidebar's width."""
     scale = context.preferences.system.ui_scale or 1.0
     room = context.region.width - (62 + indent) * scale
@@ -41,7 +50,7 @@ def paragraph(layout: Any, context: Any, text: str, indent: int = 0) -> None:
         column.label(text=line, translate=False)
 
 
-def fields(layout: Any, owner: Any, *names: str) -> Any:
+def fields(layout: UILayout, owner: Any, *names: str) -> Any:
     column = layout.column(align=True)
     for name in names:
         column.prop(owner, name)

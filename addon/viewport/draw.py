@@ -6,14 +6,15 @@ from contextlib import contextmanager
 from typing import Any
 
 import blf
-import bpy
 import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
+from mathutils import Vector
 from numpy.typing import ArrayLike
 
 from ..core import axes
 from ..core.level import EDGES, TRIANGLES
+from ..scene.stored import Context, current_context
 
 Color = Sequence[float]
 
@@ -139,8 +140,7 @@ def lathe(base: ArrayLike, profile: ArrayLike, color: Color, alpha: float = 0.3)
 
 
 def scale() -> float:
-    preferences: Any = bpy.context.preferences
-    return preferences.system.ui_scale or 1.0
+    return current_context().preferences.system.ui_scale or 1.0
 
 
 def rectangle(x: float, y: float, width: float, height: float, color: Color) -> None:
@@ -151,7 +151,12 @@ def rectangle(x: float, y: float, width: float, height: float, color: Color) -> 
     gpu.state.blend_set("NONE")
 
 
-def label(pixel: Any, words: str, color: Color = WHITE, swatch: Color | None = None) -> None:
+def label(
+    pixel: Sequence[float] | Vector | None,
+    words: str,
+    color: Color = WHITE,
+    swatch: Color | None = None,
+) -> None:
     """Text on a dark plate, readable over any scene. Nothing if `pixel` is None."""
     if pixel is None or not words:
         return
@@ -166,19 +171,19 @@ def label(pixel: Any, words: str, color: Color = WHITE, swatch: Color | None = N
     blf.draw(0, words)
 
 
-def label_beside(pixel: Any, words: str, color: Color = WHITE) -> None:
+def label_beside(pixel: Sequence[float] | Vector | None, words: str, color: Color = WHITE) -> None:
     """Clear of the pointer or the mark at that pixel."""
     if pixel is not None:
         label((pixel[0] + 16 * scale(), pixel[1] + 16 * scale()), words, color)
 
 
-def margin(context: Any) -> float:
+def margin(context: Context) -> float:
     """The first pixel column clear of the toolbar."""
     tools = sum(region.width for region in context.area.regions if region.type == "TOOLS")
     return tools * context.preferences.system.use_region_overlap + 12 * scale()
 
 
-def legend(context: Any, entries: Sequence[tuple[str, Color | None]]) -> None:
+def legend(context: Context, entries: Sequence[tuple[str, Color | None]]) -> None:
     """At the bottom left."""
     for line, (words, color) in enumerate(reversed(entries)):
         label((margin(context), (48 + 22 * line) * scale()), words, swatch=color)

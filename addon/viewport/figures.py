@@ -1,9 +1,9 @@
 """Avatars, dummies, shots and lasers."""
 
 import math
-from typing import Any
 
 import numpy as np
+from bpy.types import Region
 
 from ..core.avatar import Avatar, Point
 from ..core.level import Box, turn
@@ -11,6 +11,7 @@ from ..scene.properties import avatar_of
 from ..scene.reading import cache, markers
 from ..scene.reading.laser import Lasers
 from ..scene.reading.snapshot import Snapshot
+from ..scene.stored import Context
 from ..simulation.play import describe
 from ..simulation.world import Shot, dummies
 from . import draw, view
@@ -56,20 +57,20 @@ def shots(fired: list[Shot], size: float) -> None:
                 draw.lines([(s.end, s.end + s.normal * size) for s in alike], draw.WARN, 2.5)
 
 
-def label_shots(region: Any, fired: list[Shot]) -> None:
+def label_shots(region: Region, fired: list[Shot]) -> None:
     if len(fired) == 1 and fired[0].box and (pixel := view.to_pixel(region, fired[0].end)):
         draw.label_beside(pixel, describe(fired), OUTCOME_COLORS[fired[0].outcome])
 
 
-def _lasers(context: Any, snapshot: Snapshot, looks: np.ndarray) -> list[Shot]:
+def _lasers(context: Context, snapshot: Snapshot, states: np.ndarray) -> list[Shot]:
     found = cache.kept(context.view_layer, "lasers", Lasers).shots(context.scene, snapshot)
-    return [shot for row, shot in found.items() if looks[row]]
+    return [shot for row, shot in found.items() if states[row]]
 
 
-def draw_markers(context: Any, snapshot: Snapshot, looks: np.ndarray, playing: bool) -> None:
+def draw_markers(context: Context, snapshot: Snapshot, states: np.ndarray, playing: bool) -> None:
     avatar = avatar_of(context.scene)
     spawns, targets = (
-        [markers.marker_at(snapshot, row) for row in snapshot.roles[role] if looks[row]]
+        [markers.marker_at(snapshot, row) for row in snapshot.roles[role] if states[row]]
         for role in ("SPAWN", "TARGET")
     )
     if not playing:  # a preview draws its own
@@ -77,10 +78,10 @@ def draw_markers(context: Any, snapshot: Snapshot, looks: np.ndarray, playing: b
             for spawn in spawns:
                 body(avatar, spawn.feet, spawn.yaw, draw.faded(draw.GOOD, 0.8))
             draw.boxes(dummies(targets, avatar).corners(), DUMMY, 0.6)
-    for shot in _lasers(context, snapshot, looks):
+    for shot in _lasers(context, snapshot, states):
         shots([shot], avatar.radius)
 
 
-def label_lasers(context: Any, snapshot: Snapshot, looks: np.ndarray) -> None:
-    for shot in _lasers(context, snapshot, looks):
+def label_lasers(context: Context, snapshot: Snapshot, states: np.ndarray) -> None:
+    for shot in _lasers(context, snapshot, states):
         label_shots(context.region, [shot])

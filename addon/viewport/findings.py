@@ -10,6 +10,7 @@ from ..core.witness import Ray, Walk
 from ..scene import level_check, results
 from ..scene.properties import avatar_of
 from ..scene.reading import cache
+from ..scene.stored import Context, settings_of
 from ..simulation.play import line_of_sight
 from ..simulation.rays import unit
 from . import draw, figures, height_cut, palette, playing, view
@@ -37,16 +38,16 @@ def _map_mesh(
     return draw.Mesh(corners[kept], tints, faces.reshape(-1, 3))
 
 
-def _shown(context: Any) -> tuple[level_check.Report, Finding] | None:
+def _shown(context: Context) -> tuple[level_check.Report, Finding] | None:
     report = results.of(context.scene).report
     return (report, report.shown) if report and report.shown and not playing.shown else None
 
 
-def draw_world(context: Any) -> None:
+def draw_world(context: Context) -> None:
     if not context.space_data.overlay.show_overlays:
         return
     if shown_map := results.of(context.scene).shown_map:
-        with draw.translucent(through=context.scene.bunker.xray):
+        with draw.translucent(through=settings_of(context.scene).xray):
             _map_mesh(shown_map, palette.of_map(), height_cut.of(context.region_data)).draw()
     if shown := _shown(context):
         (report, finding), avatar = shown, avatar_of(context.scene)
@@ -67,7 +68,7 @@ def draw_world(context: Any) -> None:
                     draw.arrow(eye, line_of_sight(*finding.witness.view) * avatar.eye, draw.WHITE)
 
 
-def draw_screen(context: Any) -> None:
+def draw_screen(context: Context) -> None:
     if not context.space_data.overlay.show_overlays:
         return
     if shown_map := results.of(context.scene).shown_map:

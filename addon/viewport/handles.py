@@ -3,11 +3,12 @@
 from typing import Any
 
 import bpy
+from bpy.types import KeyConfig
 from mathutils import Matrix
 
 from ..core.editing import face_center
 from ..scene.editing import colliders
-from ..scene.stored import is_collider
+from ..scene.stored import Context, is_collider, settings_of
 from . import sketch, view
 
 FACES = [(axis, side) for axis in range(3) for side in (-1, 1)]
@@ -23,11 +24,11 @@ class BUNKER_GGT_handles(bpy.types.GizmoGroup):
     bl_options = {"3D", "PERSISTENT"}
 
     @classmethod
-    def poll(cls, context: Any) -> bool:
+    def poll(cls, context: Context) -> bool:
         obj = context.view_layer.objects.active
         return (
             context.mode == "OBJECT"
-            and context.scene.bunker.show_handles
+            and settings_of(context.scene).show_handles
             and is_collider(obj)
             and not obj.library
             and obj.select_get()
@@ -35,14 +36,14 @@ class BUNKER_GGT_handles(bpy.types.GizmoGroup):
         )
 
     @classmethod
-    def setup_keymap(cls, keyconfig: Any) -> Any:
+    def setup_keymap(cls, keyconfig: KeyConfig) -> Any:
         """The handles' own, since Blender's for gizmos leaves out a press with Alt held."""
         keymap = keyconfig.keymaps.new(cls.bl_label, space_type="VIEW_3D", region_type="WINDOW")
         if not keymap.keymap_items:
             keymap.keymap_items.new("gizmogroup.gizmo_tweak", "LEFTMOUSE", "PRESS", any=True)
         return keymap
 
-    def setup(self, context: Any) -> None:
+    def setup(self, context: Context) -> None:
         gizmos: Any = self.gizmos
         for face, (axis, _) in enumerate(FACES):
             handle = gizmos.new("GIZMO_GT_move_3d")
@@ -55,7 +56,7 @@ class BUNKER_GGT_handles(bpy.types.GizmoGroup):
         for gizmo in gizmos:
             gizmo.alpha, gizmo.alpha_highlight, gizmo.color_highlight = 0.95, 1, (1, 1, 1)
 
-    def draw_prepare(self, context: Any) -> None:
+    def draw_prepare(self, context: Context) -> None:
         obj = context.view_layer.objects.active
         if not is_collider(obj):
             return
@@ -65,5 +66,5 @@ class BUNKER_GGT_handles(bpy.types.GizmoGroup):
             gizmo.hide = bool(fault) or bool(sketch.shown and sketch.shown.boxes)
         ring = self.gizmos[len(FACES)]
         pixel = view.to_pixel(context.region, face_center(box, 1, 1))
-        is_edge_on = pixel and abs(view.ray_at(context.region, pixel)[1][1]) < _LEAST_TILT
+        is_edge_on = pixel and abs(view.ray_at(context.region, pixel[:])[1][1]) < _LEAST_TILT
         ring.hide |= bool(is_edge_on) and not ring.is_modal

@@ -5,12 +5,14 @@ from typing import Any, NamedTuple, cast
 
 import gpu
 import numpy as np
+from bpy.types import SpaceView3D
 
 from ..core.kinds import Kind
 from ..core.level import Level
 from ..scene import results
 from ..scene.reading import cache
 from ..scene.reading.snapshot import Snapshot
+from ..scene.stored import Context, Settings, settings_of
 from . import draw, figures, height_cut, palette, playing
 from .boxes import Boxes
 from .palette import Color
@@ -53,9 +55,9 @@ class Outline:
 
 
 class Part(NamedTuple):
-    bodies: Any
-    volumes: Any
-    selected: Any  # the outline of those that are
+    bodies: Boxes
+    volumes: Boxes
+    selected: Outline  # the outline of those that are
 
 
 class Picture:
@@ -66,33 +68,33 @@ class Picture:
     ) -> None:
         self._upload, self._outline = upload, outline
         self._level = self._cold_level = Level.of([])
-        self._looks = self._cold_states = self._is_hot = self._colors = np.empty(0)
+        self._states = self._cold_box_states = self._is_hot = self._colors = np.empty(0)
         self._style: Style | None = None
         self.parts: list[Part] = []
         self.legend: list[tuple[str, Color]] = []
 
-    def update(self, snapshot: Snapshot, looks: np.ndarray, style: Style) -> None:
-        """`looks` holds each object's state. Does nothing if all is as it was."""
+    def update(self, snapshot: Snapshot, states: np.ndarray, style: Style) -> None:
+        """`states` holds each object's state. Does nothing if all is as it was."""
         level = snapshot.level
-        if level is self._level and looks is self._looks and style == self._style:
+        if level is self._level and states is self._states and style == self._style:
             return
-        states = looks[snapshot.roots]
-        same = style == self._style and np.array_equal(states, self._cold_states)
+        box_states = states[snapshot.roots]
+        same = style == self._style and np.array_equal(box_states, self._cold_box_states)
         moved = level.changed_from(self._cold_level) if same else np.empty(0, np.int64)
-        self._level, self._looks, self._style = level, looks, style
+        self._level, self._states, self._style = level, states, style
         if not same or not self._is_hot[moved].all():
-            self._is_hot = states == SELECTED
+            self._is_hot = box_states == SELECTED
             if len(moved) <= _MOST_HOT:
                 self._is_hot[moved] = True
-            self._cold_level, self._cold_states = level, states
-            self._colors, self.legend = _colored(level, states != HIDDEN, style)
-            self.parts = [self._part(~self._is_hot, states, style)]
-        self.parts[1:] = [self._part(self._is_hot, states, style)]
+            self._cold_level, self._cold_box_states = level, box_states
+            self._colors, self.legend = _colored(level, box_states != HIDDEN, style)
+            self.parts = [self._part(~self._is_hot, box_states, style)]
+        self.parts[1:] = [self._part(self._is_hot, box_states, style)]
 
-    def _part(self, which: np.ndarray, states: np.ndarray, style: Style) -> Part:
-        rows = np.flatnonzero(which & (states != HIDDEN))
+    def _part(self, which: np.ndarray, box_states: np.ndarray, style: Style) -> Part:
+        rows = np.flatnonzero(which & (box_states != HIDDEN))
         corners = self._level.corners(rows)
-        selected = self._outline(corners[states[rows] == SELECTED], style.selected)
+        selected = self._outline(corners[box_states[rows] == SELECTED], style.selected)
         if (cut := style.cut) is not None:
             below = corners[:, 0, 1] < cut
             rows, corners = rows[below], np.minimum(corners[below], (np.inf, cut, np.inf))
@@ -119,34 +121,34 @@ def _colored(
     return colors, [entries[n] for n in np.unique(classes[shown])[:_MOST_IN_LEGEND]]
 
 
-def _own_view(space: Any) -> int:
+def _own_view(space: SpaceView3D) -> int:
     """Tells apart the viewports that show a different set of objects."""
     return space.as_pointer() if space.local_view or space.use_local_collections else 0
 
 
-def looks_of(context: Any, snapshot: Snapshot) -> np.ndarray:
-    """The style of each Table row."""
-    name = "looks", _own_view(context.space_data)
-    return cache.memo(context.view_layer, name, lambda: read_looks(snapshot))
+def states_of(context: Context, snapshot: Snapshot) -> np.ndarray:
+    """The state of each ObjectTable row."""
+    name = "states", _own_view(context.space_data)
+    return cache.memo(context.view_layer, name, lambda: read_states(snapshot))
 
 
-def read_looks(snapshot: Snapshot) -> np.ndarray:
+def read_states(snapshot: Snapshot) -> np.ndarray:
     table = snapshot.table
-    looks = np.zeros(len(table.objects), np.int8)
+    states = np.zeros(len(table.objects), np.int8)
     for row in snapshot.members:
         obj = table.objects[row]
         if obj.visible_get():
-            looks[row] = SELECTED if obj.select_get() else PLAIN
-    return looks
+            states[row] = SELECTED if obj.select_get() else PLAIN
+    return states
 
 
-def _current(context: Any) -> tuple[Snapshot, np.ndarray, Picture] | None:
-    space, layer, settings = context.space_data, context.view_layer, context.scene.bunker
+def _current(context: Context) -> tuple[Snapshot, np.ndarray, Picture] | None:
+    space, layer, settings = context.space_data, context.view_layer, settings_of(context.scene)
     if not (settings.show_overlay and space.overlay.show_overlays):
         return None
     if (snapshot := cache.for_drawing(layer)) is None:
         return None
-    looks = looks_of(context, snapshot)
+    states = states_of(context, snapshot)
     picture = cache.kept(layer, ("picture", _own_view(space)), Picture)
     color_by = "NONE" if results.of(context.scene).shown_map is not None else settings.color_by
     style = Style(
@@ -155,23 +157,23 @@ def _current(context: Any) -> tuple[Snapshot, np.ndarray, Picture] | None:
         color_by,
         height_cut.of(context.region_data),
     )
-    picture.update(snapshot, looks, style)
-    return snapshot, looks, picture
+    picture.update(snapshot, states, style)
+    return snapshot, states, picture
 
 
-def _draw_alone(context: Any, picture: Picture) -> None:
+def _draw_alone(context: Context, picture: Picture) -> None:
     """Paints over all that Blender drew, so that nothing has to be hidden."""
     background = context.preferences.themes[0].view_3d.space.gradients.high_gradient
     framebuffer = cast(Any, gpu.state).active_framebuffer_get()
     gpu.state.depth_mask_set(True)
-    framebuffer.clear(color=(*np.power(background, 2.2), 1.0), depth=1.0)
+    framebuffer.clear(color=(*np.power(background[:], 2.2), 1.0), depth=1.0)
     gpu.state.depth_test_set("LESS_EQUAL")
     for part in picture.parts:
-        part.bodies.faces(context.scene.bunker.eye / draw.scale(), 1.0)
+        part.bodies.faces(settings_of(context.scene).eye / draw.scale(), 1.0)
     gpu.state.depth_mask_set(False)
 
 
-def _draw_boxes(settings: Any, picture: Picture, strength: float) -> None:
+def _draw_boxes(settings: Settings, picture: Picture, strength: float) -> None:
     eye = settings.eye / draw.scale()
     for part in picture.parts:
         for boxes in (part.bodies, part.volumes):
@@ -182,10 +184,10 @@ def _draw_boxes(settings: Any, picture: Picture, strength: float) -> None:
                 boxes.edges(eye, _EDGES * strength, _FAR_EDGES)
 
 
-def draw_world(context: Any) -> None:
+def draw_world(context: Context) -> None:
     if not (current := _current(context)):
         return
-    (snapshot, looks, picture), settings = current, context.scene.bunker
+    (snapshot, states, picture), settings = current, settings_of(context.scene)
     strength = _UNDER_A_MAP if results.of(context.scene).shown_map is not None else 1.0
     if settings.colliders_only:
         _draw_alone(context, picture)
@@ -195,11 +197,11 @@ def draw_world(context: Any) -> None:
     with draw.translucent():
         _draw_boxes(settings, picture, strength)
     picture.parts[-1].selected.draw()
-    figures.draw_markers(context, snapshot, looks, playing.is_in(context.scene))
+    figures.draw_markers(context, snapshot, states, playing.is_in(context.scene))
 
 
-def draw_screen(context: Any) -> None:
+def draw_screen(context: Context) -> None:
     if current := _current(context):
-        snapshot, looks, picture = current
+        snapshot, states, picture = current
         draw.legend(context, picture.legend)
-        figures.label_lasers(context, snapshot, looks)
+        figures.label_lasers(context, snapshot, states)

@@ -1,13 +1,13 @@
 """The overlay's colours, which are the add-on's preferences."""
 
 import colorsys
-from typing import Any
 
 import bpy
 from bpy.props import FloatVectorProperty
 
 from ..core.kinds import COLORS, Kind
 from ..scene.reading import cache
+from ..scene.stored import Context
 
 Color = tuple[float, ...]
 
@@ -37,7 +37,7 @@ class Preferences(bpy.types.AddonPreferences):
         for name, (label, color) in _DEFAULTS.items()
     }
 
-    def draw(self, context: Any) -> None:
+    def draw(self, context: Context) -> None:
         grid = self.layout.grid_flow(columns=2, even_columns=True)
         grid.use_property_split = True
         for name in _DEFAULTS:

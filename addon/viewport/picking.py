@@ -1,9 +1,10 @@
 """What lies under the pointer, and what a dragged face can snap to."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from bpy.types import Object
 
 from ..core import axes
 from ..core.editing import face_normal
@@ -11,6 +12,7 @@ from ..core.kinds import EVERY_KIND
 from ..core.level import TRIANGLES, Box
 from ..scene.reading import cache, pieces
 from ..scene.reading.snapshot import Snapshot
+from ..scene.stored import Context, settings_of
 from ..simulation.rays import BoxRays, unit
 from . import overlay, view
 
@@ -20,16 +22,16 @@ _NEAREST_PIECES = 40
 class Pick(NamedTuple):
     point: np.ndarray
     normal: np.ndarray
-    obj: Any = None  # the collider, or the instancer that brings it
+    obj: Object | None = None  # the collider, or the instancer that brings it
     box: Box | None = None
 
 
-def _visible_rows(context: Any) -> tuple[Snapshot, np.ndarray]:
+def _visible_rows(context: Context) -> tuple[Snapshot, np.ndarray]:
     snapshot = cache.current(context.view_layer)
-    return snapshot, np.flatnonzero(overlay.looks_of(context, snapshot)[snapshot.roots])
+    return snapshot, np.flatnonzero(overlay.states_of(context, snapshot)[snapshot.roots])
 
 
-def collider(context: Any, origin: np.ndarray, way: np.ndarray) -> Pick | None:
+def collider(context: Context, origin: np.ndarray, way: np.ndarray) -> Pick | None:
     snapshot, rows = _visible_rows(context)
     level = snapshot.level
     # A tree over just the boxes near the ray is built in a moment, even in a huge level.
@@ -43,13 +45,13 @@ def collider(context: Any, origin: np.ndarray, way: np.ndarray) -> Pick | None:
     return Pick(hits.points[0], hits.normals[0], obj, level.box(row))
 
 
-def surface(context: Any, origin: np.ndarray, way: np.ndarray) -> Pick | None:
+def surface(context: Context, origin: np.ndarray, way: np.ndarray) -> Pick | None:
     """The nearest collider or model, or else the ground plane."""
     pick, distance = collider(context, origin, way), view.model_distance(context, origin, way)
     if pick and (pick.point - origin) @ way <= distance * 1.002:
         return pick
     if distance == math.inf:
-        distance = view.plane_distance(origin, way, context.scene.bunker.plane)
+        distance = view.plane_distance(origin, way, settings_of(context.scene).plane)
     return Pick(origin + way * distance, np.eye(3)[1]) if distance < math.inf else None
 
 
@@ -65,7 +67,7 @@ def on_plane(pick: Pick, origin: np.ndarray, way: np.ndarray) -> np.ndarray | No
     return origin + way * distance if distance > 0 else None
 
 
-def parallel_faces(context: Any, obj: Any, box: Box, axis: int) -> np.ndarray:
+def parallel_faces(context: Context, obj: Object, box: Box, axis: int) -> np.ndarray:
     """Where other colliders and nearby pieces have a face across one of the box's axes."""
     snapshot, rows = _visible_rows(context)
     rows = rows[snapshot.roots[rows] != snapshot.table.rows[obj.session_uid]]

@@ -1,10 +1,11 @@
 """Draws the preview that is running."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from bpy.types import Scene
 
+from ..scene.stored import Context
 from ..simulation.play import Play, describe
 from ..simulation.rays import unit
 from . import draw, figures
@@ -23,11 +24,11 @@ class Shown:
 shown: Shown | None = None
 
 
-def is_in(scene: Any) -> bool:
+def is_in(scene: Scene) -> bool:
     return shown is not None and shown.scene == scene.session_uid
 
 
-def draw_world(context: Any) -> None:
+def draw_world(context: Context) -> None:
     if shown is None or not is_in(context.scene):
         return
     play, avatar = shown.play, shown.play.world.avatar
@@ -55,7 +56,7 @@ def _quoted(names: list[str]) -> str:
     return ", ".join(f'"{name}"' for name in names[:3])
 
 
-def _lines(context: Any, shown: Shown) -> list[tuple[str, draw.Color]]:
+def _lines(context: Context, shown: Shown) -> list[tuple[str, draw.Color]]:
     play, state = shown.play, shown.play.state
     touched = dict.fromkeys(play.world.level.names[contact.row] for contact in state.contacts)
     names = _quoted(list(touched))
@@ -85,7 +86,7 @@ def _lines(context: Any, shown: Shown) -> list[tuple[str, draw.Color]]:
     return lines
 
 
-def draw_screen(context: Any) -> None:
+def draw_screen(context: Context) -> None:
     region, pixel = context.region, draw.scale()
     if shown is None or region.as_pointer() != shown.region:
         return

@@ -1,11 +1,11 @@
 """What a drag in progress shows: boxes to be, and sizes."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from ..core.level import Box
+from ..scene.stored import Context
 from . import draw, palette, view
 
 
@@ -25,13 +25,13 @@ def size_words(box: Box) -> str:
     return f"{x:.3f} × {y:.3f} × {z:.3f}"
 
 
-def draw_world(context: Any) -> None:
+def draw_world(context: Context) -> None:
     if shown and shown.boxes:
         with draw.translucent(through=True):
             color = shown.color or draw.faded(palette.of_kind(shown.boxes[0].kind), 1)
             draw.boxes([box.corners() for box in shown.boxes], color)
 
 
-def draw_screen(context: Any) -> None:
+def draw_screen(context: Context) -> None:
     if shown and shown.at is not None and (pixel := view.to_pixel(context.region, shown.at)):
         draw.label_beside(pixel, shown.words)

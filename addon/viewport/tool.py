@@ -3,6 +3,9 @@
 from typing import Any
 
 import bpy
+from bpy.types import UILayout
+
+from ..scene.stored import Context, settings_of
 
 
 class DrawTool(bpy.types.WorkSpaceTool):
@@ -19,8 +22,8 @@ class DrawTool(bpy.types.WorkSpaceTool):
     )
 
     @staticmethod
-    def draw_settings(context: Any, layout: Any, tool: Any) -> None:
-        settings = context.scene.bunker
+    def draw_settings(context: Context, layout: UILayout, tool: Any) -> None:
+        settings = settings_of(context.scene)
         layout.prop(settings, "draw_mode", expand=True)
         layout.prop(settings, "draw_kind", text="")
         if settings.draw_mode == "WALLS":

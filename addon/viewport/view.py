@@ -1,16 +1,20 @@
 """The viewport's camera and pointer, in the game's axes."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Area, Event, Region, RegionView3D, SpaceView3D
 from bpy_extras import view3d_utils
 from mathutils import Euler, Vector
 from numpy.typing import ArrayLike
 
 from ..core import axes
+from ..scene.stored import Context
 from . import draw, height_cut
+from .height_cut import camera_of
 
 _NAVIGATION = "MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF_MOTION", "MOUSEROTATE"
 _VIEW_OPERATORS = {f"view3d.{name}" for name in ("rotate", "move", "zoom", "dolly")}
@@ -22,11 +26,11 @@ def vector(point: ArrayLike) -> Vector:
     return Vector(axes.to_blender(point).tolist())
 
 
-def main_region(area: Any) -> Any:
+def main_region(area: Area) -> Region:
     return [region for region in area.regions if region.type == "WINDOW"][-1]
 
 
-def is_navigation(event: Any) -> bool:
+def is_navigation(event: Event) -> bool:
     if event.type not in ("LEFTMOUSE", "RIGHTMOUSE"):
         return event.type.startswith(_NAVIGATION) or event.type in _NUMPAD_VIEWS
     # These orbit and zoom in some keymaps, such as Industry Compatible with Alt.
@@ -40,7 +44,7 @@ def is_navigation(event: Any) -> bool:
     )
 
 
-def region_under(area: Any, event: Any) -> Any:
+def region_under(area: Area, event: Event) -> Region | None:
     """The pane under the pointer, also behind the see-through toolbar and sidebar."""
     under = (
         region
@@ -52,43 +56,44 @@ def region_under(area: Any, event: Any) -> Any:
     return next(under, None)
 
 
-def ray_at(region: Any, pixel: Any) -> tuple[np.ndarray, np.ndarray]:
-    origin = view3d_utils.region_2d_to_origin_3d(region, region.data, pixel)
-    way = view3d_utils.region_2d_to_vector_3d(region, region.data, pixel)
+def ray_at(region: Region, pixel: Sequence[float]) -> tuple[np.ndarray, np.ndarray]:
+    origin = view3d_utils.region_2d_to_origin_3d(region, camera_of(region), pixel)
+    way = view3d_utils.region_2d_to_vector_3d(region, camera_of(region), pixel)
     return axes.to_game(origin[:]), axes.to_game(way[:])
 
 
-def pointer_ray(region: Any, event: Any) -> tuple[np.ndarray, np.ndarray]:
+def pointer_ray(region: Region, event: Event) -> tuple[np.ndarray, np.ndarray]:
     return ray_at(region, (event.mouse_x - region.x, event.mouse_y - region.y))
 
 
-def picking_ray(region: Any, event: Any) -> tuple[np.ndarray, np.ndarray]:
+def picking_ray(region: Region, event: Event) -> tuple[np.ndarray, np.ndarray]:
     """It starts below the height cut, so as to pass what is not shown."""
-    (origin, way), cut = pointer_ray(region, event), height_cut.of(region.data)
+    (origin, way), cut = pointer_ray(region, event), height_cut.of(camera_of(region))
     if cut is not None and origin[1] > cut and way[1] < 0:
         origin = origin + way * (cut - origin[1]) / way[1]
     return origin, way
 
 
-def to_pixel(region: Any, point: ArrayLike) -> Any:
+def to_pixel(region: Region, point: ArrayLike) -> Vector | None:
     """None behind the viewer."""
-    return view3d_utils.location_3d_to_region_2d(region, region.data, vector(point))
+    return view3d_utils.location_3d_to_region_2d(region, camera_of(region), vector(point))
 
 
-def pixel_size(region: Any, point: ArrayLike) -> float:
+def pixel_size(region: Region, point: ArrayLike) -> float:
     """How many units one pixel of the interface covers at a point, whatever its scale."""
     at = vector(point)
     a, b = (
-        view3d_utils.region_2d_to_location_3d(region, region.data, (x, 0), at) for x in (0, 100)
+        view3d_utils.region_2d_to_location_3d(region, camera_of(region), (x, 0), at)
+        for x in (0, 100)
     )
     return (a - b).length / 100 * draw.scale()
 
 
-def model_distance(context: Any, origin: np.ndarray, way: np.ndarray) -> float:
+def model_distance(context: Context, origin: np.ndarray, way: np.ndarray) -> float:
     """To the nearest visible model, or inf."""
     depsgraph = context.evaluated_depsgraph_get()
     hit, point, *_ = context.scene.ray_cast(depsgraph, vector(origin), vector(way))
-    return float((axes.to_game(point) - origin) @ way) if hit else math.inf
+    return float((axes.to_game(point[:]) - origin) @ way) if hit else math.inf
 
 
 def plane_distance(origin: np.ndarray, way: np.ndarray, height: float | None) -> float:
@@ -97,10 +102,10 @@ def plane_distance(origin: np.ndarray, way: np.ndarray, height: float | None) ->
     return float((height - origin[1]) / way[1])
 
 
-def frame(context: Any, location: Any, size: float) -> None:
+def frame(context: Context, location: Vector, size: float) -> None:
     """Centre the view on a Blender location."""
     if context.area and context.area.type == "VIEW_3D":
-        camera = context.space_data.region_3d
+        camera = camera_of(main_region(context.area))
         if camera.view_perspective == "CAMERA":
             camera.view_perspective = "PERSP"
         camera.view_location, camera.view_distance = location, 2.5 * size
@@ -110,8 +115,10 @@ class _Pose:
     _CAMERA = "view_perspective", "view_location", "view_rotation", "view_distance"
     _SPACE = "lens", "clip_start", "show_gizmo", "lock_object", "lock_cursor"
 
-    def __init__(self, space: Any, camera: Any) -> None:
-        self._values = [(space, name, getattr(space, name)) for name in self._SPACE]
+    def __init__(self, space: SpaceView3D, camera: RegionView3D) -> None:
+        self._values: list[tuple[Any, str, Any]] = [
+            (space, name, getattr(space, name)) for name in self._SPACE
+        ]
         for name in self._CAMERA:
             value = getattr(camera, name)
             self._values.append((camera, name, value.copy() if hasattr(value, "copy") else value))
@@ -128,8 +135,8 @@ class _Pose:
 class Borrowed:
     """The view, for as long as a preview moves it."""
 
-    def __init__(self, space: Any, region: Any) -> None:
-        self._space, self._region, self._camera = space, region, region.data
+    def __init__(self, space: SpaceView3D, region: Region) -> None:
+        self._space, self._region, self._camera = space, region, camera_of(region)
         self._before = self._outside = _Pose(space, self._camera)
         space.show_gizmo, space.lock_object, space.lock_cursor = False, None, False
 

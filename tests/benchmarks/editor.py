@@ -26,7 +26,7 @@ from addon.scene.files import json_export
 from addon.scene.reading import cache
 from addon.scene.reading.snapshot import collect
 from addon.simulation.world import World
-from addon.viewport.overlay import Picture, Style, read_looks
+from addon.viewport.overlay import Picture, Style, read_states
 from build import ROOT
 from tests import reference
 from tests.benchmarks.measure import HEADER, duration, megabytes, row, seconds
@@ -72,7 +72,7 @@ def everything():
     """From nothing cached to a written file, an overlay, both trees and a player."""
     snapshot = collect(bpy.context.view_layer)
     picture, world = Picture(vertex_arrays, vertex_arrays), World(snapshot.level)
-    picture.update(snapshot, read_looks(snapshot), STYLE)
+    picture.update(snapshot, read_states(snapshot), STYLE)
     return level_text(snapshot.level), picture, world.walls, world.floors, world.mover
 
 
@@ -150,8 +150,12 @@ def frame_time(count):
     build_scene(count)
     level = collect(bpy.context.view_layer).level
     mover = World(level).mover
-    states = [State((x, 5.7, z)) for x, _, z in reference.random_rays(0, level, 2000)[0].tolist()]
-    return seconds(lambda: [mover.step(state, Input((9, 9))) for state in states], 3) / len(states)
+    box_states = [
+        State((x, 5.7, z)) for x, _, z in reference.random_rays(0, level, 2000)[0].tolist()
+    ]
+    return seconds(lambda: [mover.step(state, Input((9, 9))) for state in box_states], 3) / len(
+        box_states
+    )
 
 
 def drag():
@@ -161,9 +165,9 @@ def drag():
 
     def refresh():
         snapshot = cache.for_drawing(layer)
-        looks = cache.memo(layer, "looks", lambda: read_looks(snapshot))
+        states = cache.memo(layer, "states", lambda: read_states(snapshot))
         cache.kept(layer, "picture", lambda: Picture(vertex_arrays, vertex_arrays)).update(
-            snapshot, looks, STYLE
+            snapshot, states, STYLE
         )
 
     def nudge():

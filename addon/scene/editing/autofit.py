@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
+from bpy.types import Object, Scene, ViewLayer
 
 from ...core import axes, editing
 from ...core.jobs import Job, finish, within
@@ -18,7 +19,7 @@ from ..properties import DETAILS, avatar_of, config_of, plane_of
 from ..reading import cache, labels, pieces
 from ..reading.object_table import world_matrix
 from ..reading.shape import Shape
-from ..stored import is_collider
+from ..stored import is_collider, scene_of, settings_of, tags
 from . import colliders, freshness, generated, records
 from .journal import assign
 
@@ -26,19 +27,19 @@ _MOST_ROUNDS = 3  # a new piece may make its neighbour a stair
 
 
 class Refitted(NamedTuple):
-    boxes: dict[Any, list[Any]]  # each piece's colliders
+    boxes: dict[Object, list[Object]]  # each piece's colliders
     fit: Fit | None  # of those that were fitted automatically
     warnings: list[str]
     risers: dict[int, list[float]] | None  # of every piece afterwards, if they were needed
 
     @property
-    def made(self) -> list[Any]:
+    def made(self) -> list[Object]:
         return [obj for own in self.boxes.values() for obj in own]
 
 
 def sparing_edits(
-    view_layer: Any, chosen: list[Any], despite_mode: bool = False
-) -> tuple[list[Any], list[str]]:
+    view_layer: ViewLayer, chosen: list[Object], despite_mode: bool = False
+) -> tuple[list[Object], list[str]]:
     """The pieces that can be fitted with no loss of handiwork, and a warning about the rest."""
     boxes = generated.generated_of(chosen)
     shapes = pieces.shapes(view_layer, [piece for piece in chosen if boxes[piece]])
@@ -46,7 +47,7 @@ def sparing_edits(
         piece
         for piece in chosen
         if records.is_edited(piece, boxes[piece], shapes.get(piece))
-        or (piece.bunker_fit == "HAND" and not despite_mode)
+        or (tags(piece).bunker_fit == "HAND" and not despite_mode)
     ]
     if not edited:
         return chosen, []
@@ -58,8 +59,8 @@ def sparing_edits(
 
 
 def refit(
-    view_layer: Any,
-    soups: dict[Any, np.ndarray],
+    view_layer: ViewLayer,
+    soups: dict[Object, np.ndarray],
     options: dict[str, Any] | None = None,
     detail: str | None = None,
 ) -> Job[Refitted]:
@@ -68,7 +69,7 @@ def refit(
     `options` holds a "mode" and its options, which the pieces then remember in place of their own.
     So does `detail`.
     """
-    scene, order = view_layer.id_data, sorted(soups, key=lambda obj: obj.name)
+    scene, order = scene_of(view_layer), sorted(soups, key=lambda obj: obj.name)
     ways = {piece: options or _way_of(piece) for piece in order}
     shapes = pieces.shapes(view_layer, order)
     automatic = [piece for piece in order if ways[piece]["mode"] == "AUTO"]
@@ -81,7 +82,7 @@ def refit(
                 obj.name,
                 soups[obj],
                 pieces.yaw_of(obj),
-                DETAILS[detail or obj.bunker_detail],
+                DETAILS[detail or tags(obj).bunker_detail],
                 not labels.inherited(obj, "group"),
             )
             for obj in automatic
@@ -101,25 +102,27 @@ def refit(
     for piece in order:
         if not piece.library:
             assign(
-                piece, bunker_fit=ways[piece]["mode"], bunker_detail=detail or piece.bunker_detail
+                piece,
+                bunker_fit=ways[piece]["mode"],
+                bunker_detail=detail or tags(piece).bunker_detail,
             )
     counts = {piece: (len(made[piece]), ways[piece]) for piece in order}
     risers = remember(view_layer, counts, shapes, set(automatic) - in_level)
     warnings, plane = fit.warnings if fit else [], plane_of(scene)
-    if fit and plane is not None and fit.lowest_floor < plane - scene.bunker.step:
+    if fit and plane is not None and fit.lowest_floor < plane - settings_of(scene).step:
         warnings = [*warnings, "The ground plane lies above some floors. Turn it off under Avatar"]
     return Refitted(made, fit, warnings, risers)
 
 
 def remember(
-    view_layer: Any,
-    fitted: dict[Any, tuple[int, dict[str, Any]]],
-    shapes: dict[Any, Shape],
-    with_neighbours: set[Any],
+    view_layer: ViewLayer,
+    fitted: dict[Object, tuple[int, dict[str, Any]]],
+    shapes: dict[Object, Shape],
+    with_neighbours: set[Object],
 ) -> dict[int, list[float]] | None:
     """Records that these pieces, with that many boxes and those options, are up to date."""
     risers = _risers(view_layer) if with_neighbours else {}
-    settings = freshness.Settings(view_layer, list(fitted))
+    settings = freshness.FitInputs(view_layer, list(fitted))
     for piece in [piece for piece in fitted if piece in shapes and not piece.library]:
         steps = risers.get(piece.session_uid, []) if piece in with_neighbours else None
         count, way = fitted[piece]
@@ -130,38 +133,38 @@ def remember(
     return risers if with_neighbours else None
 
 
-def _way_of(piece: Any) -> dict[str, Any]:
-    mode = "AUTO" if piece.bunker_fit == "HAND" else piece.bunker_fit
+def _way_of(piece: Object) -> dict[str, Any]:
+    mode = "AUTO" if tags(piece).bunker_fit == "HAND" else tags(piece).bunker_fit
     record = records.record_of(piece)
     return record.options if record and record.options.get("mode") == mode else {"mode": mode}
 
 
-def _simple(scene: Any, piece: Any, soup: np.ndarray, way: dict[str, Any]) -> list[Box]:
+def _simple(scene: Scene, piece: Object, soup: np.ndarray, way: dict[str, Any]) -> list[Box]:
     avatar = avatar_of(scene)
     if way["mode"] == "STEPS" and (steps := editing.ramp_steps(soup, rise_of(scene, way))):
         return steps
     yaw = None if way.get("align") == "WORLD" else pieces.yaw_of(piece)
     kind = Kind.__members__.get(way.get("kind", "AUTO"))
-    return [one_box(soup, avatar, yaw, way.get("padding", 0.0), kind, scene.bunker.plane)]
+    return [one_box(soup, avatar, yaw, way.get("padding", 0.0), kind, settings_of(scene).plane)]
 
 
-def rise_of(scene: Any, way: dict[str, Any]) -> float:
+def rise_of(scene: Scene, way: dict[str, Any]) -> float:
     avatar = avatar_of(scene)
     return way.get("rise") or 0.8 * avatar.step or avatar.eye / 10
 
 
-def _surroundings(view_layer: Any, soups: dict[Any, np.ndarray]) -> np.ndarray:
+def _surroundings(view_layer: ViewLayer, soups: dict[Object, np.ndarray]) -> np.ndarray:
     """The other visible models around, above and below these."""
     if not any(piece.visible_get(view_layer=view_layer) for piece in soups):
         return NO_TRIANGLES  # a kit's source is in no level
     ends = axes.to_blender([bounds(soup) for soup in soups.values()])
-    reach = np.array([1, 1, 1e6]) * NEARBY * view_layer.id_data.bunker.eye
+    reach = np.array([1, 1, 1e6]) * NEARBY * settings_of(scene_of(view_layer)).eye
     low, high = ends.min(axis=1) - reach, ends.max(axis=1) + reach
     parts = set(soups).union(*pieces.groups(list(soups)).values())
     others = [
         obj
         for obj in pieces.near(view_layer, low, high)
-        if obj not in parts and obj.bunker_role in ("NONE", "GROUND")
+        if obj not in parts and tags(obj).bunker_role in ("NONE", "GROUND")
     ]
     soup = pieces.joined(pieces.triangles(view_layer, others))
     corners = axes.to_blender(soup)
@@ -169,7 +172,7 @@ def _surroundings(view_layer: Any, soups: dict[Any, np.ndarray]) -> np.ndarray:
     return soup[inside.all(axis=1)]
 
 
-def refit_changed(view_layer: Any) -> Job[tuple[int, list[freshness.Stale], Refitted | None]]:
+def refit_changed(view_layer: ViewLayer) -> Job[tuple[int, list[freshness.Stale], Refitted | None]]:
     """Gives how many things were put right, those left to the designer, and the first refit."""
     count, first = 0, None
     for _ in range(_MOST_ROUNDS):
@@ -189,13 +192,13 @@ def refit_changed(view_layer: Any) -> Job[tuple[int, list[freshness.Stale], Refi
     return count, [item for item in stale if item.is_edited], first
 
 
-def _risers(view_layer: Any) -> dict[int, list[float]]:
+def _risers(view_layer: ViewLayer) -> dict[int, list[float]]:
     snapshot = cache.current(view_layer)
-    found = freshness.risers(snapshot, view_layer.id_data)
+    found = freshness.risers(snapshot, scene_of(view_layer))
     return {snapshot.table.objects[row].session_uid: own for row, own in found.items()}
 
 
-def resolve(view_layer: Any, stale: list[freshness.Stale]) -> Job[Refitted | None]:
+def resolve(view_layer: ViewLayer, stale: list[freshness.Stale]) -> Job[Refitted | None]:
     """Refits these pieces, or removes the boxes that have lost theirs, edited or not."""
     table = cache.current(view_layer).table
     objects = {item: table.objects[table.rows[item.uid]] for item in stale}
@@ -214,13 +217,13 @@ def resolve(view_layer: Any, stale: list[freshness.Stale]) -> Job[Refitted | Non
     return result
 
 
-def keep(view_layer: Any, chosen: list[Any]) -> None:
+def keep(view_layer: ViewLayer, chosen: list[Object]) -> None:
     """Leaves colliders as they are: a piece's count as made by hand, and so does a lone box."""
     models = [obj for obj in chosen if not is_collider(obj)]
     children = generated.children_of(models)
     for obj in chosen:
         boxes = children.get(obj, [obj])
-        if obj not in children or obj.bunker_role != "NONE":
+        if obj not in children or tags(obj).bunker_role != "NONE":
             for box in boxes:
                 assign(box, bunker_stamp="")
     for piece in models:
@@ -230,7 +233,7 @@ def keep(view_layer: Any, chosen: list[Any]) -> None:
         record = records.record_of(piece)
         # The boxes' own history lasts, so that going back to Auto can tell if they were edited.
         edited = records.is_edited(
-            piece, [obj for obj in children[piece] if obj.bunker_stamp], shapes[piece]
+            piece, [obj for obj in children[piece] if tags(obj).bunker_stamp], shapes[piece]
         )
         world, count = (record.world, record.boxes) if record else (world_matrix(piece), -1)
         way = {"mode": "HAND"}

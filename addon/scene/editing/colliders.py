@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Collection, Mesh, Object, Scene
 from mathutils import Matrix
 
 from ...core import axes
@@ -18,6 +18,7 @@ from ...core.upright import Fault, cube_matrices, stand
 from ..reading.evaluation import MARK
 from ..reading.object_table import child_frame, parent_frame, read_corners, world_matrix
 from ..reading.refusals import refusal
+from ..stored import settings_of, tags
 from .journal import assign, discard, note
 
 # Restored last to first: setting the mode converts the rotation.
@@ -33,7 +34,7 @@ _POSE = (
 _BATCH = 200  # colliders made between two looks at the keyboard
 
 
-def require_local(objects: Iterable[Any]) -> None:
+def require_local(objects: Iterable[Object]) -> None:
     for obj in objects:
         if obj.library:
             raise BadInput(
@@ -41,11 +42,11 @@ def require_local(objects: Iterable[Any]) -> None:
             )
 
 
-def is_writable(collection: Any) -> bool:
+def is_writable(collection: Collection) -> bool:
     return not collection.library and not collection.override_library
 
 
-def cube_mesh(name: str) -> Any:
+def cube_mesh(name: str) -> Mesh:
     """Edges only: it can be snapped to, but no ray hits it and no exporter shows it."""
     mesh = bpy.data.meshes.new(name)
     mesh.from_pydata(CORNERS.tolist(), EDGES.tolist(), [])
@@ -53,29 +54,33 @@ def cube_mesh(name: str) -> Any:
     return mesh
 
 
-def take_orders(scene: Any, count: int) -> range:
-    settings = scene.bunker
+def take_orders(scene: Scene, count: int) -> range:
+    settings = settings_of(scene)
     assign(settings, next_order=settings.next_order + count)
     return range(settings.next_order - count, settings.next_order)
 
 
-def _new(level: Level, rows: slice, template: Any) -> Iterator[Any]:
+def _new(level: Level, rows: slice, template: Mesh) -> Iterator[Object]:
     locations = axes.to_blender(level.centers[rows]).tolist()
     scales, yaws = axes.swap_size(level.sizes[rows]).tolist(), level.yaws[rows].tolist()
     for row, location, scale, yaw in zip(range(len(level))[rows], locations, scales, yaws):
-        obj: Any = bpy.data.objects.new(level.names[row], template.copy() if row else template)
+        obj = bpy.data.objects.new(level.names[row], template.copy() if row else template)
         obj.location, obj.rotation_euler, obj.scale = location, (0, 0, yaw), scale
-        obj.bunker_kind = Kind(level.kinds[row]).name
+        tags(obj).bunker_kind = Kind(level.kinds[row]).name
         if level.extras[row]:
-            obj.bunker_extra, obj.bunker_group, obj.bunker_surface = unlabelled(level.extras[row])
+            tags(obj).bunker_extra, tags(obj).bunker_group, tags(obj).bunker_surface = unlabelled(
+                level.extras[row]
+            )
         obj.hide_render, obj.display_type = True, "WIRE"
         yield obj
 
 
-def create_unlinked(level: Level) -> Job[list[Any]]:
+def create_unlinked(level: Level) -> Job[list[Object]]:
     """One collider for each box, in no collection. If the job stops, they are removed again."""
-    made: list[Any] = []
-    template = cube_mesh("Collider") if len(level) else None
+    made: list[Object] = []
+    if not len(level):
+        return made
+    template = cube_mesh("Collider")
     try:
         for first in range(0, len(level), _BATCH):
             made.extend(_new(level, slice(first, first + _BATCH), template))
@@ -87,11 +92,13 @@ def create_unlinked(level: Level) -> Job[list[Any]]:
     return made
 
 
-def create(scene: Any, level: Level, collections: list[Any], parent: Any = None) -> list[Any]:
+def create(
+    scene: Scene, level: Level, collections: list[Collection], parent: Object | None = None
+) -> list[Object]:
     """One collider for each box, at the end of the file's order."""
-    made, inverse = finish(create_unlinked(level)), parent and inverse_of(parent)
+    made, inverse = finish(create_unlinked(level)), inverse_of(parent) if parent else Matrix()
     for obj, order in zip(made, take_orders(scene, len(made))):
-        obj.bunker_order = order
+        tags(obj).bunker_order = order
         if parent:
             obj.parent, obj.matrix_parent_inverse = parent, inverse
         for collection in collections:
@@ -99,30 +106,33 @@ def create(scene: Any, level: Level, collections: list[Any], parent: Any = None)
     return made
 
 
-def inverse_of(parent: Any) -> Matrix:
+def inverse_of(parent: Object) -> Matrix:
     """The parent inverse that leaves a child where it is."""
     return Matrix(np.linalg.pinv(child_frame(parent)).tolist())
 
 
-def beside(scene: Any, obj: Any) -> list[Any]:
+def beside(scene: Scene, obj: Object) -> list[Collection]:
     """The collections for a collider that belongs with this object, so that kits carry it."""
     return [c for c in obj.users_collection if is_writable(c)] or [scene.collection]
 
 
-def remove(objects: list[Any]) -> None:
+def remove(objects: list[Object]) -> None:
     """Their children stay where they are."""
     for obj in [obj for obj in objects if obj.override_library]:
         assign(obj, bunker_enabled=False, bunker_stamp="")  # deleted, it would be back on loading
     if not (objects := [obj for obj in dict.fromkeys(objects) if not obj.override_library]):
         return
     gone = set(objects)
-    orphans: list[Any] = [obj for obj in bpy.data.objects if obj.parent in gone and obj not in gone]
+    orphans: list[Object] = [
+        obj for obj in bpy.data.objects if obj.parent in gone and obj not in gone
+    ]
     for child in orphans:
-        reparent(child, None if child.parent.parent in gone else child.parent.parent)
+        above = child.parent and child.parent.parent
+        reparent(child, None if above and above in gone else above)
     discard(objects)
 
 
-def reparent(obj: Any, parent: Any) -> None:
+def reparent(obj: Object, parent: Object | None) -> None:
     """Without moving it."""
     frame = parent_frame(obj)
     note(obj, *_POSE, "parent")
@@ -133,7 +143,7 @@ def reparent(obj: Any, parent: Any) -> None:
         obj.matrix_basis = Matrix(frame.tolist()) @ obj.matrix_basis
 
 
-def cube_of(obj: Any) -> tuple[np.ndarray, np.ndarray] | None:
+def cube_of(obj: Object) -> tuple[np.ndarray, np.ndarray] | None:
     """The world matrix from a unit cube to the collider, and how far it is from being a box."""
     corners = np.empty(24, np.float32)
     if not read_corners(obj, corners):
@@ -143,15 +153,15 @@ def cube_of(obj: Any) -> tuple[np.ndarray, np.ndarray] | None:
     return world @ cubes[0], world[:3, :3] @ offsets[0]
 
 
-def read(obj: Any) -> tuple[Box, Fault]:
+def read(obj: Object) -> tuple[Box, Fault]:
     """The collider's box, or the nearest upright one and what is wrong."""
     matrix, offset = cube_of(obj) or (world_matrix(obj), np.full(3, np.inf))
     boxes = stand(matrix[None], offset[None], np.array([obj.rotation_euler.z]))
-    box = Box(boxes.centers[0], boxes.sizes[0], float(boxes.yaws[0]), Kind[obj.bunker_kind])
+    box = Box(boxes.centers[0], boxes.sizes[0], float(boxes.yaws[0]), Kind[tags(obj).bunker_kind])
     return box, Fault(boxes.faults[0])
 
 
-def editable_box(obj: Any) -> Box:
+def editable_box(obj: Object) -> Box:
     require_local([obj])
     box, fault = read(obj)
     if fault:
@@ -159,7 +169,7 @@ def editable_box(obj: Any) -> Box:
     return box
 
 
-def _begin_reshaping(obj: Any) -> None:
+def _begin_reshaping(obj: Object) -> None:
     """Afterwards its mesh is a unit cube, so that its transform alone is the box."""
     note(obj, *_POSE)
     corners = np.empty(24, np.float32)
@@ -167,7 +177,7 @@ def _begin_reshaping(obj: Any) -> None:
         replace_mesh(obj)
 
 
-def place(obj: Any, box: Box) -> None:
+def place(obj: Object, box: Box) -> None:
     """Make the collider this box in the world, whatever its parents do."""
     _begin_reshaping(obj)
     frame, world = parent_frame(obj), axes.box_matrix(box)
@@ -180,16 +190,19 @@ def place(obj: Any, box: Box) -> None:
     if (
         obj.rotation_mode == "XYZ"
         and np.allclose(frame[:2, :2], np.eye(2))
-        and not any(obj.delta_rotation_euler)
+        and not any(obj.delta_rotation_euler[:])
     ):
         obj.rotation_euler = 0, 0, box.yaw  # exact, where the matrix would round
 
 
-def reset(obj: Any, box: Box, name: str = "") -> None:
+def reset(obj: Object, box: Box, name: str = "") -> None:
     """Make the collider as `create` would, given that its parent inverse cancels its parent."""
     _begin_reshaping(obj)
     obj.rotation_mode, obj.rotation_euler = "XYZ", (0, 0, box.yaw)
-    obj.location, obj.scale = axes.to_blender(box.center), axes.swap_size(box.size)
+    obj.location, obj.scale = (
+        axes.to_blender(box.center).tolist(),
+        axes.swap_size(box.size).tolist(),
+    )
     assign(
         obj, bunker_kind=Kind(box.kind).name, bunker_enabled=True, bunker_extra="", bunker_group=""
     )
@@ -204,13 +217,13 @@ def _is_upright_frame(frame: np.ndarray) -> bool:
     return bool(scale > 1e-9 and even and np.linalg.det(linear) > 0)
 
 
-def replace_mesh(obj: Any) -> None:
+def replace_mesh(obj: Object) -> None:
     old = obj.data
     assign(obj, data=cube_mesh(obj.name))
     discard([old])
 
 
-def become(scene: Any, obj: Any, boxes: list[Box]) -> list[Any]:
+def become(scene: Scene, obj: Object, boxes: list[Box]) -> list[Object]:
     """The collider becomes the first box, and copies that follow it in the file the others."""
     place(obj, boxes[0])
     parts = [obj]

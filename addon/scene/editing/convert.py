@@ -1,9 +1,9 @@
 """Turning box-shaped meshes and cube Empties into colliders, and mending refused ones."""
 
 import re
-from typing import Any
 
 import numpy as np
+from bpy.types import Object, ViewLayer
 from mathutils import Matrix
 
 from ...core import axes
@@ -14,23 +14,24 @@ from ...core.triangles import NO_TRIANGLES
 from ...core.upright import cube_matrices
 from ...fitting.single import thickened, tightest
 from ..reading import hidden_objects, pieces
-from ..reading.object_table import parent_frame, world_matrix
+from ..reading.object_table import as_array, parent_frame, world_matrix
+from ..stored import mesh_of, scene_of
 from . import colliders
 from .journal import assign, discard
 
 _UNREAL_NAME = re.compile(r"UBX_(.+?)(_\d+)?(\.\d+)?")
 
 
-def _world_points(view_layer: Any, obj: Any) -> np.ndarray:
+def _world_points(view_layer: ViewLayer, obj: Object) -> np.ndarray:
     view_layer.update()
     with hidden_objects.evaluated(view_layer, [obj]) as depsgraph:
         result = obj.evaluated_get(depsgraph)
         points = np.array([vertex.co for vertex in result.to_mesh().vertices]).reshape(-1, 3)
         result.to_mesh_clear()
-        return axes.transform(result.matrix_world, points)
+        return axes.transform(as_array(result.matrix_world), points)
 
 
-def _cube(view_layer: Any, obj: Any) -> np.ndarray | None:
+def _cube(view_layer: ViewLayer, obj: Object) -> np.ndarray | None:
     """The world matrix from a unit cube to the object, if it is box-shaped."""
     if obj.type == "EMPTY" and obj.empty_display_type == "CUBE" and not obj.instance_collection:
         return world_matrix(obj) @ np.diag([2 * obj.empty_display_size] * 3 + [1])
@@ -51,14 +52,14 @@ def _cube(view_layer: Any, obj: Any) -> np.ndarray | None:
     return None
 
 
-def convert(view_layer: Any, obj: Any, kind: Kind, keep: bool) -> Any:
+def convert(view_layer: ViewLayer, obj: Object, kind: Kind, keep: bool) -> Object:
     """The collider that takes the object's place, or with `keep`, that becomes its child."""
     if not keep:
         colliders.require_local([obj])
     cube = _cube(view_layer, obj)
     if cube is None:
         raise BadInput(f'"{obj.name}" is not a box-shaped mesh or a cube Empty. Use Auto-Fit on it')
-    scene, name = view_layer.id_data, obj.name
+    scene, name = scene_of(view_layer), obj.name
     parent = obj if keep else obj.parent
     if parent is None and (match := _UNREAL_NAME.fullmatch(name)):
         parent = scene.objects.get(match[1] + (match[2] or "")) or scene.objects.get(match[1])
@@ -68,7 +69,7 @@ def convert(view_layer: Any, obj: Any, kind: Kind, keep: bool) -> Any:
     # Whatever a basis cannot hold goes into the vertices, so that no corner moves.
     rest = np.linalg.pinv(parent_frame(made) @ np.array(made.matrix_basis, float)) @ cube
     if not np.allclose(rest, np.eye(4), atol=1e-4):
-        made.data.transform(Matrix(rest.tolist()))
+        mesh_of(made).transform(Matrix(rest.tolist()))
     if not keep:
         for child in obj.children:
             colliders.reparent(child, made)
@@ -78,12 +79,12 @@ def convert(view_layer: Any, obj: Any, kind: Kind, keep: bool) -> Any:
     return made
 
 
-def stand_upright(obj: Any) -> None:
+def stand_upright(obj: Object) -> None:
     """Keep its size and middle, and take away the tilt."""
     colliders.place(obj, colliders.read(obj)[0])
 
 
-def enclose(view_layer: Any, obj: Any) -> None:
+def enclose(view_layer: ViewLayer, obj: Object) -> None:
     """Replace it with the tightest upright box around it as it looks."""
     points = _world_points(view_layer, obj)
     if not len(points):

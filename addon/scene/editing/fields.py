@@ -5,6 +5,7 @@ from typing import Any
 
 import bpy
 from bpy.props import FloatProperty, FloatVectorProperty
+from bpy.types import Object
 
 from ...core import axes
 from ...core.kinds import Kind
@@ -17,17 +18,17 @@ _NO_BOX = axes.box_from_blender((0, 0, 0), (0, 0, 0), 0, Kind.WALL)
 
 
 def _field(part: str, show: Callable[[Any], Any], store: Callable[[Any], Any]) -> dict[str, Any]:
-    def box_of(obj: Any) -> Box:
+    def box_of(obj: Object) -> Box:
         return colliders.read(obj)[0] if is_collider(obj) else _NO_BOX
 
-    def write(obj: Any, value: Any) -> None:
+    def write(obj: Object, value: Any) -> None:
         if is_collider(obj) and can_edit(obj):
             colliders.place(obj, box_of(obj)._replace(**{part: store(value)}))
 
     return {"get": lambda obj: show(getattr(box_of(obj), part)), "set": write, "options": set()}
 
 
-def can_edit(obj: Any) -> bool:
+def can_edit(obj: Object) -> bool:
     sound = colliders.read(obj)[1] in (Fault.NONE, Fault.FLAT)
     return sound and not obj.library and obj.mode == "OBJECT"
 

@@ -2,9 +2,9 @@
 
 import math
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
+from bpy.types import Object, Scene, ViewLayer
 
 from ...checks.finding import Finding, Fix
 from ...core.errors import BadInput
@@ -14,11 +14,12 @@ from ...core.level import Box, Level
 from ..level_check import Report
 from ..reading import pieces
 from ..reading.snapshot import Snapshot
+from ..stored import scene_of, settings_of, tags
 from . import autofit, colliders, freshness, generated
 from .journal import assign
 
 
-def objects_of(snapshot: Snapshot, report: Report, finding: Finding) -> dict[int, list[Any]]:
+def objects_of(snapshot: Snapshot, report: Report, finding: Finding) -> dict[int, list[Object]]:
     """The colliders behind each of its rows. Raises if any has changed since the check."""
     (level, members), table, found = snapshot.shipped, snapshot.table, {}
     for row in {*finding.rows, *(finding.fix.changes if finding.fix else ())}:
@@ -48,14 +49,14 @@ def is_safe(snapshot: Snapshot, report: Report, finding: Finding) -> bool:
         return finding.code != "invisible-wall"
     objects = objects_of(snapshot, report, finding)
     doomed = (obj for row, box in finding.fix.changes.items() if not box for obj in objects[row])
-    return all(obj.bunker_stamp for obj in doomed)
+    return all(tags(obj).bunker_stamp for obj in doomed)
 
 
 def apply(
-    view_layer: Any, snapshot: Snapshot, report: Report, finding: Finding, asked: bool = True
+    view_layer: ViewLayer, snapshot: Snapshot, report: Report, finding: Finding, asked: bool = True
 ) -> Job[None]:
     """Unless this very fix was `asked` for, no hand-made box is deleted."""
-    scene, fix = view_layer.id_data, finding.fix
+    scene, fix = scene_of(view_layer), finding.fix
     if fix is None:
         raise BadInput("This finding has no automatic fix")
     objects = objects_of(snapshot, report, finding)
@@ -74,7 +75,9 @@ def apply(
             chosen, warnings = autofit.sparing_edits(view_layer, chosen)
             if warnings:
                 raise BadInput(warnings[0])
-        unwanted = [obj for row in fix.changes for obj in objects[row] if not obj.bunker_stamp]
+        unwanted = [
+            obj for row in fix.changes for obj in objects[row] if not tags(obj).bunker_stamp
+        ]
         yield from autofit.refit(
             view_layer, pieces.of_selection(view_layer, chosen), {"mode": "AUTO"}
         )
@@ -82,11 +85,11 @@ def apply(
 
 
 def _edit(
-    scene: Any,
+    scene: Scene,
     snapshot: Snapshot,
     report: Report,
     fix: Fix,
-    objects: dict[int, list[Any]],
+    objects: dict[int, list[Object]],
     asked: bool,
 ) -> None:
     every = [obj for own in objects.values() for obj in own]
@@ -94,8 +97,8 @@ def _edit(
     level, rows = report.level, list(objects)
     is_alike = len(set(level.extras[rows])) == 1
     can_weld = is_alike and len(set(level.kinds[rows])) == 1 and not level.groups[rows].any()
-    can_weld &= scene.bunker.fit_join and not any(obj.library for obj in every)
-    if is_joint and can_weld and not all(obj.bunker_join for obj in every):
+    can_weld &= settings_of(scene).fit_join and not any(obj.library for obj in every)
+    if is_joint and can_weld and not all(tags(obj).bunker_join for obj in every):
         # Instances' boxes cannot be merged one by one, but the weld joins them wherever they meet.
         for obj in every:
             assign(obj, bunker_join=True)
@@ -105,7 +108,7 @@ def _edit(
     }
     colliders.require_local(obj for row in retagged for obj in objects[row])
     patches: list[tuple[Box, str]] = []  # each with its extra fields
-    gone: list[Any] = []
+    gone: list[Object] = []
     for row, box in fix.changes.items():
         if box and row in retagged:
             for obj in objects[row]:
@@ -121,7 +124,7 @@ def _edit(
         # Only boxes with the same extra fields can become one. The first does, so its name lasts.
         gone = gone if is_alike else []
         if gone:
-            heir, *gone = sorted(gone, key=lambda obj: obj.bunker_order)
+            heir, *gone = sorted(gone, key=lambda obj: tags(obj).bunker_order)
             colliders.place(heir, fix.leader)
             assign(heir, bunker_order=first)
         else:
@@ -132,5 +135,5 @@ def _edit(
         patch = Level.of([box], [f"{Kind(box.kind).label} Joint"])
         [made] = colliders.create(scene, replace(patch, extras=np.array([extra], object)), home)
         if box is fix.leader:
-            made.bunker_order = first
-    colliders.remove([obj for obj in gone if asked or obj.bunker_stamp])
+            tags(made).bunker_order = first
+    colliders.remove([obj for obj in gone if asked or tags(obj).bunker_stamp])

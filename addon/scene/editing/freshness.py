@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
+from bpy.types import Object, Scene, ViewLayer
 
 from ...core.avatar import Avatar, Point
 from ...core.axes import to_game
@@ -19,6 +20,7 @@ from ..properties import avatar_of, config_of
 from ..reading import labels, pieces
 from ..reading.helpers import without_helpers
 from ..reading.snapshot import Snapshot
+from ..stored import scene_of, settings_of, tags
 from . import generated, records
 
 REASONS = {
@@ -47,33 +49,37 @@ class Stale(NamedTuple):
         return f'"{self.name}" {REASONS[self.reason]}{edited}'
 
 
-def takes_surfaces(scene: Any, piece: Any) -> bool:
+def takes_surfaces(scene: Scene, piece: Object) -> bool:
     """From its materials. A surface that the designer gave the piece comes first."""
-    return scene.bunker.fit_surfaces and not labels.inherited(piece, "surface")
+    return settings_of(scene).fit_surfaces and not labels.inherited(piece, "surface")
 
 
-class Settings:
+class FitInputs:
     """All that these pieces' fits depend on, besides their shapes."""
 
-    def __init__(self, view_layer: Any, among: list[Any]) -> None:
-        scene = view_layer.id_data
+    def __init__(self, view_layer: ViewLayer, among: list[Object]) -> None:
+        scene = scene_of(view_layer)
         config, avatar = config_of(scene), avatar_of(scene)
         self._limits = config.tolerance, config.max_boxes, config.thickness, config.opening
         self._sizes = avatar.radius, avatar.eye, avatar.step
         painted = (
-            [p for p in among if takes_surfaces(scene, p)] if scene.bunker.fit_surfaces else []
+            [p for p in among if takes_surfaces(scene, p)]
+            if settings_of(scene).fit_surfaces
+            else []
         )
         self._materials = pieces.by_material(view_layer, painted)
 
-    def of(self, piece: Any) -> list[Any]:
-        more: list[Any] = [piece.bunker_detail, *self._limits] if piece.bunker_fit == "AUTO" else []
+    def of(self, piece: Object) -> list[Any]:
+        more: list[Any] = (
+            [tags(piece).bunker_detail, *self._limits] if tags(piece).bunker_fit == "AUTO" else []
+        )
         if materials := self._materials.get(piece):
             more.append({name: len(soup) for name, soup in materials.items()})
-        return [piece.bunker_fit, *self._sizes, *more]
+        return [tags(piece).bunker_fit, *self._sizes, *more]
 
 
-def risers(snapshot: Snapshot, scene: Any) -> dict[int, list[float]]:
-    """By Table row: how far a piece's tops rise above those of its neighbours, where that could
+def risers(snapshot: Snapshot, scene: Scene) -> dict[int, list[float]]:
+    """By object row: how far a piece's tops rise above those of its neighbours, where that could
     be a stair. Whether they are Steps depends on it.
     """
     return _risers(snapshot, snapshot.level, avatar_of(scene))
@@ -98,8 +104,8 @@ def _risers(snapshot: Snapshot, level: Level, avatar: Avatar) -> dict[int, list[
     return {owner: sorted(own) for owner, own in found.items()}
 
 
-def find(view_layer: Any, snapshot: Snapshot) -> list[Stale]:
-    scene, table = view_layer.id_data, snapshot.table
+def find(view_layer: ViewLayer, snapshot: Snapshot) -> list[Stale]:
+    scene, table = scene_of(view_layer), snapshot.table
     if not snapshot.is_whole:
         return []
     local = sorted(set().union(*(group.members for group in snapshot.groups.all)))
@@ -109,15 +115,15 @@ def find(view_layer: Any, snapshot: Snapshot) -> list[Stale]:
     boxes = defaultdict(list)
     for row in local:
         # A trigger does not stand for its piece, unless it was made of a box that did.
-        if kinds[row] and (kinds[row] != Kind.TRIGGER or table.objects[row].bunker_stamp):
+        if kinds[row] and (kinds[row] != Kind.TRIGGER or tags(table.objects[row]).bunker_stamp):
             boxes[parents[row]].append(table.objects[row])
     models = [row for row in local if not kinds[row]]
     fitted = {row: record for row in models if (record := records.record_of(table.objects[row]))}
     bare = _bare(view_layer, snapshot, fitted, boxes) if fitted else []
     shapes = pieces.shapes(view_layer, [table.objects[row] for row in (*fitted, *bare)])
-    steps, step = risers(snapshot, scene) if fitted else {}, scene.bunker.step
+    steps, step = risers(snapshot, scene) if fitted else {}, settings_of(scene).step
 
-    found, settings = [], Settings(view_layer, [table.objects[row] for row in fitted])
+    found, settings = [], FitInputs(view_layer, [table.objects[row] for row in fitted])
     for row in models:
         piece, record = table.objects[row], fitted.get(row)
         shape, reason = shapes.get(piece), ""
@@ -128,22 +134,22 @@ def find(view_layer: Any, snapshot: Snapshot) -> list[Stale]:
         elif shape is None:
             reason = "DECOR" * bool(_generated(boxes[row]))
         elif not boxes[row]:
-            reason = "NEW" * (piece.bunker_fit != "HAND" and record.boxes > 0)
+            reason = "NEW" * (tags(piece).bunker_fit != "HAND" and record.boxes > 0)
         elif not record.shape.is_same(shape):
             reason = "CHANGED"
         else:
             lifted = abs(shape.middle[2] - record.shape.middle[2]) > step
-            if piece.bunker_fit == "HAND":
+            if tags(piece).bunker_fit == "HAND":
                 pass
             elif record.settings != settings.of(piece):
                 reason = "SETTINGS"
             elif record.risers not in (None, steps.get(row, [])):
                 reason = "MOVED"
-            elif lifted and any(obj.bunker_kind == "FLOOR" for obj in _generated(boxes[row])):
+            elif lifted and any(tags(obj).bunker_kind == "FLOOR" for obj in _generated(boxes[row])):
                 reason = "MOVED"  # a floor up in the air is a roof
         if reason:
             own = _generated(boxes[row])
-            by_hand = piece.bunker_fit == "HAND" or records.is_edited(piece, own, shape)
+            by_hand = tags(piece).bunker_fit == "HAND" or records.is_edited(piece, own, shape)
             at = shape.middle if shape else table.worlds[row, :3, 3]
             found.append(Stale(piece.session_uid, piece.name, reason, _point(at), by_hand))
     for obj in _generated(boxes[-1]):
@@ -152,8 +158,8 @@ def find(view_layer: Any, snapshot: Snapshot) -> list[Stale]:
     return found
 
 
-def _generated(boxes: list[Any]) -> list[Any]:
-    return [obj for obj in boxes if obj.bunker_stamp]
+def _generated(boxes: list[Object]) -> list[Object]:
+    return [obj for obj in boxes if tags(obj).bunker_stamp]
 
 
 def _point(location: np.ndarray) -> Point:
@@ -161,7 +167,10 @@ def _point(location: np.ndarray) -> Point:
 
 
 def _bare(
-    view_layer: Any, snapshot: Snapshot, fitted: dict[int, Any], boxes: dict[int, list[Any]]
+    view_layer: ViewLayer,
+    snapshot: Snapshot,
+    fitted: dict[int, records.Record],
+    boxes: dict[int, list[Object]],
 ) -> list[int]:
     """The visible models that nothing gives colliders."""
     table = snapshot.table
@@ -180,20 +189,20 @@ def _bare(
         obj
         for obj in (table.objects[row] for row in rows)
         if (obj.type != "EMPTY" or obj.instance_collection) and not obj.library
-        if obj.bunker_fit != "HAND"
+        if tags(obj).bunker_fit != "HAND"
         and obj not in sharers
         and obj.visible_get(view_layer=view_layer)
     ]
     return [table.rows[obj.session_uid] for obj in without_helpers(candidates)]
 
 
-def _is_edited_orphan(obj: Any) -> bool:
+def _is_edited_orphan(obj: Object) -> bool:
     """It has lost its frame with its piece, so only its proportions can be compared."""
     old, new = (
         np.sort(np.linalg.norm(corners[[1, 2, 4]] - corners[0], axis=1))
         for corners in (records.stamped(obj)[1], records.corners_of(obj))
     )
-    is_format_1 = obj.bunker_stamp.startswith("[")
+    is_format_1 = tags(obj).bunker_stamp.startswith("[")
     kept = is_format_1 or np.allclose(old / old.max(), new / new.max(), atol=1e-3)
     return not (kept and records.is_as_tagged(obj))
 

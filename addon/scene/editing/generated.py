@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from mathutils import Matrix
+from bpy.types import Collection, Object, Scene
 
 from ...core import axes
 from ...core.errors import BadInput
@@ -16,35 +16,42 @@ from ...core.kinds import Kind
 from ...core.level import Box, Level
 from ...simulation.rays import Nearest
 from ..reading.object_table import MESH_INSTANCING, world_matrix
-from ..stored import is_collider
+from ..stored import is_collider, mesh_of, tags
 from . import colliders, records
 from .journal import assign
 
 
-def children_of(pieces: Iterable[Any]) -> dict[Any, list[Any]]:
+def children_of(pieces: Iterable[Object]) -> dict[Object, list[Object]]:
     """Each piece's colliders in file order, found in one pass over the objects."""
-    found: dict[Any, list[Any]] = {piece: [] for piece in pieces}
+    found: dict[Object, list[Object]] = {piece: [] for piece in pieces}
     for obj in bpy.data.objects:
         if obj.parent in found and is_collider(obj):
             found[obj.parent].append(obj)
     return {
-        p: sorted(own, key=lambda obj: (obj.bunker_order, obj.name)) for p, own in found.items()
+        p: sorted(own, key=lambda obj: (tags(obj).bunker_order, obj.name))
+        for p, own in found.items()
     }
 
 
-def generated_of(pieces: Iterable[Any]) -> dict[Any, list[Any]]:
-    return {p: [obj for obj in own if obj.bunker_stamp] for p, own in children_of(pieces).items()}
+def generated_of(pieces: Iterable[Object]) -> dict[Object, list[Object]]:
+    return {
+        p: [obj for obj in own if tags(obj).bunker_stamp] for p, own in children_of(pieces).items()
+    }
 
 
-def shared_boxes() -> dict[Any, list[Any]]:
+def shared_boxes() -> dict[Object, list[Object]]:
     """Format 1 merged boxes across pieces in the scene itself. Each such box, with its pieces."""
-    data: Any = bpy.data
+    data = bpy.data
     found = filter(_shares, data.objects)
-    sharers = ((obj, [obj.parent, *(item.piece for item in obj.bunker_shared)]) for obj in found)
+    sharers = (
+        (obj, [obj.parent, *(item.piece for item in tags(obj).bunker_shared)]) for obj in found
+    )
     return {obj: [p for p in pieces if p and p.users_collection] for obj, pieces in sharers}
 
 
-def sharing_with(pieces: list[Any], shared: dict[Any, list[Any]] | None = None) -> list[Any]:
+def sharing_with(
+    pieces: list[Object], shared: dict[Object, list[Object]] | None = None
+) -> list[Object]:
     """These pieces, and those that share such a box with them: they are refitted together."""
     found, groups = (
         dict.fromkeys(pieces),
@@ -57,8 +64,11 @@ def sharing_with(pieces: list[Any], shared: dict[Any, list[Any]] | None = None) 
 
 
 def replace(
-    scene: Any, fitted: dict[Any, list[Box]], joins: set[Any], surfaces: dict[Any, list[str]]
-) -> Job[dict[Any, list[Any]]]:
+    scene: Scene,
+    fitted: dict[Object, list[Box]],
+    joins: set[Object],
+    surfaces: dict[Object, list[str]],
+) -> Job[dict[Object, list[Object]]]:
     """Gives each piece these boxes in place of its generated ones. Those of `joins` may be welded.
 
     An old collider becomes the new box that is nearest to it, so its name and order last. Nothing
@@ -85,7 +95,7 @@ def replace(
     homes = _collections_of(scene, fitted) if new else {}
     orders = colliders.take_orders(scene, len(new)) if new else ()
     for obj, (piece, number), order in zip(new, wanted, orders):
-        heirs[piece][number], obj.bunker_order = obj, order
+        heirs[piece][number], tags(obj).bunker_order = obj, order
         for collection in homes[piece]:
             collection.objects.link(obj)
     fresh = set(new)
@@ -96,7 +106,7 @@ def replace(
                 obj.parent = piece
             else:
                 colliders.reset(
-                    obj, box, _free_name(piece, box, taken) if _is_misnamed(obj, box) else ""
+                    obj, box, _free_name(piece, box, taken) if _is_misnamed(piece, obj, box) else ""
                 )
             obj.matrix_parent_inverse = inverse
             assign(obj, bunker_join=piece in joins)
@@ -106,13 +116,13 @@ def replace(
     return heirs
 
 
-def _shares(obj: Any) -> bool:
-    return obj.is_property_set("bunker_shared") and len(obj.bunker_shared) > 0
+def _shares(obj: Object) -> bool:
+    return obj.is_property_set("bunker_shared") and len(tags(obj).bunker_shared) > 0
 
 
-def _heirs(old: list[Any], boxes: list[Box]) -> list[Any]:
+def _heirs(old: list[Object], boxes: list[Box]) -> list[Any]:
     """For each new box, the old collider that becomes it, or None. The best matches go first."""
-    found: list[Any] = [None] * len(boxes)
+    found: list[Object | None] = [None] * len(boxes)
     if not old or not boxes:
         return found
     before = np.nan_to_num([axes.to_game(records.corners_of(obj)) for obj in old])
@@ -133,7 +143,7 @@ def _heirs(old: list[Any], boxes: list[Box]) -> list[Any]:
     return found
 
 
-def _free_name(piece: Any, box: Box, taken: set[str]) -> str:
+def _free_name(piece: Object, box: Box, taken: set[str]) -> str:
     """Blender's own search for a free name takes longer the more objects there are."""
     stem = f"{piece.name[:48]} {Kind(box.kind).label}"
     low, high = 0, 1  # doubling, and then halving, finds the end of a run of numbers
@@ -149,14 +159,14 @@ def _free_name(piece: Any, box: Box, taken: set[str]) -> str:
     return f"{stem}.{high:03}"
 
 
-def _is_misnamed(obj: Any, box: Box) -> bool:
+def _is_misnamed(piece: Object, obj: Object, box: Box) -> bool:
     """Whether it still has the name that it was given, for another kind."""
     stem = obj.name.rstrip("0123456789").removesuffix(".")
     others = (kind for kind in Kind if kind != box.kind)
-    return any(stem == f"{obj.parent.name[:48]} {kind.label}" for kind in others)
+    return any(stem == f"{piece.name[:48]} {kind.label}" for kind in others)
 
 
-def _collections_of(scene: Any, pieces: Iterable[Any]) -> dict[Any, list[Any]]:
+def _collections_of(scene: Scene, pieces: Iterable[Object]) -> dict[Object, list[Collection]]:
     """As `colliders.beside`, in one pass."""
     found = defaultdict(list)
     for collection in (*bpy.data.collections, *(other.collection for other in bpy.data.scenes)):
@@ -165,14 +175,14 @@ def _collections_of(scene: Any, pieces: Iterable[Any]) -> dict[Any, list[Any]]:
     return {piece: found[piece] or [scene.collection] for piece in pieces}
 
 
-def attach(scene: Any, piece: Any, boxes: list[Box]) -> list[Any]:
+def attach(scene: Scene, piece: Object, boxes: list[Box]) -> list[Object]:
     """Colliders that follow a piece, but count as made by hand."""
     level = Level.of(boxes, [f"{piece.name[:48]} {Kind(box.kind).label}" for box in boxes])
     parent = None if piece.instance_type in MESH_INSTANCING else piece  # it would copy them
     return colliders.create(scene, level, colliders.beside(scene, piece), parent)
 
 
-def copy_to(scene: Any, piece: Any, others: list[Any]) -> list[Any]:
+def copy_to(scene: Scene, piece: Object, others: list[Object]) -> list[Object]:
     """Give other copies of a piece the same colliders, in place of their generated ones."""
     families = children_of([piece, *others])
     originals = families.pop(piece)
@@ -183,7 +193,7 @@ def copy_to(scene: Any, piece: Any, others: list[Any]) -> list[Any]:
     for other, own in families.items():
         across = world_matrix(other) @ to_piece
         # A box merged across several pieces stays, or the others would lose it.
-        gone += (stale := [obj for obj in own if obj.bunker_stamp and not _shares(obj)])
+        gone += (stale := [obj for obj in own if tags(obj).bunker_stamp and not _shares(obj)])
         kept = [records.corners_of(obj) for obj in own if obj not in stale]
         new = [
             source
@@ -195,10 +205,10 @@ def copy_to(scene: Any, piece: Any, others: list[Any]) -> list[Any]:
         ]
         for source, order in zip(new, colliders.take_orders(scene, len(new))):
             obj = source.copy()
-            obj.data = source.data.copy()
-            obj.name = f"{other.name[:48]} {Kind[obj.bunker_kind].label}"
-            obj.parent, obj.bunker_order = other, order
-            obj.matrix_parent_inverse = Matrix(source.matrix_parent_inverse)
+            obj.data = mesh_of(source).copy()
+            obj.name = f"{other.name[:48]} {Kind[tags(obj).bunker_kind].label}"
+            obj.parent, tags(obj).bunker_order = other, order
+            obj.matrix_parent_inverse = source.matrix_parent_inverse
             for collection in homes[other]:
                 collection.objects.link(obj)
             made.append(obj)

@@ -25,7 +25,7 @@ class Journal:
     def __enter__(self) -> None:
         _open.append(self)
 
-    def __exit__(self, *_: Any) -> None:
+    def __exit__(self, *_: object) -> None:
         _open.pop()
 
     def commit(self) -> None:

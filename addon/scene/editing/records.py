@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from bpy.types import Object
 
 from ...core import axes
 from ...core.extras import label_of
@@ -16,6 +17,7 @@ from ...core.kinds import Kind
 from ...core.level import CORNERS, Box
 from ..reading.object_table import world_matrix
 from ..reading.shape import ANCHORS, SAME_SHAPE, Shape
+from ..stored import tags
 from . import colliders
 from .journal import assign
 
@@ -31,8 +33,8 @@ class Record(NamedTuple):
     risers: list[float] | None  # see `freshness.risers`; None if the neighbours do not matter
 
 
-def record_of(piece: Any) -> Record | None:
-    return _parsed(piece.bunker_record)
+def record_of(piece: Object) -> Record | None:
+    return _parsed(tags(piece).bunker_record)
 
 
 @lru_cache(maxsize=20_000)
@@ -46,28 +48,28 @@ def _parsed(text: str) -> Record | None:
         return None
 
 
-def store(piece: Any, record: Record) -> None:
+def store(piece: Object, record: Record) -> None:
     shape, world, *rest = record
     points = [shape.middle.tolist(), *shape.anchors.tolist()]
     assign(piece, bunker_record=json.dumps([shape.triangles, points, world.tolist(), *rest]))
 
 
-def corners_of(obj: Any) -> np.ndarray:
+def corners_of(obj: Object) -> np.ndarray:
     cube = colliders.cube_of(obj)
     return axes.transform(cube[0], CORNERS) if cube else np.full((8, 3), np.nan)
 
 
-def stamp(obj: Any, box: Box, surface: str = "") -> None:
+def stamp(obj: Object, box: Box, surface: str = "") -> None:
     """Marks it as generated, as that box."""
     cube = axes.box_matrix(box)[:3].round(6).tolist()
     saved = {"kind": Kind(box.kind).name, "cube": cube} | ({"surface": surface} if surface else {})
     assign(obj, bunker_stamp=json.dumps(saved), bunker_surface=surface)
 
 
-def stamped(obj: Any) -> tuple[str, np.ndarray]:
+def stamped(obj: Object) -> tuple[str, np.ndarray]:
     """Its kind and corners as generated. Format 1 kept the corners in the piece's frame."""
     try:
-        saved = json.loads(obj.bunker_stamp)
+        saved = json.loads(tags(obj).bunker_stamp)
         if isinstance(saved, dict):
             return saved["kind"], axes.transform(np.reshape(saved["cube"], (3, 4)), CORNERS)
         return saved[0], np.reshape(saved[1], (8, 3))
@@ -75,10 +77,12 @@ def stamped(obj: Any) -> tuple[str, np.ndarray]:
         return "", np.full((8, 3), np.nan)
 
 
-def is_as_tagged(obj: Any) -> bool:
-    if stamped(obj)[0] != obj.bunker_kind or obj.bunker_extra or obj.bunker_group:
+def is_as_tagged(obj: Object) -> bool:
+    if stamped(obj)[0] != tags(obj).bunker_kind or tags(obj).bunker_extra or tags(obj).bunker_group:
         return False
-    return obj.bunker_enabled and obj.bunker_surface == label_of(obj.bunker_stamp, "surface")
+    return tags(obj).bunker_enabled and tags(obj).bunker_surface == label_of(
+        tags(obj).bunker_stamp, "surface"
+    )
 
 
 def same(a: np.ndarray, b: np.ndarray) -> bool:
@@ -88,7 +92,7 @@ def same(a: np.ndarray, b: np.ndarray) -> bool:
     return bool(worst < _SAME_PLACE + SAME_SHAPE * np.abs(a).max())
 
 
-def is_edited(piece: Any, boxes: list[Any], now: Shape | None) -> bool:
+def is_edited(piece: Object, boxes: list[Object], now: Shape | None) -> bool:
     """Whether the designer has changed, cut or deleted any of a piece's generated boxes."""
     if not boxes:
         return False

@@ -5,11 +5,13 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Collection, Material, ViewLayer
 
 from ...core import axes
 from ...core.kinds import Kind
 from ...core.level import QUADS, Box, Level
 from ..reading import pieces
+from ..stored import scene_of, tags
 from . import autofit, colliders, new_markers, records
 
 # In Blender's axes. The doorway and the slit are in the front wall, at y = -9.
@@ -82,7 +84,7 @@ def _shapes(piece: str, boxes: list[Box]) -> Level:
     return Level.of(box for box in boxes if piece != "Step" or box.kind is Kind.STEP)
 
 
-def _material(name: str, color: tuple[float, ...]) -> Any:
+def _material(name: str, color: tuple[float, ...]) -> Material:
     material: Any = bpy.data.materials.new(name)
     material.diffuse_color = color
     if shader := material.node_tree and material.node_tree.nodes.get("Principled BSDF"):
@@ -90,9 +92,9 @@ def _material(name: str, color: tuple[float, ...]) -> Any:
     return material
 
 
-def build(view_layer: Any) -> Any:
+def build(view_layer: ViewLayer) -> Collection:
     """Models, their colliders, an alarm, a spawn and two targets, in a new collection."""
-    scene, fitted = view_layer.id_data, {}
+    scene, fitted = scene_of(view_layer), {}
     collection = bpy.data.collections.new("Sample Bunker")
     scene.collection.children.link(collection)
     for piece, color in _COLORS.items():
@@ -104,8 +106,8 @@ def build(view_layer: Any) -> Any:
         points = axes.to_blender(shapes.corners()).reshape(-1, 3)
         mesh.from_pydata(points.tolist(), [], faces.reshape(-1, 4).tolist())
         mesh.materials.append(_material(f"Bunker {piece}", color))
-        model: Any = bpy.data.objects.new(f"{piece} Model", mesh)
-        model.bunker_surface, model.bunker_group = (
+        model = bpy.data.objects.new(f"{piece} Model", mesh)
+        tags(model).bunker_surface, tags(model).bunker_group = (
             _SURFACES.get(piece, ""),
             "door" * (piece == "Door"),
         )

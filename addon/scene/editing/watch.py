@@ -1,9 +1,9 @@
 """Keeps the panel's list of what is out of date, by looking again when editing pauses."""
 
 import time
-from typing import Any
 
 import bpy
+from bpy.types import Scene
 
 from .. import results
 from ..hooks import Hooks
@@ -16,7 +16,7 @@ _edits = 0
 _last_edit = 0.0
 
 
-def listed(scene: Any) -> list[freshness.Stale]:
+def listed(scene: Scene) -> list[freshness.Stale]:
     """For drawing: it reads no piece, and may lag an edit by a moment."""
     own = results.of(scene)
     if own.stale_as_of != _edits and not bpy.app.timers.is_registered(_look):
@@ -37,7 +37,7 @@ def _look() -> float | None:
     return None
 
 
-def expire(*_: Any) -> None:
+def expire(*_: object) -> None:
     global _edits, _last_edit
     if not hidden_objects.busy:
         _edits, _last_edit = _edits + 1, time.monotonic()

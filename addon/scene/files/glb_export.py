@@ -6,22 +6,23 @@ instances, and it cannot hold shear, so the nodes come from `glb_nodes`.
 
 import tempfile
 from pathlib import Path
-from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Collection, Object, ViewLayer
 
 from ...core import glb
 from ...core.errors import BadInput
 from ...core.jobs import Job
 from ..reading import pieces
+from ..stored import current_context, scene_of
 from . import backups
 from .glb_nodes import Tree
 
 _NAME = ".bunker {}"  # the real names are taken, and are put back in the file
 
 
-def of_level(view_layer: Any) -> Job[bytes]:
+def of_level(view_layer: ViewLayer) -> Job[bytes]:
     if (data := (yield from of(view_layer, pieces.shown(view_layer)))) is None:
         raise BadInput(
             "There is no visible model to export. Show one, or export the colliders alone"
@@ -29,7 +30,9 @@ def of_level(view_layer: Any) -> Job[bytes]:
     return data
 
 
-def of(view_layer: Any, objects: list[Any], frame: np.ndarray | None = None) -> Job[bytes | None]:
+def of(
+    view_layer: ViewLayer, objects: list[Object], frame: np.ndarray | None = None
+) -> Job[bytes | None]:
     """As they look now, relative to a world matrix. None if they have no faces."""
     if bpy.context.mode != "OBJECT":
         raise BadInput("Switch to Object Mode first")
@@ -40,7 +43,7 @@ def of(view_layer: Any, objects: list[Any], frame: np.ndarray | None = None) -> 
         tree.read(view_layer, objects)
         for number, (_, mesh) in enumerate(tree.meshes):
             collection.objects.link(bpy.data.objects.new(_NAME.format(number), mesh))
-        view_layer.id_data.collection.children.link(collection)
+        scene_of(view_layer).collection.children.link(collection)
         data = _export(view_layer, collection) if tree.meshes else None
     finally:
         bpy.data.batch_remove([*collection.objects, collection, *tree.copies.values()])
@@ -48,14 +51,14 @@ def of(view_layer: Any, objects: list[Any], frame: np.ndarray | None = None) -> 
     return data and _with_nodes(data, tree)
 
 
-def _export(view_layer: Any, collection: Any) -> bytes:
+def _export(view_layer: ViewLayer, collection: Collection) -> bytes:
     if "gltf" not in dir(bpy.ops.export_scene):
         raise BadInput("Blender's glTF add-on is off. Enable it in Preferences, under Add-ons")
-    context: Any = bpy.context
+    context = current_context()
     view_layer.update()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.glb")
-        with context.temp_override(scene=view_layer.id_data, view_layer=view_layer):
+        with context.temp_override(scene=scene_of(view_layer), view_layer=view_layer):
             bpy.ops.export_scene.gltf(
                 filepath=str(path),
                 collection=collection.name,

@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,25 +10,26 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Mesh, Object, ViewLayer
 from mathutils import Matrix
 
 from ...core import axes
 from ...core.extras import LABELS, copy_name, in_instance
 from ..reading.instances import instances
 from ..reading.object_table import world_matrix
-from ..stored import is_collider
+from ..stored import is_collider, mesh_of, original_of, tags
 
 _SHEAR = 1e-4  # a matrix that is nearer than this to a node's position, turn and scale is that
 _FLAT = 1e-9  # of its largest scale: an object with less along some axis cannot be a parent
 
-Key = tuple[Any, tuple[int, ...]]  # as an Instance's owner and path
+Key = tuple[Object, tuple[int, ...]]  # as an Instance's owner and path
 
 
 @dataclass
 class _Part:
-    source: Any
+    source: Object
     world: np.ndarray
-    mesh: Any = None
+    mesh: Mesh | None = None
 
 
 class Tree:
@@ -38,25 +40,25 @@ class Tree:
         self._frame = frame
         self.nodes: list[dict[str, Any]] = []
         self.roots: list[int] = []
-        self.meshes: list[tuple[str, Any]] = []  # each with its name
-        self.copies: dict[Any, Any] = {}  # every mesh that was made, for the caller to remove
-        self._names: dict[Any, str] = {}
-        self._numbers: dict[Any, int] = {}
+        self.meshes: list[tuple[str, Mesh]] = []  # each with its name
+        self.copies: dict[Hashable, Mesh] = {}  # every mesh that was made, for the caller to remove
+        self._names: dict[Mesh, str] = {}
+        self._numbers: dict[Mesh, int] = {}
         self._parts: dict[Key, _Part] = {}
         self._placed: dict[Key, tuple[int, np.ndarray]] = {}
 
-    def read(self, view_layer: Any, objects: list[Any]) -> None:
+    def read(self, view_layer: ViewLayer, objects: list[Object]) -> None:
         for owner, obj, matrix, path in instances(view_layer, objects):
             if obj.type in ("LIGHT", "CAMERA"):
                 continue
-            mesh = self._copy(obj) if obj.type == "MESH" and len(obj.data.polygons) else None
+            mesh = self._copy(obj) if obj.type == "MESH" and len(mesh_of(obj).polygons) else None
             host = self._parts.get((owner, path[:-1])) if path else None
             # A curve's or a text's mesh comes as an instance of it.
-            is_own = host and host.source == obj.original and host.source.type != "MESH"
+            is_own = host and host.source == original_of(obj) and host.source.type != "MESH"
             if host and is_own and not host.mesh and np.array_equal(host.world, matrix):
                 host.mesh = mesh
             else:
-                self._parts[owner, path] = _Part(obj.original, matrix, mesh)
+                self._parts[owner, path] = _Part(original_of(obj), matrix, mesh)
         self._siblings = {
             (owner, path[:-1], part.source): path
             for (owner, path), part in self._parts.items()
@@ -66,16 +68,16 @@ class Tree:
         for key in sorted(self._parts, key=lambda key: (key[0].name, key[1])):
             self._place(key)
 
-    def _copy(self, obj: Any) -> Any:
+    def _copy(self, obj: Object) -> Mesh:
         materials = [slot.material and slot.material.original for slot in obj.material_slots]
-        if (key := (obj.data.as_pointer(), *materials)) not in self.copies:
-            self.copies[key] = mesh = obj.data.copy()
-            self._names[mesh] = obj.data.name
+        if (key := (mesh_of(obj).as_pointer(), *materials)) not in self.copies:
+            self.copies[key] = mesh = mesh_of(obj).copy()
+            self._names[mesh] = mesh_of(obj).name
             for index, material in enumerate(materials[: len(mesh.materials)]):
                 mesh.materials[index] = material
         return self.copies[key]
 
-    def _parent(self, owner: Any, path: tuple[int, ...], source: Any) -> Key | None:
+    def _parent(self, owner: Object, path: tuple[int, ...], source: Object) -> Key | None:
         if not path:
             parent = source.parent
             while parent and (
@@ -83,7 +85,7 @@ class Tree:
             ):
                 parent = parent.parent
             return (parent, ()) if parent else None
-        if sibling := self._siblings.get((owner, path[:-1], source.parent)):
+        if source.parent and (sibling := self._siblings.get((owner, path[:-1], source.parent))):
             return owner, sibling
         while (path := path[:-1]) and (owner, path) not in self._parts:
             pass
@@ -101,7 +103,7 @@ class Tree:
             family, outer = self.roots, np.eye(4) if self._frame is None else self._frame
         local = np.nan_to_num(np.linalg.inv(outer) @ part.world, posinf=0, neginf=0)
         pose, matrix = _pose(local)
-        node = {"name": part.source.name, **pose}
+        node: dict[str, Any] = {"name": part.source.name, **pose}
         if extras := _custom_properties(part.source) | self._labels(*key, part.source):
             node["extras"] = extras
         if part.mesh:
@@ -111,7 +113,7 @@ class Tree:
         self.nodes.append(node)
         return self._placed[key]
 
-    def _labels(self, owner: Any, path: tuple[int, ...], source: Any) -> dict[str, str]:
+    def _labels(self, owner: Object, path: tuple[int, ...], source: Object) -> dict[str, str]:
         """Its group and surface, as its boxes have them in colliders.json."""
         places, host, start = [], owner, 0
         while start < len(path):
@@ -121,20 +123,22 @@ class Tree:
                 places[-1:] = [] if host == source else [host.name, copy_name(path[start:])]
                 break
             host, start = inner.source, start + 1
-        group = source.bunker_group or self._groups_of_boxes.get(source, "")
+        group = tags(source).bunker_group or self._groups_of_boxes.get(source, "")
         group = group and in_instance(group, places[self._frame is not None :])
-        return {name: text for name, text in zip(LABELS, (group, source.bunker_surface)) if text}
+        return {
+            name: text for name, text in zip(LABELS, (group, tags(source).bunker_surface)) if text
+        }
 
     @cached_property
-    def _groups_of_boxes(self) -> dict[Any, str]:
+    def _groups_of_boxes(self) -> dict[Object, str]:
         """For the pieces whose boxes were all given one group, in place of the piece."""
-        found: dict[Any, set[str]] = defaultdict(set)
-        objects: Any = bpy.data.objects
-        for obj in filter(is_collider, objects):
-            found[obj.parent] |= {obj.bunker_group} if obj.bunker_kind != "TRIGGER" else set()
+        found: dict[Object, set[str]] = defaultdict(set)
+        for obj in bpy.data.objects:
+            if obj.parent and tags(obj).bunker_kind not in ("NONE", "TRIGGER"):
+                found[obj.parent].add(tags(obj).bunker_group)
         return {piece: groups.pop() for piece, groups in found.items() if len(groups) == 1}
 
-    def _number(self, mesh: Any, rest: np.ndarray) -> int:
+    def _number(self, mesh: Mesh, rest: np.ndarray) -> int:
         """What a node cannot hold goes into a copy of the mesh. The node keeps any mirroring."""
         name = self._names[mesh]
         if np.abs(rest - np.eye(4))[:3, :3].max() > _SHEAR:
@@ -170,7 +174,7 @@ def _plain(value: Any) -> Any:
     return value.to_dict() if hasattr(value, "to_dict") else list(value)
 
 
-def _custom_properties(obj: Any) -> dict[str, Any]:
+def _custom_properties(obj: Object) -> dict[str, Any]:
     """Those that the designer added, and that JSON can hold."""
     found = {}
     for name, value in obj.items():

@@ -3,10 +3,10 @@
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Scene, ViewLayer
 
 from ...core import files, level_file
 from ...core.errors import BadInput
@@ -19,10 +19,13 @@ from ..editing import freshness
 from ..reading import markers
 from ..reading.refusals import raise_any
 from ..reading.snapshot import Snapshot, collect
+from ..stored import scene_of, settings_of
 from . import backups, glb_export, paths
 
 
-def level_of(view_layer: Any, snapshot: Snapshot, warn: Warn, selected_only: bool = False) -> Level:
+def level_of(
+    view_layer: ViewLayer, snapshot: Snapshot, warn: Warn, selected_only: bool = False
+) -> Level:
     """What the file will hold. Raises if any of it is refused."""
     if stale := freshness.find(view_layer, snapshot):
         warn(freshness.summary(stale))
@@ -42,7 +45,7 @@ def level_of(view_layer: Any, snapshot: Snapshot, warn: Warn, selected_only: boo
 
 
 def export(
-    view_layer: Any,
+    view_layer: ViewLayer,
     path: Path,
     warn: Warn,
     selected_only: bool = False,
@@ -50,10 +53,10 @@ def export(
     is_named: bool = True,
 ) -> Job[int]:
     """Unless the user `is_named` the file, one that is there is kept as a backup."""
-    scene, snapshot = view_layer.id_data, collect(view_layer)
+    scene, snapshot = scene_of(view_layer), collect(view_layer)
     level = level_of(view_layer, snapshot, warn, selected_only)
     contents = {path: files.utf8(level_text(level))}
-    if scene.bunker.export_level and not selected_only:
+    if settings_of(scene).export_level and not selected_only:
         text = markers.level_file_of(scene, snapshot).text()
         contents[level_file.beside(path)] = files.utf8(text)
     elif not selected_only and Kind.TRIGGER in snapshot.level.kinds:
@@ -71,15 +74,15 @@ def owner_of(path: Path, blend: str) -> str:
     return blend
 
 
-def other_owner(scene: Any, path: Path) -> str:
+def other_owner(scene: Scene, path: Path) -> str:
     """The .blend that the scene's export belongs to, if Save As or a copy has left it behind."""
-    owner = scene.bunker.export_owner
+    owner = settings_of(scene).export_owner
     return owner if owner != owner_of(path, bpy.data.filepath) and path.exists() else ""
 
 
-def settle_owner(scene: Any, saving_as: str) -> None:
+def settle_owner(scene: Scene, saving_as: str) -> None:
     """Before a save, so that the saved file knows whose export it would replace."""
-    settings, blend = scene.bunker, bpy.data.filepath or saving_as
+    settings, blend = settings_of(scene), bpy.data.filepath or saving_as
     path = paths.resolve(settings.export_path, saving_as)
     if not path.exists():
         # It may be Save Copy, which leaves the open file as it is.

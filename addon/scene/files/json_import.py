@@ -3,10 +3,11 @@
 import math
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import bpy
 import numpy as np
+from bpy.types import Collection, ViewLayer
 
 from ...core import axes, level_file
 from ...core.errors import BadInput
@@ -20,6 +21,7 @@ from ..editing import colliders, new_markers
 from ..editing.journal import assign
 from ..reading import markers
 from ..reading.snapshot import collect
+from ..stored import scene_of, settings_of, tags
 
 _PRECISE_WITHIN = 32_768  # beyond this, Blender's positions are coarser than 0.001
 _SAME_PLACE = 1e-3  # units
@@ -31,10 +33,10 @@ class Imported(NamedTuple):
 
 
 def import_file(
-    view_layer: Any, path: Path, warn: Warn, extra: Path | None = None
+    view_layer: ViewLayer, path: Path, warn: Warn, extra: Path | None = None
 ) -> Job[Imported]:
     """Into a collection of its own. Either file brings the other, unless `extra` names that."""
-    scene, (boxes_path, rest_path) = view_layer.id_data, level_file.pair_of(path)
+    scene, (boxes_path, rest_path) = scene_of(view_layer), level_file.pair_of(path)
     rest_path = extra or rest_path
     rest, warnings = level_file.read(rest_path) if rest_path else (None, [])
     level = Level.of([])
@@ -51,7 +53,7 @@ def import_file(
     made = yield from within(colliders.create_unlinked(level), 0.1, 1)
     collection = bpy.data.collections.new((boxes_path or path).stem)
     for obj, order in zip(made, colliders.take_orders(scene, len(made))):
-        obj.bunker_order = order
+        tags(obj).bunker_order = order
         collection.objects.link(obj)
     if rest:
         _add_level_file(view_layer, rest, collection)
@@ -64,12 +66,17 @@ def import_file(
     return Imported(len(made), rest_path)
 
 
-def _add_level_file(view_layer: Any, rest: LevelFile, collection: Any) -> None:
+def _add_level_file(view_layer: ViewLayer, rest: LevelFile, collection: Collection) -> None:
     """Spawns and triggers that the scene has already are not doubled."""
-    scene = view_layer.id_data
+    scene = scene_of(view_layer)
     own = markers.level_file_of(scene, collect(view_layer))
-    assign(scene.bunker, **asdict(rest.avatar), use_plane=rest.plane is not None, export_level=True)
-    assign(scene.bunker, plane=scene.bunker.plane if rest.plane is None else rest.plane)
+    assign(
+        settings_of(scene),
+        **asdict(rest.avatar),
+        use_plane=rest.plane is not None,
+        export_level=True,
+    )
+    assign(settings_of(scene), plane=settings_of(scene).plane if rest.plane is None else rest.plane)
     for name, feet, yaw in rest.spawns:
         if not any(
             old.name == name and math.dist(old.feet, feet) < _SAME_PLACE for old in own.spawns
@@ -84,4 +91,4 @@ def _add_level_file(view_layer: Any, rest: LevelFile, collection: Any) -> None:
     triggers = rest.triggers.take(np.array(new, np.int64))
     for obj, name in zip(colliders.create(scene, triggers, [collection]), triggers.names):
         if obj.name != name:  # it is taken, or too long, and the game goes by it
-            obj.bunker_extra = with_field(obj.bunker_extra, "name", name)
+            tags(obj).bunker_extra = with_field(tags(obj).bunker_extra, "name", name)

@@ -6,11 +6,13 @@ from typing import Any, cast
 
 import bpy
 import numpy as np
+from bpy.types import Object, ViewLayer
 
 from ...core.axes import to_blender, to_game
 from ...core.errors import BadInput
 from ...core.jsontext import Warn
 from ..reading import pieces
+from ..stored import current_context
 from . import backups, gltf_import
 
 MODEL_SUFFIXES = ".glb", ".gltf", ".obj", ".fbx", ".blend"
@@ -25,13 +27,13 @@ def _require_file(path: Path) -> None:
         raise BadInput(f"{path} is not a file. Check the path")
 
 
-def open_blend(path: Path, warn: Warn, scene_name: str | None = None) -> Any:
+def open_blend(path: Path, warn: Warn, scene_name: str | None = None) -> ViewLayer:
     """Returns the view layer to read."""
 
     @bpy.app.handlers.persistent
-    def freeze_drivers(*_: Any) -> None:
+    def freeze_drivers(*_: object) -> None:
         # A Python driver that may not run gives 0. Muted, it keeps the value that was saved.
-        data: Any = bpy.data
+        data = bpy.data
         for item in (*data.objects, *data.shape_keys, *data.node_groups, *data.armatures):
             for curve in item.animation_data.drivers if item.animation_data else ():
                 if curve.driver.type == "SCRIPTED" and not curve.driver.is_simple_expression:
@@ -47,13 +49,13 @@ def open_blend(path: Path, warn: Warn, scene_name: str | None = None) -> Any:
     finally:
         bpy.app.handlers.load_post.remove(freeze_drivers)
     if scene_name is None:
-        return bpy.context.view_layer
+        return current_context().view_layer
     if scene_name not in bpy.data.scenes:
         raise BadInput(f'{path} has no scene "{scene_name}". It has {bpy.data.scenes.keys()}')
     return bpy.data.scenes[scene_name].view_layers[0]
 
 
-def open_model(path: Path, warn: Warn, up: str | None = None) -> Any:
+def open_model(path: Path, warn: Warn, up: str | None = None) -> ViewLayer:
     """Returns the view layer that holds the model. With `up`, an .fbx's own axes are ignored."""
     suffix, ops = path.suffix.lower(), cast(Any, bpy.ops)
     if suffix not in MODEL_SUFFIXES:
@@ -74,10 +76,10 @@ def open_model(path: Path, warn: Warn, up: str | None = None) -> Any:
             gltf_import.load(path)
     except RuntimeError as error:
         raise _unreadable(path, error) from None
-    return bpy.context.view_layer
+    return current_context().view_layer
 
 
-def triangles_of(path: Path, warn: Warn, up: str | None, scale: float) -> dict[Any, np.ndarray]:
+def triangles_of(path: Path, warn: Warn, up: str | None, scale: float) -> dict[Object, np.ndarray]:
     """Each visible model's, in the game's axes."""
     soups = pieces.visible(open_model(path, warn, up))
     if not soups:

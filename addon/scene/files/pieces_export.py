@@ -3,9 +3,9 @@
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from bpy.types import ID, Object, ViewLayer
 
 from ...core import axes, files
 from ...core.errors import BadInput
@@ -46,7 +46,7 @@ def _in_own_frame(level: Level, world: np.ndarray) -> tuple[Level, np.ndarray]:
     ).rounded(), frame
 
 
-def _as_in_kit(level: Level, piece: Any) -> Level:
+def _as_in_kit(level: Level, piece: Object) -> Level:
     """Without this one instance's name in its groups."""
     groups = [group.removeprefix(in_instance("", [piece.name])) for group in level.groups]
     extras = [labelled(extra, group, "") for extra, group in zip(level.extras, groups)]
@@ -67,7 +67,7 @@ def _is_alike(level: Level, other: Level) -> bool:
     )
 
 
-def write_pieces(view_layer: Any, folder: Path, warn: Warn) -> Job[int]:
+def write_pieces(view_layer: ViewLayer, folder: Path, warn: Warn) -> Job[int]:
     """A .glb and a .colliders.json for each distinct piece. Nothing is written until the end."""
     snapshot = collect(view_layer)
     raise_any(snapshot.refusals)
@@ -82,7 +82,7 @@ def write_pieces(view_layer: Any, folder: Path, warn: Warn) -> Job[int]:
         raise BadInput(f'"{shared[0].name}" runs across several pieces. Auto-Fit them again first')
 
     contents: dict[Path, bytes] = {}
-    done: dict[Any, list[Level]] = defaultdict(list)
+    done: dict[ID, list[Level]] = defaultdict(list)
     stems: set[str] = set()
     for number, piece in enumerate(sorted(rows, key=lambda obj: obj.name)):
         shape = piece if piece.modifiers else piece.instance_collection or piece.data or piece

@@ -1,14 +1,18 @@
 """Keeps each view layer's Snapshot current, so that a redraw reads no collider."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import bpy
+from bpy.types import Depsgraph, Scene, ViewLayer, Window
 
 from ..hooks import Hooks
+from ..stored import scene_of
 from . import hidden_objects
-from .snapshot import NeedsStage, Snapshot
+from .snapshot import NeedsScratchScene, Snapshot
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -29,35 +33,35 @@ reloads = 0  # how often an undo or a load has replaced Blender's data
 _PAUSE = 0.2  # seconds between two looks at whether a drag has ended
 
 
-def _key(view_layer: Any) -> tuple[int, str]:
-    return view_layer.id_data.session_uid, view_layer.name
+def _key(view_layer: ViewLayer) -> tuple[int, str]:
+    return scene_of(view_layer).session_uid, view_layer.name
 
 
-def current(view_layer: Any) -> Snapshot:
+def current(view_layer: ViewLayer) -> Snapshot:
     """For operators: brings the scene up to date first."""
     view_layer.update()
-    snapshot = _refresh(view_layer, may_stage=True)
+    snapshot = _refresh(view_layer, may_evaluate=True)
     if (entry := _entries[_key(view_layer)]).is_doubtful:
         entry.edited = set(memo(view_layer, "hidden uids", snapshot.hidden))
-        snapshot = _refresh(view_layer, may_stage=True)
+        snapshot = _refresh(view_layer, may_evaluate=True)
         _entries[_key(view_layer)].is_doubtful = False
     return snapshot
 
 
-def for_drawing(view_layer: Any) -> Snapshot | None:
+def for_drawing(view_layer: ViewLayer) -> Snapshot | None:
     """None for a moment, when the scene cannot be read during a redraw."""
     key, snapshot = _key(view_layer), None
     if key not in _waiting:
         try:
-            snapshot = _refresh(view_layer, may_stage=False)
-        except NeedsStage:
+            snapshot = _refresh(view_layer, may_evaluate=False)
+        except NeedsScratchScene:
             _waiting.add(key)
     if (not snapshot or _entries[key].is_doubtful) and not bpy.app.timers.is_registered(_catch_up):
         bpy.app.timers.register(_catch_up)
     return snapshot
 
 
-def _refresh(view_layer: Any, may_stage: bool) -> Snapshot:
+def _refresh(view_layer: ViewLayer, may_evaluate: bool) -> Snapshot:
     key = _key(view_layer)
     entry = _entries.pop(key, None)
     try:
@@ -65,7 +69,7 @@ def _refresh(view_layer: Any, may_stage: bool) -> Snapshot:
     except ReferenceError:  # something that it read has been deleted
         fresh = False
     if entry is None or not fresh:
-        entry = _Entry(Snapshot(view_layer, may_stage))
+        entry = _Entry(Snapshot(view_layer, may_evaluate))
     was_patched, entry.edited, entry.regrouped = entry.has_news, set(), False
     entry.has_news = False
     _entries[key] = entry
@@ -75,7 +79,7 @@ def _refresh(view_layer: Any, may_stage: bool) -> Snapshot:
     return entry.snapshot
 
 
-def memo(view_layer: Any, name: Any, make: Callable[[], Any], *inputs: Any) -> Any:
+def memo(view_layer: ViewLayer, name: Hashable, make: Callable[[], T], *inputs: object) -> T:
     """A value made from the current Snapshot, kept until the selection or an input changes."""
     entry = _entries[_key(view_layer)]
     stamp = entry.epoch, *inputs
@@ -84,7 +88,7 @@ def memo(view_layer: Any, name: Any, make: Callable[[], Any], *inputs: Any) -> A
     return entry.memos[name][1]
 
 
-def kept(view_layer: Any, name: Any, make: Callable[[], Any]) -> Any:
+def kept(view_layer: ViewLayer, name: Hashable, make: Callable[[], T]) -> T:
     """A value that lives as long as the current Snapshot."""
     memos = _entries[_key(view_layer)].memos
     if name not in memos:
@@ -92,7 +96,7 @@ def kept(view_layer: Any, name: Any, make: Callable[[], Any]) -> Any:
     return memos[name][1]
 
 
-def windows() -> list[Any]:
+def windows() -> list[Window]:
     return [window for manager in bpy.data.window_managers for window in manager.windows]
 
 
@@ -114,26 +118,26 @@ def _catch_up() -> float | None:
     return None
 
 
-def _on_reload(*_: Any) -> None:
+def _on_reload(*_: object) -> None:
     global reloads
     reloads += 1
     clear()
 
 
-def clear(*_: Any) -> None:
+def clear(*_: object) -> None:
     _entries.clear()
     _waiting.clear()
 
 
-def _on_frame(*_: Any) -> None:
+def _on_frame(*_: object) -> None:
     for key in [key for key, entry in _entries.items() if not entry.snapshot.is_static]:
         del _entries[key]
 
 
-def _on_update(_scene: Any, depsgraph: Any) -> None:
+def _on_update(_scene: Scene, depsgraph: Depsgraph) -> None:
     if hidden_objects.busy or not _entries:
         return
-    changed = [update.id.original for update in depsgraph.updates]
+    changed = [update.id.original for update in depsgraph.updates if update.id]
     if not changed:  # an edit to something hidden names nothing
         clear()
     edited = {item.session_uid for item in changed if isinstance(item, bpy.types.Object)}

@@ -1,23 +1,26 @@
 """What only Blender can work out: constraints, modifiers and procedural instances."""
 
 from collections import defaultdict
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, cast
 
 import bpy
 import numpy as np
+from bpy.types import ID, Collection, Depsgraph, LayerCollection, Object
 
 from ...core.extras import copy_name
 from ...core.level import MAX_BOXES
 from ...core.upright import Fault, cube_matrices
+from ..stored import mesh_of, original_of, tags
 from . import hidden_objects
-from .object_table import MESH_INSTANCING, Table, as_array, path_of, read_corners
+from .object_table import MESH_INSTANCING, ObjectTable, as_array, path_of, read_corners
 from .placement import Groups, TooMany
 
 # Collider meshes carry this attribute, which shows where Geometry Nodes has copied them to.
 MARK = "bunker_collider"
 
 
-def _users(seeds: list[Any], user_map: Any) -> set[Any]:
+def _users(seeds: Sequence[ID], user_map: dict[ID, set[ID]]) -> set[ID]:
     """The seeds, and everything that uses them at any remove, up to their scenes."""
     found, todo = set(seeds), list(seeds)
     while todo:
@@ -29,16 +32,16 @@ def _users(seeds: list[Any], user_map: Any) -> set[Any]:
     return found
 
 
-def missing_data(table: Table, groups: Groups) -> list[tuple[int, Any]]:
+def missing_data(table: ObjectTable, groups: Groups) -> list[tuple[int, ID]]:
     """Linked data that the scene uses but that did not load, each with an object that uses it."""
     if not bpy.data.libraries:
         return []
-    data: Any = bpy.data
+    data = bpy.data
     lists = data.collections, data.objects, data.meshes, data.node_groups
     missing = [item for items in lists for item in items if item.is_missing]
     user_map = data.user_map() if missing else {}
     layer = groups.view_layer
-    found = []
+    found: list[tuple[int, ID]] = []
     for item in missing:
         users = _users([item], user_map)
         rows = [row for row in groups.root.members if table.objects[row] in users]
@@ -51,7 +54,7 @@ def missing_data(table: Table, groups: Groups) -> list[tuple[int, Any]]:
     return found
 
 
-def _included(layer: Any) -> list[Any]:
+def _included(layer: LayerCollection) -> list[Collection]:
     inner = [collection for child in layer.children for collection in _included(child)]
     return inner if layer.exclude else [layer.collection, *inner]
 
@@ -59,7 +62,7 @@ def _included(layer: Any) -> list[Any]:
 class Evaluation:
     """Finds the objects that need Blender's evaluation; `run` then fills in their results."""
 
-    def __init__(self, table: Table, groups: Groups) -> None:
+    def __init__(self, table: ObjectTable, groups: Groups) -> None:
         self._table, self._groups = table, groups
         facts = table.facts
         members = sorted({row for group in groups.all for row in group.members})
@@ -74,7 +77,9 @@ class Evaluation:
         ]
         self.rows = sorted({*self.emitters, *self._reshaped, *self._driven})
         self._objects = [table.objects[row] for row in self.rows]
-        self.staged = self._reveal or hidden_objects.is_needed(groups.view_layer, self._objects)
+        self.needs_scratch_scene = self._reveal or hidden_objects.is_needed(
+            groups.view_layer, self._objects
+        )
         self.realized: set[int] = set()  # emitters whose own mesh has colliders merged into it
 
     def _find_emitters(self, modified: list[int]) -> tuple[list[int], bool]:
@@ -105,7 +110,9 @@ class Evaluation:
             self._groups.view_layer, self._objects, self._reveal
         ) as depsgraph:
             for row in self._driven:
-                table.worlds[row] = table.objects[row].evaluated_get(depsgraph).matrix_world
+                table.worlds[row] = as_array(
+                    table.objects[row].evaluated_get(depsgraph).matrix_world
+                )
                 table.evaluated[row] = True
             for row in self._reshaped:
                 if _is_reshaped(table.objects[row], depsgraph):
@@ -114,7 +121,7 @@ class Evaluation:
         for group in self._groups.all if scattered else ():
             group.scattered = [box for row in group.members for box in scattered.get(row, ())]
 
-    def _scatter(self, depsgraph: Any) -> dict[int, list[tuple[int, int, np.ndarray, str]]]:
+    def _scatter(self, depsgraph: Depsgraph) -> dict[int, list[tuple[int, int, np.ndarray, str]]]:
         table = self._table
         emitters = {table.objects[row].session_uid: row for row in self.emitters}
         by_mesh = defaultdict(list)
@@ -123,17 +130,17 @@ class Evaluation:
         found = defaultdict(list)
         total = 0
         for instance in depsgraph.object_instances:
-            obj = instance.object
-            emitter = emitters.get((instance.parent or obj).original.session_uid)
+            obj = cast(Object, instance.object)
+            emitter = emitters.get(original_of(instance.parent or obj).session_uid)
             if emitter is None:
                 continue
-            row = table.rows[obj.original.session_uid]
-            if table.parents[row] == emitter and table.objects[row].bunker_stamp:
+            row = table.rows[original_of(obj).session_uid]
+            if table.parents[row] == emitter and tags(table.objects[row]).bunker_stamp:
                 continue  # it was fitted to all the copies, and is not to be copied itself
             matrix = as_array(instance.matrix_world)
-            if not table.kinds[row] and obj.type == "MESH" and MARK in obj.data.attributes:
+            if not table.kinds[row] and obj.type == "MESH" and MARK in mesh_of(obj).attributes:
                 # A copy of a collider's mesh, rather than an instance of the object.
-                owners = by_mesh[obj.data.name] if instance.is_instance else []
+                owners = by_mesh[mesh_of(obj).name] if instance.is_instance else []
                 corners = np.empty(24, np.float32)
                 alike = {(table.facts[r].kind, table.facts[r].enabled) for r in owners}
                 if len(alike) != 1 or not read_corners(obj, corners):
@@ -158,7 +165,7 @@ class Evaluation:
         }
 
 
-def _is_reshaped(obj: Any, depsgraph: Any) -> bool:
+def _is_reshaped(obj: Object, depsgraph: Depsgraph) -> bool:
     before = np.zeros(24, np.float32)
     if not read_corners(obj, before):
         return False

@@ -2,9 +2,9 @@
 
 import re
 from functools import cached_property
-from typing import Any
 
 import bpy
+from bpy.types import BooleanModifier, Object
 
 from .object_table import MESH_INSTANCING
 
@@ -12,7 +12,7 @@ _HULL = re.compile(r"^(UCX|UBX|USP|UCP)_|-(conv)?colonly(\.\d+)?$", re.I)  # Unr
 _LOD = re.compile(r"(.*[_. -]|)LOD_?(\d+)(\.\d+)?", re.I)
 
 
-def is_template(obj: Any) -> bool:
+def is_template(obj: Object) -> bool:
     """Whether its parent instances it. A render then shows the copies alone."""
     return obj.parent is not None and obj.parent.instance_type in MESH_INSTANCING
 
@@ -20,14 +20,14 @@ def is_template(obj: Any) -> bool:
 class Helpers:
     """Ask with `in`. It holds Blender data, so it is for use within one operation."""
 
-    def __contains__(self, obj: Any) -> bool:
+    def __contains__(self, obj: Object) -> bool:
         return obj.hide_render or is_template(obj) or self.is_stand_in(obj)
 
-    def is_stand_in(self, obj: Any) -> bool:
+    def is_stand_in(self, obj: Object) -> bool:
         """A Boolean cutter, a collision hull or a coarse LOD, which an instance hides too."""
         return obj in self._cutters or self._is_named_so(obj)
 
-    def _is_named_so(self, obj: Any) -> bool:
+    def _is_named_so(self, obj: Object) -> bool:
         lod = _LOD.fullmatch(obj.name)
         if _HULL.search(obj.name) or (lod and int(lod[2]) > self._finest[lod[1].lower()]):
             return True
@@ -46,15 +46,17 @@ class Helpers:
         return found
 
     @cached_property
-    def _cutters(self) -> set[Any]:
-        found: set[Any] = set()
-        data: Any = bpy.data
-        for modifier in (m for obj in data.objects for m in obj.modifiers if m.type == "BOOLEAN"):
-            by_collection = modifier.operand_type == "COLLECTION" and modifier.collection
-            found.update(modifier.collection.all_objects if by_collection else [modifier.object])
+    def _cutters(self) -> set[Object]:
+        found: set[Object] = set()
+        every = (modifier for obj in bpy.data.objects for modifier in obj.modifiers)
+        for modifier in (own for own in every if isinstance(own, BooleanModifier)):
+            if modifier.operand_type == "COLLECTION" and modifier.collection:
+                found.update(modifier.collection.all_objects)
+            elif modifier.object:
+                found.add(modifier.object)
         return found
 
 
-def without_helpers(objects: list[Any]) -> list[Any]:
+def without_helpers(objects: list[Object]) -> list[Object]:
     helpers = Helpers()
     return [obj for obj in objects if obj not in helpers]

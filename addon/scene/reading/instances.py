@@ -1,24 +1,25 @@
 """All that some objects show, as Blender evaluates it: themselves, and what they instance."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
+from bpy.types import Object, ViewLayer
 
-from ..stored import is_collider
+from ..stored import is_collider, original_of, tags
 from . import hidden_objects
 from .helpers import Helpers
 from .object_table import as_array, path_of
 
 
 class Instance(NamedTuple):
-    owner: Any  # the object in the scene that brings it there
-    obj: Any  # evaluated, and valid only until the next instance is asked for
+    owner: Object  # the object in the scene that brings it there
+    obj: Object  # evaluated, and valid only until the next instance is asked for
     matrix: np.ndarray
     path: tuple[int, ...]  # its number in each nested instancer; empty for the owner itself
 
 
-def instances(view_layer: Any, objects: list[Any]) -> Iterator[Instance]:
+def instances(view_layer: ViewLayer, objects: list[Object]) -> Iterator[Instance]:
     """Without colliders, and without the helpers inside instances."""
     wanted = [obj for obj in dict.fromkeys(objects) if not is_collider(obj)]
     if not wanted:
@@ -37,11 +38,11 @@ def instances(view_layer: Any, objects: list[Any]) -> Iterator[Instance]:
             else:
                 others[owner.session_uid] = owner
         for instance in depsgraph.object_instances if others else ():
-            obj = instance.object
-            owner = others.get((instance.parent or obj).original.session_uid)
-            if owner is None or is_collider(source := obj.original):
+            obj = cast(Object, instance.object)
+            host = others.get(original_of(instance.parent or obj).session_uid)
+            if host is None or tags(source := original_of(obj)).bunker_kind != "NONE":
                 continue
             # Geometry Nodes shows copies of an object that is itself hidden from renders.
-            is_off = source.hide_render and owner.instance_type == "COLLECTION"
-            if source == owner or not (is_off or helpers.is_stand_in(source)):
-                yield Instance(owner, obj, as_array(instance.matrix_world), path_of(instance))
+            is_off = source.hide_render and host.instance_type == "COLLECTION"
+            if source == host or not (is_off or helpers.is_stand_in(source)):
+                yield Instance(host, obj, as_array(instance.matrix_world), path_of(instance))

@@ -1,23 +1,22 @@
 """Each box's group and surface: its own, or else the nearest parent's or instancer's."""
 
-from typing import Any
-
 import numpy as np
+from bpy.types import Object
 
 from ...core.extras import LABELS, has_field, in_instance, labelled
 from ...core.kinds import Kind
-from .object_table import Table
+from .object_table import ObjectTable
 from .placement import Placement
 
 
-def inherited(obj: Any, label: str) -> str:
+def inherited(obj: Object | None, label: str) -> str:
     """From the object or its parents."""
     while obj and not getattr(obj, f"bunker_{label}"):
         obj = obj.parent
     return getattr(obj, f"bunker_{label}", "")
 
 
-def extras_of(table: Table, placement: Placement) -> np.ndarray:
+def extras_of(table: ObjectTable, placement: Placement) -> np.ndarray:
     """For each placed box, its extra fields with those two among them."""
     extras = table.extras[placement.sources]
     own = np.array([facts.labels for facts in table.facts], object).reshape(-1, len(LABELS))

@@ -3,12 +3,14 @@
 from typing import Any
 
 import numpy as np
+from bpy.types import Scene
 
 from ...core import axes
 from ...core.kinds import STOPS_SHOTS
 from ...simulation.rays import BoxRays
 from ...simulation.world import Shot, dummies, shoot
 from ..properties import avatar_of
+from ..stored import tags
 from . import markers
 from .snapshot import Snapshot
 
@@ -19,8 +21,8 @@ class Lasers:
         self._inputs: Any = None
         self._shots: dict[int, Shot] = {}
 
-    def shots(self, scene: Any, snapshot: Snapshot) -> dict[int, Shot]:
-        """By the shooter's Table row. Casts again only when something has moved."""
+    def shots(self, scene: Scene, snapshot: Snapshot) -> dict[int, Shot]:
+        """By the shooter's ObjectTable row. Casts again only when something has moved."""
         if not snapshot.roles["SHOOTER"]:
             return {}
         avatar, level = avatar_of(scene), snapshot.level
@@ -43,7 +45,7 @@ def _aim(snapshot: Snapshot, row: int, eye: float) -> tuple[np.ndarray, np.ndarr
     """From the shooter to its target's head, or else along its arrow."""
     table = snapshot.table
     origin, way = table.worlds[row, :3, 3], table.worlds[row, :3, 2]
-    target = table.objects[row].bunker_aim
+    target = tags(table.objects[row]).bunker_aim
     if target and (at := table.rows.get(target.session_uid)) is not None:
         way = table.worlds[at, :3, 3] + (0, 0, eye) - origin
     return axes.to_game(origin), axes.to_game(way)

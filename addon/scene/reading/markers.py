@@ -1,13 +1,15 @@
 """Spawns, targets, shooters and ground: what a play-test needs besides the boxes."""
 
 import math
-from typing import Any
+
+from bpy.types import Scene, ViewLayer
 
 from ...core import axes
 from ...core.avatar import Marker
 from ...core.level_file import LevelFile
 from ...simulation.world import Ground, World
 from ..properties import as_decimal, avatar_of, plane_of
+from ..stored import scene_of
 from . import pieces
 from .snapshot import Snapshot
 
@@ -25,20 +27,20 @@ def find(snapshot: Snapshot, role: str) -> list[Marker]:
     return [marker_at(snapshot, row) for row in snapshot.roles[role]]
 
 
-def start(view_layer: Any, snapshot: Snapshot) -> Marker:
+def start(view_layer: ViewLayer, snapshot: Snapshot) -> Marker:
     """The active spawn marker, else the first, else the 3D cursor."""
     spawns = find(snapshot, "SPAWN")
     active = getattr(view_layer.objects.active, "name", None)
-    x, y, z = axes.to_game(view_layer.id_data.cursor.location).tolist()
+    x, y, z = axes.to_game(scene_of(view_layer).cursor.location[:]).tolist()
     return min(spawns, key=lambda spawn: spawn.name != active, default=Marker("", (x, y, z)))
 
 
-def world_of(view_layer: Any, snapshot: Snapshot) -> World:
-    scene = view_layer.id_data
+def world_of(view_layer: ViewLayer, snapshot: Snapshot) -> World:
+    scene = scene_of(view_layer)
     terrain = [snapshot.table.objects[row] for row in snapshot.roles["GROUND"]]
     ground = Ground(plane_of(scene), pieces.joined(pieces.triangles(view_layer, terrain)))
     return World(snapshot.shipped.level, avatar_of(scene), ground, snapshot.triggers)
 
 
-def level_file_of(scene: Any, snapshot: Snapshot) -> LevelFile:
+def level_file_of(scene: Scene, snapshot: Snapshot) -> LevelFile:
     return LevelFile(avatar_of(scene), plane_of(scene), find(snapshot, "SPAWN"), snapshot.triggers)

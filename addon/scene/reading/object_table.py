@@ -1,15 +1,17 @@
 """Every object's transform and shape as arrays, read the same way whether or not it is hidden."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import bmesh
 import bpy
 import numpy as np
+from bpy.types import Collection, Curve, DepsgraphObjectInstance, Object
 
 from ...core.extras import extra_fields
 from ...core.kinds import Kind
 from ...core.level import CORNERS
 from ...core.upright import Fault, cube_matrices
+from ..stored import current_context, mesh_of, tags
 from . import hidden_objects
 
 _KINDS = {"NONE": 0} | {kind.name: int(kind) for kind in Kind}
@@ -26,29 +28,35 @@ class Facts(NamedTuple):
     extra: str
     joins: bool
     role: str
-    parent: Any
-    instanced: Any  # a collection
+    parent: Object | None
+    instanced: Collection | None
     driven: bool  # its matrix takes more than parent and basis
     modified: bool
     labels: tuple[str, str]  # its own group and surface
 
 
-def facts_of(obj: Any) -> Facts:
-    kind = _KINDS.get(obj.bunker_kind, 0)
+def facts_of(obj: Object) -> Facts:
+    kind = _KINDS.get(tags(obj).bunker_kind, 0)
     instancing = obj.instance_type
     modified = bool(obj.modifiers) or instancing in MESH_INSTANCING
     if kind:
         modified = modified or getattr(obj.data, "shape_keys", None) is not None
-        own = obj.bunker_enabled, obj.bunker_order, obj.bunker_extra, obj.bunker_join, "NONE"
+        own = (
+            tags(obj).bunker_enabled,
+            tags(obj).bunker_order,
+            tags(obj).bunker_extra,
+            tags(obj).bunker_join,
+            "NONE",
+        )
     else:
-        own = False, 0, "", False, obj.bunker_role
+        own = False, 0, "", False, tags(obj).bunker_role
     parent = obj.parent
     instanced = obj.instance_collection if instancing == "COLLECTION" else None
-    driven, labels = _is_driven(obj, parent), (obj.bunker_group, obj.bunker_surface)
+    driven, labels = _is_driven(obj, parent), (tags(obj).bunker_group, tags(obj).bunker_surface)
     return Facts(obj.name, kind, *own, parent, instanced, driven, modified, labels)
 
 
-def _is_driven(obj: Any, parent: Any) -> bool:
+def _is_driven(obj: Object, parent: Object | None) -> bool:
     if parent and (obj.parent_type != "OBJECT" or parent.type == "CURVE"):
         return True
     return bool(obj.constraints or obj.animation_data)
@@ -59,41 +67,41 @@ def as_array(matrix: Any) -> np.ndarray:
     return np.array((matrix[0][:], matrix[1][:], matrix[2][:], matrix[3][:]))
 
 
-def path_of(instance: Any) -> tuple[int, ...]:
+def path_of(instance: DepsgraphObjectInstance) -> tuple[int, ...]:
     """From the outermost instancer in. Blender lists it the other way, and pads it."""
     numbers = instance.persistent_id[:] if instance.is_instance else ()
     return tuple(number for number in reversed(numbers) if number < 2**31 - 1)
 
 
-def world_matrix(obj: Any) -> np.ndarray:
+def world_matrix(obj: Object) -> np.ndarray:
     """One object's matrix, also right after an edit or while it is hidden."""
     if _is_driven(obj, obj.parent):
         return as_array(obj.matrix_world)
     return parent_frame(obj) @ as_array(obj.matrix_basis)
 
 
-def parent_frame(obj: Any) -> np.ndarray:
+def parent_frame(obj: Object) -> np.ndarray:
     if obj.parent is None:
         return np.eye(4)
     return child_frame(obj.parent) @ as_array(obj.matrix_parent_inverse)
 
 
-def child_frame(parent: Any) -> np.ndarray:
+def child_frame(parent: Object) -> np.ndarray:
     """What it does to its children. A curve with Path Animation also puts them on its path."""
-    if parent.type != "CURVE" or not parent.data.use_path:
+    if parent.type != "CURVE" or not cast(Curve, parent.data).use_path:
         return world_matrix(parent)
     child = bpy.data.objects.new(".bunker child", None)
     try:
         child.parent = parent
-        with hidden_objects.evaluated(bpy.context.view_layer, [child]) as depsgraph:
+        with hidden_objects.evaluated(current_context().view_layer, [child]) as depsgraph:
             return as_array(child.evaluated_get(depsgraph).matrix_world)
     finally:
         bpy.data.objects.remove(child)
 
 
-def read_corners(obj: Any, into: np.ndarray) -> bool:
+def read_corners(obj: Object, into: np.ndarray) -> bool:
     """Fill 24 floats with the vertices on screen. False unless there are exactly eight."""
-    mesh = obj.data
+    mesh = mesh_of(obj)
     if obj.type != "MESH":
         return False
     if mesh.is_editmode:
@@ -113,11 +121,11 @@ def uids(objects: Any) -> np.ndarray:
     return values
 
 
-class Table:
+class ObjectTable:
     """Row i is bpy.data.objects[i]."""
 
     def __init__(self) -> None:
-        self.objects: list[Any] = list(bpy.data.objects)
+        self.objects: list[Object] = list(bpy.data.objects)
         self.facts = [facts_of(obj) for obj in self.objects]
         self.rows = {uid: row for row, uid in enumerate(uids(bpy.data.objects).tolist())}
         count = len(self.objects)

@@ -3,28 +3,31 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from typing import TypeVar
 
 import bmesh
 import bpy
 import numpy as np
+from bpy.types import Mesh, Object, ViewLayer
 
 from ...core import axes
 from ...core.grid import Grid
 from ...core.triangles import NO_TRIANGLES, with_area
-from ..stored import is_collider
+from ..stored import is_collider, mesh_of, original_of, tags
 from .helpers import without_helpers
 from .instances import instances
 from .object_table import world_matrix
 from .shape import Shape
 
+Key = TypeVar("Key")
 
-def is_model(obj: Any) -> bool:
+
+def is_model(obj: Object) -> bool:
     """An object that the player should collide with, if it has faces."""
-    return not is_collider(obj) and obj.bunker_role == "NONE"
+    return not is_collider(obj) and tags(obj).bunker_role == "NONE"
 
 
-def _mesh_triangles(mesh: Any) -> np.ndarray:
+def _mesh_triangles(mesh: Mesh) -> np.ndarray:
     points = np.empty(3 * len(mesh.vertices), np.float32)
     mesh.vertices.foreach_get("co", points)
     corners = np.empty(3 * len(mesh.loop_triangles), np.int32)
@@ -32,12 +35,14 @@ def _mesh_triangles(mesh: Any) -> np.ndarray:
     return points.reshape(-1, 3)[corners.reshape(-1, 3)]
 
 
-def _solid_instances(view_layer: Any, objects: list[Any]) -> Iterator[tuple[Any, Any, Any]]:
+def _solid_instances(
+    view_layer: ViewLayer, objects: list[Object]
+) -> Iterator[tuple[Object, Object, np.ndarray]]:
     """Each mesh's owner, object and matrix, without the decoration inside instances."""
     for owner, obj, matrix, _ in instances(view_layer, objects):
         # Curves and text come by a second time, as a mesh instance.
         if obj.type == "MESH" and (
-            obj.original == owner or obj.original.bunker_role != "DECORATION"
+            original_of(obj) == owner or tags(original_of(obj)).bunker_role != "DECORATION"
         ):
             yield owner, obj, matrix
 
@@ -47,7 +52,7 @@ def _placed(matrix: np.ndarray, local: np.ndarray) -> np.ndarray:
     return axes.to_game(axes.transform(matrix, local[:, ::facing]))
 
 
-def _whole(parts: dict[Any, list[np.ndarray]]) -> dict[Any, np.ndarray]:
+def _whole(parts: dict[Key, list[np.ndarray]]) -> dict[Key, np.ndarray]:
     """Each list as one soup of real triangles. Those with none are left out."""
     soups = {key: np.concatenate(own) for key, own in parts.items()}
     soups = {
@@ -56,28 +61,30 @@ def _whole(parts: dict[Any, list[np.ndarray]]) -> dict[Any, np.ndarray]:
     return {key: soup for key, soup in soups.items() if len(soup)}
 
 
-def _mesh_of(obj: Any) -> Any:
-    return obj.to_mesh() if obj.data.is_editmode else obj.data
+def _shown_mesh(obj: Object) -> Mesh:
+    return obj.to_mesh() if mesh_of(obj).is_editmode else mesh_of(obj)
 
 
-def triangles(view_layer: Any, objects: list[Any]) -> dict[Any, np.ndarray]:
+def triangles(view_layer: ViewLayer, objects: list[Object]) -> dict[Object, np.ndarray]:
     """Each object's triangles, with modifiers and instances. Objects with none are left out."""
     parts = defaultdict(list)
     meshes: dict[int, np.ndarray] = {}
     for owner, obj, matrix in _solid_instances(view_layer, objects):
-        if (key := obj.data.as_pointer()) not in meshes:
-            meshes[key] = _mesh_triangles(_mesh_of(obj))
+        if (key := mesh_of(obj).as_pointer()) not in meshes:
+            meshes[key] = _mesh_triangles(_shown_mesh(obj))
         parts[owner].append(_placed(matrix, meshes[key]))
     return _whole({obj: parts[obj] for obj in objects if obj in parts})
 
 
-def by_material(view_layer: Any, objects: list[Any]) -> dict[Any, dict[str, np.ndarray]]:
+def by_material(
+    view_layer: ViewLayer, objects: list[Object]
+) -> dict[Object, dict[str, np.ndarray]]:
     """The triangles of those that have materials, by the material's name less any ".001"."""
     families = groups(objects)
-    parts: dict[Any, dict[str, list[np.ndarray]]] = defaultdict(lambda: defaultdict(list))
+    parts: dict[Object, dict[str, list[np.ndarray]]] = defaultdict(lambda: defaultdict(list))
     every = [*objects, *(child for family in families.values() for child in family)]
     for owner, obj, matrix in _solid_instances(view_layer, every):
-        mesh = _mesh_of(obj)
+        mesh = _shown_mesh(obj)
         soup, slots = (
             _placed(matrix, _mesh_triangles(mesh)),
             np.empty(len(mesh.loop_triangles), np.int32),
@@ -92,15 +99,15 @@ def by_material(view_layer: Any, objects: list[Any]) -> dict[Any, dict[str, np.n
     return {obj: _whole(parts[obj]) for obj in objects if any(parts[obj])}
 
 
-def shapes(view_layer: Any, objects: list[Any]) -> dict[Any, Shape]:
+def shapes(view_layer: ViewLayer, objects: list[Object]) -> dict[Object, Shape]:
     """Far quicker than `triangles`. Hiding a part of a group does not change its shape."""
     families = groups(objects)
     parts, found = defaultdict(list), []
     meshes: dict[int, Shape | None] = {}
     every = [*objects, *(child for family in families.values() for child in family)]
     for owner, obj, matrix in _solid_instances(view_layer, every):
-        if (key := obj.data.as_pointer()) not in meshes:
-            mesh = _mesh_of(obj)
+        if (key := mesh_of(obj).as_pointer()) not in meshes:
+            mesh = _shown_mesh(obj)
             points = np.empty(3 * len(mesh.vertices), np.float32)
             mesh.vertices.foreach_get("co", points)
             count = len(mesh.loops) - 2 * len(mesh.polygons)
@@ -116,7 +123,7 @@ def shapes(view_layer: Any, objects: list[Any]) -> dict[Any, Shape]:
     return {obj: Shape.joined(parts[obj]) for obj in objects if parts[obj]}
 
 
-def groups(objects: list[Any]) -> dict[Any, list[Any]]:
+def groups(objects: list[Object]) -> dict[Object, list[Object]]:
     """The Empties among them that only group models, each with those models."""
     empties = {
         obj for obj in objects if obj.type in ("EMPTY", "ARMATURE") and obj.instance_type == "NONE"
@@ -131,7 +138,7 @@ def groups(objects: list[Any]) -> dict[Any, list[Any]]:
     return found
 
 
-def of_selection(view_layer: Any, selected: list[Any]) -> dict[Any, np.ndarray]:
+def of_selection(view_layer: ViewLayer, selected: list[Object]) -> dict[Object, np.ndarray]:
     """Each selected piece's triangles. An Empty that only groups models stands for them all."""
     models = [obj for obj in dict.fromkeys(selected) if is_model(obj)]
     chosen = dict.fromkeys(without_helpers(models) or models)  # a helper alone is meant
@@ -147,14 +154,14 @@ def of_selection(view_layer: Any, selected: list[Any]) -> dict[Any, np.ndarray]:
     return {obj: every[obj] for obj in chosen if obj in every}
 
 
-def shown_with(view_layer: Any, piece: Any, parts: list[Any]) -> list[Any]:
+def shown_with(view_layer: ViewLayer, piece: Object, parts: list[Object]) -> list[Object]:
     """Those that are visible, or would be if the piece's collection were not hidden or excluded."""
     if any(obj.visible_get(view_layer=view_layer) for obj in (piece, *parts)):
         return [obj for obj in parts if obj.visible_get(view_layer=view_layer)]
     return [obj for obj in parts if piece.hide_viewport or not obj.hide_viewport]
 
 
-def near(view_layer: Any, low: np.ndarray, high: np.ndarray) -> list[Any]:
+def near(view_layer: ViewLayer, low: np.ndarray, high: np.ndarray) -> list[Object]:
     """The visible objects that may reach into any of these bounds, which are in Blender's axes."""
     objects = view_layer.objects
     corners, matrices = (np.empty((len(objects), n), np.float32) for n in (24, 16))
@@ -172,26 +179,26 @@ def near(view_layer: Any, low: np.ndarray, high: np.ndarray) -> list[Any]:
     return without_helpers([obj for obj in found if obj.visible_get(view_layer=view_layer)])
 
 
-def shown(view_layer: Any) -> list[Any]:
+def shown(view_layer: ViewLayer) -> list[Object]:
     view_layer.update()
     return without_helpers([o for o in view_layer.objects if o.visible_get(view_layer=view_layer)])
 
 
-def visible(view_layer: Any) -> dict[Any, np.ndarray]:
+def visible(view_layer: ViewLayer) -> dict[Object, np.ndarray]:
     return triangles(view_layer, [obj for obj in shown(view_layer) if is_model(obj)])
 
 
-def joined(soups: dict[Any, np.ndarray]) -> np.ndarray:
+def joined(soups: dict[Object, np.ndarray]) -> np.ndarray:
     return np.concatenate([NO_TRIANGLES, *soups.values()])
 
 
-def selected_points(obj: Any) -> np.ndarray:
+def selected_points(obj: Object) -> np.ndarray:
     """The vertices selected in Edit Mode."""
-    points = [vertex.co for vertex in bmesh.from_edit_mesh(obj.data).verts if vertex.select]
+    points = [vertex.co for vertex in bmesh.from_edit_mesh(mesh_of(obj)).verts if vertex.select]
     return axes.to_game(axes.transform(world_matrix(obj), np.array(points).reshape(-1, 3)))
 
 
-def yaw_of(obj: Any) -> float:
+def yaw_of(obj: Object) -> float:
     """The object's own turn, which a fitted box keeps when that is as tight as any."""
     matrix = world_matrix(obj)
     return float(np.arctan2(matrix[1, 0], matrix[0, 0]))

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from bpy.types import Collection, ViewLayer
 
 from ...core.level import MAX_BOXES, MAX_NESTING
-from .object_table import Table, uids
+from .object_table import ObjectTable, uids
 
 
 class TooMany(Exception):
@@ -15,7 +16,7 @@ class TooMany(Exception):
 
 @dataclass(eq=False)
 class Group:
-    """The scene's own objects, or those of an instanced collection. All are Table rows."""
+    """The scene's own objects, or those of an instanced collection. All are ObjectTable rows."""
 
     members: list[int]
     colliders: list[int]
@@ -31,9 +32,9 @@ class Group:
 class Groups:
     """Reads each instanced collection once, however often it is placed."""
 
-    def __init__(self, table: Table, view_layer: Any) -> None:
+    def __init__(self, table: ObjectTable, view_layer: ViewLayer) -> None:
         self._table, self.view_layer = table, view_layer
-        self._known: dict[Any, Group] = {}
+        self._known: dict[Collection, Group] = {}
         self.root = self._read(view_layer.objects, (0, 0, 0), 0)
         self.all = [*self._known.values(), self.root]  # inner groups come first
         self.signature = self.read_signature()
@@ -113,7 +114,7 @@ class Placement:
             self._slots < 0, self.frames, len(placed) + np.arange(len(self.frames))
         )
 
-    def chain(self, table: Table, box: int) -> list[tuple[int, str]]:
+    def chain(self, table: ObjectTable, box: int) -> list[tuple[int, str]]:
         """The instancers that bring a box there, innermost first, each with that copy's name."""
         found, frame, owner = [], self.frames[box], self.owners[box]
         if (slot := self._slots[box]) >= 0:
@@ -123,8 +124,8 @@ class Placement:
             frame = self._outers[frame]
         return found
 
-    def update(self, table: Table, moved: np.ndarray) -> np.ndarray:
-        """Follow the moved Table rows, and return the boxes that they affect."""
+    def update(self, table: ObjectTable, moved: np.ndarray) -> np.ndarray:
+        """Follow the moved ObjectTable rows, and return the boxes that they affect."""
         changed = np.zeros(len(self.matrices), bool)
         for frames in self._depths:
             changed[frames] = moved[self.instancers[frames]] | changed[self._outers[frames]]
@@ -134,7 +135,7 @@ class Placement:
             self.matrices[frames] = self.matrices[self._outers[frames]] @ inner
         return np.flatnonzero(changed[self.frames] | moved[self.sources])
 
-    def worlds(self, table: Table, rows: np.ndarray) -> np.ndarray:
+    def worlds(self, table: ObjectTable, rows: np.ndarray) -> np.ndarray:
         local, slots = table.worlds[self.sources[rows]], self._slots[rows]
         local[slots >= 0] = self._scattered[slots[slots >= 0]]
         return self.matrices[self.frames[rows]] @ local

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from bpy.types import Scene, ViewLayer
 
 from ...core.extras import in_instance, label_of
 from ...core.kinds import Kind
@@ -12,21 +13,22 @@ from ...core.level import Level, round_numbers
 from ...core.upright import Fault, Upright, stand
 from ...core.weld import Welded, weld
 from ..properties import FORMAT_VERSION, config_of
+from ..stored import scene_of, settings_of
 from .evaluation import Evaluation, missing_data
 from .labels import extras_of
-from .object_table import Table, facts_of
+from .object_table import ObjectTable, facts_of
 from .placement import Groups, Placement, TooMany
 from .refusals import Refusal, placed_badly, refusal
 
 
-class NeedsStage(Exception):
+class NeedsScratchScene(Exception):
     """Reading this scene takes a temporary one, which must not be made while drawing."""
 
 
 class _Names:
     """Names of boxes, made only when asked for."""
 
-    def __init__(self, table: Table, sources: np.ndarray, roots: np.ndarray) -> None:
+    def __init__(self, table: ObjectTable, sources: np.ndarray, roots: np.ndarray) -> None:
         self._facts, self._sources, self._roots = table.facts, sources, roots
 
     def __getitem__(self, row: int) -> str:
@@ -38,15 +40,15 @@ class _Names:
 class Snapshot:
     """`level` holds every enabled box that the format can hold; `refusals` names the others.
 
-    For each row of the level, `sources` is its collider's Table row, and `roots` that of the
+    For each row of the level, `sources` is its collider's ObjectTable row, and `roots` that of the
     object in the scene that brings it there: the collider itself, or an instancer. `shipped` is
     that level as the game gets it: welded, and without the triggers.
     """
 
-    def __init__(self, view_layer: Any, may_stage: bool = True) -> None:
+    def __init__(self, view_layer: ViewLayer, may_evaluate: bool = True) -> None:
         """The view layer must be up to date. `collect` sees to that."""
-        self.table = table = Table()
-        self._scene = view_layer.id_data
+        self.table = table = ObjectTable()
+        self._scene = scene_of(view_layer)
         self._shipped: tuple[Any, Welded] | None = None
         self.level = Level.of([])
         self.sources = self.roots = self._placed = self._copies = np.empty(0, np.int64)
@@ -59,8 +61,8 @@ class Snapshot:
             self.groups = Groups(table, view_layer)
             self.groups.count()
             self.evaluation = Evaluation(table, self.groups)
-            if self.evaluation.staged and not may_stage:
-                raise NeedsStage
+            if self.evaluation.needs_scratch_scene and not may_evaluate:
+                raise NeedsScratchScene
             self.evaluation.run()
             self.groups.count()
         except TooMany as error:
@@ -72,7 +74,7 @@ class Snapshot:
         self.members = self.groups.root.members
         for row in self.members:
             self.roles[table.facts[row].role].append(row)
-        self._general = self._general_refusals(view_layer.id_data)
+        self._general = self._general_refusals(scene_of(view_layer))
         self._placement = Placement(self.groups)
         self._extras = extras_of(table, self._placement)
         count = len(self._placement.sources)
@@ -152,7 +154,7 @@ class Snapshot:
         moved = np.zeros(len(table.objects), bool)
         moved[rows] = True
         moved = table.with_descendants(moved)
-        if self.evaluation.staged or moved[self.evaluation.rows].any():
+        if self.evaluation.needs_scratch_scene or moved[self.evaluation.rows].any():
             return False
         table.read_transforms(rows)
         table.read_shapes([row for row in rows if table.kinds[row]])
@@ -211,7 +213,7 @@ class Snapshot:
                 found[culprit] = placed_badly(fault, name, table.facts[culprit].name, uid)
         return list(found.values())
 
-    def _general_refusals(self, scene: Any) -> list[Refusal]:
+    def _general_refusals(self, scene: Scene) -> list[Refusal]:
         facts = self.table.facts
         found = [
             refusal(Fault.REALIZED, facts[row].name, self._uid(row))
@@ -224,13 +226,13 @@ class Snapshot:
                 "Restore that file, or relocate it in the Outliner"
             )
             found.append(Refusal(Fault.MISSING, message, self._uid(row)))
-        if scene.bunker.format_version > FORMAT_VERSION:
+        if settings_of(scene).format_version > FORMAT_VERSION:
             message = f'"{scene.name}" was saved by a newer Bunker Colliders. Update the add-on'
             found.append(Refusal(Fault.MISSING, message))
         return found
 
 
-def collect(view_layer: Any) -> Snapshot:
+def collect(view_layer: ViewLayer) -> Snapshot:
     """Read the scene afresh."""
     view_layer.update()
     return Snapshot(view_layer)
