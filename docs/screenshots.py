@@ -13,9 +13,9 @@ from tests.window.launch import BLENDER, Blender
 
 # The window tests take most of them on their way.
 SCENARIOS = {
-    "docs.screenshots:overview": ["preview", "first-person"],
-    "tests.window.fitting:play_the_arena": ["level"],
-    "tests.window.fitting:refit_the_compound": ["out-of-date"],
+    "docs.screenshots:overview": ["preview"],
+    "tests.window.fitting:play_the_arena": ["arena-overlay"],
+    "tests.window.fitting:refit_the_compound": ["compound-cut", "out-of-date"],
     "tests.window.editing:face_handles": ["handles"],
     "tests.window.editing:draw_tool": ["draw"],
     "tests.window.editing:cut_opening": ["cut"],
@@ -35,10 +35,6 @@ def overview(user: Any) -> Iterator[Any]:
     yield from user.press_button("bunker.preview")
     user.play.fire(user.play.state.eye, [(5, 0, -26), (-4, -0.5, -17)])
     yield from user.screenshot("preview")
-    yield from user.key("TAB")
-    user.play.look(-0.19, 0)
-    yield from user.click()
-    yield from user.screenshot("first-person")
 
 
 def main() -> None:

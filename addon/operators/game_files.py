@@ -7,7 +7,6 @@ from typing import Any
 
 import bpy
 from bpy.types import Event
-from bpy_extras.io_utils import ImportHelper
 
 from .. import runtime
 from ..core import files
@@ -50,7 +49,7 @@ class BUNKER_OT_export_bounds(Export):
         return f"Exported {path}" + "".join(f". {warning}" for warning in warnings)
 
 
-class BUNKER_OT_export_pieces(WithFile, ImportHelper):  # type: ignore[misc]
+class BUNKER_OT_export_pieces(WithFile):
     """Write each kit piece as a .glb, with its colliders in its own frame beside it"""
 
     bl_idname = "bunker.export_pieces"
@@ -59,6 +58,10 @@ class BUNKER_OT_export_pieces(WithFile, ImportHelper):  # type: ignore[misc]
     path_name = "directory"
 
     directory: path_property("The folder to write to", "SKIP_SAVE", subtype="DIR_PATH")
+
+    def ask(self, context: Context, event: Event) -> set[Any]:
+        context.window_manager.fileselect_add(self)  # Blender's helpers ask only for files
+        return {"RUNNING_MODAL"}
 
     def work(self, context: Context) -> Job[str]:
         folder = paths.resolve(self.directory)

@@ -110,6 +110,9 @@ class WithFile(LongOperator):
             return self.start(context)
         setattr(self, self.path_name, self.suggestion(context))
         self._asked = True
+        return self.ask(context, event)
+
+    def ask(self, context: Context, event: Event) -> set[Any]:
         return super(LongOperator, self).invoke(context, event)
 
     def execute(self, context: Context) -> set[Any]:

@@ -14,8 +14,8 @@ _VERTEX = """
 void main() {
   place = pos;
   tint = color;
-  gl_Position = matrix * vec4(pos, 1.0);
-  depth = gl_Position.w;
+  gl_Position = viewProjection * vec4(pos, 1.0);
+  viewDepth = gl_Position.w;
 }
 """
 # `look` holds: the pixels of an eye height at a depth of 1, the opacity, how much of it is left far
@@ -23,11 +23,11 @@ void main() {
 # pixels to 15.
 _FRAGMENT = """
 void main() {
-  float nearness = smoothstep(log(15.0), log(120.0), log(look.x / depth));
+  float nearness = smoothstep(log(15.0), log(120.0), log(look.x / viewDepth));
   vec3 facing = abs(cross(dFdx(place), dFdy(place)));
   float light = dot(facing, vec3(0.5, 0.72, 1.0)) / max(facing.x + facing.y + facing.z, 1e-30);
   vec3 shown = tint.rgb * (look.w < 0.0 ? light : look.w);
-  result = vec4(pow(shown, vec3(2.2)), tint.a * look.y * mix(look.z, 1.0, nearness));
+  fragColor = vec4(pow(shown, vec3(2.2)), tint.a * look.y * mix(look.z, 1.0, nearness));
 }
 """
 
@@ -36,15 +36,15 @@ void main() {
 def _shader() -> Any:
     types: Any = gpu.types
     between = types.GPUStageInterfaceInfo("bunker_boxes")
-    for kind, name in (("VEC3", "place"), ("VEC4", "tint"), ("FLOAT", "depth")):
+    for kind, name in (("VEC3", "place"), ("VEC4", "tint"), ("FLOAT", "viewDepth")):
         between.smooth(kind, name)
     info = types.GPUShaderCreateInfo()
-    info.push_constant("MAT4", "matrix")
+    info.push_constant("MAT4", "viewProjection")
     info.push_constant("VEC4", "look")
     info.vertex_in(0, "VEC3", "pos")
     info.vertex_in(1, "VEC4", "color")
     info.vertex_out(between)
-    info.fragment_out(0, "VEC4", "result")
+    info.fragment_out(0, "VEC4", "fragColor")
     info.vertex_source(_VERTEX)
     info.fragment_source(_FRAGMENT)
     return gpu.shader.create_from_info(info)
@@ -78,6 +78,6 @@ class Boxes:
         projection, shader = matrices.get_projection_matrix(), _shader()
         viewport: Any = gpu.state.viewport_get()
         shader.bind()
-        shader.uniform_float("matrix", projection @ matrices.get_model_view_matrix())
+        shader.uniform_float("viewProjection", projection @ matrices.get_model_view_matrix())
         shader.uniform_float("look", (eye * projection[1][1] * viewport[3] / 2, *look))
         self._batches[kind].draw(shader)
