@@ -265,10 +265,12 @@ class Cells {
   }
 }
 
+const defined = (settings) => Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
+
 export class ColliderWorld {
   constructor(data, settings = {}) {
     validate(data);
-    this.settings = { ...DEFAULTS, ...settings };
+    this.settings = { ...DEFAULTS, ...defined(settings) };
     this.spawns = [];
     this._triggers = [];
     this._kinds = data.map((entry) => entry.kind || 'wall');
@@ -309,7 +311,7 @@ export class ColliderWorld {
       const height = settings.terrain?.(origin) ?? null;
       return plane !== null && origin.y >= plane ? Math.max(plane, height ?? plane) : height;
     };
-    const world = new this(data, { ...numbers, capsule: body === 'capsule', ...settings, terrain });
+    const world = new this(data, { ...numbers, capsule: body === 'capsule', ...defined(settings), terrain });
     return Object.assign(world, { spawns, _triggers: triggers });
   }
 
@@ -394,10 +396,11 @@ export class ColliderWorld {
     return at < 0 ? null : this._boxes[at + 1] + this._boxes[at + 4];
   }
 
-  /** The same, and which box it is. */
+  /** The same, and which box it is. Null where the terrain or the ground plane lies over it. */
   groundAt(origin) {
     const height = this.groundHeight(origin);
-    return height === null ? null : { index: this._floors.index, height };
+    const { index } = this._floors;
+    return height === null || height < (this.settings.terrain?.(origin) ?? height) ? null : { index, height };
   }
 
   /** The level file's triggers that hold a point. */

@@ -110,7 +110,7 @@ def test_open_and_moved_groups_play_as_the_same_level_in_the_preview(scene, path
     assert [hit and hit[0] for hit in got["shots"]] == [
         entries[row] if row >= 0 else None for row in hits.rows
     ]
-    under = world.floors.cast(origins, (0, -1, 0)).rows
+    under = [world.row_under(tuple(origin)) for origin in origins]
     assert got["under"] == [
         entries[row] + (world.level.kinds[row] == Kind.SOLID) if row >= 0 else None for row in under
     ]

@@ -51,6 +51,13 @@ const tests = {
     assert.deepEqual([feel(0), feel(-300)], [there, gone]);
     assert.throws(() => doors.setEnabled('gate', true), /"gate"/);
   },
+  settings() {
+    assert.deepEqual(new ColliderWorld([], { radius: undefined }).settings, world.settings);
+    const floor = [{ ...wall, kind: 'floor' }];
+    const under = (groundPlane) => ColliderWorld.fromLevel(floor, { version: 1, groundPlane, avatar: { eye: 2 } }, { eye: undefined });
+    assert.deepEqual([4, 5].map((plane) => under(plane).groundAt(v(0, 9, -10))), [{ index: 0, height: 4 }, null]);
+    assert.equal(under(0).settings.eye, 2);
+  },
   options() {
     const slab = (y, kind) => ({ center: [0, y, 0], size: [9, 1, 9], kind });
     const stack = new ColliderWorld([slab(9, 'top'), slab(6, 'step'), slab(3, 'floor'), slab(3, 'wall')]);
