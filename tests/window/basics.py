@@ -214,6 +214,7 @@ def unfolded_panels(user):
         yield from user.screenshot(f"unfolded-{shown[0]}")
     bpy.context.window_manager.bunker_row = bpy.data.objects.find("Roof")
     yield from user.point_at((0, 0, 0))
+    bpy.context.scene.bunker.export_level = True  # for the sample's trigger
     before = len(user.exported())
     yield from user.key("C", ctrl=True)
     yield from user.key("V", ctrl=True)

@@ -25,6 +25,7 @@ def findings(user):
     assert [finding.code for finding in report().found] == [
         "seam",
         "narrow-gap",
+        "narrow-gap",  # the doorway in the back wall
         "shoot-through",
     ]
     yield from user.press_button("show_finding(index=1")
@@ -37,11 +38,11 @@ def findings(user):
     yield from user.until(lambda: user.play.feet == tuple(end))
     yield from user.key("ESC")
 
-    yield from user.press_button("show_finding(index=2")
+    yield from user.press_button("show_finding(index=3")
     yield from user.press_button("fix_finding")
     yield from user.until(lambda: not user.window.modal_operators)
     assert objects["Roof"].bunker_kind == "SOLID"
-    assert [finding.code for finding in report().found] == ["seam", "narrow-gap"]
+    assert [finding.code for finding in report().found] == ["seam", "narrow-gap", "narrow-gap"]
     yield from user.undo()
     assert bpy.data.objects["Roof"].bunker_kind == "FLOOR"
 
@@ -52,11 +53,11 @@ def maps(user):
     user.do(bpy.ops.bunker.add_marker, role="SHOOTER")
     yield from user.open_tab()
     yield from user.look((2, -8, 0), 85, pitch=35, yaw=-15)
-    shown = part("scene.level_check").maps
+    results = part("scene.results").of(bpy.context.scene)
     for mode, legend in (("REACH", "Reachable"), ("COVER", "Hidden")):
-        shown.clear()
+        results.shown_map = None
         yield from user.press_button("floor_map", mode)
-        yield from user.until(lambda: shown)
-        [floor_map] = [item.floor_map for item in shown.values()]
+        yield from user.until(lambda: results.shown_map)
+        floor_map = results.shown_map.floor_map
         assert floor_map.legend[0][0] == legend and (floor_map.classes == 0).any()
         yield from user.screenshot(f"{mode.lower()}-map")
