@@ -194,6 +194,8 @@ def _is_same_file(a: Path, b: Path) -> bool:
 
 def _require_safe_outputs(args: Namespace) -> None:
     given = {name: path for name, path in vars(args).items() if isinstance(path, Path)}
+    if args.source.suffix.lower() == ".json":  # the other of the two is read as well
+        given |= {f"half {n}": p for n, p in enumerate(level_file.pair_of(args.source)) if p}
     options = {"output": "-o", "model": "--model"} | (
         {"level": "--level"} if args.command == "export" else {}
     )

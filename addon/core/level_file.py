@@ -103,14 +103,13 @@ def _read(data: Any, warn: Warn) -> LevelFile:
         pop_field(data, k, warn) for k in ("groundPlane", "spawns", "triggers")
     )
     found = jsontext.each_entry(spawns or [], '"spawns"', lambda one: _spawn(one, warn), _SPAWN)
-    volumes = level_from(triggers or [], '"triggers"', warn)
-    kinds = np.full(len(volumes), Kind.TRIGGER, np.int8)
+    volumes = level_from(triggers or [], '"triggers"', warn, Kind.TRIGGER)
     extras = np.array([_without_name(extra) for extra in volumes.extras], object)
     return LevelFile(
         _avatar(pop_field(data, "avatar", warn) or {}, warn),
         None if plane is None else number(plane, "groundPlane", warn),
         found,
-        replace(volumes, kinds=kinds, extras=extras),
+        replace(volumes, extras=extras),
     )
 
 

@@ -32,11 +32,12 @@ def read_level(path: Path) -> tuple[Level, list[str]]:
     return level, [f"{path.name} {note}" for note in notes]
 
 
-def level_from(data: Any, path: object, warn: Warn) -> Level:
+def level_from(data: Any, path: object, warn: Warn, kind: Kind | None = None) -> Level:
+    """With a kind for them all, an entry's own "kind" is a field like any other."""
     if isinstance(data, dict):
         data = pop_field(data, "colliders", warn)
         warn('wraps its list in {"colliders": ...}, which the game would not read')
-    entries = jsontext.each_entry(data, path, lambda entry: _entry(entry, warn), _EXAMPLE)
+    entries = jsontext.each_entry(data, path, lambda entry: _entry(entry, warn, kind), _EXAMPLE)
     rows: list[_Entry] = []
     for index, entry in enumerate(entries):
         if rows and _is_solid(rows[-1], entry):
@@ -63,7 +64,7 @@ def _is_solid(first: _Entry, second: _Entry) -> bool:
     )
 
 
-def _entry(fields: dict[str, Any], warn: Warn) -> _Entry:
+def _entry(fields: dict[str, Any], warn: Warn, kind: Kind | None) -> _Entry:
     center = vector(pop_field(fields, "center", warn), "center", warn)
     size = vector(pop_field(fields, "size", warn), "size", warn)
     if 0 in size:
@@ -72,7 +73,7 @@ def _entry(fields: dict[str, Any], warn: Warn) -> _Entry:
         warn("has a negative size, which was read as positive")
         size = [abs(side) for side in size]
     yaw = _yaw(fields, warn)
-    kind = _kind(fields, warn)
+    kind = kind or _kind(fields, warn)
     if not fields:
         return _Entry([*center, *size, yaw], kind, "", "")
     try:

@@ -43,6 +43,22 @@ def write(contents: dict[Path, bytes], warn: Warn, named: Path | None = None) ->
         _add_to_list(written, {os.path.realpath(p): _digest(data) for p, data in unnamed.items()})
 
 
+def note_author(path: Path, blend: str, data: bytes) -> None:
+    _add_to_list(_read_list(), {_author_key(path, data): blend})
+
+
+def author_of(path: Path) -> str:
+    """The .blend on this machine that wrote what the file now holds, if it is still there."""
+    with suppress(OSError):
+        blend = _read_list().get(_author_key(path, path.read_bytes()))
+        return blend if isinstance(blend, str) and os.path.isfile(blend) else ""
+    return ""
+
+
+def _author_key(path: Path, data: bytes) -> str:
+    return f"{os.path.realpath(path)} {_digest(data)}"
+
+
 def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 

@@ -61,9 +61,13 @@ def export(
         contents[level_file.beside(path)] = files.utf8(text)
     elif not selected_only and Kind.TRIGGER in snapshot.level.kinds:
         warn("The triggers were left out. Turn on Export > More > Level File")
+    elif not selected_only and os.path.isfile(old := level_file.beside(path)):
+        warn(f"{old.name} was not updated. Turn on Export > More > Level File, or delete it")
     if with_model:
         contents[path.with_name(f"{path.stem}.glb")] = yield from glb_export.of_level(view_layer)
     backups.write(contents, warn, path if is_named else None)
+    if bpy.data.filepath and not selected_only:
+        backups.note_author(path, bpy.data.filepath, contents[path])
     return len(level)
 
 
@@ -75,9 +79,13 @@ def owner_of(path: Path, blend: str) -> str:
 
 
 def other_owner(scene: Scene, path: Path) -> str:
-    """The .blend that the scene's export belongs to, if Save As or a copy has left it behind."""
-    owner = settings_of(scene).export_owner
-    return owner if owner != owner_of(path, bpy.data.filepath) and path.exists() else ""
+    """The .blend that the scene's export belongs to, if Save As or a copy has left it behind, or
+    another has taken it over."""
+    owner, own = settings_of(scene).export_owner, owner_of(path, bpy.data.filepath)
+    if owner == own and (author := backups.author_of(path)):
+        with suppress(OSError):
+            owner = own if os.path.samefile(author, bpy.data.filepath) else author
+    return owner if owner != own and path.exists() else ""
 
 
 def settle_owner(scene: Scene, saving_as: str) -> None:

@@ -1,6 +1,7 @@
 """Importing a colliders.json, and the level file that goes with it."""
 
 import math
+from collections import defaultdict
 from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple
@@ -82,11 +83,13 @@ def _add_level_file(view_layer: ViewLayer, rest: LevelFile, collection: Collecti
             old.name == name and math.dist(old.feet, feet) < _SAME_PLACE for old in own.spawns
         ):
             new_markers.create(collection, "SPAWN", axes.to_blender(feet), yaw).name = name
-    places = dict(zip(own.triggers.names, own.triggers.centers))
+    places = defaultdict(list)
+    for name, center in zip(own.triggers.names, own.triggers.centers):
+        places[name].append(center)
     new = [
         row
         for row, (name, center) in enumerate(zip(rest.triggers.names, rest.triggers.centers))
-        if name not in places or math.dist(places[name], center) >= _SAME_PLACE
+        if all(math.dist(place, center) >= _SAME_PLACE for place in places[name])
     ]
     triggers = rest.triggers.take(np.array(new, np.int64))
     for obj, name in zip(colliders.create(scene, triggers, [collection]), triggers.names):

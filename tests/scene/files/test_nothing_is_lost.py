@@ -122,6 +122,11 @@ def test_a_second_level_leaves_the_first_ones_export(first_level, tmp_path, path
     bpy.ops.wm.save_mainfile()
     assert "[30, 0, 0]" in path.read_text() and not results.of(bpy.context.scene).save_error
 
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "first.blend"))
+    bpy.ops.wm.save_mainfile()
+    assert "[30, 0, 0]" in path.read_text()
+    assert "second.blend" in results.of(bpy.context.scene).save_error
+
 
 def test_save_as_into_another_levels_folder(first_level, tmp_path):
     (other := tmp_path / "other").mkdir()
