@@ -11,7 +11,7 @@ from ..core.errors import BadInput, explained
 from ..scene.editing import colliders, generated, watch
 from ..scene.editing.journal import Journal
 from ..scene.reading import cache
-from ..scene.stored import Context, is_collider
+from ..scene.stored import Context, is_collider, tags
 
 
 class Operator(bpy.types.Operator):
@@ -89,7 +89,9 @@ def chosen_colliders(context: Context) -> list[Object]:
     """The selected colliders; failing that, those of the selected pieces, or the active one."""
     selected = list(context.selected_objects)
     found = [obj for obj in selected if is_collider(obj)]
-    found = found or [obj for own in generated.children_of(selected).values() for obj in own]
+    if not found:  # a trigger does not stand for its piece
+        below = (obj for own in generated.children_of(selected).values() for obj in own)
+        found = [obj for obj in below if tags(obj).bunker_kind != "TRIGGER"]
     if not selected and is_collider(active := context.view_layer.objects.active):
         found = [active]
     if not found:

@@ -16,7 +16,7 @@ from ..core.level import Box, Level
 from ..fitting.single import one_box
 from ..scene.editing import autofit, colliders, convert, generated, new_markers, sample
 from ..scene.properties import KIND_ITEMS, MARKER_ITEMS, avatar_of
-from ..scene.reading import pieces
+from ..scene.reading import labels, pieces
 from ..scene.stored import Context, is_collider, settings_of, tags
 from .base import Operator, counted, select_only, target_collection, tooltip
 
@@ -111,6 +111,7 @@ class BUNKER_OT_fit(Operator):
             return "Fitted 1 collider. Tab returns to Edit Mode"
         soups = selected_pieces(context)
         if self.mode == "ALL":
+            labels.require_one_group(list(soups))
             piece = active if active in soups else next(iter(soups))
             made = generated.attach(scene, piece, [self._box(scene, pieces.joined(soups), piece)])
         else:

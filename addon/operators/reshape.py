@@ -12,7 +12,7 @@ from ..core.errors import BadInput
 from ..core.jobs import finish
 from ..core.level import CORNERS, TRIANGLES, Box, Level, turn
 from ..scene.editing import autofit, colliders
-from ..scene.reading import cache, pieces
+from ..scene.reading import cache, labels, pieces
 from ..scene.stored import Context, is_collider, tags
 from ..viewport import draw, picking, sketch, view
 from .base import Operator, chosen_colliders, counted, select_only
@@ -133,6 +133,7 @@ class BUNKER_OT_merge(Operator):
         chosen = sorted(chosen_colliders(context), key=lambda obj: obj != active)
         if len(chosen) < 2:
             raise BadInput("Select two or more colliders")
+        labels.require_one_group(chosen)
         boxes = [colliders.editable_box(obj) for obj in chosen]
         whole = editing.merged(boxes)
         if whole.size.prod() > 1.05 * sum(box.size.prod() for box in boxes):
@@ -180,7 +181,10 @@ class BUNKER_OT_ramp_to_steps(Operator):
         ).made
         for obj in tilted:
             level = Level.of(stairs[obj])
-            made += colliders.create(scene, level, colliders.beside(scene, obj), obj.parent)
+            for step in colliders.create(scene, level, colliders.beside(scene, obj), obj.parent):
+                for name in ("bunker_group", "bunker_surface", "bunker_extra"):
+                    setattr(step, name, getattr(obj, name))
+                made.append(step)
         colliders.remove(tilted)
         select_only(context.view_layer, made)
         return f"Made {counted(len(made), 'step')}"

@@ -110,6 +110,78 @@ def test_fences_and_clips_are_tops_and_triggers_stay_out(export, path, capfd):
     assert export() == entries
 
 
+def house(into=None):
+    wall, door = (
+        block((0, 0, 0), (9, 1, 8), "Wall", into),
+        block((9, 0, 0), (13, 1, 8), "Door", into),
+    )
+    door.bunker_group, wall.bunker_surface = "door", "brick"
+    return wall, door
+
+
+@pytest.mark.parametrize("is_late", [False, True])
+@pytest.mark.parametrize("whole", ["parent", "instance"])
+def test_parts_keep_their_labels_when_the_whole_is_fitted(export, whole, is_late):
+    kit = making.collection(excluded=True) if whole == "instance" else None
+    wall, door = house(kit)
+    piece = instance(kit) if kit else empty()
+    wall.parent = door.parent = None if kit else piece
+    if is_late:
+        door.bunker_group = wall.bunker_surface = ""
+        fit(piece)
+        door.bunker_group, wall.bunker_surface = "door", "brick"
+        assert stale() == [(piece.name, False)]
+        bpy.ops.bunker.refit_changed()
+    else:
+        fit(piece)
+    labels = {(entry["center"][0], entry.get("group"), entry.get("surface")) for entry in export()}
+    assert labels == {(4.5, None, "brick"), (11, "Instance/door" if kit else "door", None)}
+    assert not stale()
+
+
+def test_one_box_cannot_be_in_two_groups():
+    fit(*(parts := house()))
+    for operator, options in (("merge", {}), ("fit", {"mode": "ALL"})):
+        making.select(*parts)
+        with pytest.raises(RuntimeError, match="different groups"):
+            getattr(bpy.ops.bunker, operator)(**options)
+
+
+def test_steps_keep_the_labels_of_their_ramp(export):
+    making.select(ramp := box(size=(4, 12, 0.2)))
+    ramp.rotation_euler.x, ramp.bunker_group, ramp.bunker_extra = 0.3, "lift", '{"id": 7}'
+    bpy.ops.bunker.ramp_to_steps()
+    assert {(entry["group"], entry["id"]) for entry in export()} == {("lift", 7)}
+
+
+def test_a_command_on_a_piece_spares_its_trigger():
+    fit(piece := block((0, 0, 0), (4, 1, 8)))
+    box(kind="TRIGGER", parent=piece)
+    making.select(piece)
+    bpy.ops.bunker.split()
+    assert sorted(obj.bunker_kind for obj in piece.children) == ["TRIGGER", "WALL", "WALL"]
+
+
+@pytest.mark.parametrize("source", ["outside hinge", "extra", "box"])
+def test_a_models_node_is_labelled_as_its_boxes_are(path, source):
+    kit = making.collection()
+    fit(leaf := block((0, 0, 0), (4, 1, 8), "Leaf", kit if source == "outside hinge" else None))
+    bpy.context.view_layer.layer_collection.children[0].exclude = True
+    leaf["type"], leaf["color"] = "oak", 3  # Blender's objects have properties of these names too
+    if source == "outside hinge":
+        leaf.parent = empty()
+        leaf.parent.bunker_group, leaf.parent.bunker_surface = "door", "wood"
+        instance(kit)
+    elif source == "extra":
+        leaf.children[0].bunker_extra = '{"group": "door", "surface": "wood"}'
+    else:
+        leaf.children[0].bunker_group, leaf.children[0].bunker_surface = "door", "wood"
+    bpy.ops.bunker.export_with_model(filepath=str(path))
+    [entry], nodes = json.loads(path.read_text()), glb_points(path.with_suffix(".glb"))[1]["nodes"]
+    [extras] = [node["extras"] for node in nodes if "mesh" in node]
+    assert extras == {"type": "oak", "color": 3, "group": entry["group"], "surface": "wood"}
+
+
 def test_a_door_is_neither_welded_nor_fixed_into_its_frame(export):
     row = [block((8 * n + 0.05 * (n > 1), 0, 0), (8 * n + 8, 1, 9)) for n in range(3)]
     fit(*row)
@@ -250,6 +322,28 @@ def test_the_level_file_on_the_command_line(level_path, tmp_path):
     assert run("export", blend, "-o", first, "--level", first) == 2
     assert run("export", blend, "-o", first, "--level", second) == 0
     assert second.read_bytes() == level_path.read_bytes()
+    assert run("check", tmp_path / "colliders.json", "-o", level_path) == 2
+    assert run("check", level_path, "-o", tmp_path / "colliders.json") == 2
+
+
+def test_triggers_of_one_name_come_back_once_with_their_own_kind(level_path, path, capfd):
+    data = json.loads(level_path.read_text())
+    data["triggers"] = [
+        {"name": "T", "center": [x, 0, 0], "size": [1, 1, 1], "rotY": 0, "kind": kind}
+        for x, kind in enumerate(("lava", "wall"))
+    ]
+    level_path.write_text(json.dumps(data))
+    reimport(path)
+    bpy.ops.bunker.import_json(filepath=str(level_path))
+    bpy.ops.bunker.export_json(filepath=str(path))
+    assert json.loads(level_path.read_text()) == data and "as a floor" not in capfd.readouterr().out
+
+
+def test_a_level_file_that_is_left_behind_is_named(level_path, scene, export, capfd):
+    bpy.data.objects.remove(bpy.data.objects["Instance"])
+    scene.bunker.export_level = False
+    export()
+    assert "colliders.level.json was not updated" in capfd.readouterr().out
 
 
 def test_a_file_of_format_3_opens_whole(export, path):

@@ -69,6 +69,7 @@ def refit(
     `options` holds a "mode" and its options, which the pieces then remember in place of their own.
     So does `detail`.
     """
+    soups, wholes, notes = _taken_apart(view_layer, soups)
     scene, order = scene_of(view_layer), sorted(soups, key=lambda obj: obj.name)
     ways = {piece: options or _way_of(piece) for piece in order}
     shapes = pieces.shapes(view_layer, order)
@@ -97,6 +98,10 @@ def refit(
     )
     surfaces = {piece: surfaces_of(fitted[piece], parts) for piece, parts in painted.items()}
     made = yield from within(generated.replace(scene, fitted, set(automatic), surfaces), 0.9, 1)
+    if wholes:
+        colliders.remove([obj for own in generated.generated_of(wholes).values() for obj in own])
+    for piece in wholes:
+        assign(piece, bunker_record="")
     if any(not obj.visible_get(view_layer=view_layer) for own in made.values() for obj in own):
         cache.clear()  # Blender does not report edits to hidden objects
     for piece in order:
@@ -108,10 +113,29 @@ def refit(
             )
     counts = {piece: (len(made[piece]), ways[piece]) for piece in order}
     risers = remember(view_layer, counts, shapes, set(automatic) - in_level)
-    warnings, plane = fit.warnings if fit else [], plane_of(scene)
+    warnings, plane = notes + (fit.warnings if fit else []), plane_of(scene)
     if fit and plane is not None and fit.lowest_floor < plane - settings_of(scene).step:
         warnings = [*warnings, "The ground plane lies above some floors. Turn it off under Avatar"]
     return Refitted(made, fit, warnings, risers)
+
+
+def _taken_apart(
+    view_layer: ViewLayer, soups: dict[Object, np.ndarray]
+) -> tuple[dict[Object, np.ndarray], list[Object], list[str]]:
+    """With its parts in the place of each mixed piece. Gives those pieces too, and warnings."""
+    mixed = pieces.mixed(view_layer, list(soups))
+    linked = [piece for piece, parts in mixed.items() if any(obj.library for obj in parts)]
+    warnings = [
+        f'The boxes of "{piece.name}" lack its groups and surfaces. Fit the kit in its own file'
+        for piece in linked[:1]
+    ]
+    if not (wholes := [piece for piece in mixed if piece not in linked]):
+        return soups, [], warnings
+    parts = list(dict.fromkeys(obj for piece in wholes for obj in mixed[piece]))
+    wholes += pieces.mixed(view_layer, parts)
+    parts, spared = sparing_edits(view_layer, [obj for obj in parts if obj not in wholes])
+    kept = {piece: soup for piece, soup in soups.items() if piece not in wholes}
+    return kept | pieces.triangles(view_layer, parts), wholes, warnings + spared
 
 
 def remember(
@@ -126,9 +150,8 @@ def remember(
     for piece in [piece for piece in fitted if piece in shapes and not piece.library]:
         steps = risers.get(piece.session_uid, []) if piece in with_neighbours else None
         count, way = fitted[piece]
-        record = records.Record(
-            shapes[piece], world_matrix(piece), count, settings.of(piece), way, steps
-        )
+        world, path = world_matrix(piece), records.path_offset(piece)
+        record = records.Record(shapes[piece], world, count, settings.of(piece), way, steps, path)
         records.store(piece, record)
     return risers if with_neighbours else None
 
@@ -236,7 +259,5 @@ def keep(view_layer: ViewLayer, chosen: list[Object]) -> None:
             piece, [obj for obj in children[piece] if tags(obj).bunker_stamp], shapes[piece]
         )
         world, count = (record.world, record.boxes) if record else (world_matrix(piece), -1)
-        way = {"mode": "HAND"}
-        records.store(
-            piece, records.Record(shapes[piece], world, -1 if edited else count, [], way, None)
-        )
+        way, count, path = {"mode": "HAND"}, -1 if edited else count, records.path_offset(piece)
+        records.store(piece, records.Record(shapes[piece], world, count, [], way, None, path))

@@ -19,6 +19,7 @@ from ...simulation.survey import HIGHEST_RISER
 from ..properties import avatar_of, config_of
 from ..reading import labels, pieces
 from ..reading.helpers import without_helpers
+from ..reading.object_table import ObjectTable
 from ..reading.snapshot import Snapshot
 from ..stored import scene_of, settings_of, tags
 from . import generated, records
@@ -123,6 +124,9 @@ def find(view_layer: ViewLayer, snapshot: Snapshot) -> list[Stale]:
     shapes = pieces.shapes(view_layer, [table.objects[row] for row in (*fitted, *bare)])
     steps, step = risers(snapshot, scene) if fitted else {}, settings_of(scene).step
 
+    is_labelled = any(any(table.facts[row].labels) for row in models)
+    mixed = _mixed(view_layer, [table.objects[row] for row in fitted]) if is_labelled else set()
+
     found, settings = [], FitInputs(view_layer, [table.objects[row] for row in fitted])
     for row in models:
         piece, record = table.objects[row], fitted.get(row)
@@ -135,7 +139,11 @@ def find(view_layer: ViewLayer, snapshot: Snapshot) -> list[Stale]:
             reason = "DECOR" * bool(_generated(boxes[row]))
         elif not boxes[row]:
             reason = "NEW" * (tags(piece).bunker_fit != "HAND" and record.boxes > 0)
-        elif not record.shape.is_same(shape):
+        elif (
+            not record.shape.is_same(shape)
+            or piece in mixed
+            or _has_slipped(table, record, boxes[row][0])
+        ):
             reason = "CHANGED"
         else:
             lifted = abs(shape.middle[2] - record.shape.middle[2]) > step
@@ -158,6 +166,19 @@ def find(view_layer: ViewLayer, snapshot: Snapshot) -> list[Stale]:
     return found
 
 
+def _mixed(view_layer: ViewLayer, fitted: list[Object]) -> set[Object]:
+    """Those that a refit would now take part by part."""
+    found = pieces.mixed(view_layer, [obj for obj in fitted if tags(obj).bunker_fit != "HAND"])
+    return {piece for piece, parts in found.items() if not any(obj.library for obj in parts)}
+
+
+def _has_slipped(table: ObjectTable, record: records.Record, box: Object) -> bool:
+    if record.path is None:
+        return False
+    row = table.rows[box.session_uid]
+    return records.has_slipped(record, table.worlds[table.parents[row]], box, table.worlds[row])
+
+
 def _generated(boxes: list[Object]) -> list[Object]:
     return [obj for obj in boxes if tags(obj).bunker_stamp]
 
@@ -174,7 +195,7 @@ def _bare(
 ) -> list[int]:
     """The visible models that nothing gives colliders."""
     table = snapshot.table
-    groups = [row for row in fitted if table.objects[row].type == "EMPTY"]
+    groups = [row for row in fitted if table.objects[row].type in pieces.GROUPING]
     served = np.zeros(len(table.objects), bool)
     served[[row for row in groups if not table.facts[row].instanced]] = True
     served = table.with_descendants(served)
@@ -188,7 +209,7 @@ def _bare(
     candidates = [
         obj
         for obj in (table.objects[row] for row in rows)
-        if (obj.type != "EMPTY" or obj.instance_collection) and not obj.library
+        if (obj.type not in pieces.GROUPING or obj.instance_collection) and not obj.library
         if tags(obj).bunker_fit != "HAND"
         and obj not in sharers
         and obj.visible_get(view_layer=view_layer)

@@ -15,7 +15,7 @@ from ...core import axes
 from ...core.extras import label_of
 from ...core.kinds import Kind
 from ...core.level import CORNERS, Box
-from ..reading.object_table import world_matrix
+from ..reading.object_table import as_array, child_frame, world_matrix
 from ..reading.shape import ANCHORS, SAME_SHAPE, Shape
 from ..stored import tags
 from . import colliders
@@ -31,6 +31,7 @@ class Record(NamedTuple):
     settings: list[Any]  # all that the fit depended on, besides the piece
     options: dict[str, Any]  # for One Box and Steps
     risers: list[float] | None  # see `freshness.risers`; None if the neighbours do not matter
+    path: list[list[float]] | None = None  # see `path_offset`
 
 
 def record_of(piece: Object) -> Record | None:
@@ -52,6 +53,21 @@ def store(piece: Object, record: Record) -> None:
     shape, world, *rest = record
     points = [shape.middle.tolist(), *shape.anchors.tolist()]
     assign(piece, bunker_record=json.dumps([shape.triangles, points, world.tolist(), *rest]))
+
+
+def path_offset(piece: Object) -> list[list[float]] | None:
+    """Where a curve's Path Animation holds its children, in the curve's own frame."""
+    if piece.type != "CURVE":
+        return None
+    return (np.linalg.pinv(world_matrix(piece)) @ child_frame(piece)).tolist()
+
+
+def has_slipped(record: Record, world: np.ndarray, box: Object, box_world: np.ndarray) -> bool:
+    """Whether that place has changed, as on Apply or Switch Direction, taking the boxes along."""
+    if record.path is None:
+        return False
+    held = world @ record.path @ as_array(box.matrix_parent_inverse) @ as_array(box.matrix_basis)
+    return not same(axes.transform(held, CORNERS), axes.transform(box_world, CORNERS))
 
 
 def corners_of(obj: Object) -> np.ndarray:
@@ -102,6 +118,8 @@ def is_edited(piece: Object, boxes: list[Object], now: Shape | None) -> bool:
     pairs = [(stamped(obj)[1], corners_of(obj)) for obj in boxes]
     if record is None:
         moves = [world]
+    elif record.path and has_slipped(record, world, boxes[0], world_matrix(boxes[0])):
+        moves = _common_move(pairs)
     elif np.allclose(record.world @ np.array(boxes[0].matrix_parent_inverse), np.eye(4), atol=2e-3):
         moves = [world @ np.linalg.pinv(record.world)]
     else:  # the frame was applied
@@ -110,7 +128,7 @@ def is_edited(piece: Object, boxes: list[Object], now: Shape | None) -> bool:
 
 
 def _common_move(pairs: list[tuple[np.ndarray, np.ndarray]]) -> list[np.ndarray]:
-    """With the piece remodelled too, its boxes can only be compared with each other."""
+    """When the piece tells nothing, its boxes can only be compared with each other."""
     old, new = (np.concatenate(side) for side in zip(*pairs))
     if not np.isfinite([old, new]).all():
         return []

@@ -14,8 +14,9 @@ from bpy.types import Mesh, Object, ViewLayer
 from mathutils import Matrix
 
 from ...core import axes
-from ...core.extras import LABELS, copy_name, in_instance
+from ...core.extras import LABELS, copy_name, in_instance, label_of
 from ..reading.instances import instances
+from ..reading.labels import inherited
 from ..reading.object_table import world_matrix
 from ..stored import is_collider, mesh_of, original_of, tags
 
@@ -104,7 +105,7 @@ class Tree:
         local = np.nan_to_num(np.linalg.inv(outer) @ part.world, posinf=0, neginf=0)
         pose, matrix = _pose(local)
         node: dict[str, Any] = {"name": part.source.name, **pose}
-        if extras := _custom_properties(part.source) | self._labels(*key, part.source):
+        if extras := _custom_properties(part.source) | self._labels(key, part.source, parent):
             node["extras"] = extras
         if part.mesh:
             node["mesh"] = self._number(part.mesh, np.linalg.inv(matrix) @ local)
@@ -113,8 +114,27 @@ class Tree:
         self.nodes.append(node)
         return self._placed[key]
 
-    def _labels(self, owner: Object, path: tuple[int, ...], source: Object) -> dict[str, str]:
-        """Its group and surface, as its boxes have them in colliders.json."""
+    def _labels(self, key: Key, source: Object, parent: Key | None) -> dict[str, str]:
+        """Its group and surface, as its boxes have them, unless the node above says the same."""
+        above = None
+        if parent and (len(parent[1]) == len(key[1]) or source == key[0]):
+            above = self._parts[parent].source if parent in self._parts else parent[0]
+        found = {}
+        for name in LABELS:
+            text, kept = self._labels_of_boxes.get((source, name), ("", ""))
+            handed = inherited(source, name)
+            if not text and not kept:
+                text = getattr(source, f"bunker_{name}") or handed * (
+                    handed != inherited(above, name)
+                )
+            if text and name == "group":
+                text = in_instance(text, self._places(*key, source)[self._frame is not None :])
+            if text or kept:
+                found[name] = text or kept
+        return found
+
+    def _places(self, owner: Object, path: tuple[int, ...], source: Object) -> list[str]:
+        """The names of its instancers, outermost first."""
         places, host, start = [], owner, 0
         while start < len(path):
             places.append(host.name)
@@ -123,20 +143,18 @@ class Tree:
                 places[-1:] = [] if host == source else [host.name, copy_name(path[start:])]
                 break
             host, start = inner.source, start + 1
-        group = tags(source).bunker_group or self._groups_of_boxes.get(source, "")
-        group = group and in_instance(group, places[self._frame is not None :])
-        return {
-            name: text for name, text in zip(LABELS, (group, tags(source).bunker_surface)) if text
-        }
+        return places
 
     @cached_property
-    def _groups_of_boxes(self) -> dict[Object, str]:
-        """For the pieces whose boxes were all given one group, in place of the piece."""
-        found: dict[Object, set[str]] = defaultdict(set)
+    def _labels_of_boxes(self) -> dict[tuple[Object, str], tuple[str, str]]:
+        """Where all of a piece's boxes agree: the label in its own field, and in Extra Fields."""
+        found: dict[tuple[Object, str], set[tuple[str, str]]] = defaultdict(set)
         for obj in bpy.data.objects:
             if obj.parent and tags(obj).bunker_kind not in ("NONE", "TRIGGER"):
-                found[obj.parent].add(tags(obj).bunker_group)
-        return {piece: groups.pop() for piece, groups in found.items() if len(groups) == 1}
+                for name in LABELS:
+                    kept = label_of(tags(obj).bunker_extra, name)
+                    found[obj.parent, name].add((getattr(obj, f"bunker_{name}"), kept))
+        return {key: labels.pop() for key, labels in found.items() if len(labels) == 1}
 
     def _number(self, mesh: Mesh, rest: np.ndarray) -> int:
         """What a node cannot hold goes into a copy of the mesh. The node keeps any mirroring."""
@@ -178,7 +196,8 @@ def _custom_properties(obj: Object) -> dict[str, Any]:
     """Those that the designer added, and that JSON can hold."""
     found = {}
     for name, value in obj.items():
-        if name not in obj.bl_rna.properties and not name.startswith("_"):
+        registered = obj.bl_rna.properties.get(name)  # by an add-on, unless it is Blender's own
+        if name != "_RNA_UI" and not (registered and registered.is_runtime):
             with suppress(TypeError, ValueError):
                 found[name] = json.loads(json.dumps(value, default=_plain, allow_nan=False))
     return found

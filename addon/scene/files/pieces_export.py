@@ -18,7 +18,7 @@ from ...core.upright import stand
 from ...core.writer import level_text
 from ..editing import generated, records
 from ..reading import pieces
-from ..reading.helpers import without_helpers
+from ..reading.helpers import Helpers
 from ..reading.refusals import raise_any
 from ..reading.snapshot import collect
 from . import backups, glb_export
@@ -84,6 +84,7 @@ def write_pieces(view_layer: ViewLayer, folder: Path, warn: Warn) -> Job[int]:
     contents: dict[Path, bytes] = {}
     done: dict[ID, list[Level]] = defaultdict(list)
     stems: set[str] = set()
+    helpers = Helpers()
     for number, piece in enumerate(sorted(rows, key=lambda obj: obj.name)):
         shape = piece if piece.modifiers else piece.instance_collection or piece.data or piece
         own = _as_in_kit(snapshot.level.take(np.array(rows[piece])), piece)
@@ -100,7 +101,9 @@ def write_pieces(view_layer: ViewLayer, folder: Path, warn: Warn) -> Job[int]:
         stems.add(stem.lower())
         done[shape].append(level)
         contents[folder / f"{stem}.colliders.json"] = files.utf8(level_text(level))
-        parts = without_helpers([child for child in piece.children_recursive if child not in rows])
+        below = piece.children_recursive
+        others = {obj for top in below if top in rows for obj in (top, *top.children_recursive)}
+        parts = [obj for obj in below if obj not in others and helpers.is_part(obj, piece)]
         parts = [piece, *pieces.shown_with(view_layer, piece, parts)]
         if model := (yield from within(glb_export.of(view_layer, parts, frame), start, end)):
             contents[folder / f"{stem}.glb"] = model

@@ -9,7 +9,7 @@ from bpy.types import Object, ViewLayer
 from ..stored import is_collider, original_of, tags
 from . import hidden_objects
 from .helpers import Helpers
-from .object_table import as_array, path_of
+from .object_table import MESH_INSTANCING, as_array, path_of
 
 
 class Instance(NamedTuple):
@@ -42,7 +42,14 @@ def instances(view_layer: ViewLayer, objects: list[Object]) -> Iterator[Instance
             host = others.get(original_of(instance.parent or obj).session_uid)
             if host is None or tags(source := original_of(obj)).bunker_kind != "NONE":
                 continue
-            # Geometry Nodes shows copies of an object that is itself hidden from renders.
-            is_off = source.hide_render and host.instance_type == "COLLECTION"
-            if source == host or not (is_off or helpers.is_stand_in(source)):
+            if source == host:
+                copies = host.instance_type in MESH_INSTANCING or len(host.particle_systems)
+                shows = instance.is_instance or not copies or host.show_instancer_for_render
+            elif host.instance_type == "COLLECTION" and len(path_of(instance)) == 1:
+                shows = helpers.is_part(source, host.instance_collection)
+            elif host.instance_type == "COLLECTION" and source.hide_render:
+                shows = False
+            else:  # Geometry Nodes shows copies of an object that is itself hidden from renders
+                shows = not helpers.is_stand_in(source)
+            if shows:
                 yield Instance(host, obj, as_array(instance.matrix_world), path_of(instance))

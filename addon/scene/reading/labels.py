@@ -3,6 +3,7 @@
 import numpy as np
 from bpy.types import Object
 
+from ...core.errors import BadInput
 from ...core.extras import LABELS, has_field, in_instance, labelled
 from ...core.kinds import Kind
 from .object_table import ObjectTable
@@ -14,6 +15,16 @@ def inherited(obj: Object | None, label: str) -> str:
     while obj and not getattr(obj, f"bunker_{label}"):
         obj = obj.parent
     return getattr(obj, f"bunker_{label}", "")
+
+
+def require_one_group(objects: list[Object]) -> None:
+    """Before they get one box, which could not open with the door and stay with its frame."""
+    for obj in objects:
+        if inherited(obj, "group") != inherited(objects[0], "group"):
+            raise BadInput(
+                f'"{objects[0].name}" and "{obj.name}" are in different groups, so one box cannot '
+                "stand for both. Select them apart, or give them one group"
+            )
 
 
 def extras_of(table: ObjectTable, placement: Placement) -> np.ndarray:

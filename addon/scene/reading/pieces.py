@@ -11,15 +11,18 @@ import numpy as np
 from bpy.types import Mesh, Object, ViewLayer
 
 from ...core import axes
+from ...core.extras import LABELS
 from ...core.grid import Grid
 from ...core.triangles import NO_TRIANGLES, with_area
 from ..stored import is_collider, mesh_of, original_of, tags
-from .helpers import without_helpers
+from .helpers import Helpers, without_helpers
 from .instances import instances
+from .labels import inherited
 from .object_table import world_matrix
 from .shape import Shape
 
 Key = TypeVar("Key")
+GROUPING = ("EMPTY", "ARMATURE")  # the types of object that stand for the models under them
 
 
 def is_model(obj: Object) -> bool:
@@ -125,16 +128,33 @@ def shapes(view_layer: ViewLayer, objects: list[Object]) -> dict[Object, Shape]:
 
 def groups(objects: list[Object]) -> dict[Object, list[Object]]:
     """The Empties among them that only group models, each with those models."""
-    empties = {
-        obj for obj in objects if obj.type in ("EMPTY", "ARMATURE") and obj.instance_type == "NONE"
-    }
-    found = defaultdict(list)
-    for obj in without_helpers([obj for obj in bpy.data.objects if obj.parent] if empties else []):
-        parent = obj.parent if is_model(obj) else None
+    empties = {obj for obj in objects if obj.type in GROUPING and obj.instance_type == "NONE"}
+    found, helpers = defaultdict(list), Helpers()
+    for obj in bpy.data.objects if empties else ():
+        parent = obj.parent if obj.parent and is_model(obj) else None
         while parent:
-            if parent in empties:
+            if parent in empties and helpers.is_part(obj, parent):
                 found[parent].append(obj)
             parent = parent.parent
+    return found
+
+
+def mixed(view_layer: ViewLayer, objects: list[Object]) -> dict[Object, list[Object]]:
+    """The Empties and instances whose parts have a group or a surface of their own, each with all
+    its parts. Boxes fitted to the whole would lose those labels."""
+    families, helpers, found = groups(objects), Helpers(), {}
+    for piece in [obj for obj in objects if obj.type in GROUPING]:
+        kit = piece.instance_collection if piece.instance_type == "COLLECTION" else None
+        if kit:
+            parts = [obj for obj in kit.all_objects if is_model(obj) and not obj.hide_viewport]
+            parts = [obj for obj in parts if helpers.is_part(obj, kit)]
+        else:
+            parts = shown_with(view_layer, piece, families.get(piece, []))
+        parts = [obj for obj in parts if obj.type not in GROUPING or obj.instance_collection]
+        whole = [inherited(None if kit else piece, label) for label in LABELS]
+        inner = mixed(view_layer, parts) if any(obj.instance_collection for obj in parts) else {}
+        if inner or any([inherited(obj, label) for label in LABELS] != whole for obj in parts):
+            found[piece] = [part for obj in parts for part in (*inner.get(obj, ()), obj)]
     return found
 
 

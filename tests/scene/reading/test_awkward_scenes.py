@@ -10,7 +10,7 @@ import pytest
 from addon.core.reader import read_level
 from addon.scene import results
 from addon.scene.editing import freshness
-from addon.scene.reading import cache
+from addon.scene.reading import cache, pieces
 from addon.scene.reading.snapshot import collect
 from tests.fitting.shapes import PLAIN, skin
 from tests.scene import making
@@ -60,6 +60,67 @@ def test_a_curve_that_was_reshaped_is_refitted(export, path):
     assert extent(path)[::3] == pytest.approx([-20, 10], abs=0.05) and not stale()
 
 
+def switch_direction():
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.curve.select_all(action="SELECT")
+    bpy.ops.curve.switch_direction()
+    bpy.ops.object.mode_set(mode="OBJECT")
+
+
+CURVE_EDITS = {
+    "apply": lambda: bpy.ops.object.transform_apply(),
+    "origin": lambda: bpy.ops.object.origin_set(type="ORIGIN_CURSOR"),
+    "convert": lambda: bpy.ops.object.convert(target="MESH"),
+    "direction": switch_direction,
+    "no path": lambda: setattr(bpy.context.object.data, "use_path", False),
+}
+
+
+@pytest.mark.parametrize("edit", CURVE_EDITS)
+def test_boxes_that_slip_along_their_curve_are_put_back(export, path, edit):
+    bpy.ops.curve.primitive_nurbs_path_add(radius=5, location=(7, 3, 4))
+    wall = bpy.context.object
+    wall.data.extrude, wall.data.use_path = 4, True
+    fit(wall)
+    export()
+    before = extent(path)
+    making.select(wall)
+    CURVE_EDITS[edit]()
+    bpy.ops.bunker.refit_changed()
+    export()
+    assert extent(path) == pytest.approx(before, abs=0.05) and not stale()
+
+
+def test_a_rigged_model_is_not_fitted_twice():
+    rig = making.link(bpy.data.objects.new("Rig", bpy.data.armatures.new("Rig")))
+    (door := block((0, 0, 0), (4, 1, 8))).parent = rig
+    for piece in (door, rig):
+        bpy.data.batch_remove([obj for obj in door.children if piece == rig])
+        door.bunker_record = ""
+        fit(piece)
+        assert not stale()
+
+
+def test_a_template_that_was_given_colliders_is_a_model(path):
+    row = making.mesh([(20, 0, 0), (40, 0, 0)], name="Row")
+    fit(post := block((-1, -1, 0), (1, 1, 8), "Post"))
+    post.parent, row.instance_type = row, "VERTS"
+    assert stale() == ['"Row" has no colliders yet']
+    bpy.ops.bunker.refit_changed()
+    bpy.ops.bunker.export_with_model(filepath=str(path))
+    points = glb_points(path.with_suffix(".glb"))[0]
+    assert extent(path) == pytest.approx([*points.min(axis=0), *points.max(axis=0)], abs=0.01)
+
+
+def test_an_instancer_that_is_not_rendered_leaves_its_copies_alone(export, path):
+    row = making.mesh([(0, 0, 0), (90, 0, 0), (0, 90, 0)], [(0, 1, 2)], "Row")
+    block((-1, -1, 0), (1, 1, 8), "Post").parent, row.instance_type = row, "FACES"
+    row.show_instancer_for_render = False
+    fit(row)
+    export()
+    assert extent(path)[::3] == pytest.approx([29, 31], abs=0.5)
+
+
 @pytest.mark.parametrize("on", ["VERTS", "FACES"])
 def test_a_piece_that_instances_its_children(export, path, on):
     points = [(x + dx, dy, 0) for x in (20, 40) for dx, dy in ((0, 0), (9, 0), (9, 9), (0, 9))]
@@ -97,7 +158,22 @@ def under_empty(obj, name):
     return obj.parent
 
 
+def not_rendered(obj):
+    guides = making.collection("Guides")
+    guides.hide_render = True
+    obj.users_collection[0].objects.unlink(obj)
+    return making.link(obj, guides)
+
+
+def read_by_nodes(obj):
+    obj.display_type = "WIRE"
+    making.scatter(obj, [])
+    return obj
+
+
 HELPERS = {
+    "collection not rendered": lambda: (arch(), not_rendered(plug("Guide"))),
+    "outline for nodes": lambda: (arch(), read_by_nodes(plug("Cutter"))),
     "cutter": lambda: (cut_by(cutter := plug("Cutter")), cutter),
     "hidden cutter": lambda: (cut_by(cutter := hidden(plug("Cutter"), "eye")), cutter),
     "hidden": lambda: (arch(), hidden(plug("Old"), "eye")),
@@ -123,6 +199,25 @@ def test_fit_check_and_exports_leave_a_helper_out(tmp_path, path, case):
         assert sum("mesh" in node for node in glb_points(model)[1]["nodes"]) == 1
     bpy.ops.bunker.check()
     assert [f.message for f in results.of(bpy.context.scene).report.found] == []
+
+
+@pytest.mark.parametrize("why", ["switched off", "has colliders"])
+def test_an_operand_that_is_a_model_too(why):
+    wall = cut_by(pillar := plug("Pillar"))
+    if why == "switched off":
+        wall.modifiers[0].show_viewport = wall.modifiers[0].show_render = False
+    else:
+        fit(pillar)
+    assert pillar in pieces.shown(bpy.context.view_layer)
+
+
+def test_a_piece_leaves_out_the_parts_of_a_piece_under_it(tmp_path):
+    frame, door, knob = (block((x, 0, 0), (x + 4, 1, 8), n) for x, n in enumerate("ABC"))
+    door.parent, knob.parent = frame, door
+    fit(frame, door)
+    bpy.ops.bunker.export_pieces(directory=str(tmp_path))
+    names = [[node["name"] for node in glb_points(tmp_path / f"{n}.glb")[1]["nodes"]] for n in "AB"]
+    assert names == [["A"], ["B", "C"]]
 
 
 def test_a_face_with_no_area_does_not_stretch_a_box(export):
