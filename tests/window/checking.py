@@ -38,7 +38,8 @@ def findings(user):
     yield from user.until(lambda: user.play.feet == tuple(end))
     yield from user.key("ESC")
 
-    yield from user.press_button("show_finding(index=3")
+    yield from user.press_button("accept_finding")
+    yield from user.press_button("show_finding(index=2")
     yield from user.press_button("fix_finding")
     yield from user.until(lambda: not user.window.modal_operators)
     assert objects["Roof"].bunker_kind == "SOLID"
@@ -59,5 +60,5 @@ def maps(user):
         yield from user.press_button("floor_map", mode)
         yield from user.until(lambda: results.shown_map)
         floor_map = results.shown_map.floor_map
-        assert floor_map.legend[0][0] == legend and (floor_map.classes == 0).any()
+        assert floor_map.legend[0] == legend and (floor_map.classes == 0).any()
         yield from user.screenshot(f"{mode.lower()}-map")
