@@ -15,6 +15,7 @@ from ..core import files, jsontext, level_file
 from ..core.avatar import Marker
 from ..core.errors import BadInput
 from ..core.jobs import finish
+from ..core.jsontext import quiet
 from ..core.level_file import LevelFile
 from ..core.push import Walls
 from ..core.reader import read_level
@@ -70,9 +71,6 @@ def _open(args: Namespace, whole: bool = True) -> Opened:
 
 def _vectors(path: Path, *fields: str) -> np.ndarray:
     """The named vectors of each entry, shaped (fields, entries, 3)."""
-
-    def quiet(_: str) -> None:
-        """The game never reads these files, so their spelling needs no warning."""
 
     def read(entry: dict[str, Any]) -> list[list[float]]:
         found = [jsontext.vector(jsontext.pop_field(entry, f, quiet), f, quiet) for f in fields]

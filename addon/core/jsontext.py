@@ -22,6 +22,10 @@ _TRAILING_COMMA = re.compile(rf'((?:[^",]++|{_STRING}|,(?!\s*+[\]}}]))++)|,')
 _NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*", re.ASCII)
 
 
+def quiet(_: str) -> None:
+    """A Warn for text that the game never reads, so that its spelling does not matter."""
+
+
 def load(path: Path, warn: Warn, most_entries: float = math.inf) -> Any:
     try:
         with path.open("rb") as file:

@@ -81,7 +81,7 @@ def pair_of(path: Path) -> tuple[Path | None, Path | None]:
 
 def _is_list(path: Path) -> bool:
     """Nothing ever kept a designer from giving that ending to the boxes themselves."""
-    return isinstance(jsontext.load(path, lambda _: None, MAX_BOXES), list)
+    return isinstance(jsontext.load(path, jsontext.quiet, MAX_BOXES), list)
 
 
 def read(path: Path) -> tuple[LevelFile, list[str]]:

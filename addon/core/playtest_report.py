@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from . import jsontext
 from .avatar import RANGES, Point
 from .errors import BadInput
+from .jsontext import quiet
 from .witness import Move, Walk, point_of
 
 _VERSION = 1
@@ -38,7 +39,7 @@ def read(text: str) -> PlaytestReport:
     if not (link := _LINK.search(text)):
         raise BadInput("That is no report. Press P in the web page, and copy all that it gives")
     try:
-        data = jsontext.parse(base64.urlsafe_b64decode(link[1] + "=="), _quiet)
+        data = jsontext.parse(base64.urlsafe_b64decode(link[1] + "=="), quiet)
         if _number(data["version"]) <= _VERSION:
             return _report(data)
     except (BadInput, binascii.Error, ValueError, TypeError, LookupError):
@@ -46,12 +47,8 @@ def read(text: str) -> PlaytestReport:
     raise BadInput("The report is from a newer Bunker Colliders. Update the add-on")
 
 
-def _quiet(_: str) -> None:
-    """No person types a report, so its spelling needs no warning."""
-
-
 def _number(value: Any, least: float = -math.inf, most: float = math.inf) -> float:
-    if not least <= (number := jsontext.number(value, "", _quiet)) <= most:
+    if not least <= (number := jsontext.number(value, "", quiet)) <= most:
         raise ValueError(number)
     return number
 
@@ -64,7 +61,7 @@ def _report(data: Any) -> PlaytestReport:
 
 
 def _spot(spot: Any, paces: tuple[float, ...]) -> Spot:
-    feet, start = (point_of(jsontext.vector(spot[key], key, _quiet)) for key in ("at", "start"))
+    feet, start = (point_of(jsontext.vector(spot[key], key, quiet)) for key in ("at", "start"))
     (yaw, pitch), text, moves = map(_number, spot["view"]), spot["moves"], []
     if not _MOVES.fullmatch(text):
         raise ValueError(text)

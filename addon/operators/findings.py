@@ -10,6 +10,7 @@ from ..checks.finding import Finding
 from ..checks.maps import cover_map, reach_map
 from ..checks.mismatch import mismatch_map
 from ..core import playtest_report
+from ..core.avatar import Point
 from ..core.errors import BadInput
 from ..core.jobs import Job
 from ..scene import level_check, results
@@ -28,6 +29,13 @@ _MOST_ROUNDS = 4  # of fixing and checking again
 
 def index_property() -> Any:
     return IntProperty(name="Finding", description="Its place in the list", options={"SKIP_SAVE"})
+
+
+_AROUND = 2.5  # eye heights: enough of the level to tell where a finding is
+
+
+def _look_at(context: Context, point: Point) -> None:
+    view.frame(context, view.vector(point), _AROUND * settings_of(context.scene).eye)
 
 
 def finding_at(context: Context, index: int) -> tuple[level_check.Report, Finding]:
@@ -75,7 +83,7 @@ class BUNKER_OT_show_finding(Operator):
                     if obj.session_uid in uids or (not uids and obj.name == finding.piece)
                 ],
             )
-            view.frame(context, view.vector(finding.point), 2.5 * settings_of(context.scene).eye)
+            _look_at(context, finding.point)
         cache.redraw()
 
 
@@ -93,9 +101,7 @@ class BUNKER_OT_paste_report(Operator):
     def run(self, context: Context) -> str:
         playtest = playtest_report.read(self.text or context.window_manager.clipboard)
         level_check.add_playtest(context.view_layer, playtest)
-        view.frame(
-            context, view.vector(playtest.spots[0].feet), 2.5 * settings_of(context.scene).eye
-        )
+        _look_at(context, playtest.spots[0].feet)
         cache.redraw()
         if self.options.is_invoke and context.area and context.area.type == "VIEW_3D":
             cast(Any, bpy.ops).bunker.preview("INVOKE_DEFAULT", replay=True)

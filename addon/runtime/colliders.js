@@ -265,6 +265,10 @@ class Cells {
   }
 }
 
+const stopsShots = (kind) => kind === 'wall';
+const carries = (kind) => kind !== 'wall';
+const pushes = (kind) => kind === 'wall' || kind === 'top';
+
 const defined = (settings) => Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
 
 export class ColliderWorld {
@@ -285,9 +289,9 @@ export class ColliderWorld {
       this._groups.get(entry.group).members.push({ index, pose });
     });
     const where = (test) => [...data.keys()].filter((index) => test(this._kinds[index]));
-    this._walls = new Rays(this._boxes, this._flags, where((kind) => kind === 'wall'));
-    this._floors = new Rays(this._boxes, this._flags, where((kind) => kind !== 'wall'));
-    this._cells = new Cells(this._boxes, where((kind) => kind === 'wall' || kind === 'top'));
+    this._walls = new Rays(this._boxes, this._flags, where(stopsShots));
+    this._floors = new Rays(this._boxes, this._flags, where(carries));
+    this._cells = new Cells(this._boxes, where(pushes));
     this._movedPushers = [];
     this._push = { x: 0, z: 0 };
     this._scratch = new THREE.Vector3();
@@ -342,9 +346,9 @@ export class ColliderWorld {
     group.isMoved = isMoved;
     const moved = [...this._groups.values()].flatMap((other) => (other.isMoved ? other.members : []));
     const where = (test) => moved.map(({ index }) => index).filter((index) => test(this._kinds[index]));
-    this._walls.moved = where((kind) => kind === 'wall');
-    this._floors.moved = where((kind) => kind !== 'wall');
-    this._movedPushers = where((kind) => kind === 'wall' || kind === 'top');
+    this._walls.moved = where(stopsShots);
+    this._floors.moved = where(carries);
+    this._movedPushers = where(pushes);
   }
 
   /** The first wall along a ray. Boxes that the ray starts inside do not count. */

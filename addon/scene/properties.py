@@ -20,7 +20,7 @@ from ..core.extras import label_of
 from ..core.kinds import DESCRIPTIONS, Kind
 from ..core.level import MAX_BOXES
 from ..fitting.config import Config
-from .stored import Context, Settings, settings_of, tags
+from .stored import Context, Settings, is_collider, settings_of, tags
 
 FORMAT_VERSION = 3
 
@@ -329,7 +329,7 @@ def _object_properties() -> dict[str, Any]:
 def _store_version(*_: object) -> None:
     """Also in scenes whose colliders were only appended, pasted or linked."""
     data = bpy.data
-    if any(tags(obj).bunker_kind != "NONE" for obj in data.objects):
+    if any(map(is_collider, data.objects)):
         for scene in data.scenes:
             if not scene.library and settings_of(scene).format_version < FORMAT_VERSION:
                 settings_of(scene).format_version = FORMAT_VERSION

@@ -11,7 +11,7 @@ from ..core.kinds import Kind
 from ..operators.base import select_only
 from ..scene.reading import cache
 from ..scene.reading.snapshot import Snapshot
-from ..scene.stored import Context, current_context, tags
+from ..scene.stored import Context, current_context, is_collider, tags
 from .widgets import KIND_ICONS
 
 
@@ -26,7 +26,7 @@ class BUNKER_UL_colliders(bpy.types.UIList):
         owner: Object,
         name: Any,
     ) -> None:
-        if tags(obj).bunker_kind != "NONE":
+        if is_collider(obj):
             layout.prop(
                 obj, "name", text="", emboss=False, icon=KIND_ICONS[Kind[tags(obj).bunker_kind]]
             )

@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 import numpy as np
 from bpy.types import Object, ViewLayer
 
-from ..stored import is_collider, original_of, tags
+from ..stored import is_collider, original_of
 from . import hidden_objects
 from .helpers import Helpers
 from .object_table import MESH_INSTANCING, as_array, path_of
@@ -40,7 +40,7 @@ def instances(view_layer: ViewLayer, objects: list[Object]) -> Iterator[Instance
         for instance in depsgraph.object_instances if others else ():
             obj = cast(Object, instance.object)
             host = others.get(original_of(instance.parent or obj).session_uid)
-            if host is None or tags(source := original_of(obj)).bunker_kind != "NONE":
+            if host is None or is_collider(source := original_of(obj)):
                 continue
             if source == host:
                 copies = host.instance_type in MESH_INSTANCING or len(host.particle_systems)
