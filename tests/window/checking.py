@@ -34,8 +34,10 @@ def findings(user):
 
     yield from user.press_button("replay=True")
     end = report().path_of(report().shown.witness)[-1]
-    yield from user.until(lambda: user.play.state.stuck)
     yield from user.until(lambda: user.play.feet == tuple(end))
+    # Frame by frame, since a busy machine can run past the jam between two looks.
+    user.play.respawn()
+    assert any(user.play.advance(1 / 60) or user.play.state.stuck for _ in range(600))
     yield from user.key("ESC")
 
     yield from user.press_button("accept_finding")
