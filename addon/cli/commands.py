@@ -23,7 +23,7 @@ from ..core.witness import point_of
 from ..core.writer import bounds_text, json_lines, level_text
 from ..runtime.page import page_text
 from ..scene import level_check, properties
-from ..scene.editing import autofit, freshness
+from ..scene.editing import freshness, upkeep
 from ..scene.files import glb_export, json_import, loading, page_export, paths, pieces_export
 from ..scene.reading import markers
 from ..scene.reading.refusals import raise_any
@@ -61,7 +61,7 @@ def _open(args: Namespace, whole: bool = True) -> Opened:
         return _open_json(args)
     layer = loading.open_blend(args.source, say, args.scene)
     if settings_of(scene_of(layer)).auto_refit:
-        finish(autofit.refit_changed(layer))
+        finish(upkeep.refit_changed(layer))
     snapshot = collect(layer)
     raise_any(snapshot.refusals if whole else [])
     world = markers.world_of(layer, snapshot)

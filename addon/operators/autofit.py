@@ -9,10 +9,11 @@ from bpy.types import Object
 from ..core.errors import BadInput
 from ..core.jobs import Job
 from ..scene import level_check
-from ..scene.editing import autofit, colliders, freshness
+from ..scene.editing import autofit, colliders, freshness, upkeep
+from ..scene.editing.handiwork import sparing_edits
 from ..scene.editing.journal import assign
 from ..scene.properties import DETAIL_ITEMS, FIT_ITEMS
-from ..scene.reading import cache
+from ..scene.reading import cache, pieces
 from ..scene.stored import Context, is_collider, settings_of
 from .base import Operator, counted, object_by_uid, tooltip
 from .create import selected_pieces
@@ -43,8 +44,15 @@ shooting. Colliders that you edited are kept"""
 
     def work(self, context: Context) -> Job[str]:
         layer, soups = context.view_layer, selected_pieces(context, with_sharers=True)
-        chosen, warnings = autofit.sparing_edits(layer, list(soups))
-        result = yield from autofit.refit(layer, {piece: soups[piece] for piece in chosen})
+        chosen, warnings = sparing_edits(layer, list(soups))
+        # A kit with one edited piece still gets boxes for its others.
+        parts = pieces.every_part(list(soups.keys() - set(chosen)))
+        wanted = {obj.session_uid for own in parts.values() for obj in own}
+        stale = freshness.find(layer, cache.current(layer)) if wanted else []
+        new = [s.uid for s in stale if s.reason == "NEW" and not s.is_edited and s.uid in wanted]
+        soups = {piece: soups[piece] for piece in chosen}
+        soups |= pieces.of_selection(layer, [object_by_uid(uid) for uid in new])
+        result = yield from autofit.refit(layer, soups, afresh=True)
         return self.conclude(context, result, warnings)
 
 
@@ -56,7 +64,7 @@ gone. Colliders that you edited are kept"""
     bl_label = "Refit Changed"
 
     def work(self, context: Context) -> Job[str]:
-        count, left, result = yield from autofit.refit_changed(context.view_layer)
+        count, left, result = yield from upkeep.refit_changed(context.view_layer)
         if result:
             self.conclude(context, result, [])
         self.warn(f"{item.message}. Choose Keep or Refit" for item in left[:5])
@@ -102,7 +110,7 @@ class BUNKER_OT_refit(Fitting):
         layer, uids = context.view_layer, {obj.session_uid for obj in _chosen(context, self.uid)}
         listed = {item.uid: item for item in freshness.find(layer, cache.current(layer))}
         asked = [listed.get(uid) or freshness.Stale(uid, "", "CHANGED", (0, 0, 0)) for uid in uids]
-        return self.conclude(context, (yield from autofit.resolve(layer, asked)), [])
+        return self.conclude(context, (yield from upkeep.resolve(layer, asked)), [])
 
 
 class BUNKER_OT_keep_colliders(Operator):
@@ -118,19 +126,24 @@ class BUNKER_OT_keep_colliders(Operator):
         items=[
             ("CHOSEN", "Selected", "Those of the selected pieces"),
             ("GONE", "Of Deleted Pieces", "All whose models were deleted"),
+            ("UNSEEN", "Of Unseen Pieces", "All whose models are excluded, or not exported"),
         ],
         options={"SKIP_SAVE"},
     )
 
     def run(self, context: Context) -> None:
-        layer = context.view_layer
+        layer, snapshot = context.view_layer, cache.current(context.view_layer)
+        is_listed = self.uid or self.which != "CHOSEN"
+        table, stale = snapshot.table, freshness.find(layer, snapshot) if is_listed else []
+        unseen = [s for s in stale if s.reason in freshness.EXCUSABLE and self.uid in (0, s.uid)]
         if self.which == "GONE":
-            snapshot = cache.current(layer)
-            table, stale = snapshot.table, freshness.find(layer, snapshot)
-            chosen = [table.objects[table.rows[s.uid]] for s in stale if s.reason == "GONE"]
+            upkeep.keep(
+                layer, [table.objects[table.rows[s.uid]] for s in stale if s.reason == "GONE"]
+            )
+        elif self.which == "UNSEEN" or unseen:
+            upkeep.excuse(layer, unseen)
         else:
-            chosen = _chosen(context, self.uid)
-        autofit.keep(layer, chosen)
+            upkeep.keep(layer, _chosen(context, self.uid))
 
 
 class BUNKER_OT_set_fit(Fitting):
@@ -157,9 +170,9 @@ class BUNKER_OT_set_fit(Fitting):
         layer, soups = context.view_layer, selected_pieces(context, with_sharers=True)
         colliders.require_local(soups)
         if self.mode == "HAND":
-            autofit.keep(layer, list(soups))
+            upkeep.keep(layer, list(soups))
             return f"Left {counted(len(soups), 'piece')} to you"
-        chosen, warnings = autofit.sparing_edits(layer, list(soups), despite_mode=True)
+        chosen, warnings = sparing_edits(layer, list(soups), despite_mode=True)
         detail = self.detail if self.properties.is_property_set("detail") else None
         way = {"mode": self.mode}
         result = yield from autofit.refit(layer, {p: soups[p] for p in chosen}, way, detail)

@@ -15,6 +15,7 @@ from ..core.kinds import Kind
 from ..core.level import Box, Level
 from ..fitting.single import one_box
 from ..scene.editing import autofit, colliders, convert, generated, new_markers, sample
+from ..scene.editing.handiwork import sparing_edits
 from ..scene.properties import KIND_ITEMS, MARKER_ITEMS, avatar_of
 from ..scene.reading import labels, pieces
 from ..scene.stored import Context, is_collider, settings_of, tags
@@ -115,14 +116,16 @@ class BUNKER_OT_fit(Operator):
             piece = active if active in soups else next(iter(soups))
             made = generated.attach(scene, piece, [self._box(scene, pieces.joined(soups), piece)])
         else:
-            chosen, warnings = autofit.sparing_edits(context.view_layer, list(soups), True)
+            chosen, warnings = sparing_edits(context.view_layer, list(soups), True)
             way = {
                 "mode": "ONE_BOX",
                 "align": self.align,
                 "padding": self.padding,
                 "kind": self.kind,
             }
-            job = autofit.refit(context.view_layer, {piece: soups[piece] for piece in chosen}, way)
+            job = autofit.refit(
+                context.view_layer, {piece: soups[piece] for piece in chosen}, way, once=True
+            )
             made = finish(job).made
             self.warn(warnings)
         select_only(context.view_layer, made or list(soups))
@@ -180,7 +183,7 @@ class BUNKER_OT_copy_to_duplicates(Operator):
         others = [obj for obj in context.scene.objects if obj.data == piece.data and obj != piece]
         if not others:
             raise BadInput(f'Nothing shares the mesh of "{piece.name}". Alt+D makes such copies')
-        others, warnings = autofit.sparing_edits(context.view_layer, others, True)
+        others, warnings = sparing_edits(context.view_layer, others, True)
         self.warn(warnings)
         made = generated.copy_to(context.scene, piece, others)
         return f"Copied {counted(len(made))} to {counted(len(others), 'duplicate')}"

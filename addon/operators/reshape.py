@@ -12,6 +12,7 @@ from ..core.errors import BadInput
 from ..core.jobs import finish
 from ..core.level import CORNERS, TRIANGLES, Box, Level, turn
 from ..scene.editing import autofit, colliders
+from ..scene.editing.handiwork import sparing_edits
 from ..scene.reading import cache, labels, pieces
 from ..scene.stored import Context, is_collider, tags
 from ..viewport import draw, picking, sketch, view
@@ -174,10 +175,10 @@ class BUNKER_OT_ramp_to_steps(Operator):
         tilted = [obj for obj in stairs if is_collider(obj)]
         colliders.require_local(tilted)
         ramps = [obj for obj in stairs if obj not in tilted]
-        ramps, warnings = autofit.sparing_edits(context.view_layer, ramps, True)
+        ramps, warnings = sparing_edits(context.view_layer, ramps, True)
         self.warn(warnings)
         made = finish(
-            autofit.refit(context.view_layer, {obj: soups[obj] for obj in ramps}, way)
+            autofit.refit(context.view_layer, {obj: soups[obj] for obj in ramps}, way, once=True)
         ).made
         for obj in tilted:
             level = Level.of(stairs[obj])

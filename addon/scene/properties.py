@@ -245,6 +245,11 @@ def _changed(obj: Object, _context: Context) -> None:
     obj.update_tag(refresh={"OBJECT"})  # so that the overlay hears of changes made by scripts
 
 
+def _chose_fit(obj: Object, context: Any) -> None:
+    tags(obj).bunker_fit_once = False
+    _changed(obj, context)
+
+
 def _in_use(name: str) -> Any:
     def values(_obj: Object, _context: Context, _typed: str) -> list[str]:
         data = bpy.data
@@ -305,7 +310,18 @@ def _object_properties() -> dict[str, Any]:
             poll=lambda _, obj: getattr(obj, "bunker_role", "") == "TARGET",
         ),
         "bunker_fit": EnumProperty(
-            name="Fit", description="How this piece is fitted", items=FIT_ITEMS, **shared
+            name="Fit",
+            description="How this piece is fitted",
+            items=FIT_ITEMS,
+            update=_chose_fit,
+            **quiet,
+        ),
+        "bunker_fit_once": BoolProperty(
+            description="One Box or Ramp to Steps set the way, so Auto-Fit need not keep it",
+            **quiet,
+        ),
+        "bunker_fit_id": IntProperty(
+            description="Equal on a piece and the boxes that were made for it", **quiet
         ),
         "bunker_detail": EnumProperty(
             name="Detail",

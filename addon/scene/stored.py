@@ -43,6 +43,8 @@ class Tags(Protocol):
     bunker_fit: str
     bunker_detail: str
     bunker_record: str
+    bunker_fit_id: int
+    bunker_fit_once: bool
     bunker_join: bool
     bunker_shared: Any
     bunker_stamp: str

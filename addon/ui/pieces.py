@@ -3,7 +3,7 @@
 from bpy.types import Object, UILayout
 
 from ..scene.editing import watch
-from ..scene.editing.freshness import REASONS, Stale
+from ..scene.editing.freshness import EXCUSABLE, REASONS, SURPLUS, Stale
 from ..scene.properties import DETAIL_ITEMS, FIT_ITEMS
 from ..scene.stored import Context, settings_of, tags
 from .widgets import paragraph
@@ -27,15 +27,20 @@ def draw_state(layout: UILayout, context: Context) -> None:
         box.operator("bunker.refit_changed", icon="FILE_REFRESH")
     if any(item.reason == "GONE" for item in stale):
         box.operator("bunker.keep_colliders", text="Keep Boxes of Deleted").which = "GONE"
+    if sum(item.reason in EXCUSABLE for item in edited) > 1:
+        box.operator("bunker.keep_colliders", text="Keep Boxes of Unseen").which = "UNSEEN"
     for item in edited[:_MOST_LISTED]:
         _draw_choice(box, context, item)
 
 
 def _draw_choice(layout: UILayout, context: Context, item: Stale) -> None:
-    paragraph(layout, context, f"{item.name} {REASONS[item.reason]}. Keep your edits?", indent=12)
+    question = "Keep it so?" if item.reason in (*EXCUSABLE, "NEW") else "Keep your edits?"
+    paragraph(layout, context, f"{item.name} {REASONS[item.reason]}. {question}", indent=12)
     row = layout.row(align=True)
     row.operator("bunker.keep_colliders").uid = item.uid
-    text = "Remove" if item.reason in ("GONE", "DECOR") else "Refit"
+    text = (
+        "Remove" if item.reason in SURPLUS else "Move Along" if item.reason == "APART" else "Refit"
+    )
     row.operator("bunker.refit", text=text).uid = item.uid
 
 

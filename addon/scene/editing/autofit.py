@@ -2,12 +2,11 @@
 
 from typing import Any, NamedTuple
 
-import bpy
 import numpy as np
 from bpy.types import Object, Scene, ViewLayer
 
 from ...core import axes, editing
-from ...core.jobs import Job, finish, within
+from ...core.jobs import Job, within
 from ...core.kinds import Kind
 from ...core.level import Box
 from ...core.triangles import NO_TRIANGLES, bounds
@@ -17,13 +16,11 @@ from ...fitting.single import one_box
 from ...fitting.surfaces import surfaces_of
 from ..properties import DETAILS, avatar_of, config_of, plane_of
 from ..reading import cache, labels, pieces
-from ..reading.object_table import world_matrix
 from ..reading.shape import Shape
-from ..stored import is_collider, scene_of, settings_of, tags
+from ..stored import scene_of, settings_of, tags
 from . import colliders, freshness, generated, records
-from .journal import assign
-
-_MOST_ROUNDS = 3  # a new piece may make its neighbour a stair
+from .handiwork import Handiwork, sparing_edits
+from .journal import assign, note
 
 
 class Refitted(NamedTuple):
@@ -37,41 +34,22 @@ class Refitted(NamedTuple):
         return [obj for own in self.boxes.values() for obj in own]
 
 
-def sparing_edits(
-    view_layer: ViewLayer, chosen: list[Object], despite_mode: bool = False
-) -> tuple[list[Object], list[str]]:
-    """The pieces that can be fitted with no loss of handiwork, and a warning about the rest."""
-    boxes = generated.generated_of(chosen)
-    shapes = pieces.shapes(view_layer, [piece for piece in chosen if boxes[piece]])
-    edited = [
-        piece
-        for piece in chosen
-        if records.is_edited(piece, boxes[piece], shapes.get(piece))
-        or (tags(piece).bunker_fit == "HAND" and not despite_mode)
-    ]
-    if not edited:
-        return chosen, []
-    names = ", ".join(f'"{piece.name}"' for piece in edited[:5])
-    more = f" and {len(edited) - 5:,} more" if edited[5:] else ""
-    warning = f"Kept the colliders of {names}{more}, which were edited by hand. Refit replaces them"
-    spared = set(edited)
-    return [piece for piece in chosen if piece not in spared], [warning]
-
-
 def refit(
     view_layer: ViewLayer,
     soups: dict[Object, np.ndarray],
     options: dict[str, Any] | None = None,
     detail: str | None = None,
+    once: bool = False,
+    afresh: bool = False,
 ) -> Job[Refitted]:
     """Replaces these pieces' generated colliders, edited or not.
 
     `options` holds a "mode" and its options, which the pieces then remember in place of their own.
-    So does `detail`.
+    So does `detail`. A mode that is given `once` lasts only until they are fitted `afresh`.
     """
     soups, wholes, notes = _taken_apart(view_layer, soups)
     scene, order = scene_of(view_layer), sorted(soups, key=lambda obj: obj.name)
-    ways = {piece: options or _way_of(piece) for piece in order}
+    ways = {piece: options or _way_of(piece, afresh) for piece in order}
     shapes = pieces.shapes(view_layer, order)
     automatic = [piece for piece in order if ways[piece]["mode"] == "AUTO"]
     fitted = {p: _simple(scene, p, soups[p], ways[p]) for p in order if ways[p]["mode"] != "AUTO"}
@@ -97,7 +75,9 @@ def refit(
         view_layer, [p for p in order if freshness.takes_surfaces(scene, p)]
     )
     surfaces = {piece: surfaces_of(fitted[piece], parts) for piece, parts in painted.items()}
+    detached = Handiwork(view_layer).detached
     made = yield from within(generated.replace(scene, fitted, set(automatic), surfaces), 0.9, 1)
+    colliders.remove([obj for piece in order for obj in detached.get(piece, ())])
     if wholes:
         colliders.remove([obj for own in generated.generated_of(wholes).values() for obj in own])
     for piece in wholes:
@@ -106,12 +86,14 @@ def refit(
         cache.clear()  # Blender does not report edits to hidden objects
     for piece in order:
         if not piece.library:
-            assign(
-                piece,
-                bunker_fit=ways[piece]["mode"],
-                bunker_detail=detail or tags(piece).bunker_detail,
+            own, mode = tags(piece), ways[piece]["mode"]
+            is_new = own.bunker_fit != mode
+            lapses = (once and is_new) or (
+                own.bunker_fit_once and not is_new and (once or not options)
             )
-    counts = {piece: (len(made[piece]), ways[piece]) for piece in order}
+            set_way(piece, mode, lapses)
+            assign(piece, bunker_detail=detail or own.bunker_detail)
+    counts = {piece: (made[piece], ways[piece]) for piece in order}
     risers = remember(view_layer, counts, shapes, set(automatic) - in_level)
     warnings, plane = notes + (fit.warnings if fit else []), plane_of(scene)
     if fit and plane is not None and fit.lowest_floor < plane - settings_of(scene).step:
@@ -133,31 +115,40 @@ def _taken_apart(
         return soups, [], warnings
     parts = list(dict.fromkeys(obj for piece in wholes for obj in mixed[piece]))
     wholes += pieces.mixed(view_layer, parts)
-    parts, spared = sparing_edits(view_layer, [obj for obj in parts if obj not in wholes])
+    parts, spared = sparing_edits(view_layer, [o for o in parts if o not in wholes], as_parts=True)
     kept = {piece: soup for piece, soup in soups.items() if piece not in wholes}
     return kept | pieces.triangles(view_layer, parts), wholes, warnings + spared
 
 
 def remember(
     view_layer: ViewLayer,
-    fitted: dict[Object, tuple[int, dict[str, Any]]],
+    fitted: dict[Object, tuple[list[Object], dict[str, Any]]],
     shapes: dict[Object, Shape],
     with_neighbours: set[Object],
 ) -> dict[int, list[float]] | None:
-    """Records that these pieces, with that many boxes and those options, are up to date."""
-    risers = _risers(view_layer) if with_neighbours else {}
+    """Records that these pieces, with those boxes and those options, are up to date."""
+    risers = risers_by_uid(view_layer) if with_neighbours else {}
     settings = freshness.FitInputs(view_layer, list(fitted))
-    for piece in [piece for piece in fitted if piece in shapes and not piece.library]:
+    described = records.describe(view_layer, [p for p in fitted if not p.library], shapes)
+    for piece, record in described.items():
         steps = risers.get(piece.session_uid, []) if piece in with_neighbours else None
-        count, way = fitted[piece]
-        world, path = world_matrix(piece), records.path_offset(piece)
-        record = records.Record(shapes[piece], world, count, settings.of(piece), way, steps, path)
-        records.store(piece, record)
+        boxes, way = fitted[piece]
+        inputs = settings.of(piece)
+        records.store(
+            piece, record._replace(boxes=len(boxes), settings=inputs, options=way, risers=steps)
+        )
+        records.bind(piece, boxes)
     return risers if with_neighbours else None
 
 
-def _way_of(piece: Object) -> dict[str, Any]:
-    mode = "AUTO" if tags(piece).bunker_fit == "HAND" else tags(piece).bunker_fit
+def set_way(piece: Object, mode: str, once: bool = False) -> None:
+    note(piece, "bunker_fit_once")  # setting the mode clears it
+    assign(piece, bunker_fit=mode, bunker_fit_once=once)
+
+
+def _way_of(piece: Object, afresh: bool) -> dict[str, Any]:
+    has_lapsed = tags(piece).bunker_fit == "HAND" or (afresh and tags(piece).bunker_fit_once)
+    mode = "AUTO" if has_lapsed else tags(piece).bunker_fit
     record = records.record_of(piece)
     return record.options if record and record.options.get("mode") == mode else {"mode": mode}
 
@@ -174,6 +165,12 @@ def _simple(scene: Scene, piece: Object, soup: np.ndarray, way: dict[str, Any]) 
 def rise_of(scene: Scene, way: dict[str, Any]) -> float:
     avatar = avatar_of(scene)
     return way.get("rise") or 0.8 * avatar.step or avatar.eye / 10
+
+
+def risers_by_uid(view_layer: ViewLayer) -> dict[int, list[float]]:
+    snapshot = cache.current(view_layer)
+    found = freshness.risers(snapshot, scene_of(view_layer))
+    return {snapshot.table.objects[row].session_uid: own for row, own in found.items()}
 
 
 def _surroundings(view_layer: ViewLayer, soups: dict[Object, np.ndarray]) -> np.ndarray:
@@ -193,71 +190,3 @@ def _surroundings(view_layer: ViewLayer, soups: dict[Object, np.ndarray]) -> np.
     corners = axes.to_blender(soup)
     inside = (corners.min(axis=1) <= high.max(axis=0)) & (corners.max(axis=1) >= low.min(axis=0))
     return soup[inside.all(axis=1)]
-
-
-def refit_changed(view_layer: ViewLayer) -> Job[tuple[int, list[freshness.Stale], Refitted | None]]:
-    """Gives how many things were put right, those left to the designer, and the first refit."""
-    count, first = 0, None
-    for _ in range(_MOST_ROUNDS):
-        snapshot = cache.current(view_layer)
-        stale = freshness.find(view_layer, snapshot)
-        if not (todo := [item for item in stale if not item.is_edited]):
-            break
-        # Once the scene has changed, there is no stopping.
-        before, job = _risers(view_layer), resolve(view_layer, todo)
-        result = finish(job) if count else (yield from job)
-        count, first = count or len(todo), first or result
-        after, done = result.risers if result else None, {item.uid for item in todo}
-        if after is None or any(item.reason in ("GONE", "DECOR") for item in todo):
-            after = _risers(view_layer)
-        if all(before.get(uid) == after.get(uid) for uid in {*before, *after} - done):
-            break
-    return count, [item for item in stale if item.is_edited], first
-
-
-def _risers(view_layer: ViewLayer) -> dict[int, list[float]]:
-    snapshot = cache.current(view_layer)
-    found = freshness.risers(snapshot, scene_of(view_layer))
-    return {snapshot.table.objects[row].session_uid: own for row, own in found.items()}
-
-
-def resolve(view_layer: ViewLayer, stale: list[freshness.Stale]) -> Job[Refitted | None]:
-    """Refits these pieces, or removes the boxes that have lost theirs, edited or not."""
-    table = cache.current(view_layer).table
-    objects = {item: table.objects[table.rows[item.uid]] for item in stale}
-    gone = [objects[item] for item in stale if item.reason == "GONE"]
-    decor = [objects[item] for item in stale if item.reason == "DECOR"]
-    gone += [obj for own in generated.generated_of(decor).values() for obj in own]
-    chosen = [objects[item] for item in stale if item.reason not in ("GONE", "DECOR")]
-    shared = generated.shared_boxes()
-    chosen += [piece for obj in gone for piece in shared.get(obj, ())]
-    soups = pieces.of_selection(view_layer, generated.sharing_with(chosen, shared))
-    uids = {obj.session_uid for obj in gone}  # a refit may remove some of them
-    result = (yield from refit(view_layer, soups)) if soups else None
-    colliders.remove([obj for obj in (bpy.data.objects if uids else ()) if obj.session_uid in uids])
-    for piece in decor:
-        assign(piece, bunker_record="")
-    return result
-
-
-def keep(view_layer: ViewLayer, chosen: list[Object]) -> None:
-    """Leaves colliders as they are: a piece's count as made by hand, and so does a lone box."""
-    models = [obj for obj in chosen if not is_collider(obj)]
-    children = generated.children_of(models)
-    for obj in chosen:
-        boxes = children.get(obj, [obj])
-        if obj not in children or tags(obj).bunker_role != "NONE":
-            for box in boxes:
-                assign(box, bunker_stamp="")
-    for piece in models:
-        assign(piece, bunker_fit="HAND")
-    shapes = pieces.shapes(view_layer, models)
-    for piece in [piece for piece in models if piece in shapes]:
-        record = records.record_of(piece)
-        # The boxes' own history lasts, so that going back to Auto can tell if they were edited.
-        edited = records.is_edited(
-            piece, [obj for obj in children[piece] if tags(obj).bunker_stamp], shapes[piece]
-        )
-        world, count = (record.world, record.boxes) if record else (world_matrix(piece), -1)
-        way, count, path = {"mode": "HAND"}, -1 if edited else count, records.path_offset(piece)
-        records.store(piece, records.Record(shapes[piece], world, count, [], way, None, path))

@@ -181,7 +181,7 @@ def place(obj: Object, box: Box) -> None:
     """Make the collider this box in the world, whatever its parents do."""
     _begin_reshaping(obj)
     frame, world = parent_frame(obj), axes.box_matrix(box)
-    if obj.parent and not _is_upright_frame(frame):
+    if obj.parent and not is_upright_frame(frame):
         # A basis cannot hold shear, but the parent inverse can cancel it.
         obj.matrix_parent_inverse = inverse_of(obj.parent)
         frame = np.eye(4)
@@ -209,7 +209,7 @@ def reset(obj: Object, box: Box, name: str = "") -> None:
     assign(obj, name=name or obj.name)
 
 
-def _is_upright_frame(frame: np.ndarray) -> bool:
+def is_upright_frame(frame: np.ndarray) -> bool:
     """True if it only moves, turns about Z and scales evenly."""
     scale = frame[2, 2]
     linear = frame[:3, :3]

@@ -15,7 +15,8 @@ from ..level_check import Report
 from ..reading import pieces
 from ..reading.snapshot import Snapshot
 from ..stored import scene_of, settings_of, tags
-from . import autofit, colliders, freshness, generated
+from . import autofit, colliders, freshness, generated, upkeep
+from .handiwork import sparing_edits
 from .journal import assign
 
 
@@ -64,7 +65,7 @@ def apply(
         stale = [
             item for item in freshness.find(view_layer, snapshot) if item.name == finding.piece
         ]
-        yield from autofit.resolve(view_layer, [item for item in stale if not item.is_edited])
+        yield from upkeep.resolve(view_layer, [item for item in stale if not item.is_edited])
     elif not finding.piece:
         _edit(scene, snapshot, report, fix, objects, asked)
     elif (piece := scene.objects.get(finding.piece)) is None:
@@ -72,7 +73,7 @@ def apply(
     else:
         chosen = generated.sharing_with([piece])
         if not fix.changes:
-            chosen, warnings = autofit.sparing_edits(view_layer, chosen)
+            chosen, warnings = sparing_edits(view_layer, chosen)
             if warnings:
                 raise BadInput(warnings[0])
         unwanted = [

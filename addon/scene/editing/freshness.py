@@ -1,10 +1,15 @@
-"""Which pieces' colliders no longer stand for them."""
+"""What is out of date: wherever one of these does not hold.
+
+1. Every visible model that is not Decor or Ground has boxes that fit it.
+2. Every generated box has a visible model.
+3. No generated box covers a hand edit, and none will without the designer's choice.
+"""
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-import bpy
 import numpy as np
 from bpy.types import Object, Scene, ViewLayer
 
@@ -13,25 +18,32 @@ from ...core.axes import to_game
 from ...core.grid import touching
 from ...core.kinds import CARRIES, Kind
 from ...core.level import Level
+from ...core.triangles import bounds
 from ...core.weld import separations
 from ...core.witness import point_of
 from ...simulation.survey import HIGHEST_RISER
 from ..properties import avatar_of, config_of
 from ..reading import labels, pieces
-from ..reading.helpers import without_helpers
-from ..reading.object_table import ObjectTable
+from ..reading.helpers import Helpers
 from ..reading.snapshot import Snapshot
 from ..stored import scene_of, settings_of, tags
-from . import generated, records
+from . import drift, generated, records, unfitted
+from .handiwork import Handiwork, originals
 
 REASONS = {
     "NEW": "has no colliders yet",
     "CHANGED": "has changed since it was fitted",
     "SETTINGS": "was fitted for another avatar, or with other settings",
     "MOVED": "has moved to where it plays differently",
+    "DETACHED": "has colliders that no longer follow it",
+    "APART": "is not in the same collections as its colliders",
+    "UNSEEN": "is no longer exported, though its colliders are",
+    "DOUBLE": "has colliders on top of those that you edited in its parts",
     "DECOR": "needs no colliders any more",
     "GONE": "belonged to a piece that is gone",
 }
+SURPLUS = "UNSEEN", "DOUBLE", "DECOR", "GONE"  # put right by removing boxes
+EXCUSABLE = "APART", "UNSEEN"  # these may be meant, whether or not any box was edited
 _RISER_STEPS = 20  # parts of a step height that risers are rounded to
 
 
@@ -46,7 +58,8 @@ class Stale(NamedTuple):
 
     @property
     def message(self) -> str:
-        edited = ", and its colliders were edited by hand" if self.is_edited else ""
+        says_why = self.is_edited and self.reason not in (*EXCUSABLE, "NEW")
+        edited = ", and its colliders were edited by hand" if says_why else ""
         return f'"{self.name}" {REASONS[self.reason]}{edited}'
 
 
@@ -106,126 +119,207 @@ def _risers(snapshot: Snapshot, level: Level, avatar: Avatar) -> dict[int, list[
 
 
 def find(view_layer: ViewLayer, snapshot: Snapshot) -> list[Stale]:
-    scene, table = scene_of(view_layer), snapshot.table
     if not snapshot.is_whole:
         return []
-    local = sorted(set().union(*(group.members for group in snapshot.groups.all)))
-    if bpy.data.libraries:
-        local = [row for row in local if not table.objects[row].library]
-    kinds, parents = table.kinds.tolist(), table.parents.tolist()
-    boxes = defaultdict(list)
-    for row in local:
-        # A trigger does not stand for its piece, unless it was made of a box that did.
-        if kinds[row] and (kinds[row] != Kind.TRIGGER or tags(table.objects[row]).bunker_stamp):
-            boxes[parents[row]].append(table.objects[row])
-    models = [row for row in local if not kinds[row]]
-    fitted = {row: record for row in models if (record := records.record_of(table.objects[row]))}
-    bare = _bare(view_layer, snapshot, fitted, boxes) if fitted else []
-    shapes = pieces.shapes(view_layer, [table.objects[row] for row in (*fitted, *bare)])
-    steps, step = risers(snapshot, scene) if fitted else {}, settings_of(scene).step
+    scan = _Scan(view_layer, snapshot)
+    table, reasons = snapshot.table, dict[int, str]()
+    for found in (scan.without_models(), scan.without_boxes(), scan.ill_fitting()):
+        for row, reason in found:
+            reasons.setdefault(row, reason)
+    waiting = scan.waiting(reasons)
+    stale = []
+    for row in sorted(reasons, key=lambda row: (reasons[row] == "GONE", row)):
+        obj = table.objects[row]
+        at = scan.shapes[obj].middle if obj in scan.shapes else table.worlds[row, :3, 3]
+        point = point_of(to_game(np.nan_to_num(at)))
+        stale.append(Stale(obj.session_uid, obj.name, reasons[row], point, row in waiting))
+    return stale
 
-    is_labelled = any(any(table.facts[row].labels) for row in models)
-    mixed = _mixed(view_layer, [table.objects[row] for row in fitted]) if is_labelled else set()
 
-    found, settings = [], FitInputs(view_layer, [table.objects[row] for row in fitted])
-    for row in models:
-        piece, record = table.objects[row], fitted.get(row)
-        shape, reason = shapes.get(piece), ""
-        if table.facts[row].role != "NONE":
-            reason = "DECOR" * bool(_generated(boxes[row]))
-        elif record is None:
-            reason = "NEW" * (shape is not None)
-        elif shape is None:
-            reason = "DECOR" * bool(_generated(boxes[row]))
-        elif not boxes[row]:
-            reason = "NEW" * (tags(piece).bunker_fit != "HAND" and record.boxes > 0)
-        elif (
-            not record.shape.is_same(shape)
-            or piece in mixed
-            or _has_slipped(table, record, boxes[row][0])
-        ):
-            reason = "CHANGED"
-        else:
-            lifted = abs(shape.middle[2] - record.shape.middle[2]) > step
+class _Scan:
+    """Pieces and boxes are rows of the object table. A piece's first reason is the one listed."""
+
+    def __init__(self, view_layer: ViewLayer, snapshot: Snapshot) -> None:
+        self._layer, self._snapshot, self._table = view_layer, snapshot, snapshot.table
+        self._handiwork, objects = Handiwork(view_layer), self._table.objects
+        kinds, parents = self._table.kinds.tolist(), self._table.parents.tolist()
+        self._places = np.zeros((len(objects), len(snapshot.groups.all)), bool)
+        for column, group in enumerate(snapshot.groups.all):
+            self._places[group.members, column] = True
+        self._present: list[bool] = list(self._places.sum(axis=1) > 0)
+        self._boxes: dict[int, list[int]] = defaultdict(list)
+        self._with_generated: set[int] = set()
+        self._strays: list[int] = []
+        self._records: dict[int, records.Record] = {}
+        for row, obj in enumerate(objects):
+            if not kinds[row]:
+                if self._present[row] and (record := records.record_of(obj)):
+                    self._records[row] = record
+            elif obj.library:
+                continue
+            elif not tags(obj).bunker_stamp:
+                # A trigger does not stand for its piece, unless it was made of a box that did.
+                self._boxes[parents[row]] += [row] * (kinds[row] != Kind.TRIGGER)
+            elif generated.is_stray(obj):
+                self._strays.append(row)
+            else:
+                self._boxes[parents[row]].append(row)
+                self._with_generated.add(parents[row])
+        self._boxes = {row: own for row, own in self._boxes.items() if own and row >= 0}
+        self._handiwork.strays = self._objects(self._strays)
+        self._fitted = [row for row in self._records if not objects[row].library]
+        self._new: list[int] = []
+        if self._fitted:
+            self._new = unfitted.find(view_layer, snapshot, set(self._records), set(self._boxes))
+        self.shapes = pieces.shapes(view_layer, self._objects([*self._fitted, *self._new]))
+
+    def _objects(self, rows: Iterable[int]) -> list[Object]:
+        return [self._table.objects[row] for row in rows]
+
+    def _rows(self, objects: Iterable[Object]) -> list[int]:
+        return [self._table.rows[obj.session_uid] for obj in objects]
+
+    def _is_excused(self, row: int, reason: str, if_unknown: bool = False) -> bool:
+        record = records.record_of(self._table.objects[row])
+        return reason in record.excused if record and record.excused is not None else if_unknown
+
+    def without_models(self) -> Iterator[tuple[int, str]]:
+        """Boxes that are in the level where their model is not, or the other way round."""
+        table, helpers, detached = self._table, Helpers(), self._handiwork.detached
+        claimed = {
+            obj for p in detached if self._present[self._rows([p])[0]] for obj in detached[p]
+        }
+        for row in self._strays:
+            if self._present[row] and table.objects[row] not in claimed:
+                yield row, "GONE"
+        watched = [
+            row for row in self._boxes if row in self._with_generated or row in self._records
+        ]
+        for row in watched:
+            piece = table.objects[row]
+            if row not in self._with_generated or not self._present[row] or piece.library:
+                continue
+            if table.facts[row].role != "NONE" or (
+                row in self._records and piece not in self.shapes
+            ):
+                yield row, "DECOR"
+            elif not self._is_excused(row, "UNSEEN", True) and self._is_unseen(row, helpers):
+                yield row, "UNSEEN"
+        boxes = np.array([box for row in watched for box in self._boxes[row]], np.int64)
+        owners = table.parents[boxes]
+        for row in set(owners[(self._places[boxes] != self._places[owners]).any(axis=1)].tolist()):
+            if not self._is_excused(row, "APART"):
+                yield row, "APART"
+        yield from ((row, "DETACHED") for row in self._rows(detached) if self._present[row])
+
+    def _is_unseen(self, row: int, helpers: Helpers) -> bool:
+        # A kit may be kept out of renders as a whole.
+        obj, is_in_kit = self._table.objects[row], self._places[row, :-1].any()
+        return obj.hide_render or helpers.is_stand_in(obj) if is_in_kit else obj in helpers
+
+    def without_boxes(self) -> Iterator[tuple[int, str]]:
+        bare = [row for row in self._fitted if row not in self._boxes]
+        bare = [row for row in bare if self._table.facts[row].role == "NONE"]
+        copies = originals(self._objects(bare))
+        for row in [*self._new, *bare]:
+            piece, record = self._table.objects[row], self._records.get(row)
             if tags(piece).bunker_fit == "HAND":
-                pass
-            elif record.settings != settings.of(piece):
-                reason = "SETTINGS"
+                wants = piece in copies or not self._is_excused(row, "NEW", True)
+            else:
+                wants = record is None or record.boxes != 0
+            if wants and piece in self.shapes:
+                yield row, "NEW"
+
+    def ill_fitting(self) -> Iterator[tuple[int, str]]:
+        table, layer, scene = self._table, self._layer, scene_of(self._layer)
+        fitted = [
+            drift.Fitted(row, self._records[row], self.shapes[piece], self._boxes[row])
+            for row, piece in zip(self._fitted, self._objects(self._fitted))
+            if row in self._boxes and piece in self.shapes and table.facts[row].role == "NONE"
+        ]
+        yield from ((row, "CHANGED") for row in self._outgrown())
+        if not fitted:
+            return
+        every = self._objects(own.row for own in fitted)
+        automatic = [piece for piece in every if tags(piece).bunker_fit != "HAND"]
+        auto = [piece for piece in automatic if tags(piece).bunker_fit == "AUTO"]
+        yield from ((row, "DOUBLE") for row in self._rows(self._handiwork.over_edited_parts(auto)))
+        yield from self._regrouped(automatic)
+        yield from ((row, "CHANGED") for row in drift.drifted(layer, table, fitted))
+        settings, step = FitInputs(layer, automatic), settings_of(scene).step
+        steps = risers(self._snapshot, scene)
+        for (row, record, shape, boxes), piece in zip(fitted, every):
+            if tags(piece).bunker_fit == "HAND":
+                continue
+            if record.settings != settings.of(piece):
+                yield row, "SETTINGS"
             elif record.risers not in (None, steps.get(row, [])):
-                reason = "MOVED"
-            elif lifted and any(tags(obj).bunker_kind == "FLOOR" for obj in _generated(boxes[row])):
-                reason = "MOVED"  # a floor up in the air is a roof
-        if reason:
-            own = _generated(boxes[row])
-            by_hand = tags(piece).bunker_fit == "HAND" or records.is_edited(piece, own, shape)
-            at = shape.middle if shape else table.worlds[row, :3, 3]
-            found.append(Stale(piece.session_uid, piece.name, reason, _point(at), by_hand))
-    for obj in _generated(boxes[-1]):
-        at = table.worlds[table.rows[obj.session_uid], :3, 3]
-        found.append(Stale(obj.session_uid, obj.name, "GONE", _point(at), _is_edited_orphan(obj)))
-    return found
+                yield row, "MOVED"
+            elif abs(shape.middle[2] - record.shape.middle[2]) > step and any(
+                tags(obj).bunker_kind == "FLOOR" and tags(obj).bunker_stamp
+                for obj in self._objects(boxes)
+            ):
+                yield row, "MOVED"  # a floor up in the air is a roof
 
+    def _regrouped(self, fitted: list[Object]) -> Iterator[tuple[int, str]]:
+        """The wholes that a refit would make of other parts, or would take part by part."""
+        in_scene = self._places[:, -1]
+        for group, family in pieces.groups(fitted).items():
+            row, rows = self._table.rows[group.session_uid], self._rows(family)
+            if (before := self._records[row].left_out) is None:
+                continue
+            absent = {obj.name for obj, n in zip(family, rows) if in_scene[row] > in_scene[n]}
+            shown = {obj.name for obj in pieces.shown_with(self._layer, group, family)}
+            if len(absent) == len(family):
+                yield row, "DECOR"
+            elif absent.difference(before) or shown.intersection(before):
+                yield row, "CHANGED"
+        if any(any(facts.labels) for facts in self._table.facts if not facts.kind):
+            for piece, parts in pieces.mixed(self._layer, fitted).items():
+                if not any(obj.library for obj in parts):
+                    yield self._table.rows[piece.session_uid], "CHANGED"
 
-def _mixed(view_layer: ViewLayer, fitted: list[Object]) -> set[Object]:
-    """Those that a refit would now take part by part."""
-    found = pieces.mixed(view_layer, [obj for obj in fitted if tags(obj).bunker_fit != "HAND"])
-    return {piece for piece, parts in found.items() if not any(obj.library for obj in parts)}
+    def _outgrown(self) -> Iterator[int]:
+        """Format 1 recorded nothing, so all that shows is a model that sticks out of its boxes."""
+        table = self._table
+        rows = [r for r in self._with_generated if self._present[r] and r not in self._records]
+        old = [piece for piece in self._objects(rows) if not piece.library]
+        shared, slack = (
+            generated.shared_boxes() if old else {},
+            settings_of(scene_of(self._layer)).radius,
+        )
+        for piece, soup in pieces.triangles(self._layer, old).items():
+            [row] = self._rows([piece])
+            rows = self._boxes[row] + self._rows(b for b, own in shared.items() if piece in own)
+            (low, high), (first, last) = bounds(to_game(table.corners(rows))), bounds(soup)
+            if (first < low - slack).any() or (last > high + slack).any():
+                yield row
 
-
-def _has_slipped(table: ObjectTable, record: records.Record, box: Object) -> bool:
-    if record.path is None:
-        return False
-    row = table.rows[box.session_uid]
-    return records.has_slipped(record, table.worlds[table.parents[row]], box, table.worlds[row])
-
-
-def _generated(boxes: list[Object]) -> list[Object]:
-    return [obj for obj in boxes if tags(obj).bunker_stamp]
-
-
-def _point(location: np.ndarray) -> Point:
-    return point_of(to_game(np.nan_to_num(location)))
-
-
-def _bare(
-    view_layer: ViewLayer,
-    snapshot: Snapshot,
-    fitted: dict[int, records.Record],
-    boxes: dict[int, list[Object]],
-) -> list[int]:
-    """The visible models that nothing gives colliders."""
-    table = snapshot.table
-    groups = [row for row in fitted if table.objects[row].type in pieces.GROUPING]
-    served = np.zeros(len(table.objects), bool)
-    served[[row for row in groups if not table.facts[row].instanced]] = True
-    served = table.with_descendants(served)
-    served[[*fitted, *snapshot.roots, *(row for row, own in boxes.items() if row >= 0 and own)]] = (
-        True
-    )
-    unserved = (~served & (table.kinds == 0)).tolist()
-    if not (rows := [row for row in snapshot.roles["NONE"] if unserved[row]]):
-        return []
-    sharers = {piece for own in generated.shared_boxes().values() for piece in own}
-    candidates = [
-        obj
-        for obj in (table.objects[row] for row in rows)
-        if (obj.type not in pieces.GROUPING or obj.instance_collection) and not obj.library
-        if tags(obj).bunker_fit != "HAND"
-        and obj not in sharers
-        and obj.visible_get(view_layer=view_layer)
-    ]
-    return [table.rows[obj.session_uid] for obj in without_helpers(candidates)]
-
-
-def _is_edited_orphan(obj: Object) -> bool:
-    """It has lost its frame with its piece, so only its proportions can be compared."""
-    old, new = (
-        np.sort(np.linalg.norm(corners[[1, 2, 4]] - corners[0], axis=1))
-        for corners in (records.stamped(obj)[1], records.corners_of(obj))
-    )
-    is_format_1 = tags(obj).bunker_stamp.startswith("[")
-    kept = is_format_1 or np.allclose(old / old.max(), new / new.max(), atol=1e-3)
-    return not (kept and records.is_as_tagged(obj))
+    def waiting(self, reasons: dict[int, str]) -> set[int]:
+        """Those that Refit Changed leaves to the designer."""
+        table, scene, handiwork = self._table, scene_of(self._layer), self._handiwork
+        by_reason = defaultdict(list)
+        for row, reason in reasons.items():
+            by_reason[reason].append(table.objects[row])
+        found = set(by_reason.pop("UNSEEN", ()))
+        # A stray that was given a parent while its piece lacks nothing is the designer's copy.
+        gone = by_reason.pop("GONE", [])
+        fits = {tags(obj).bunker_fit_id for obj in self._objects(self._records)} if gone else set()
+        found.update(obj for obj in gone if obj.parent and tags(obj).bunker_fit_id in fits)
+        found.update(filter(records.is_edited_stray, gone))
+        # Models may be excluded just to look at the boxes.
+        for piece in by_reason.pop("APART", ()):
+            is_excluded = not self._places[table.rows[piece.session_uid]].any()
+            is_meant = is_excluded or tags(piece).bunker_fit == "HAND"
+            if is_meant and scene.objects.get(piece.name) == piece:
+                found.add(piece)
+        copies = originals(by_reason["NEW"])
+        rest = [piece for own in by_reason.values() for piece in own if piece not in copies]
+        surplus = by_reason["DECOR"] + by_reason["DOUBLE"]
+        found.update(piece for piece in rest if tags(piece).bunker_fit == "HAND")
+        found.update(p for p in by_reason["CHANGED"] if not tags(p).bunker_record)
+        found |= handiwork.edited(surplus) | handiwork.in_the_way(list(set(rest) - set(surplus)))
+        return set(self._rows(found))
 
 
 def summary(stale: list[Stale]) -> str:

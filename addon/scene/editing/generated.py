@@ -18,7 +18,7 @@ from ...simulation.rays import Nearest
 from ..reading.object_table import MESH_INSTANCING, world_matrix
 from ..stored import is_collider, mesh_of, tags
 from . import colliders, records
-from .journal import assign
+from .journal import assign, note, relink
 
 
 def children_of(pieces: Iterable[Object]) -> dict[Object, list[Object]]:
@@ -33,9 +33,21 @@ def children_of(pieces: Iterable[Object]) -> dict[Object, list[Object]]:
     }
 
 
+def is_stray(obj: Object) -> bool:
+    """Whether it is a generated box that does not hang on the piece that it was made for."""
+    if not tags(obj).bunker_stamp or not is_collider(obj):
+        return False
+    if (piece := obj.parent) is None or piece.library:  # a linked piece takes no record
+        return piece is None
+    if number := tags(obj).bunker_fit_id:
+        return number != tags(piece).bunker_fit_id
+    return not (tags(piece).bunker_record or records.is_format_1(obj))
+
+
 def generated_of(pieces: Iterable[Object]) -> dict[Object, list[Object]]:
     return {
-        p: [obj for obj in own if tags(obj).bunker_stamp] for p, own in children_of(pieces).items()
+        piece: [obj for obj in own if tags(obj).bunker_stamp and not is_stray(obj)]
+        for piece, own in children_of(pieces).items()
     }
 
 
@@ -175,6 +187,14 @@ def _collections_of(scene: Scene, pieces: Iterable[Object]) -> dict[Object, list
     return {piece: found[piece] or [scene.collection] for piece in pieces}
 
 
+def send_along(scene: Scene, families: dict[Object, list[Object]]) -> None:
+    """Puts each piece's boxes in its collections, and takes them out of all others."""
+    homes = _collections_of(scene, families)
+    for piece, boxes in families.items():
+        for obj in boxes:
+            relink(obj, homes[piece])
+
+
 def attach(scene: Scene, piece: Object, boxes: list[Box]) -> list[Object]:
     """Colliders that follow a piece, but count as made by hand."""
     level = Level.of(boxes, [f"{piece.name[:48]} {Kind(box.kind).label}" for box in boxes])
@@ -212,8 +232,9 @@ def copy_to(scene: Scene, piece: Object, others: list[Object]) -> list[Object]:
             for collection in homes[other]:
                 collection.objects.link(obj)
             made.append(obj)
+        note(other, "bunker_fit_once")  # setting the way clears it
         # With the same record, the copy is as up to date, and as edited, as the original.
-        names = "bunker_record", "bunker_fit", "bunker_detail"
+        names = "bunker_record", "bunker_fit", "bunker_fit_once", "bunker_fit_id", "bunker_detail"
         assign(other, **{name: getattr(piece, name) for name in names})
     colliders.remove(gone)
     return made

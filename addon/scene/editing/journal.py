@@ -21,6 +21,7 @@ class Journal:
         self._newest = [uids(items).max(initial=0) for items in data_lists()]
         self.values: dict[tuple[Any, str], Any] = {}
         self.doomed: dict[Any, None] = {}
+        self.homes: dict[Any, list[Any]] = {}  # objects' collections
 
     def __enter__(self) -> None:
         _open.append(self)
@@ -45,6 +46,9 @@ class Journal:
         for (owner, name), value in reversed(self.values.items()):
             with suppress(ReferenceError):
                 setattr(owner, name, value)
+        for obj, collections in self.homes.items():
+            with suppress(ReferenceError):
+                _relink(obj, collections)
         bpy.data.batch_remove(made)
 
 
@@ -67,6 +71,21 @@ def assign(owner: Any, **values: Any) -> None:
         if getattr(owner, name) != value:
             note(owner, name)
             setattr(owner, name, value)
+
+
+def relink(obj: Any, collections: list[Any]) -> None:
+    """Puts an object in just these collections."""
+    if _open:
+        _open[-1].homes.setdefault(obj, list(obj.users_collection))
+    _relink(obj, collections)
+
+
+def _relink(obj: Any, collections: list[Any]) -> None:
+    old = set(obj.users_collection)
+    for collection in set(collections) - old:
+        collection.objects.link(obj)
+    for collection in old - set(collections):
+        collection.objects.unlink(obj)
 
 
 def discard(items: Collection[Any]) -> None:

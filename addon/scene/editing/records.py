@@ -5,18 +5,21 @@ Everything is therefore recorded in the world, and the piece's own shape tells h
 """
 
 import json
+import zlib
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Object, ViewLayer
 
 from ...core import axes
 from ...core.extras import label_of
 from ...core.kinds import Kind
 from ...core.level import CORNERS, Box
+from ..reading import pieces
+from ..reading.helpers import Helpers
 from ..reading.object_table import as_array, child_frame, world_matrix
-from ..reading.shape import ANCHORS, SAME_SHAPE, Shape
+from ..reading.shape import SAME_SHAPE, Shape
 from ..stored import tags
 from . import colliders
 from .journal import assign
@@ -32,6 +35,15 @@ class Record(NamedTuple):
     options: dict[str, Any]  # for One Box and Steps
     risers: list[float] | None  # see `freshness.risers`; None if the neighbours do not matter
     path: list[list[float]] | None = None  # see `path_offset`
+    # Version 1.1 recorded none of these.
+    unordered: list[list[float]] | None = None  # the shape again, whatever its vertices' order
+    left_out: list[str] | None = None  # the parts of a group that were hidden
+    excused: list[str] | None = None  # reasons to be out of date that the designer knows of
+    kept: list[Any] | None = None  # the piece's matrix and its boxes' when it became By Hand
+
+    @property
+    def is_kept(self) -> bool:
+        return self.options.get("mode") == "HAND"
 
 
 def record_of(piece: Object) -> Record | None:
@@ -42,17 +54,40 @@ def record_of(piece: Object) -> Record | None:
 def _parsed(text: str) -> Record | None:
     try:
         count, points, world, *rest = json.loads(text)
-        middle, *anchors = np.array(points, float)
-        shape = Shape(count, middle, np.reshape(anchors, (ANCHORS, 3)))
-        return Record(shape, np.reshape(world, (4, 4)), *rest)
+        return Record(Shape.from_points(count, points), np.reshape(world, (4, 4)), *rest)
     except (ValueError, TypeError):
         return None
 
 
 def store(piece: Object, record: Record) -> None:
     shape, world, *rest = record
-    points = [shape.middle.tolist(), *shape.anchors.tolist()]
-    assign(piece, bunker_record=json.dumps([shape.triangles, points, world.tolist(), *rest]))
+    assign(piece, bunker_record=json.dumps([shape.triangles, shape.points, world.tolist(), *rest]))
+
+
+def describe(
+    view_layer: ViewLayer, chosen: list[Object], shapes: dict[Object, Shape]
+) -> dict[Object, Record]:
+    """A record of each model as it is now, with nothing yet about its boxes."""
+    chosen = [piece for piece in chosen if piece in shapes]
+    unordered, helpers = pieces.shapes(view_layer, chosen, ordered=False), Helpers()
+    hidden = pieces.left_out(view_layer, chosen)
+    return {
+        piece: Record(
+            shapes[piece], world_matrix(piece), 0, [], {}, None, path_offset(piece)
+        )._replace(
+            unordered=unordered[piece].points,
+            left_out=[obj.name for obj in hidden.get(piece, ())],
+            excused=["UNSEEN"] * (piece in helpers),  # it was fitted on purpose
+        )
+        for piece in chosen
+    }
+
+
+def bind(piece: Object, boxes: list[Object]) -> None:
+    """So that they can be told from other boxes, whoever their parent becomes."""
+    number = zlib.crc32(f"{piece.name}{tags(piece).bunker_record}".encode()) >> 1 | 1
+    for obj in (piece, *boxes):
+        assign(obj, bunker_fit_id=number)
 
 
 def path_offset(piece: Object) -> list[list[float]] | None:
@@ -93,6 +128,10 @@ def stamped(obj: Object) -> tuple[str, np.ndarray]:
         return "", np.full((8, 3), np.nan)
 
 
+def is_format_1(obj: Object) -> bool:
+    return tags(obj).bunker_stamp.startswith("[")
+
+
 def is_as_tagged(obj: Object) -> bool:
     if stamped(obj)[0] != tags(obj).bunker_kind or tags(obj).bunker_extra or tags(obj).bunker_group:
         return False
@@ -105,7 +144,11 @@ def same(a: np.ndarray, b: np.ndarray) -> bool:
     """Whether two sets of corners are one box."""
     gaps = np.linalg.norm(a[:, None] - b, axis=2)
     worst = max(gaps.min(axis=0).max(), gaps.min(axis=1).max())
-    return bool(worst < _SAME_PLACE + SAME_SHAPE * np.abs(a).max())
+    return bool(worst < tolerance_at(a))
+
+
+def tolerance_at(points: np.ndarray) -> float:
+    return _SAME_PLACE + SAME_SHAPE * np.abs(points).max()
 
 
 def is_edited(piece: Object, boxes: list[Object], now: Shape | None) -> bool:
@@ -118,6 +161,8 @@ def is_edited(piece: Object, boxes: list[Object], now: Shape | None) -> bool:
     pairs = [(stamped(obj)[1], corners_of(obj)) for obj in boxes]
     if record is None:
         moves = [world]
+    elif any(obj.parent != piece for obj in boxes):
+        moves = [*(record.shape.moves_to(now) if now else ()), *_common_move(pairs)]
     elif record.path and has_slipped(record, world, boxes[0], world_matrix(boxes[0])):
         moves = _common_move(pairs)
     elif np.allclose(record.world @ np.array(boxes[0].matrix_parent_inverse), np.eye(4), atol=2e-3):
@@ -125,6 +170,16 @@ def is_edited(piece: Object, boxes: list[Object], now: Shape | None) -> bool:
     else:  # the frame was applied
         moves = [*(record.shape.moves_to(now) if now else ())] or _common_move(pairs)
     return not any(all(same(axes.transform(m, old), new) for old, new in pairs) for m in moves)
+
+
+def is_edited_stray(obj: Object) -> bool:
+    """It has lost its frame with its piece, so only its proportions can be compared."""
+    old, new = (
+        np.sort(np.linalg.norm(corners[[1, 2, 4]] - corners[0], axis=1))
+        for corners in (stamped(obj)[1], corners_of(obj))
+    )
+    kept = is_format_1(obj) or np.allclose(old / old.max(), new / new.max(), atol=1e-3)
+    return not (kept and is_as_tagged(obj))
 
 
 def _common_move(pairs: list[tuple[np.ndarray, np.ndarray]]) -> list[np.ndarray]:

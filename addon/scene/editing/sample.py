@@ -112,9 +112,10 @@ def build(view_layer: ViewLayer) -> Collection:
             "door" * (piece == "Door"),
         )
         collection.objects.link(model)
-        for obj, box in zip(colliders.create(scene, level, [collection], model), boxes.values()):
+        made = colliders.create(scene, level, [collection], model)
+        for obj, box in zip(made, boxes.values()):
             records.stamp(obj, box)
-        fitted[model] = len(level), {"mode": "AUTO"}
+        fitted[model] = made, {"mode": "AUTO"}
     autofit.remember(view_layer, fitted, pieces.shapes(view_layer, list(fitted)), set())
     alarm = _box(Kind.TRIGGER, (-11, -1), (2, 8), (0, 8.5))
     colliders.create(scene, Level.of([alarm], ["Alarm"]), [collection])

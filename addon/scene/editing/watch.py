@@ -25,11 +25,9 @@ def listed(scene: Scene) -> list[freshness.Stale]:
 
 
 def _look() -> float | None:
-    windows = cache.windows()
-    # A drag, a preview or a long job is not to be disturbed.
-    if time.monotonic() - _last_edit < _PAUSE or any(w.modal_operators for w in windows):
+    if time.monotonic() - _last_edit < _PAUSE or cache.is_busy():
         return _PAUSE
-    for window in windows:
+    for window in cache.windows():
         if (own := results.of(window.scene)).stale_as_of != _edits:
             own.stale = freshness.find(window.view_layer, cache.current(window.view_layer))
             own.stale_as_of = _edits

@@ -100,6 +100,12 @@ def windows() -> list[Window]:
     return [window for manager in bpy.data.window_managers for window in manager.windows]
 
 
+def is_busy() -> bool:
+    """During a drag, a preview or a long job. Other add-ons' modal operators may never end."""
+    running = (operator for window in windows() for operator in window.modal_operators)
+    return any(op.bl_idname.startswith("BUNKER_") or "BLOCKING" in op.bl_options for op in running)
+
+
 def redraw() -> None:
     for window in windows():
         for area in window.screen.areas:
@@ -108,7 +114,7 @@ def redraw() -> None:
 
 
 def _catch_up() -> float | None:
-    if not _waiting and any(window.modal_operators for window in windows()):
+    if not _waiting and is_busy():
         return _PAUSE
     for window in windows():
         if _key(window.view_layer) in _waiting | _entries.keys():

@@ -138,7 +138,7 @@ class ObjectTable:
         self.worlds = np.zeros((count, 4, 4))
         self.evaluated = np.zeros(count, bool)  # worlds that Blender computed instead
         self.hints = np.zeros(count)
-        self._locals = np.zeros((count, 4, 4))
+        self._locals, self.inverses = np.zeros((2, count, 4, 4))
         self.cubes = np.tile(np.eye(4), (count, 1, 1))  # from a unit cube to a collider's mesh
         self.offsets = np.zeros((count, 3))
         self.faults = np.zeros(count, np.int8)
@@ -174,7 +174,7 @@ class ObjectTable:
                 :, None
             ]
             parented = (self.parents[which] >= 0)[:, None, None]
-            inverses = read("matrix_parent_inverse", 4, 4)
+            self.inverses[which] = inverses = read("matrix_parent_inverse", 4, 4)
             self._locals[which] = np.where(parented, inverses @ basis, basis)
         self.hints[which] = read("rotation_euler", 3)[:, 2]
 
@@ -192,6 +192,18 @@ class ObjectTable:
             self.cubes[rows], self.offsets[rows] = cube_matrices(
                 corners.reshape(-1, 8, 3).astype(float)
             )
+
+    def corners(self, rows: list[int]) -> np.ndarray:
+        """Of colliders, in the world."""
+        cubes = self.worlds[rows] @ self.cubes[rows]
+        return CORNERS @ cubes[:, :3, :3].transpose(0, 2, 1) + cubes[:, None, :3, 3]
+
+    def frames(self, rows: list[int]) -> np.ndarray:
+        """What their parents do to these children."""
+        above, driven = self.worlds[self.parents[rows]], self.evaluated[rows]
+        worlds, local = (np.nan_to_num(own[rows][driven]) for own in (self.worlds, self._locals))
+        above[driven] = worlds @ np.linalg.pinv(local)
+        return above @ self.inverses[rows]
 
     def with_descendants(self, marked: np.ndarray) -> np.ndarray:
         marked = marked.copy()

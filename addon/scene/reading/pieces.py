@@ -8,7 +8,7 @@ from typing import TypeVar
 import bmesh
 import bpy
 import numpy as np
-from bpy.types import Mesh, Object, ViewLayer
+from bpy.types import Collection, Mesh, Object, ViewLayer
 
 from ...core import axes
 from ...core.extras import LABELS
@@ -28,6 +28,10 @@ GROUPING = ("EMPTY", "ARMATURE")  # the types of object that stand for the model
 def is_model(obj: Object) -> bool:
     """An object that the player should collide with, if it has faces."""
     return not is_collider(obj) and tags(obj).bunker_role == "NONE"
+
+
+def is_group(obj: Object) -> bool:
+    return obj.type in GROUPING and obj.instance_type == "NONE"
 
 
 def _mesh_triangles(mesh: Mesh) -> np.ndarray:
@@ -102,7 +106,9 @@ def by_material(
     return {obj: _whole(parts[obj]) for obj in objects if any(parts[obj])}
 
 
-def shapes(view_layer: ViewLayer, objects: list[Object]) -> dict[Object, Shape]:
+def shapes(
+    view_layer: ViewLayer, objects: list[Object], ordered: bool = True
+) -> dict[Object, Shape]:
     """Far quicker than `triangles`. Hiding a part of a group does not change its shape."""
     families = groups(objects)
     parts, found = defaultdict(list), []
@@ -115,7 +121,7 @@ def shapes(view_layer: ViewLayer, objects: list[Object]) -> dict[Object, Shape]:
             mesh.vertices.foreach_get("co", points)
             count = len(mesh.loops) - 2 * len(mesh.polygons)
             finite = np.nan_to_num(points.astype(float), posinf=0, neginf=0).reshape(-1, 3)
-            meshes[key] = Shape.of(finite, count) if count else None
+            meshes[key] = Shape.of(finite, count, ordered) if count else None
         if shape := meshes[key]:
             found.append((owner, shape, matrix))
     owners, local, matrices = zip(*found) if found else ((), (), ())
@@ -123,12 +129,12 @@ def shapes(view_layer: ViewLayer, objects: list[Object]) -> dict[Object, Shape]:
         parts[owner].append(shape)
     for group, family in families.items():
         parts[group] = [part for child in family for part in parts[child]]
-    return {obj: Shape.joined(parts[obj]) for obj in objects if parts[obj]}
+    return {obj: Shape.joined(parts[obj], ordered) for obj in objects if parts[obj]}
 
 
 def groups(objects: list[Object]) -> dict[Object, list[Object]]:
     """The Empties among them that only group models, each with those models."""
-    empties = {obj for obj in objects if obj.type in GROUPING and obj.instance_type == "NONE"}
+    empties = set(filter(is_group, objects))
     found, helpers = defaultdict(list), Helpers()
     for obj in bpy.data.objects if empties else ():
         parent = obj.parent if obj.parent and is_model(obj) else None
@@ -137,6 +143,30 @@ def groups(objects: list[Object]) -> dict[Object, list[Object]]:
                 found[parent].append(obj)
             parent = parent.parent
     return found
+
+
+def every_part(objects: list[Object]) -> dict[Object, list[Object]]:
+    """The Empties and collection instances among them, each with its models at any depth."""
+    kits: dict[Collection, list[Object]] = {}
+
+    def inside(obj: Object) -> list[Object]:
+        if obj.instance_type != "COLLECTION" or (kit := obj.instance_collection) is None:
+            return []
+        if kit not in kits:
+            kits[kit] = own = list(filter(is_model, kit.all_objects))
+            kits[kit] = list(dict.fromkeys([*own, *(part for o in own for part in inside(o))]))
+        return kits[kit]
+
+    found = {obj: parts for obj in objects if (parts := inside(obj))}
+    for group, family in groups(objects).items():
+        found[group] = [*family, *(part for child in family for part in inside(child))]
+    return found
+
+
+def left_out(view_layer: ViewLayer, objects: list[Object]) -> dict[Object, list[Object]]:
+    """The hidden parts of each group, which a fit passes over."""
+    shown = {g: (own, set(shown_with(view_layer, g, own))) for g, own in groups(objects).items()}
+    return {g: [obj for obj in own if obj not in seen] for g, (own, seen) in shown.items()}
 
 
 def mixed(view_layer: ViewLayer, objects: list[Object]) -> dict[Object, list[Object]]:

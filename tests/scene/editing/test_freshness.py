@@ -186,9 +186,11 @@ def test_a_piece_remembers_its_way_and_a_box_its_name_and_order(export):
     bpy.ops.bunker.ramp_to_steps(rise=0.6)
     door.children[0].name, door.children[0].bunker_order = "Gate", 99
     taller(door, 2)
-    auto_fit(door, ramp)
+    taller(ramp, 1.001)
+    bpy.ops.bunker.refit_changed()
     assert [entry["kind"] for entry in export()] == ["step"] * 4 + ["wall"]
     assert export()[-1]["size"][1] == 7 and door.children[0].name == "Gate"
+    making.select(door)
     bpy.ops.bunker.set_fit(mode="AUTO")
     assert len(door.children) == 3 and not stale()
 
