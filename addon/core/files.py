@@ -1,19 +1,21 @@
 """Writing files, all or none, so that a failure leaves the previous ones whole."""
 
 import errno
+import hashlib
 import itertools
 import os
 import re
 import secrets
 import shutil
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .errors import BadInput
 
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+_SCRATCH = re.compile(r"\.([0-9a-f]{12})-[0-9a-f]{12}\.tmp")  # the target's mark, and a random one
 _LONGEST_STEM = 200  # bytes: file systems allow 255, and endings are added
 _WAITS = 0.02, 0.05, 0.1, 0.2, 0.4, 0.8  # seconds: a scanner lets go of a file within a moment
 
@@ -30,14 +32,18 @@ def write_all(contents: dict[Path, bytes], precious: Collection[Path] = ()) -> d
                 _require_writable(path, target)
                 _write(new[path], contents[path])
                 if target.exists():
-                    shutil.copymode(target, new[path])
+                    with suppress(OSError):  # some network shares have no modes
+                        shutil.copymode(target, new[path])
                     if path in precious or len(contents) > 1:
                         old[path] = _free_backup(target) if path in precious else _scratch(target)
-                        shutil.copy2(target, old[path])
+                        shutil.copyfile(target, old[path])
+                        with suppress(OSError):
+                            shutil.copystat(target, old[path])
         for path, target in targets.items():
             with _explained(path):
                 _replace(new[path], target)
             done.append(path)
+        _clear_leftovers(targets.values())
         return {path: old.pop(path) for path in precious if path in old}
     except BaseException:
         for path in done:
@@ -50,8 +56,23 @@ def write_all(contents: dict[Path, bytes], precious: Collection[Path] = ()) -> d
                 scratch.unlink()
 
 
+def _mark(target: Path) -> str:
+    """Stands for its name, which may be too long to add to."""
+    return hashlib.sha256(os.fsencode(target.name)).hexdigest()[:12]
+
+
 def _scratch(target: Path) -> Path:
-    return target.parent / f".{secrets.token_hex(6)}.tmp"
+    return target.parent / f".{_mark(target)}-{secrets.token_hex(6)}.tmp"
+
+
+def _clear_leftovers(targets: Iterable[Path]) -> None:
+    """Of killed exports of these files. Any other file's may belong to one that still runs."""
+    marks = {(target.parent, _mark(target)) for target in targets}
+    for folder in {folder for folder, _ in marks}:
+        with suppress(OSError):
+            for name in os.listdir(folder):
+                if (match := _SCRATCH.fullmatch(name)) and (folder, match[1]) in marks:
+                    (folder / name).unlink()
 
 
 def _free_backup(target: Path) -> Path:

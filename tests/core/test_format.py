@@ -184,6 +184,22 @@ def test_a_failed_write_leaves_the_previous_file(tmp_path, trouble):
     assert path.read_text() == CLEAN
 
 
+@pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals")
+def test_the_next_export_clears_what_a_killed_one_left(tmp_path):
+    a, b = tmp_path / "a[1].json", tmp_path / "b.glb"
+    files.write_all({a: b"old", b: b"old"})
+    code = "import os, sys, pathlib; from addon.core import files;"
+    code += "os.replace = lambda *_: os.kill(os.getpid(), 9);"
+    code += "files.write_all({pathlib.Path(name): b'new' for name in sys.argv[1:]})"
+    assert subprocess.run([sys.executable, "-B", "-c", code, a, b], cwd=ROOT).returncode == -9
+    (theirs := tmp_path / ".theirs.tmp").touch()
+    assert len(list(tmp_path.glob(".*.tmp"))) == 5
+    files.write_all({a: b"new"})
+    assert len(list(tmp_path.glob(".*.tmp"))) == 3  # another export may be writing b just now
+    files.write_all({b: b"new"})
+    assert set(tmp_path.iterdir()) == {a, b, theirs}
+
+
 def test_a_missing_folder_is_named(tmp_path):
     with pytest.raises(BadInput, match=r"gone.*folder does not exist"):
         files.write_text(tmp_path / "gone" / "colliders.json", CLEAN)

@@ -93,6 +93,22 @@ def test_a_file_that_a_scanner_holds(tmp_path, monkeypatch):
     assert (listing(tmp_path), a.read_text(), c.read_text()) == (["a", "c"], "old", "old")
 
 
+def test_a_share_that_refuses_modes_and_times(tmp_path, monkeypatch):
+    def refused(*_, **__):
+        raise PermissionError(1, "Operation not permitted")
+
+    a, b = (tmp_path / name for name in "ab")
+    files.write_all({a: b"old", b: b"old"})
+    b.chmod(0o640)
+    files.write_all({b: b"old"})
+    assert os.name == "nt" or b.stat().st_mode & 0o777 == 0o640
+    for call in ("chmod", "utime"):
+        monkeypatch.setattr(os, call, refused)
+    files.write_all({a: b"new", b: b"new"}, precious=[a])
+    found = {path.name: path.read_text() for path in tmp_path.iterdir()}
+    assert found == {"a": "new", "a.bak": "old", "b": "new"}
+
+
 @pytest.fixture
 def first_level(scene, tmp_path, path):
     box()
