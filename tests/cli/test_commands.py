@@ -273,6 +273,28 @@ def test_no_texture_stops_a_fit(run, wall_file):
     assert run("fit", path, "--single")[0]["size"] == [4, 3, 0.5]
 
 
+@pytest.mark.parametrize("kind", ["glb", "pointer", "fbx"])
+def test_an_animated_model_is_fitted_at_rest(run, tmp_path, scene, kind):
+    wall, path = making.block((0, 0, 0), (4, 0.5, 3)), tmp_path / "wall.glb"
+    for frame, x in ((1, 10), (9, 20), (20, 0)):
+        wall.location.x = x
+        wall.keyframe_insert("location", frame=frame)
+    scene.frame_set(20)
+    if kind == "fbx":
+        bpy.ops.export_scene.fbx(filepath=str(path := path.with_suffix(".fbx")))
+    else:
+        bpy.ops.export_scene.gltf(filepath=str(path))
+        document, rest = glb.unpack(path.read_bytes())
+        document["nodes"][0]["translation"] = [0, 0, 0]
+        if kind == "pointer":
+            name = "KHR_animation_pointer"
+            document["extensionsUsed"] = document["extensionsRequired"] = [name]
+            target = {"path": "pointer", "extensions": {name: {"pointer": "/nodes/0/translation"}}}
+            document["animations"][0]["channels"][0]["target"] = target
+        path.write_bytes(glb.pack(document, rest))
+    assert run("fit", path, "--single")[0]["center"] == [2, 1.5, -0.25]
+
+
 def test_meshopt_is_read_or_named(run):
     """The fixture is a wall of 4 by 3 by 0.5, through `gltfpack -cc`."""
     path = ROOT / "tests/fixtures/meshopt.glb"

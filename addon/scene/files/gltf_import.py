@@ -1,4 +1,4 @@
-"""Importing a glTF for its shapes alone, so that no texture can stop a fit."""
+"""Importing a glTF for its shapes at rest, so that no texture or animation can upset a fit."""
 
 import base64
 import io
@@ -16,7 +16,8 @@ from ...core import glb
 from ...core.errors import BadInput
 from . import meshopt
 
-_LOOKS = "_texture_", "_materials_", "_lights_"  # in the names of extensions that change no shape
+# In the names of extensions that change no shape at rest.
+_LOOKS = "_texture_", "_materials_", "_lights_", "_animation_"
 # For each compression: its name, and a command that undoes it.
 _COMPRESSIONS = {
     **dict.fromkeys(
@@ -52,7 +53,7 @@ def _plain_copy(path: Path, folder: Path) -> tuple[Path, list[str]]:
     """A file for Blender's importer, and the extensions that it still uses."""
     data = path.read_bytes()
     document, rest = glb.unpack(data) if data.startswith(glb.MAGIC) else (json.loads(data), b"")
-    for key in ("images", "textures", "samplers"):
+    for key in ("images", "textures", "samplers", "animations"):
         document.pop(key, None)
     if "materials" in document:  # a surface may be taken from their names
         document["materials"] = [{"name": item.get("name", "")} for item in document["materials"]]

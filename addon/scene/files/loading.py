@@ -70,7 +70,10 @@ def open_model(path: Path, warn: Warn, up: str | None = None) -> ViewLayer:
         elif suffix == ".fbx":
             axes = {"use_manual_orientation": True, "axis_up": "Y", "axis_forward": "-Z"}
             ops.import_scene.fbx(
-                filepath=str(path.resolve()), use_image_search=False, **(axes if up else {})
+                filepath=str(path.resolve()),
+                use_image_search=False,
+                use_anim=False,
+                **(axes if up else {}),
             )
         else:
             gltf_import.load(path)
