@@ -126,7 +126,7 @@ class BUNKER_OT_play_in_browser(LongOperator):
                 "To play offline, give a three.js folder under Export > More"
             )
         if self.launch and not bpy.app.background:
-            bpy.ops.wm.url_open(url=path.resolve().as_uri())
+            bpy.ops.wm.path_open(filepath=str(path.resolve()))
         return f"Wrote {path}"
 
 
