@@ -24,6 +24,8 @@ SCENARIOS = [
     "editing:idle_redraw",
     "editing:handles_from_awkward_views",
     "looking:colours_and_selection",
+    "looking:edit_mode_under_a_height_cut",
+    "looking:page_is_opened_by_its_path",
     "playing:keymaps",
     "playing:two_windows_on_two_scenes",
     "playing:door_and_alarm",
