@@ -81,6 +81,10 @@ function store(boxes, index, { center, size, rotY }) {
   boxes.set([...center, size[0] / 2, size[1] / 2, size[2] / 2, ...turn], index * STRIDE);
 }
 
+function validateMatrix(matrix) {
+  if (matrix?.elements?.length !== 16) throw new TypeError('colliders: expected a THREE.Matrix4, such as an object\'s matrixWorld');
+}
+
 /** An entry under a matrix. */
 function placed(entry, index, matrix) {
   const own = new THREE.Matrix4().makeRotationY(entry.rotY ?? 0);
@@ -269,7 +273,7 @@ const stopsShots = (kind) => kind === 'wall';
 const carries = (kind) => kind !== 'wall';
 const pushes = (kind) => kind === 'wall' || kind === 'top';
 
-const defined = (settings) => Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
+const defined = (settings) => Object.fromEntries(Object.entries(settings ?? {}).filter(([, value]) => value !== undefined));
 
 export class ColliderWorld {
   constructor(data, settings = {}) {
@@ -304,18 +308,22 @@ export class ColliderWorld {
     };
     demand(Number.isFinite(level?.version), 'has no "version". Give the parsed NAME.level.json');
     demand(level.version <= LEVEL_VERSION, 'is newer than this colliders.js. Save the module again');
-    const { avatar = {}, groundPlane: plane = null, spawns = [], triggers = [] } = level;
-    const { body, ...numbers } = avatar;
-    for (const [name, value] of Object.entries({ ...numbers, groundPlane: plane ?? 0 })) {
-      demand(Number.isFinite(value), `needs a finite number for "${name}"`);
-    }
+    const [avatar, plane] = [level.avatar ?? {}, level.groundPlane ?? null];
+    const [spawns, triggers] = [level.spawns ?? [], level.triggers ?? []];
+    demand(typeof avatar === 'object' && !Array.isArray(avatar), 'needs fields for "avatar", like {"eye": 5.7}');
+    // The game may keep fields of its own there.
+    const known = Object.keys(DEFAULTS).filter((name) => typeof DEFAULTS[name] === 'number');
+    for (const name of [...known, 'speed', 'run']) demand(Number.isFinite(avatar[name] ?? 0), `needs a finite number for "${name}"`);
+    const numbers = Object.fromEntries(Object.entries(avatar).filter(([, value]) => Number.isFinite(value)));
+    demand(Number.isFinite(plane ?? 0), 'needs a finite number for "groundPlane"');
+    demand(Array.isArray(triggers), 'needs a list for "triggers"');
     demand(Array.isArray(spawns) && spawns.every((spawn) => isVector(spawn?.position)), 'has a spawn with no "position"');
     validate(triggers, 'trigger');
     const terrain = (origin) => {
-      const height = settings.terrain?.(origin) ?? null;
+      const height = settings?.terrain?.(origin) ?? null;
       return plane !== null && origin.y >= plane ? Math.max(plane, height ?? plane) : height;
     };
-    const world = new this(data, { ...numbers, capsule: body === 'capsule', ...defined(settings), terrain });
+    const world = new this(data, { ...numbers, capsule: avatar.body === 'capsule', ...defined(settings), terrain });
     return Object.assign(world, { spawns, _triggers: triggers });
   }
 
@@ -339,6 +347,7 @@ export class ColliderWorld {
   /** Moves a group from where it was exported. The matrix must leave its boxes upright. */
   setMatrix(name, matrix) {
     const group = this._group(name);
+    validateMatrix(matrix);
     const entries = group.members.map(({ index, pose }) => placed(pose, index, matrix));
     group.members.forEach(({ index }, n) => store(this._boxes, index, entries[n]));
     const isMoved = matrix.elements.some((value, n) => value !== (n % 5 ? 0 : 1));
@@ -545,6 +554,7 @@ export class ColliderWorld {
   /** A piece's boxes under a matrix. Join such lists into the data for one world. */
   static place(data, matrix) {
     validate(data);
+    validateMatrix(matrix);
     return data.map((entry, index) => placed(entry, index, matrix));
   }
 }

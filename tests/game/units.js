@@ -83,6 +83,24 @@ const tests = {
     assert.throws(() => ColliderWorld.fromLevel([], { version: 2 }), /newer/);
     assert.throws(() => ColliderWorld.fromLevel([], { version: 1, avatar: { eye: '5' } }), /"eye"/);
     assert.throws(() => ColliderWorld.fromLevel([], { version: 1, triggers: [{}] }), /trigger 0: "center"/);
+    for (const avatar of [5, 'tall', []]) assert.throws(() => ColliderWorld.fromLevel([], { version: 1, avatar }), /"avatar"/);
+    assert.throws(() => ColliderWorld.fromLevel([], { version: 1, triggers: {} }), /"triggers"/);
+  },
+  nullsAndOtherFields() {
+    const plain = ({ settings, spawns }) => [{ ...settings, terrain: null }, spawns];
+    for (const avatar of [null, { eye: null, body: null }, { model: 'hero.glb', split: 'no' }]) {
+      const own = ColliderWorld.fromLevel([], { version: 1, avatar, spawns: null, triggers: null }, null);
+      assert.deepEqual([plain(own), own.triggersAt(v())], [plain(world), []]);
+    }
+    assert.deepEqual(new ColliderWorld([], null).settings, world.settings);
+  },
+  badMatrix() {
+    const door = new ColliderWorld([{ ...wall, group: 'door' }]);
+    for (const matrix of [undefined, null, 5, v(), new THREE.Matrix3(), new THREE.Matrix4().toArray(), new THREE.Object3D()]) {
+      assert.throws(() => door.setMatrix('door', matrix), /^TypeError: colliders: .*Matrix4/);
+      assert.throws(() => ColliderWorld.place([wall], matrix), /^TypeError: colliders: .*Matrix4/);
+    }
+    assert.equal(door.raycast(v(0, 2, 0), v(0, 0, -1)).distance, 9);
   },
   badData() {
     assert.throws(() => new ColliderWorld({ colliders: [] }), /array/);
