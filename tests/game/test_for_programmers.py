@@ -1,5 +1,6 @@
 """What the game's programmer gets: the types, and the manual's example."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ import pytest
 
 from build import ROOT
 from tests.game import node
+from tests.scene import making
 
 pytestmark = pytest.mark.once
 
@@ -37,3 +39,25 @@ def test_the_manuals_game_runs(scene, tmp_path, chromium):
     (tmp_path / "game.js").write_text(code)
     given = {"folder": str(tmp_path), "program": chromium, "packages": str(node.PACKAGES)}
     assert node.run("example.js", given) == {"errors": [], "atShutDoor": "On concrete, Alarm"}
+
+
+@pytest.mark.parametrize("on_mesh", [False, True])
+@pytest.mark.parametrize("pivot", [[1, 2, 3], "left"])
+def test_the_manuals_door_slides_whatever_its_names_and_properties(scene, path, pivot, on_mesh):
+    names = "Door.001", "Door001", "a/b: [c]", "constructor"
+    left, right, knob, wall = (making.block((0, 0, 0), (1, 1, 1), name) for name in names)
+    left.parent = right.parent = making.empty((10, 0, 0), (0, 0, 180), (2, 2, 2))
+    knob.parent, knob.location.z, right.location.x = left, 1, 1
+    left.bunker_group = right.bunker_group = knob.bunker_group = "door"
+    (left.data if on_mesh else left)["pivot"] = wall["pivot"] = pivot
+    making.box().bunker_group = "door"
+    bpy.ops.bunker.export_with_model(filepath=str(path))
+    text = (ROOT / "docs/runtime.md").read_text()
+    find, slide = (
+        re.search(rf"{start}.*?\n\n", text, re.S)[0] for start in ("const door", "door.slid =")
+    )
+    given = {"model": str(path.with_suffix(".glb")), "data": json.loads(path.read_text())}
+    found = node.run("recipe.js", given | {"recipe": f"{find} door.isOpen = true; {slide}"})
+    for name, corner in zip(names, ([13, 0, 0], [11, 0, 0], [13, 2, 0], [0, 0, -1])):
+        assert found[name]["corner"] == pytest.approx(corner, abs=1e-4)
+    assert found[left.name]["userData"]["pivot_"] == found[wall.name]["userData"]["pivot"] == pivot

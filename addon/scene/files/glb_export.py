@@ -6,6 +6,7 @@ instances, and it cannot hold shear, so the nodes come from `glb_nodes`.
 
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import bpy
 import numpy as np
@@ -16,7 +17,7 @@ from ...core.errors import BadInput
 from ...core.jobs import Job
 from ..reading import pieces
 from ..stored import current_context, scene_of
-from . import backups
+from . import backups, glb_extras
 from .glb_nodes import Tree
 
 _NAME = ".bunker {}"  # the real names are taken, and are put back in the file
@@ -41,6 +42,7 @@ def of(
     collection = bpy.data.collections.new(_NAME.format("export"))
     try:
         tree.read(view_layer, objects)
+        extras = glb_extras.of_scene(scene_of(view_layer), tree.sources)
         for number, (_, mesh) in enumerate(tree.meshes):
             collection.objects.link(bpy.data.objects.new(_NAME.format(number), mesh))
         scene_of(view_layer).collection.children.link(collection)
@@ -48,7 +50,7 @@ def of(
     finally:
         bpy.data.batch_remove([*collection.objects, collection, *tree.copies.values()])
     yield 0.9  # Blender's exporter cannot be stopped, but an Esc meanwhile still writes nothing
-    return data and _with_nodes(data, tree)
+    return data and _with_nodes(data, tree, extras)
 
 
 def _export(view_layer: ViewLayer, collection: Collection) -> bytes:
@@ -71,7 +73,7 @@ def _export(view_layer: ViewLayer, collection: Collection) -> bytes:
         return path.read_bytes()
 
 
-def _with_nodes(data: bytes, tree: Tree) -> bytes:
+def _with_nodes(data: bytes, tree: Tree, extras: dict[str, Any]) -> bytes:
     document, rest = glb.unpack(data)
     written = {node["name"]: node["mesh"] for node in document["nodes"] if "mesh" in node}
     for node in [node for node in tree.nodes if "mesh" in node]:
@@ -79,6 +81,9 @@ def _with_nodes(data: bytes, tree: Tree) -> bytes:
         if (mesh := written.get(_NAME.format(number))) is not None:
             node["mesh"], document["meshes"][mesh]["name"] = mesh, tree.meshes[number][0]
     document["nodes"], document["scene"] = tree.nodes, 0
-    document["scenes"] = [{"name": "Level", "nodes": tree.roots}]
+    document["scenes"] = [
+        {"name": "Level", "nodes": tree.roots} | ({"extras": extras} if extras else {})
+    ]
+    glb_extras.set_pivots_aside(document)
     document["asset"]["extras"] = {"signature": backups.UNSIGNED}
     return backups.signed(glb.pack(document, rest))

@@ -1,16 +1,14 @@
 """The nodes of a .glb: objects with their names, parents and custom properties."""
 
-import json
 from collections import defaultdict
 from collections.abc import Hashable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Mesh, Object, ViewLayer
+from bpy.types import ID, Mesh, Object, ViewLayer
 from mathutils import Matrix
 
 from ...core import axes
@@ -19,6 +17,7 @@ from ..reading.instances import instances
 from ..reading.labels import inherited
 from ..reading.object_table import world_matrix
 from ..stored import is_collider, mesh_of, original_of, tags
+from . import glb_extras
 
 _SHEAR = 1e-4  # a matrix that is nearer than this to a node's position, turn and scale is that
 _FLAT = 1e-9  # of its largest scale: an object with less along some axis cannot be a parent
@@ -52,10 +51,15 @@ class Tree:
         for owner, obj, matrix, path in instances(view_layer, objects):
             if obj.type in ("LIGHT", "CAMERA"):
                 continue
-            mesh = self._copy(obj) if obj.type == "MESH" and len(mesh_of(obj).polygons) else None
             host = self._parts.get((owner, path[:-1])) if path else None
             # A curve's or a text's mesh comes as an instance of it.
             is_own = host and host.source == original_of(obj) and host.source.type != "MESH"
+            mesh = None
+            if obj.type == "MESH" and len(mesh_of(obj).polygons):
+                # Geometry Nodes' own instances pass for the object that makes them.
+                outer = (self._parts.get((owner, path[:n])) for n in range(len(path)))
+                is_made = any(part and part.source == original_of(obj) for part in outer)
+                mesh = self._copy(obj, None if is_made and not is_own else original_of(obj).data)
             if host and is_own and not host.mesh and np.array_equal(host.world, matrix):
                 host.mesh = mesh
             else:
@@ -69,13 +73,22 @@ class Tree:
         for key in sorted(self._parts, key=lambda key: (key[0].name, key[1])):
             self._place(key)
 
-    def _copy(self, obj: Object) -> Mesh:
+    @property
+    def sources(self) -> set[Object]:
+        return {part.source for part in self._parts.values()}
+
+    def _copy(self, obj: Object, data: ID | None) -> Mesh:
+        """With the custom properties of `data`, which an evaluated mesh may lack."""
         materials = [slot.material and slot.material.original for slot in obj.material_slots]
         if (key := (mesh_of(obj).as_pointer(), *materials)) not in self.copies:
             self.copies[key] = mesh = mesh_of(obj).copy()
             self._names[mesh] = mesh_of(obj).name
             for index, material in enumerate(materials[: len(mesh.materials)]):
                 mesh.materials[index] = material
+            if data:
+                mesh.id_properties_clear()
+                for name, value in data.items():
+                    mesh[name] = value
         return self.copies[key]
 
     def _parent(self, owner: Object, path: tuple[int, ...], source: Object) -> Key | None:
@@ -105,7 +118,7 @@ class Tree:
         local = np.nan_to_num(np.linalg.inv(outer) @ part.world, posinf=0, neginf=0)
         pose, matrix = _pose(local)
         node: dict[str, Any] = {"name": part.source.name, **pose}
-        if extras := _custom_properties(part.source) | self._labels(key, part.source, parent):
+        if extras := glb_extras.of_object(part.source, self._labels(key, part.source, parent)):
             node["extras"] = extras
         if part.mesh:
             node["mesh"] = self._number(part.mesh, np.linalg.inv(matrix) @ local)
@@ -184,20 +197,3 @@ def _pose(local: np.ndarray) -> tuple[dict[str, list[float]], np.ndarray]:
         if (scale != 1).any():
             pose["scale"] = axes.swap_size(scale).tolist()
     return pose, matrix
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, bpy.types.ID):
-        return value.name
-    return value.to_dict() if hasattr(value, "to_dict") else list(value)
-
-
-def _custom_properties(obj: Object) -> dict[str, Any]:
-    """Those that the designer added, and that JSON can hold."""
-    found = {}
-    for name, value in obj.items():
-        registered = obj.bl_rna.properties.get(name)  # by an add-on, unless it is Blender's own
-        if name != "_RNA_UI" and not (registered and registered.is_runtime):
-            with suppress(TypeError, ValueError):
-                found[name] = json.loads(json.dumps(value, default=_plain, allow_nan=False))
-    return found
