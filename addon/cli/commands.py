@@ -37,7 +37,7 @@ from .fit_command import fit_command
 
 class Opened(NamedTuple):
     world: World
-    spawns: list[Marker]
+    rest: LevelFile
     view_layer: Any = None  # these two only for a .blend
     snapshot: Snapshot | None = None
 
@@ -51,7 +51,7 @@ def _open_json(args: Namespace) -> Opened:
     for warning in (*warnings, *more):
         say(warning)
     world = World(level, avatar_of(args, rest.avatar), Ground(rest.plane), rest.triggers)
-    return Opened(world, rest.spawns)
+    return Opened(world, rest)
 
 
 def _open(args: Namespace, whole: bool = True) -> Opened:
@@ -66,7 +66,7 @@ def _open(args: Namespace, whole: bool = True) -> Opened:
     raise_any(snapshot.refusals if whole else [])
     world = markers.world_of(layer, snapshot)
     world = replace(world, avatar=avatar_of(args, world.avatar))
-    return Opened(world, markers.find(snapshot, "SPAWN"), layer, snapshot)
+    return Opened(world, markers.level_file_of(scene_of(layer), snapshot), layer, snapshot)
 
 
 def _vectors(path: Path, *fields: str) -> np.ndarray:
@@ -84,7 +84,7 @@ def _vectors(path: Path, *fields: str) -> np.ndarray:
 
 
 def _export(args: Namespace) -> Result:
-    world, spawns, layer, snapshot = _open(args)
+    world, rest, layer, snapshot = _open(args)
     stale = freshness.find(layer, snapshot) if snapshot else []
     for item in stale:
         say(item.message)
@@ -103,7 +103,6 @@ def _export(args: Namespace) -> Result:
         say(warning)
     others = {}
     if args.level:
-        rest = LevelFile(world.avatar, world.ground.plane, spawns, world.triggers)
         others[paths.require_no_model(args.level, ".level.json")] = files.utf8(rest.text())
     elif len(world.triggers):
         say("The triggers were left out. They go in the level file: add --level FILE")
@@ -115,11 +114,11 @@ def _export(args: Namespace) -> Result:
 
 
 def _play(args: Namespace) -> Result:
-    world, spawns, layer, snapshot = _open(args)
+    world, rest, layer, snapshot = _open(args)
     spawn = Marker("", point_of(args.spawn)) if args.spawn else None
     if snapshot:
         return Result(finish(page_export.page(layer, snapshot, world, args.three, spawn)))
-    play = Play(world, spawn or next(iter(spawns), Marker("", (0.0, 0.0, 0.0))), [])
+    play = Play(world, spawn or next(iter(rest.spawns), Marker("", (0.0, 0.0, 0.0))), [])
     return Result(page_text(args.source.stem, play, None, args.three))
 
 
@@ -153,11 +152,11 @@ def _push(args: Namespace) -> Result:
 
 
 def _check(args: Namespace) -> Result:
-    world, spawns, layer, snapshot = _open(args, whole=False)
+    world, rest, layer, snapshot = _open(args, whole=False)
     probe = (
         level_check.probe_of(layer, snapshot)
         if snapshot
-        else Probe(world, spawns[0].feet if spawns else None)
+        else Probe(world, rest.spawns[0].feet if rest.spawns else None)
     )
     spawn = point_of(args.spawn) if args.spawn else probe.spawn
     probe = replace(probe, world=world, spawn=spawn, opening=args.opening or probe.opening)

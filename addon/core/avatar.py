@@ -24,6 +24,7 @@ class Marker(NamedTuple):
     name: str
     feet: Point
     yaw: float = 0.0  # at 0 it faces -Z, which is Blender's +Y
+    extra: str = ""  # a spawn's other fields in the level file, as JSON
 
 
 @dataclass(frozen=True)

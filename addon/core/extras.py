@@ -33,10 +33,6 @@ def has_field(extra: str, name: str) -> bool:
     return name in _readable(extra)
 
 
-def with_field(extra: str, name: str, value: Any) -> str:
-    return json.dumps(_readable(extra) | {name: value})
-
-
 @lru_cache(maxsize=4096)
 def labelled(extra: str, group: str, surface: str) -> str:
     labels = {name: value for name, value in zip(LABELS, (group, surface)) if value}

@@ -3,6 +3,8 @@
 import json
 import math
 import os
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +14,7 @@ import numpy as np
 from . import jsontext
 from .avatar import BODIES, GAME, RANGES, Avatar, Marker
 from .errors import BadInput
-from .extras import extra_fields
+from .extras import extra_fields, label_of
 from .jsontext import Warn, number, pop_field, vector
 from .kinds import Kind
 from .level import DECIMALS, MAX_BOXES, YAW_DECIMALS, Level
@@ -22,6 +24,7 @@ VERSION = 1
 _ENDING = ".level.json"
 _SPAWN = '{"name": "Spawn", "position": [0, 0, 0], "yaw": 0}'
 _KEYS = {"ray_drop": "rayDrop"}  # where the file's differ from the Avatar's
+_OWN = "version", "groundPlane", "spawns", "triggers"
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +33,15 @@ class LevelFile:
     plane: float | None = 0.0
     spawns: list[Marker] = field(default_factory=list)
     triggers: Level = field(default_factory=lambda: Level.of([]))
+    extra: str = ""  # the file's other fields as JSON, with the avatar's under "avatar"
 
     def to_json(self) -> dict[str, Any]:
         avatar = asdict(self.avatar) | {"body": self.avatar.body.lower()}
-        triggers = self.triggers
+        triggers, others = self.triggers, other_fields(self.extra)
         return {
             "version": VERSION,
-            "avatar": {_KEYS.get(name, name): value for name, value in avatar.items()},
+            "avatar": {_KEYS.get(name, name): value for name, value in avatar.items()}
+            | others.pop("avatar", {}),
             "groundPlane": self.plane,
             "spawns": [
                 {
@@ -44,15 +49,16 @@ class LevelFile:
                     "position": (np.round(feet, DECIMALS) + 0).tolist(),
                     "yaw": round(yaw, YAW_DECIMALS) + 0,
                 }
-                for name, feet, yaw in self.spawns
+                | _spawn_fields(name, extra)
+                for name, feet, yaw, extra in self.spawns
             ],
             "triggers": [
                 {"name": triggers.names[row], "center": box.center.tolist()}
                 | {"size": box.size.tolist(), "rotY": box.yaw}
-                | {k: v for k, v in extra_fields(triggers.extras[row]).items() if k != "name"}
+                | _trigger_fields(triggers.names[row], triggers.extras[row])
                 for row, box in enumerate(triggers.boxes())
             ],
-        }
+        } | others
 
     def text(self) -> str:
         """One spawn or trigger a line."""
@@ -62,8 +68,38 @@ class LevelFile:
                 return json.dumps(value)
             return "[\n    " + ",\n    ".join(map(json.dumps, value)) + "\n  ]"
 
-        parts = (f'  "{name}": {lines(value)}' for name, value in self.to_json().items())
+        parts = (f"  {json.dumps(name)}: {lines(value)}" for name, value in self.to_json().items())
         return "{\n" + ",\n".join(parts) + "\n}\n"
+
+
+def _fields(extra: str, taken: Iterable[str], owner: str) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        json.dumps(fields := json.loads(extra or "{}"), allow_nan=False)
+        if isinstance(fields, dict) and not fields.keys() & taken:
+            return fields
+    raise BadInput(
+        f'{owner} should look like {{"team": "red"}}, with none of {", ".join(taken)}. '
+        "Mend it or clear it"
+    )
+
+
+def other_fields(extra: str) -> dict[str, Any]:
+    """Of a LevelFile's `extra`. The designer can edit that text, so it is checked."""
+    owner = 'the scene\'s custom property "bunker_extra"'
+    fields = _fields(extra, _OWN, f"The text of {owner}")
+    taken = [_KEYS.get(name, name) for name in asdict(GAME)]
+    _fields(json.dumps(fields.get("avatar", {})), taken, f'"avatar" in {owner}')
+    return fields
+
+
+def _spawn_fields(name: str, extra: str) -> dict[str, Any]:
+    return _fields(extra, ("position", "yaw"), f'The Extra of "{name}"')
+
+
+def _trigger_fields(name: str, extra: str) -> dict[str, Any]:
+    """In an instance, `name` is the trigger's own with its instancers' before it."""
+    own = label_of(extra, "name")
+    return extra_fields(extra) | ({"name": name} if own and name.endswith(f"/{own}") else {})
 
 
 def beside(colliders: Path) -> Path:
@@ -105,17 +141,37 @@ def _read(data: Any, warn: Warn) -> LevelFile:
     found = jsontext.each_entry(spawns or [], '"spawns"', lambda one: _spawn(one, warn), _SPAWN)
     volumes = level_from(triggers or [], '"triggers"', warn, Kind.TRIGGER)
     extras = np.array([_without_name(extra) for extra in volumes.extras], object)
+    avatar = _avatar(unread := pop_field(data, "avatar", warn) or {}, warn)
     return LevelFile(
-        _avatar(pop_field(data, "avatar", warn) or {}, warn),
+        avatar,
         None if plane is None else number(plane, "groundPlane", warn),
         found,
         replace(volumes, extras=extras),
+        _kept(data | ({"avatar": unread} if unread else {})),
     )
 
 
+def _kept(fields: dict[str, Any]) -> str:
+    try:
+        return json.dumps(fields, allow_nan=False) if fields else ""
+    except ValueError:
+        raise BadInput(f"{jsontext.show(fields)} holds NaN or Infinity. Give a number") from None
+
+
+def _take_name(fields: dict[str, Any], warn: Warn) -> str:
+    """One that no object could have stays among the fields, to be written back as it is."""
+    name = pop_field(fields, "name", warn)
+    if name and isinstance(name, str) and name.isprintable():
+        return name
+    if name is not None:
+        fields["name"] = name
+    return ""
+
+
 def _without_name(extra: str) -> str:
-    rest = {key: value for key, value in extra_fields(extra).items() if key != "name"}
-    return json.dumps(rest) if rest else ""
+    if "name" in (fields := extra_fields(extra)):
+        _take_name(fields, jsontext.quiet)
+    return _kept(fields)
 
 
 def _spawn(fields: dict[str, Any], warn: Warn) -> Marker:
@@ -123,11 +179,12 @@ def _spawn(fields: dict[str, Any], warn: Warn) -> Marker:
     yaw = number(pop_field(fields, "yaw", warn) or 0, "yaw", warn)
     if abs(yaw) > math.tau + 0.01:
         warn('has a "yaw" that looks like degrees; it was read as radians')
-    name = pop_field(fields, "name", warn)
-    return Marker(name if isinstance(name, str) and name.isprintable() else "Spawn", (x, y, z), yaw)
+    name = _take_name(fields, warn) or "Spawn"
+    return Marker(name, (x, y, z), yaw, _kept(fields))
 
 
 def _avatar(fields: Any, warn: Warn) -> Avatar:
+    """Leaves in `fields` those that it does not know."""
     if not isinstance(fields, dict):
         raise BadInput(f'"avatar" is {jsontext.show(fields)}. Give it fields, like {{"eye": 5.7}}')
     body = str(pop_field(fields, "body", warn) or GAME.body).upper()

@@ -121,7 +121,10 @@ class BUNKER_PT_gameplay(Folded):
         layout = self.layout
         obj, settings = context.view_layer.objects.active, settings_of(context.scene)
         _draw_kinds(layout, obj, Kind.FENCE, Kind.CLIP, Kind.TRIGGER)
-        if obj is None or tags(obj).bunker_role not in ("NONE", "DECORATION"):
+        if obj and tags(obj).bunker_role == "SPAWN":
+            layout.prop(obj, "name")
+            layout.prop(obj, "bunker_extra", text="Extra", placeholder='{"team": "red"}')
+        elif obj is None or tags(obj).bunker_role not in ("NONE", "DECORATION"):
             paragraph(layout, context, "Select a box or a piece to give it a group or a surface.")
         else:
             column = layout.column()

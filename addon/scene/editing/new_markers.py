@@ -9,9 +9,11 @@ from bpy.types import Collection, Object
 from ..stored import tags
 
 
-def create(collection: Collection, role: str, location: Any, yaw: float = 0.0) -> Object:
+def create(
+    collection: Collection, role: str, location: Any, yaw: float = 0.0, name: str = ""
+) -> Object:
     """An Empty, so that no model exporter shows it."""
-    obj = bpy.data.objects.new(role.title(), None)
+    obj = bpy.data.objects.new(name or role.title(), None)
     tags(obj).bunker_role, obj.location, obj.hide_render = role, location, True
     obj.empty_display_type = "SINGLE_ARROW" if role == "SHOOTER" else "PLAIN_AXES"
     obj.rotation_euler = -math.pi / 2 if role == "SHOOTER" else 0, 0, yaw

@@ -1,5 +1,6 @@
 """Importing a colliders.json, and the level file that goes with it."""
 
+import json
 import math
 from collections import defaultdict
 from dataclasses import asdict
@@ -8,11 +9,10 @@ from typing import NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import Collection, ViewLayer
+from bpy.types import Collection, Object, ViewLayer
 
 from ...core import axes, level_file
 from ...core.errors import BadInput
-from ...core.extras import with_field
 from ...core.jobs import Job, within
 from ...core.jsontext import Warn
 from ...core.level import Level
@@ -78,20 +78,36 @@ def _add_level_file(view_layer: ViewLayer, rest: LevelFile, collection: Collecti
         export_level=True,
     )
     assign(settings_of(scene), plane=settings_of(scene).plane if rest.plane is None else rest.plane)
-    for name, feet, yaw in rest.spawns:
-        if not any(
-            old.name == name and math.dist(old.feet, feet) < _SAME_PLACE for old in own.spawns
-        ):
-            new_markers.create(collection, "SPAWN", axes.to_blender(feet), yaw).name = name
+    spawns, triggers = (_not_among(own, rest, key) for key in ("spawns", "triggers"))
+    for row, order in zip(spawns, colliders.take_orders(scene, len(spawns))):
+        name, feet, yaw, extra = rest.spawns[row]
+        obj = new_markers.create(collection, "SPAWN", axes.to_blender(feet), yaw, name)
+        tags(obj).bunker_extra, tags(obj).bunker_order = extra, order + 1  # 0 is for new ones
+        _keep_name(obj, name)
+    volumes = rest.triggers.take(np.array(triggers, np.int64))
+    for obj, name in zip(colliders.create(scene, volumes, [collection]), volumes.names):
+        _keep_name(obj, name)
+    if rest.extra:
+        old, new = (level_file.other_fields(file.extra) for file in (own, rest))
+        avatar = old.get("avatar", {}) | new.get("avatar", {})
+        scene[markers.LEVEL_EXTRA] = json.dumps(old | new | ({"avatar": avatar} if avatar else {}))
+
+
+def _not_among(own: LevelFile, rest: LevelFile, key: str) -> list[int]:
+    """Which of the spawns or the triggers have no namesake in their place."""
+    place = "position" if key == "spawns" else "center"
     places = defaultdict(list)
-    for name, center in zip(own.triggers.names, own.triggers.centers):
-        places[name].append(center)
-    new = [
+    for entry in own.to_json()[key]:
+        places[str(entry["name"])].append(entry[place])
+    return [
         row
-        for row, (name, center) in enumerate(zip(rest.triggers.names, rest.triggers.centers))
-        if all(math.dist(place, center) >= _SAME_PLACE for place in places[name])
+        for row, entry in enumerate(rest.to_json()[key])
+        if all(math.dist(old, entry[place]) >= _SAME_PLACE for old in places[str(entry["name"])])
     ]
-    triggers = rest.triggers.take(np.array(new, np.int64))
-    for obj, name in zip(colliders.create(scene, triggers, [collection]), triggers.names):
-        if obj.name != name:  # it is taken, or too long, and the game goes by it
-            tags(obj).bunker_extra = with_field(tags(obj).bunker_extra, "name", name)
+
+
+def _keep_name(obj: Object, name: str) -> None:
+    """Blender changes one that is taken or too long, and the game goes by it."""
+    if obj.name != name:
+        fields = json.loads(tags(obj).bunker_extra or "{}")
+        tags(obj).bunker_extra = json.dumps({"name": name} | fields)

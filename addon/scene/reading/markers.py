@@ -9,9 +9,11 @@ from ...core.avatar import Marker
 from ...core.level_file import LevelFile
 from ...simulation.world import Ground, World
 from ..properties import as_decimal, avatar_of, plane_of
-from ..stored import scene_of
+from ..stored import scene_of, tags
 from . import pieces
 from .snapshot import Snapshot
+
+LEVEL_EXTRA = "bunker_extra"  # the scene's custom property for the level file's other fields
 
 
 def marker_at(snapshot: Snapshot, row: int) -> Marker:
@@ -24,7 +26,10 @@ def marker_at(snapshot: Snapshot, row: int) -> Marker:
 
 
 def find(snapshot: Snapshot, role: str) -> list[Marker]:
-    return [marker_at(snapshot, row) for row in snapshot.roles[role]]
+    """Imported ones in their file's order, and then the others by name."""
+    own = {row: tags(snapshot.table.objects[row]) for row in snapshot.roles[role]}
+    rows = sorted(own, key=lambda row: own[row].bunker_order or math.inf)
+    return [marker_at(snapshot, row)._replace(extra=own[row].bunker_extra) for row in rows]
 
 
 def start(view_layer: ViewLayer, snapshot: Snapshot) -> Marker:
@@ -43,4 +48,5 @@ def world_of(view_layer: ViewLayer, snapshot: Snapshot) -> World:
 
 
 def level_file_of(scene: Scene, snapshot: Snapshot) -> LevelFile:
-    return LevelFile(avatar_of(scene), plane_of(scene), find(snapshot, "SPAWN"), snapshot.triggers)
+    spawns, extra = find(snapshot, "SPAWN"), str(scene.get(LEVEL_EXTRA, ""))
+    return LevelFile(avatar_of(scene), plane_of(scene), spawns, snapshot.triggers, extra)
