@@ -19,6 +19,11 @@ BROKEN_IN = {
 CORRECTED = {
     ("1.0", "export_when_saving"): "a copy of a level overwrote the first level's export",
     ("1.0", "scene_settings"): "a default of 200 boxes squeezed large pieces out of shape",
+    ("1.0", "auto_fit_after_both_were_edited"): "new boxes could cover an edit to their neighbour",
+    ("1.0", "auto_fit_after_some_boxes_were_deleted"): "a box that was deleted came back unasked",
+    ("1.0", "fit_pieces_made_out_of_name_order"): "the file's order changed with the Outliner's",
+    ("1.0", "names_of_steps_made_again"): "a refit threw away the names that steps had been given",
+    ("1.0", "the_sample"): "its stairs could be shot through; the sample's contents may change",
 }
 
 

@@ -6,6 +6,7 @@ import os
 import bpy
 
 from tests.scene import making
+from tests.scene.editing import designer
 
 from .basics import build_room
 from .looking import tour
@@ -82,6 +83,47 @@ def refit_the_compound(user):
     for _ in range(2):
         yield from user.undo()
     yield from user.until(lambda: len(listed()) == 3)
+
+
+class KeyDisplay(bpy.types.Operator):
+    bl_idname, bl_label = "wm.key_display", "Key Display"
+
+    def invoke(self, context, event):
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context, event):
+        return {"PASS_THROUGH"}
+
+
+def the_list_under_an_endless_modal_operator(user):
+    def listed():
+        return {s.name: s.reason for s in part("scene.editing.watch").listed(bpy.context.scene)}
+
+    bpy.utils.register_class(KeyDisplay)
+    with user.here():
+        bpy.ops.wm.key_display("INVOKE_DEFAULT")
+        walls = [designer.wall((-4, 9 * n, 0), name) for n, name in enumerate(("Front", "Back"))]
+        designer.fit(*walls)
+        making.link(walls[1], making.collection("Shelf", excluded=True))
+    making.select(walls[0])
+    user.remember()
+    yield from user.open_tab()
+    yield from user.look((0, 0, 3), 50)
+    yield from user.point_at((0, 0, 4))
+    for key in ("TAB", "A", "G", "X"):
+        yield from user.key(key)
+    yield from user.move(user.x + 200, user.y)
+    assert part("scene.reading.cache").is_busy()
+    for key in ("RET", "TAB"):
+        yield from user.key(key)
+    yield from user.until(lambda: listed() == {"Front": "CHANGED", "Back": "APART"})
+    yield from user.screenshot("apart")
+    yield from user.press_button("bunker.refit(", f"uid={walls[1].session_uid}")
+    yield from user.press_button("refit_changed")
+    yield from user.until(lambda: not listed())
+    with user.here():
+        assert not designer.faults(user.exported())
 
 
 def progress_and_escape(user):

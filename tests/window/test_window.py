@@ -36,6 +36,7 @@ SCENARIOS = [
     "basics:unfolded_panels",
     "basics:other_exports",
     "fitting:progress_and_escape",
+    "fitting:the_list_under_an_endless_modal_operator",
     "fitting:a_second_window_deletes_a_piece",
     "fitting:a_long_import_stops_on_escape",
 ]

@@ -19,7 +19,7 @@ from ..editing import freshness
 from ..reading import markers
 from ..reading.refusals import raise_any
 from ..reading.snapshot import Snapshot, collect
-from ..stored import scene_of, settings_of
+from ..stored import is_collider, scene_of, settings_of
 from . import backups, glb_export, paths
 
 
@@ -64,11 +64,27 @@ def export(
     elif not selected_only and os.path.isfile(old := level_file.beside(path)):
         warn(f"{old.name} was not updated. Turn on Export > More > Level File, or delete it")
     if with_model:
+        if hidden := _hidden_pieces(view_layer, snapshot):
+            more = f" and {len(hidden) - 1:,} more" if hidden[1:] else ""
+            warn(f'The model lacks "{hidden[0]}"{more}, whose colliders are exported. Unhide it')
         contents[path.with_name(f"{path.stem}.glb")] = yield from glb_export.of_level(view_layer)
     backups.write(contents, warn, path if is_named else None)
     if bpy.data.filepath and not selected_only:
         backups.note_author(path, bpy.data.filepath, contents[path])
     return len(level)
+
+
+def _hidden_pieces(view_layer: ViewLayer, snapshot: Snapshot) -> list[str]:
+    """Hiding leaves a model out of the .glb, and never its colliders."""
+    table, own = snapshot.table, snapshot.sources == snapshot.roots
+    rows = np.unique(np.where(own, table.parents[snapshot.sources], snapshot.roots))
+    pieces = (table.objects[row] for row in rows[rows >= 0].tolist())
+    return [
+        obj.name
+        for obj in pieces
+        if (obj.data or obj.is_instancer) and not is_collider(obj) and not obj.hide_render
+        if not obj.visible_get(view_layer=view_layer)
+    ]
 
 
 def owner_of(path: Path, blend: str) -> str:

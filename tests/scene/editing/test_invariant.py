@@ -149,6 +149,13 @@ def test_a_model_moved_alone_to_an_excluded_collection_is_listed(export, choice)
     assert not stale() and not faults(export()) and obj.bunker_fit == "AUTO"
 
 
+def test_a_model_export_names_the_hidden_pieces(path, capfd):
+    fit(obj := wall(), wall((0, 9, 0), "Other"))
+    obj.hide_set(True)
+    ops.export_with_model(filepath=str(path))
+    assert 'The model lacks "Wall", whose' in capfd.readouterr().out and not stale()
+
+
 def test_boxes_may_have_a_collection_of_their_own(export):
     obj = fit(wall())
     making.link(obj.children[0], own := making.collection("Colliders"))
