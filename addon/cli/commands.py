@@ -2,71 +2,30 @@
 
 import json
 from argparse import Namespace
-from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import bpy
 import numpy as np
 
-from ..checks.probe import Probe
-from ..checks.run import check_level
 from ..core import files, jsontext, level_file
 from ..core.avatar import Marker
 from ..core.errors import BadInput
 from ..core.jobs import finish
 from ..core.jsontext import quiet
-from ..core.level_file import LevelFile
 from ..core.push import Walls
-from ..core.reader import read_level
 from ..core.witness import point_of
 from ..core.writer import bounds_text, json_lines, level_text
 from ..runtime.page import page_text
-from ..scene import level_check, properties
-from ..scene.editing import freshness, upkeep
+from ..scene import properties
+from ..scene.editing import freshness, migration
 from ..scene.files import glb_export, json_import, loading, page_export, paths, pieces_export
-from ..scene.reading import markers
-from ..scene.reading.refusals import raise_any
-from ..scene.reading.snapshot import Snapshot, collect
-from ..scene.stored import current_context, scene_of, settings_of
+from ..scene.stored import current_context
 from ..simulation.play import Play
-from ..simulation.world import Ground, World
-from .answers import Result, avatar_of, line_of, say
+from .answers import Result, say
+from .check_command import check_command
 from .fit_command import fit_command
-
-
-class Opened(NamedTuple):
-    world: World
-    rest: LevelFile
-    view_layer: Any = None  # these two only for a .blend
-    snapshot: Snapshot | None = None
-
-
-def _open_json(args: Namespace) -> Opened:
-    boxes_path, rest_path = level_file.pair_of(args.source)
-    if boxes_path is None:
-        raise BadInput(f"{args.source} holds no boxes. Put their .json beside it, or give that")
-    level, warnings = read_level(boxes_path)
-    rest, more = level_file.read(rest_path) if rest_path else (LevelFile(), [])
-    for warning in (*warnings, *more):
-        say(warning)
-    world = World(level, avatar_of(args, rest.avatar), Ground(rest.plane), rest.triggers)
-    return Opened(world, rest)
-
-
-def _open(args: Namespace, whole: bool = True) -> Opened:
-    if not args.source.suffix.lower().startswith(".blend"):
-        if args.source.suffix.lower() in loading.MODEL_SUFFIXES:
-            raise BadInput(f"{args.source} is a model. Give a .blend or a .json, or use `fit`")
-        return _open_json(args)
-    layer = loading.open_blend(args.source, say, args.scene)
-    if settings_of(scene_of(layer)).auto_refit:
-        finish(upkeep.refit_changed(layer))
-    snapshot = collect(layer)
-    raise_any(snapshot.refusals if whole else [])
-    world = markers.world_of(layer, snapshot)
-    world = replace(world, avatar=avatar_of(args, world.avatar))
-    return Opened(world, markers.level_file_of(scene_of(layer), snapshot), layer, snapshot)
+from .levels import open_level
 
 
 def _vectors(path: Path, *fields: str) -> np.ndarray:
@@ -84,7 +43,7 @@ def _vectors(path: Path, *fields: str) -> np.ndarray:
 
 
 def _export(args: Namespace) -> Result:
-    world, rest, layer, snapshot = _open(args)
+    world, rest, layer, snapshot = open_level(args)
     stale = freshness.find(layer, snapshot) if snapshot else []
     for item in stale:
         say(item.message)
@@ -114,7 +73,7 @@ def _export(args: Namespace) -> Result:
 
 
 def _play(args: Namespace) -> Result:
-    world, rest, layer, snapshot = _open(args)
+    world, rest, layer, snapshot = open_level(args)
     spawn = Marker("", point_of(args.spawn)) if args.spawn else None
     if snapshot:
         return Result(finish(page_export.page(layer, snapshot, world, args.three, spawn)))
@@ -133,7 +92,7 @@ def _import(args: Namespace) -> Result:
 
 def _shoot(args: Namespace) -> Result:
     origins, directions = _vectors(args.shots, "origin", "direction")
-    world = _open(args).world
+    world = open_level(args).world
     results = []
     for row, *numbers in zip(*world.walls.cast(origins, directions)):
         found: list[Any] = [None] * 4
@@ -145,37 +104,14 @@ def _shoot(args: Namespace) -> Result:
 
 def _push(args: Namespace) -> Result:
     [eyes] = _vectors(args.positions, "eye")
-    world = _open(args).world
+    world = open_level(args).world
     walls = Walls(world.level, world.avatar)
     pushed = (walls.push(eye, world.avatar.passes)[0] for eye in eyes.tolist())
     return Result(json_lines(map(json.dumps, pushed)))
 
 
-def _check(args: Namespace) -> Result:
-    world, rest, layer, snapshot = _open(args, whole=False)
-    probe = (
-        level_check.probe_of(layer, snapshot)
-        if snapshot
-        else Probe(world, rest.spawns[0].feet if rest.spawns else None)
-    )
-    spawn = point_of(args.spawn) if args.spawn else probe.spawn
-    probe = replace(probe, world=world, spawn=spawn, opening=args.opening or probe.opening)
-    findings = finish(
-        check_level(probe, level_check.out_of_date(layer, snapshot) if snapshot else ())
-    )
-    if snapshot:
-        findings = level_check.refusals(snapshot) + level_check.unaccepted(
-            scene_of(layer), findings, world.level
-        )
-    failing = ("error", "warning") if args.strict else ("error",)
-    status = int(any(finding.severity in failing for finding in findings))
-    if args.json:
-        return Result(json_lines(json.dumps(f.to_json(world.level)) for f in findings), status)
-    return Result("".join(map(line_of, findings)) or "No findings\n", status)
-
-
 _COMMANDS = {
-    "check": _check,
+    "check": check_command,
     "play": _play,
     "export": _export,
     "import": _import,
@@ -211,6 +147,7 @@ def run(args: Namespace) -> tuple[str, int]:
     _require_safe_outputs(args)
     if not hasattr(bpy.types.Scene, "bunker"):
         properties.register()
+        migration.register()
     text, status, others = _COMMANDS[args.command](args)
     to_file = text is not None and args.output is not None
     files.write_all(others | ({args.output: files.utf8(text or "")} if to_file else {}))
