@@ -10,7 +10,7 @@ from ..core.kinds import Kind
 from ..core.level import Box
 from ..core.witness import point_of
 from ..simulation.bodies import UP
-from ..simulation.survey import HIGHEST_RISER
+from ..simulation.footing import HIGHEST_RISER
 from .box_gaps import Gap, gaps, widened
 from .finding import Finding, Fix
 from .probe import Probe

@@ -20,6 +20,7 @@ _SKIN = 0.5  # radii: a face this near to a group's boxes all over is part of th
 _MOST_SPOTS = 12  # to each side of a top's middle
 _STRIDE = 1 / 3  # radii between the places that an approach tries
 _RUN_UP = 5  # of those, so that there is something to watch
+_FRAME = 1 / 8, 1 / 2  # radii that the judge's players walk in one frame
 _SAME_FLOOR = 0.6  # eye heights: ground that is farther above or below is another storey
 
 
@@ -31,10 +32,22 @@ class Probe(Bodies):
     scenery: np.ndarray = field(default_factory=lambda: np.empty((0, 3, 3)))  # and that need none
     owners: dict[int, str] = field(default_factory=dict)  # the model that a row belongs to
     fixed: frozenset[int] = frozenset()  # rows that cannot be edited one by one
+    more_spawns: tuple[Point, ...] = ()
+    assumes_plane: bool = False  # the game has not been told of the ground plane
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self.least_opening = self.opening or self.avatar.radius * LEAST_OPENING
+
+    @property
+    def spawns(self) -> list[Point]:
+        return [self.spawn, *self.more_spawns] if self.spawn else []
+
+    @property
+    def pace(self) -> float:
+        """The running speed, unless a frame at it goes so little or so far that a walk is useless."""
+        least, most = (share * self.avatar.radius * self.avatar.rate for share in _FRAME)
+        return min(max(self.avatar.run, least), most)
 
     @cached_property
     def opened(self) -> "Probe":

@@ -19,3 +19,15 @@ def members(labels: np.ndarray, among: np.ndarray) -> list[np.ndarray]:
     """These nodes, grouped by label."""
     ordered = among[np.argsort(labels[among], kind="stable")]
     return np.split(ordered, np.flatnonzero(np.diff(labels[ordered])) + 1) if len(among) else []
+
+
+def closure(labels: np.ndarray, starts: np.ndarray, links: np.ndarray) -> np.ndarray:
+    """Which nodes can be got to from the starts: within a label freely, and by one-way links."""
+    found = np.zeros(len(labels), bool)
+    found[labels[starts]] = True
+    first, second = np.divmod(
+        np.unique(labels[links].astype(np.int64) @ (len(labels), 1)), max(len(labels), 1)
+    )
+    while len(more := second[found[first] & ~found[second]]):
+        found[more] = True
+    return found[labels]

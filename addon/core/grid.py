@@ -78,12 +78,11 @@ class Grid:
         slots = self._slot(self._index(points[:, 0]), self._index(points[:, 2]))
         queries, rows = self._with_giants(*self._listed(slots), len(points))
         low, high = self._columns
-        keep = np.ones(len(rows), bool)
-        for axis in range(3):
-            values = points[:, axis][queries]
-            keep &= (low[axis][rows] <= values) & (values <= high[axis][rows])
-        kept = np.flatnonzero(keep)
-        return queries[kept], rows[kept]
+        for axis in (1, 0, 2):  # a cell says nothing of heights, so those rule out most
+            values = points[:, axis].take(queries)
+            kept = np.flatnonzero((low[axis].take(rows) <= values) & (values <= high[axis].take(rows)))
+            queries, rows = queries.take(kept), rows.take(kept)
+        return queries, rows
 
     def overlapping(self, low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Pairs (query, row), each once, where the row's bounds meet the query's."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core import slopes
-from ..simulation.survey import STEEPEST
+from ..simulation.footing import STEEPEST
 from .facets import Surface
 
 _HEIGHT = 1.8  # floor tolerances: a band's top is at half its height, so it errs by half this

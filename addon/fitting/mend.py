@@ -15,8 +15,9 @@ from ..core.kinds import STOPS_SHOTS
 from ..core.level import Box, Level, turn
 from ..core.weld import grown, overlapped
 from ..simulation.bodies import UP, Bodies
+from ..simulation.footing import HIGHEST_RISER
 from ..simulation.rays import BoxRays, Nearest, unit
-from ..simulation.survey import HIGHEST_RISER, Survey
+from ..simulation.survey import Survey
 from ..simulation.world import Ground, World
 from .config import Config
 from .treads import eased

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.triangles import LEVEL
+from ..simulation.footing import STEEPEST
 from ..simulation.rays import Nearest
-from ..simulation.survey import STEEPEST
 from .bands import Band, Bands
 from .cloud import Cloud
 from .compact.yaws import BUMPS, wall_yaws

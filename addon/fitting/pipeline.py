@@ -11,7 +11,8 @@ from ..core.kinds import Kind
 from ..core.level import Box, Level, turn
 from ..core.triangles import NO_TRIANGLES, bounds, normals_and_areas, with_area
 from ..core.weld import Welded, weld
-from ..simulation.survey import STEEPEST, Survey, survey
+from ..simulation.footing import STEEPEST
+from ..simulation.survey import Survey, survey
 from ..simulation.world import Ground
 from . import classify, mend, propose, simplify, treads
 from . import config as limits

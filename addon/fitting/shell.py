@@ -8,8 +8,8 @@ from ..core.grid import distinct
 from ..core.jobs import Job
 from ..core.triangles import LEVEL
 from ..simulation.exposure import HIDDEN, Exposure
+from ..simulation.footing import STEEPEST
 from ..simulation.rays import Nearest, unit
-from ..simulation.survey import STEEPEST
 from .config import Config
 from .facets import Creases, Facets, Surface
 

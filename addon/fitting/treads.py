@@ -13,8 +13,9 @@ from ..core.level import DECIMALS, Box, Level
 from ..core.triangles import LEVEL
 from ..core.weld import FLUSH, grown, separations
 from ..simulation.bodies import UP, Bodies
+from ..simulation.footing import HIGHEST_RISER, WAYS
 from ..simulation.rays import unit
-from ..simulation.survey import HIGHEST_RISER, WAYS, Survey
+from ..simulation.survey import Survey
 from ..simulation.world import Ground, World
 from .classify import BATCH, slack_of, tops_near
 from .config import Config

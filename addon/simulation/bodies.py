@@ -43,18 +43,20 @@ class Bodies:
         self.world = replace(self.world, avatar=avatar)
         self.level, self.avatar = self.world.level, self.world.avatar
         self.low, self.high = self.level.bounds
+        self.cos, self.sin = np.cos(self.level.yaws), np.sin(self.level.yaws)
+        self.halves = np.ascontiguousarray(self.level.sizes.T[::2] / 2)
         self.stops = STOPS_SHOTS[self.level.kinds]
         self.pushes, self.carries = PUSHES[self.level.kinds], CARRIES[self.level.kinds]
 
     @cached_property
-    def _near_feet(self) -> Grid:
+    def near_feet(self) -> Grid:
         reach, avatar = 2 * self.avatar.radius, self.avatar
         low, high = self.low - (reach, avatar.eye, reach), self.high - (-reach, avatar.step, -reach)
         return Grid(low, high, np.flatnonzero(self.pushes))
 
     @cached_property
     def _underfoot(self) -> Grid:
-        tall = np.array([1e-9, 1e18, 1e-9])
+        tall = np.array([TIE, 1e18, TIE])
         return Grid(self.low - tall, self.high + tall, np.flatnonzero(self.carries))
 
     @cached_property
@@ -71,10 +73,9 @@ class Bodies:
         return nearest
 
     def surfaces(self, points: np.ndarray) -> Surfaces:
-        level, ground = self.level, self.world.ground
+        ground = self.world.ground
         at, rows = self._underfoot.containing(points)
-        local = turn(points[at] - level.centers[rows], -level.yaws[rows])
-        over = (np.abs(local) <= level.sizes[rows] / 2 + 1e-9)[:, ::2].all(axis=1)
+        over = self._is_over(points[at], rows)
         found = [(at[over], self.high[rows[over], 1], rows[over])]
         every = np.arange(len(points))
         if ground.plane is not None:
@@ -105,15 +106,36 @@ class Bodies:
         feet = np.array(points, float).reshape(-1, 3)
         for first in range(0, len(feet), _BATCH):
             part = feet[first : first + _BATCH]
-            columns, heights, _, _ = self.surfaces(part)
-            below = heights <= part[columns, 1] + self.avatar.ray_height + TIE
-            part[:, 1] = -np.inf
-            part[columns[below], 1] = heights[below]  # sorted, so the highest is written last
+            part[:, 1] = self._ground(part + UP * self.avatar.ray_height)
         return feet
+
+    def _ground(self, origins: np.ndarray) -> np.ndarray:
+        ground, heights = self.world.ground, np.full(len(origins), -np.inf)
+        at, rows = self._underfoot.containing(origins)
+        below = self.high[rows, 1] <= origins[at, 1] + TIE
+        at, rows = at[below], rows[below]
+        over = self._is_over(origins[at], rows)
+        np.maximum.at(heights, at[over], self.high[rows[over], 1])
+        if ground.plane is not None:
+            heights[(origins[:, 1] + TIE >= ground.plane) & (heights < ground.plane)] = ground.plane
+        if len(ground.terrain):
+            drops = ground.rays.distances(origins, np.broadcast_to(DOWN, origins.shape))
+            heights = np.fmax(heights, origins[:, 1] - drops)
+        return heights
+
+    def _is_over(self, points: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        u, v = self.local(points, rows)
+        return (np.abs(u) <= self.halves[0][rows] + TIE) & (np.abs(v) <= self.halves[1][rows] + TIE)
+
+    def local(self, points: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each point along the X and Z of the box in the same place of `rows`."""
+        x, z = (points[:, n] - self.level.centers[:, n][rows] for n in (0, 2))
+        cos, sin = self.cos[rows], self.sin[rows]
+        return x * cos - z * sin, x * sin + z * cos
 
     def touching(self, feet: np.ndarray, radius: float) -> tuple[np.ndarray, np.ndarray]:
         """Pairs (body, row) where the box pushes a body of that radius, at most twice the own."""
-        at, rows = self._near_feet.containing(feet)
+        at, rows = self.near_feet.containing(feet)
         level_with = feet[at] * (1, 0, 1) + UP * self.level.centers[rows, 1:2]
         near = self.level.distances(rows, level_with) < radius
         return at[near], rows[near]
@@ -132,7 +154,7 @@ class Bodies:
             ]
             return np.concatenate([p[0] for p in parts]), np.concatenate([p[1] for p in parts])
         level, radius, feet = self.level, radius or self.avatar.radius, feet.copy()
-        at, rows = self._near_feet.containing(feet)
+        at, rows = self.near_feet.containing(feet)
         if np.any(eye):
             low_enough = self.low[rows, 1] <= (feet[:, 1] + eye)[at]
             at, rows = at[low_enough], rows[low_enough]
@@ -161,6 +183,14 @@ class Bodies:
         at = np.reshape(feet, (-1, 3))
         known = np.isfinite(at[:, 1])
         return self.relax(np.where(known[:, None], at, 0), 0, radius, eye)[1] & known
+
+    def stopped_at(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        """How far each shot gets before a box or the terrain stops it: inf if it arrives."""
+        lines, ground = ends - starts, self.world.ground
+        distances = self.world.walls.cast(starts, lines).distances
+        if len(ground.terrain):
+            distances = np.fmin(distances, ground.rays.distances(starts, lines))
+        return np.where(distances <= np.linalg.norm(lines, axis=1), distances, np.inf)
 
     def walk(self, start: ArrayLike, *stops: ArrayLike, wait: float = 0.0) -> Walk:
         """From stop to stop at walking speed, and then standing for some seconds."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.grid import runs
+from ..core.grid import runs, voxel_keys
 from ..core.triangles import LEVEL, normals_and_areas
 
 _OFFSET = 0.37  # of a cell, so that no line runs along an edge at a round number
@@ -72,7 +72,8 @@ def _side(a: np.ndarray, b: np.ndarray, spots: np.ndarray) -> np.ndarray:
 def _tiles_around(plan: np.ndarray) -> np.ndarray:
     """The keys of the tiles that these triangles' bounds reach, and of their neighbours."""
     spans = np.hstack([plan.min(axis=1) // _TILE - 1, plan.max(axis=1) // _TILE + 2])
-    spans = np.unique(spans.astype(np.int64), axis=0)
+    spans = spans.astype(np.int64)
+    spans = spans[np.unique(voxel_keys(spans[:, :3], 1) + spans[:, 3], return_index=True)[1]]
     counts = spans[:, 2:] - spans[:, :2]
     owners, offsets = runs(counts.prod(axis=1))
     x, z = np.divmod(offsets, counts[owners, 1])

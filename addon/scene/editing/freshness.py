@@ -21,7 +21,7 @@ from ...core.level import Level
 from ...core.triangles import bounds
 from ...core.weld import separations
 from ...core.witness import point_of
-from ...simulation.survey import HIGHEST_RISER
+from ...simulation.footing import HIGHEST_RISER
 from ..properties import avatar_of, config_of
 from ..reading import labels, pieces
 from ..reading.helpers import Helpers

@@ -1,0 +1,1 @@
+"""Tries a level's boxes against its models, place by place, whoever made them."""

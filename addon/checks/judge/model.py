@@ -1,0 +1,52 @@
+"""The models as one surface, and what a shot or a body meets on it."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ...core.triangles import NO_TRIANGLES, normals_and_areas
+from ...simulation.bodies import UP
+from ...simulation.rays import MeshRays, unit
+
+
+class Model:
+    def __init__(self, pieces: dict[str, np.ndarray], terrain: np.ndarray) -> None:
+        """The terrain is the level's own Ground. It is part of the surface, and of no piece."""
+        self._names = [*pieces, ""]
+        self._ends = np.cumsum([len(soup) for soup in pieces.values()], dtype=np.int64)
+        self.soup = np.concatenate([NO_TRIANGLES, *pieces.values(), terrain])
+
+    @cached_property
+    def rays(self) -> MeshRays:
+        return MeshRays.of(self.soup)
+
+    @cached_property
+    def normals(self) -> np.ndarray:
+        return normals_and_areas(self.soup)[0]
+
+    def piece_at(self, point: np.ndarray) -> str:
+        [face] = self.rays.nearest_faces(np.reshape(point, (1, 3)))
+        return self._names[int(np.searchsorted(self._ends, face, "right"))]
+
+    def met(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        """How far each line gets: inf if it arrives."""
+        return self.rays.cast(starts, ends - starts, np.linalg.norm(ends - starts, axis=1))[1]
+
+    def goes_alike(
+        self, starts: np.ndarray, ends: np.ndarray, crosses: np.ndarray, room: np.ndarray | float
+    ) -> np.ndarray:
+        """Whether each line would also cross, or also not, if it ran that far to any side."""
+        alike, rooms = np.ones(len(starts), bool), np.broadcast_to(room, len(starts))[:, None]
+        side, up = across(ends - starts)
+        for way in (up, -up, side, -side):
+            shift = (way * rooms)[alike]
+            alike[alike] = (
+                self.rays.crosses(starts[alike] + shift, ends[alike] + shift) == crosses[alike]
+            )
+        return alike
+
+
+def across(lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Two directions square to each line: a level one, and one that rises."""
+    side = unit(np.cross(lines, UP) + np.array([1e-9, 0, 0]))
+    return side, np.cross(side, unit(lines))

@@ -1,0 +1,159 @@
+"""Shots from one player to another: cover that they pass, and boxes that stop them in the open."""
+
+import math
+
+import numpy as np
+
+from ...core.jobs import Job, within
+from ...core.kinds import Kind
+from ...core.witness import Ray, point_of
+from ...simulation.bodies import UP
+from ...simulation.footing import STEEPEST
+from ...simulation.rays import unit
+from ..finding import Finding, Fix
+from ..tolerances import NOTICED
+from .memory import chance
+from .model import across
+from .openings import is_framed
+from .trial import Reason, Trial, is_common
+
+RANGE = 18  # eye heights: the longest duel
+LOWEST_AIM = 0.3  # eye heights
+_LEAKED, _STOPPED = (
+    0.005,
+    0.01,
+)  # shares of the shots in cover and in the open, up to which all is well
+_DUELS = 8000  # from anywhere to anywhere, for those shares
+_CLOSE = 14  # radii: the range of the duels that every place has
+_FEWEST_CLOSE = 8000
+_SAMPLE = 16  # one in so many of the shots that go right is tested for being a clear case
+_LEAST_PATCH = 5  # square radii of a wall that shots pass, or of an invisible one
+_SUNK = 2  # radii: a Wall may lie this far under a slope, so that it does not push a climber
+
+
+def ray_of(start: np.ndarray, end: np.ndarray) -> Ray:
+    return Ray(point_of(start), point_of(unit(end - start)), float(np.linalg.norm(end - start)))
+
+
+def try_shots(trial: Trial) -> Job[list[Reason]]:
+    spaces, avatar = trial.spaces, trial.probe.avatar
+    if not spaces.played.any():
+        return []
+    usual = spaces.feet[spaces.usual if spaces.usual.any() else spaces.played]
+    far = min(
+        RANGE * avatar.eye, _rounded_up(np.linalg.norm(np.ptp(usual, axis=0)) + avatar.radius)
+    )
+    # Most random spots are off the floor, so it takes more tries than duels.
+    area = len(usual) * spaces.cell**2
+    tries = _DUELS * min(max(math.pi * far**2 / area, 1) * 1.5, 30)
+    distant = _duels(trial, spaces.usual, tries, far, 3)
+    close = _duels(
+        trial, spaces.played, max(spaces.played.sum() / 2, _FEWEST_CLOSE), _CLOSE * avatar.radius, 5
+    )
+    duels = np.vstack([distant, close])
+    slack, counts = 2 * avatar.radius * _SUNK, np.arange(len(duels)) < len(distant)
+    spans = duels.min(axis=1) - slack, duels.max(axis=1) + slack
+    shot = yield from within(
+        trial.memory.recall("duels", duels, spans, lambda own: _fired(trial, own)), 0, 0.9
+    )
+    met, stopped, weights, gross = shot.T
+    found = []
+    for is_leak, limit, describe in ((True, _LEAKED, _leak), (False, _STOPPED, _phantom)):
+        tried = np.isfinite(met) == is_leak
+        at = np.flatnonzero(tried & (weights > 0) & (np.isfinite(stopped) != is_leak))
+        starts, ends = duels[at, 0], duels[at, 1]
+        points = starts + unit(ends - starts) * np.minimum(met, stopped)[at, None]
+        common = is_common(counts[at].sum(), weights[tried & counts].sum(), limit)
+        for own, size in trial.faults(points, gross[at] > 0, _LEAST_PATCH, common):
+            yield 0.95
+            found.append(
+                Reason(describe(trial, points[own[0]], starts[own[0]], ends[own[0]]), size)
+            )
+    return found
+
+
+def _rounded_up(length: float) -> float:
+    return 2 ** (math.ceil(2 * math.log2(length)) / 2)
+
+
+def _duels(trial: Trial, among: np.ndarray, tries: float, far: float, salt: int) -> np.ndarray:
+    """From an eye to a body, shaped (n, 2, 3). Any two places within range are as likely."""
+    spaces, avatar = trial.spaces, trial.probe.avatar
+    places = trial.some(among, int(tries), salt)
+    turn, reach, aim = trial.dice(places, salt + 1, 3)
+    offsets = np.column_stack([np.cos(turn * math.tau), 0 * turn, np.sin(turn * math.tau)])
+    starts = spaces.feet[places]
+    spots = starts + offsets * far * np.sqrt(reach)[:, None] + UP * far
+    # Every storey over that spot is a target.
+    pairs = []
+    while len(places):
+        others = spaces.finder.under(spots)
+        on = others >= 0
+        places, spots, aim, others = places[on], spots[on], aim[on], others[on]
+        heights = avatar.eye * (LOWEST_AIM + (1 - LOWEST_AIM) * aim)
+        ends = spaces.feet[places] + UP * avatar.eye, spaces.feet[others] + UP * heights[:, None]
+        pairs.append(np.stack(ends, axis=1)[among[others]])
+        spots[:, 1] = spaces.feet[others, 1] - avatar.eye / 2
+    duels = np.vstack([np.empty((0, 2, 3)), *pairs])
+    lengths = np.linalg.norm(duels[:, 1] - duels[:, 0], axis=1)
+    return duels[(lengths > avatar.eye) & (lengths < far)]
+
+
+def _fired(trial: Trial, duels: np.ndarray) -> np.ndarray:
+    """For each: where the model stops it, where the boxes do, how many clear cases it stands for,
+    and whether it goes wrong far from where it would have gone right."""
+    probe, model, r = trial.probe, trial.model, trial.probe.avatar.radius
+    starts, ends = duels[:, 0], duels[:, 1]
+    faces, met = model.rays.cast(starts, ends - starts, np.linalg.norm(ends - starts, axis=1))
+    stopped = probe.stopped_at(starts, ends)
+    covered, wrong = np.isfinite(met), np.isfinite(met) != np.isfinite(stopped)
+    points = starts + unit(ends - starts) * np.where(wrong, np.minimum(met, stopped), 0)[:, None]
+    leaks = np.flatnonzero(wrong & covered)
+    weights = np.where(wrong, 1.0, _SAMPLE * (chance(duels, 7) < 1 / _SAMPLE))
+    weights[leaks[trial.is_at(points[leaks], Kind.FENCE, Kind.CLIP)]] = 0
+    at = np.flatnonzero(weights)
+    weights[at] *= model.goes_alike(starts[at], ends[at], covered[at], NOTICED * r)
+
+    gross, at = np.zeros(len(duels), bool), np.flatnonzero(wrong & ~covered & (weights > 0))
+    at = at[model.rays.is_clear(points[at], r)]
+    side, up = across(ends[at] - starts[at])
+    aside = np.stack([side, -side, up, -up]) * NOTICED * r  # a sliver lets one of these by
+    beside = probe.stopped_at(*((own[at] + aside).reshape(-1, 3) for own in (starts, ends)))
+    gross[at] = (np.abs(beside.reshape(4, -1) - stopped[at]) < r).all(axis=0)
+    at = np.flatnonzero(wrong & covered & (weights > 0))
+    is_wall = np.abs(model.normals[faces[at], 1]) < STEEPEST
+    gross[at] = (probe.distances(points[at], probe.stops) > r) & ~trial.is_at(points[at], Kind.STEP)
+    at = at[gross[at] & ~is_wall]
+    gross[at] = probe.distances(points[at] - UP * r, probe.stops) > r
+    return np.column_stack([met, stopped, weights, gross])
+
+
+def _leak(trial: Trial, point: np.ndarray, start: np.ndarray, end: np.ndarray) -> Finding:
+    probe, piece = trial.probe, trial.model.piece_at(point)
+    rows = trial.rows_at(
+        point, (probe.carries | probe.pushes) & ~probe.stops, NOTICED * probe.avatar.radius
+    )
+    advice = (
+        f"{probe.quoted(*rows)} stops none: make it Solid, or put a Wall in it"
+        if rows
+        else "Give it a Wall, or mark it as Decor"
+    )
+    message = f'Shots pass through "{piece}" here. {advice}'
+    return Finding(
+        "uncovered", message, rows, point_of(point), ray_of(start, end), Fix("Auto-Fit"), piece
+    )
+
+
+def _phantom(trial: Trial, point: np.ndarray, start: np.ndarray, end: np.ndarray) -> Finding:
+    probe = trial.probe
+    rows = trial.rows_at(point, probe.stops, NOTICED * probe.avatar.radius)
+    what, code = probe.quoted(*rows) if rows else "The ground", "invisible-wall"
+    message = f"{what} stops shots where there is nothing to see. Shrink it, or delete it"
+    if is_framed(trial.model, point, unit(end - start), probe.avatar):
+        code, message = (
+            "sealed-opening",
+            f"{what} stops shots that clear an opening of the model. Cut an opening in it",
+        )
+    return Finding(
+        code, message, rows, point_of(point), ray_of(start, end), None, trial.model.piece_at(point)
+    )

@@ -1,0 +1,98 @@
+"""With no spawn to say so: which side of the model is played, and whether the plane is part of it."""
+
+import numpy as np
+
+from ...core.avatar import Avatar
+from ...core.triangles import normals_and_areas
+from ...simulation.bodies import UP
+from ...simulation.columns import Columns, columns
+from ...simulation.footing import standable
+from ...simulation.rays import unit
+from ..tolerances import NOTICED
+from .model import Model
+
+GENTLE = 3.4  # cells of height across four cells: a slope of 40°
+LEAST_SPACE = 8**2  # square radii: a smaller area is a perch, and no room or yard
+_LEAST_HALL = 16**2  # square radii: a smaller space in a shut mesh is the inside of a solid
+_MOSTLY = 0.75  # a share of faces that a few flipped ones do not reach
+_SHUT = 1e-4  # of its area: a mesh whose holes add up to less has none
+_LOOKS = 12  # places in each area that look around
+_SIGHTS = unit(np.random.default_rng(0).normal(size=(_LOOKS, 16, 3)) * (1, 0.6, 1))
+_ROUGH_PLACES = 20_000  # enough to tell whether a model has ground of its own
+
+
+def likely_played(
+    model: Model,
+    lattice: Columns,
+    areas: np.ndarray,
+    free: np.ndarray,
+    roomy: np.ndarray,
+    avatar: Avatar,
+) -> np.ndarray:
+    """Every space that sees the fronts of faces, and open ground whichever way it faces."""
+    count, unit_area = len(areas), (lattice.cell / avatar.radius) ** 2
+    on_plane = lattice.faces < 0
+    sizes = np.bincount(areas, free, count)[areas] * unit_area
+    spacious = (
+        free
+        & (sizes >= LEAST_SPACE)
+        & (np.bincount(areas, roomy, count)[areas] > sizes / unit_area / 4)
+    )
+    places = np.random.default_rng(0).permutation(np.flatnonzero(spacious))
+    places = places[np.lexsort((on_plane[places], areas[places]))]
+    rank = np.arange(len(places)) - np.searchsorted(areas[places], areas[places])
+    lookers = places[rank < _LOOKS].repeat(_SIGHTS.shape[1])
+    ways = _SIGHTS[rank[rank < _LOOKS]].reshape(-1, 3)
+    faces, _ = model.rays.cast(lattice.points[lookers] + UP * avatar.eye / 2, ways)
+    votes = (
+        (faces >= 0) & ((model.normals[faces] * ways).sum(axis=1) > 0),
+        faces >= 0,
+        (faces < 0) & (ways[:, 1] > 0),
+    )
+    backs, met, sky = (np.bincount(areas[lookers], own, count)[areas] for own in votes)
+    behind, is_open = backs > _MOSTLY * met, sky > 0
+    stacked = (np.diff(lattice.keys, prepend=-1) == 0) & np.roll(~on_plane, 1)
+    is_upper = (
+        np.bincount(areas, stacked, count)[areas] > np.bincount(areas, None, count)[areas] / 2
+    )
+    is_plane = np.bincount(areas, ~on_plane, count)[areas] == 0
+    open_ground = spacious & is_open & ~is_upper
+    normals, face_areas = normals_and_areas(model.soup)
+    is_shut = np.linalg.norm(face_areas @ normals) < _SHUT * face_areas.sum()
+    halls = spacious & ~behind & ~is_plane & (not is_shut or sizes >= _LEAST_HALL)
+    outside = open_ground & ~(is_plane & halls.any())  # nobody plays around an indoor map
+    if not (spacious & ~behind & is_open).any() and (outside & behind).any():  # it is inside out
+        return spacious & behind
+    if not (spacious & ~behind & ~is_plane).any() and not is_shut:  # an indoor map may be, too
+        return outside | (spacious & ~is_open)
+    return (spacious & ~behind) | outside
+
+
+def plane_under(
+    model: Model, avatar: Avatar, plane: float | None, is_assumed: bool
+) -> float | None:
+    """The ground plane, unless the model has floors below it. One that is only assumed, since the
+    game was not told of it, must not stand in for the model's own floor either."""
+    if plane is None or not len(model.soup):
+        return plane
+    slack = NOTICED * avatar.radius
+    lattice = columns(model.soup, avatar.radius, None, _ROUGH_PLACES)
+    is_top = np.diff(lattice.keys, append=-1) != 0
+    floors = standable(lattice, model.normals, avatar)[0] & (
+        is_top | (model.normals[lattice.faces, 1] > 0)
+    )
+    heights = lattice.points[floors, 1] - plane
+    if (heights < -slack).sum() * lattice.cell**2 >= LEAST_SPACE * avatar.radius**2:
+        return None
+    # From above, an indoor map shows the backs of its ceilings. Nobody plays around one.
+    roofed = np.isin(lattice.keys, lattice.keys[is_top & (model.normals[lattice.faces, 1] < 0)])
+    if len(np.unique(lattice.keys[floors & roofed & ~is_top])) > is_top.sum() / 2:
+        return None
+    is_paved = (heights < slack).sum() > is_top.sum() / 2
+    return (
+        None
+        if is_assumed
+        and is_paved
+        and len(heights) * lattice.cell**2 >= _LEAST_HALL * avatar.radius**2
+        else plane
+    )

@@ -1,0 +1,115 @@
+"""Firing through each of the model's openings, as players on its two sides would."""
+
+import numpy as np
+
+from ...core.jobs import Job, within
+from ...core.witness import point_of
+from ...simulation.bodies import UP
+from ...simulation.rays import unit
+from ..finding import Finding
+from ..tolerances import NOTICED
+from .memory import chance
+from .model import across
+from .openings import Openings, is_slit, openings_of
+from .shots import LOWEST_AIM, RANGE, ray_of
+from .trial import Reason, Trial
+
+_SLIT_ROOM = 0.024  # eye heights, or 4 cm: a shot that clears a slit by this much has to pass
+_STOPPED_SLIT, _STOPPED_WINDOW = (
+    0.015,
+    0.25,
+)  # shares of the shots through one, from which it is sealed
+_LINES = 1500  # that are drawn through each opening. Few of them end at a player
+_FEWEST = 8  # shots through an opening: with fewer, nobody fires through it
+_SHOOTERS = 3000  # places near an opening, among which they are chosen
+_MOST_OPENINGS = 400
+
+
+def try_openings(trial: Trial) -> Job[list[Reason]]:
+    spaces, avatar = trial.spaces, trial.probe.avatar
+    openings = yield from within(openings_of(trial), 0, 0.6)
+    rows = np.column_stack(openings)[:_MOST_OPENINGS]
+    feet, far = spaces.feet[spaces.played & spaces.roomy], RANGE * avatar.eye / 3
+
+    def work(items: np.ndarray) -> Job[np.ndarray]:
+        found = np.full((len(items), 9), np.nan)
+        for number, row in enumerate(items):
+            yield number / len(items)
+            found[number] = _fire_through(
+                trial, Openings(row[:3], row[3:6], row[6:8], row[8]), feet
+            )
+        return found
+
+    spans = rows[:, :3] - far, rows[:, :3] + far
+    fired = yield from within(trial.memory.recall("openings", rows, spans, work), 0.6, 1)
+    slits, found = is_slit(openings, avatar)[: len(rows)], []
+    for n in np.flatnonzero(
+        fired[:, 0] >= np.where(slits, _STOPPED_SLIT, _STOPPED_WINDOW)
+    ).tolist():
+        share, _, distance = fired[n, :3]
+        start, end = fired[n, 3:].reshape(2, 3)
+        point = start + unit(end - start) * distance
+        boxes = trial.rows_at(point, trial.probe.stops, NOTICED * avatar.radius)
+        piece, what = trial.model.piece_at(rows[n, :3]), "slit" if slits[n] else "window"
+        message = (
+            f"{trial.probe.quoted(*boxes) if boxes else 'The ground'} stops {share:.0%} of the shots "
+            f'that clear a {what} of "{piece}". Cut an opening in it, or drag its face back'
+        )
+        finding = Finding(
+            "sealed-opening", message, boxes, point_of(point), ray_of(start, end), None, piece
+        )
+        found.append(Reason(finding, share * (avatar.eye / avatar.radius) ** 2))
+    return found
+
+
+def _fire_through(trial: Trial, opening: Openings, feet: np.ndarray) -> np.ndarray:
+    """The share that is stopped, of how many, and for one of those how far it got and its ends."""
+    probe, model, avatar = trial.probe, trial.model, trial.probe.avatar
+    near = feet[np.abs(feet[:, 0] - opening.middles[0]) < RANGE * avatar.eye / 3]
+    offsets = opening.middles - near - UP * avatar.eye
+    distances = np.linalg.norm(offsets, axis=1)
+    # From near by and head-on, more of the other side can be seen.
+    weights = np.abs(offsets @ opening.ways) / distances**3 * (distances < RANGE * avatar.eye / 3)
+    if not weights.any():
+        return np.full(9, np.nan)
+    pick, aside, rise, reach = chance(opening.middles[None], 13, 4, _LINES)[0]
+    starts = (
+        near[np.searchsorted(weights.cumsum(), pick * weights.sum()).clip(max=len(near) - 1)]
+        + UP * avatar.eye
+    )
+    side, up = across(opening.ways[None])
+    through = opening.middles + (
+        np.outer(2 * aside - 1, side) * opening.halves[0]
+        + np.outer(2 * rise - 1, up) * opening.halves[1]
+    )
+    ways, first = unit(through - starts), np.linalg.norm(through - starts, axis=1) + avatar.radius
+    # Each line ends at one of the bodies along it, and counts by how many there are.
+    lengths = RANGE * avatar.eye * ((np.arange(16) + reach[:, None]) / 16) ** 2
+    spots = starts[:, None] + ways[:, None] * lengths[..., None]
+    below = trial.spaces.played_under(spots.reshape(-1, 3)).reshape(lengths.shape)
+    heights = (spots[..., 1] - trial.spaces.feet[below, 1]) / avatar.eye
+    bodies = (
+        (below >= 0)
+        & trial.spaces.roomy[below]
+        & (heights > LOWEST_AIM)
+        & (heights < 1)
+        & (lengths > first[:, None])
+    )
+    odds = (bodies * lengths**2.5).cumsum(axis=1)
+    at = np.flatnonzero(odds[:, -1])
+    ends = spots[at, (odds[at] < odds[at, -1:] * (pick[at, None] * 977 % 1)).sum(axis=1)]
+    starts, counts = starts[at], odds[at, -1] ** 0.5
+    room = _SLIT_ROOM * avatar.eye if is_slit(opening, avatar) else NOTICED * avatar.radius
+    clear = ~model.rays.crosses(starts, ends)
+    clear[clear] = model.goes_alike(starts[clear], ends[clear], ~clear[clear], room)
+    starts, ends, counts, first = starts[clear], ends[clear], counts[clear], first[at][clear]
+    if len(starts) < _FEWEST:
+        return np.full(9, np.nan)
+    stopped = probe.stopped_at(starts, ends)
+    wrong = np.flatnonzero(np.abs(stopped - first + avatar.radius) < 3 * avatar.radius)
+    if len(wrong) < 3:
+        return np.array([0, len(starts), *[np.nan] * 7])
+    n = wrong[counts[wrong].argmax()]
+    return np.array(
+        [counts[wrong].sum() / counts.sum(), len(starts), stopped[n], *starts[n], *ends[n]]
+    )

@@ -1,0 +1,113 @@
+"""What the judge's trials share: the two things compared, and how wrong spots become findings."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.graph import components, members
+from ...core.grid import voxel_keys
+from ...core.kinds import Kind
+from ..finding import Finding
+from ..probe import Probe
+from ..tolerances import NOTICED
+from .memory import Memory, chance
+from .model import Model
+from .spaces import Spaces
+
+_JOINED = 3  # radii: wrong spots in neighbouring cubes of this size are one fault
+_MOST_FAULTS = 40  # of one kind, largest first. More would not be read
+_SCATTERED = 3  # spots that are listed, when no one of them is large and all together are too many
+_HALF_AROUND = np.array([(x, y, z) for x in (-1, 0, 1) for y in (-1, 0, 1) for z in (-1, 0, 1)])[
+    14:
+]
+
+
+class Reason(NamedTuple):
+    finding: Finding
+    size: float  # in square radii of wall or floor, roughly. The largest is the worst
+    spoils: bool = True  # the verdict
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    probe: Probe
+    model: Model
+    spaces: Spaces
+    memory: Memory
+
+    def some(self, among: np.ndarray, count: int, salt: int) -> np.ndarray:
+        """About that many of the marked places, or up to twice as many, each maybe several times."""
+        places = np.flatnonzero(among)
+        # A power of two, so that a small edit changes no choice elsewhere.
+        each = 2 ** np.ceil(np.log2(count / max(len(places), 1)))
+        if each >= 1:
+            return places.repeat(int(each))
+        return places[chance(self.spaces.lattice.points[places], salt) < each]
+
+    def dice(self, places: np.ndarray, salt: int, count: int) -> np.ndarray:
+        """Chances for each of these sorted places, that differ between its repeats."""
+        repeats = np.arange(len(places)) - np.searchsorted(places, places)
+        return chance(np.column_stack([self.spaces.lattice.points[places], repeats]), salt, count).T
+
+    def is_at(self, points: np.ndarray, *kinds: Kind) -> np.ndarray:
+        probe = self.probe
+        if not len(points) or not (which := np.isin(probe.level.kinds, kinds)).any():
+            return np.zeros(len(points), bool)
+        return probe.distances(points, which) <= NOTICED * probe.avatar.radius
+
+    def rows_at(self, point: np.ndarray, which: np.ndarray, reach: float) -> tuple[int, ...]:
+        """The nearest of the chosen boxes, if it is within reach."""
+        rows = np.flatnonzero(which)
+        gaps = self.probe.level.distances(rows, point)
+        return (int(rows[gaps.argmin()]),) if gaps.min(initial=np.inf) <= reach else ()
+
+    def faults(
+        self, points: np.ndarray, gross: np.ndarray, least: float, is_common: bool = False
+    ) -> Iterator[tuple[np.ndarray, float]]:
+        """Groups of neighbouring wrong spots, middle ones first, each with its size in square radii.
+
+        A group counts if its `gross` spots fill that many radius-sized cubes. Failing any, the
+        largest count if such spots are common over the whole level.
+        """
+        r = self.probe.avatar.radius
+        cubes = voxel_keys(points, r)
+        found = [
+            (own, len(np.unique(cubes[own]))) for own in near_groups(points, gross, _JOINED * r)
+        ]
+        found = [pair for pair in found if pair[1] >= least]
+        if is_common and not found:
+            groups = near_groups(points, np.ones(len(points), bool), _JOINED * r)
+            found = [
+                (own, len(np.unique(cubes[own])))
+                for own in sorted(groups, key=len, reverse=True)[:_SCATTERED]
+            ]
+        for own, size in sorted(found, key=lambda pair: -pair[1])[:_MOST_FAULTS]:
+            yield (
+                own[
+                    np.argsort(
+                        np.linalg.norm(points[own] - points[own].mean(axis=0), axis=1),
+                        kind="stable",
+                    )
+                ],
+                size,
+            )
+
+
+def near_groups(points: np.ndarray, among: np.ndarray, size: float) -> list[np.ndarray]:
+    rows = np.flatnonzero(among)
+    if not len(rows):
+        return []
+    keys, cubes = np.unique(voxel_keys(points[rows], size), return_inverse=True)
+    beside = keys[:, None] + voxel_keys(_HALF_AROUND, 1)
+    at = np.searchsorted(keys, beside).clip(max=len(keys) - 1)
+    first, way = np.nonzero(keys[at] == beside)
+    labels = np.zeros(len(points), np.int64)
+    labels[rows] = components(len(keys), first, at[first, way])[cubes]
+    return members(labels, rows)
+
+
+def is_common(wrong: float, tried: float, limit: float) -> bool:
+    """Whether a share is clearly over its limit: half-way, in ratio, to twice that."""
+    return wrong > 2**0.5 * limit * tried and wrong > 2

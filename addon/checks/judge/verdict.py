@@ -1,0 +1,102 @@
+"""The judge: a level and its models to a verdict, with the findings that are its reasons."""
+
+import math
+from dataclasses import dataclass, replace
+
+from ...core.jobs import Job, within
+from ...core.triangles import with_area
+from ..finding import Finding
+from ..probe import Probe
+from . import shots, sides, slits, walks, ways
+from .memory import Memory
+from .model import Model
+from .spaces import spaces_of
+from .trial import Reason, Trial
+
+_SAME_FAULT = 4  # radii: a symptom this near to a worse finding is part of it
+_ORDER = "cut-off", "sealed-opening", "uncovered", "invisible-wall", "thrown"
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    reasons: list[Finding]  # why it is bad, worst first
+    remarks: list[Finding]  # faults too rare to make it so
+    reach: float | None = None  # the share of the model's floor that can be reached, if it has any
+
+    @property
+    def is_good(self) -> bool:
+        return not self.reasons
+
+
+def judge(probe: Probe, before: Memory | None = None) -> Job[tuple[Verdict, Trial]]:
+    """The trial holds the model's spaces, and the memory that makes the next judgement quick."""
+    ground, avatar = probe.world.ground, probe.avatar
+    model = Model(
+        {name: with_area(soup) for name, soup in probe.models.items()}, with_area(ground.terrain)
+    )
+    settings = avatar, ground.plane, probe.assumes_plane, tuple(probe.spawns)
+    memory = Memory(settings, model.soup, ground.terrain, probe.level, before)
+    is_same = (
+        not memory.is_fresh
+        and not len(memory.model_changes)
+        and not (probe.level.groups != "").any()
+    )
+    if is_same and memory.last("spaces"):
+        model.rays, model.normals, plane, spaces = memory.last("spaces")
+        memory.carry_over("room", "drops")
+    else:
+        plane, spaces = sides.plane_under(model, avatar, ground.plane, probe.assumes_plane), None
+    if plane != ground.plane:
+        probe = replace(probe, world=replace(probe.world, ground=replace(ground, plane=plane)))
+    # Shots meet the doors shut, and the player is let through them.
+    passable = (
+        model
+        if probe.opened is probe
+        else Model(
+            {n: with_area(s) for n, s in probe.opened.models.items()}, with_area(ground.terrain)
+        )
+    )
+    if not len(passable.soup):
+        passable = model
+    spaces = spaces or (
+        yield from within(spaces_of(passable, avatar, plane, probe.spawns, memory), 0, 0.35)
+    )
+    memory.keep("spaces", (model.rays, model.normals, plane, spaces) if passable is model else None)
+    walking, firing = (
+        Trial(probe.opened, passable, spaces, memory),
+        Trial(probe, model, spaces, memory),
+    )
+    footing = yield from within(ways.footing_of(walking), 0.35, 0.42)
+    found, reached = yield from within(ways.try_ways(walking, footing), 0.42, 0.5)
+    found += yield from within(walks.try_feet(walking, footing, reached), 0.5, 0.52)
+    found += yield from within(walks.try_walks(walking, footing), 0.52, 0.75)
+    found += yield from within(slits.try_openings(firing), 0.75, 0.88)
+    found += yield from within(shots.try_shots(firing), 0.88, 1)
+    found = _distinct(found, avatar.radius)
+    floor = spaces.played & spaces.roomy & (spaces.lattice.faces >= 0)
+    reach = float(reached[floor].mean()) if floor.any() else None
+    reasons, remarks = ([r.finding for r in found if r.spoils == own] for own in (True, False))
+    return Verdict(reasons, remarks, reach), walking
+
+
+def _distinct(found: list[Reason], radius: float) -> list[Reason]:
+    """One for each fault, which may show in walks and in shots alike."""
+    kept: list[Reason] = []
+    for reason in sorted(found, key=lambda own: (_ORDER.index(own.finding.code), -own.size)):
+        if not any(_explains(other, reason, radius) for other in kept):
+            kept.append(reason)
+    return kept
+
+
+def _explains(worse: Reason, other: Reason, radius: float) -> bool:
+    a, b = worse.finding, other.finding
+    if a.code == "cut-off" and b.code in ("cut-off", "sealed-opening"):
+        return False  # the space and each of its openings are named
+    near = math.dist(a.point, b.point) < radius * (
+        _SAME_FAULT + math.sqrt(worse.size) * (a.code == b.code != "sealed-opening")
+    )
+    if a.code == b.code == "sealed-opening":
+        return near and a.rows == b.rows
+    if a.code == b.code == "uncovered":
+        return near and a.piece == b.piece
+    return bool(set(a.rows) & set(b.rows)) or (a.code == b.code and near)

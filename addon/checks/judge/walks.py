@@ -1,0 +1,254 @@
+"""Standing and walking on the boxes: floors that are missing, walls that let the player in or
+hold them in open air, and frames that throw them."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...core.jobs import Job, within
+from ...core.kinds import Kind
+from ...core.witness import Move, Walk, point_of
+from ...simulation.bodies import UP, apart
+from ...simulation.crowd import walk_all
+from ...simulation.footing import WAYS
+from ...simulation.rays import unit
+from ..finding import Finding, Fix
+from ..tolerances import NOTICED
+from .trial import Reason, Trial, is_common
+from .ways import Footing
+
+# Shares of all that was tried, up to which a level plays well.
+_WRONG_FEET, _ENTERED, _HELD, _THROWN = 0.005, 0.005, 0.01, 0.005 / 3.6
+_STROLLS, _STROLL = 1200, 19.4  # how many, and how many radii each. A throw's limit is for 70
+_CHARGE = 3  # radii that a player walks on for, from the rim of a space toward its wall
+_BODY = 0.3, 0.6, 0.9  # eye heights at which the body is tested against the model
+_LOOK = 2  # radii between two such tests
+_LEAST_FLOOR = 16  # square radii of a hole, or of a floor in the air
+_LEAST_WALL = 3  # radii along a wall, or an invisible one
+
+
+def try_feet(trial: Trial, footing: Footing, reached: np.ndarray) -> Job[list[Reason]]:
+    probe, spaces = trial.probe, trial.spaces
+    avatar, slack = probe.avatar, NOTICED * probe.avatar.radius
+    errors = footing.feet[:, 1] - spaces.feet[:, 1]
+    at = np.flatnonzero(spaces.played & spaces.roomy & (np.abs(errors) > slack))
+    at = at[~trial.is_at(np.nan_to_num(footing.feet[at], neginf=-1e9), Kind.CLIP)]
+
+    def is_near(points: np.ndarray) -> np.ndarray:
+        around = probe.grounded(points[:, None] + WAYS * slack)[:, 1].reshape(-1, len(WAYS))
+        return (np.abs(around - points[:, 1:2]) <= slack).any(axis=1)
+
+    points, reach = spaces.feet[at], avatar.radius + UP * avatar.eye
+    near = yield from trial.memory.recall("feet", points, (points - reach, points + reach), is_near)
+    at = at[~near | (np.abs(errors[at]) > slack + avatar.step)]
+    heights, far = footing.feet[at, 1], slack + avatar.step
+    gross = (heights < spaces.trough[at] - far) | (heights > spaces.crest[at] + far)
+    found, common = [], is_common(spaces.usual[at].sum(), spaces.usual.sum(), _WRONG_FEET)
+    for own, size in trial.faults(spaces.feet[at], gross, _LEAST_FLOOR, common):
+        place = at[own[0]]
+        point, error, piece = (
+            spaces.feet[place],
+            errors[place],
+            trial.model.piece_at(spaces.feet[place]),
+        )
+        if error > 0:
+            rows = trial.rows_at(footing.feet[place], probe.carries, slack)
+            what = probe.quoted(*rows) if rows else "The ground"
+            message = f"{what} carries the player {error:.2f} above the model's floor. Lower it"
+            finding = Finding(
+                "invisible-wall",
+                message,
+                rows,
+                point_of(point),
+                probe.walk(point, wait=1),
+                None,
+                piece,
+            )
+        else:
+            does = f"sinks {-error:.2f} into" if np.isfinite(error) else "falls through"
+            message = f'The player {does} "{piece}" here. Give it a Floor, or fit it more finely'
+            finding = Finding(
+                "uncovered",
+                message,
+                (),
+                point_of(point),
+                probe.walk(point, wait=1),
+                Fix("Auto-Fit"),
+                piece,
+            )
+        found.append(Reason(finding, size))
+    return found
+
+
+def try_walks(trial: Trial, footing: Footing) -> Job[list[Reason]]:
+    """Some players stroll from anywhere, for the shares. From every rim, one walks at the wall."""
+    spaces, r = trial.spaces, trial.probe.avatar.radius
+    places = trial.some(spaces.usual & np.isfinite(footing.feet[:, 1]), _STROLLS, 1)
+    turns = trial.dice(places, 2, 1)[0] * math.tau
+    headings = np.column_stack([np.cos(turns), 0 * turns, np.sin(turns)])
+    strolls = np.stack([footing.feet[places], headings], axis=1)
+    is_free = footing.stands[places]
+    strolled = yield from within(_walked(trial, "strolls", strolls, _STROLL), 0, 0.5)
+
+    rims = spaces.rims[footing.stands[spaces.rims[:, 0]]]
+    charges = np.stack([footing.feet[rims[:, 0]], WAYS[rims[:, 1]]], axis=1)
+    charged = yield from within(_walked(trial, "charges", charges, _CHARGE), 0.5, 1)
+
+    walks, outcomes = np.vstack([strolls, charges]), np.vstack([strolled, charged])
+    counts = np.append(np.ones(len(strolls), bool), np.zeros(len(charges), bool))
+    sound = np.append(is_free, np.ones(len(charges), bool))
+    found = []
+    for column, (limit, describe) in enumerate(
+        ((_ENTERED, _entered), (_HELD, _held), (_THROWN, _thrown))
+    ):
+        at = np.flatnonzero(np.isfinite(outcomes[:, column, 0]) & (sound | (describe is _held)))
+        points, frames, gross = (
+            outcomes[at, column, :3],
+            outcomes[at, column, 3],
+            outcomes[at, column, 4] > 0,
+        )
+        common = is_common(counts[at].sum(), len(strolls), limit)
+        least = 1 if describe is _thrown else _LEAST_WALL  # any throw is listed
+        for own, size in trial.faults(points, gross, least, common):
+            start, heading = walks[at[own[0]]]
+            move = Move(point_of(heading * trial.probe.pace)[::2], int(frames[own[0]]))
+            finding = describe(trial, points[own[0]], Walk(point_of(start), (move,)))
+            found.append(
+                Reason(
+                    finding, size * trial.probe.avatar.eye / r, common or size >= _LEAST_WALL
+                )
+            )
+    return found
+
+
+def _walked(trial: Trial, name: str, walks: np.ndarray, radii: float) -> Job[np.ndarray]:
+    """For each walk and each of the three faults: where, after how many frames, and whether it is
+    gross. NaN if it does not happen."""
+    probe, model = trial.probe, trial.model
+    avatar, r = probe.avatar, probe.avatar.radius
+    stride = probe.pace / avatar.rate
+    frames, look = math.ceil(radii * r / stride), math.ceil(_LOOK * r / stride)
+
+    def work(items: np.ndarray) -> Job[np.ndarray]:
+        feet, pushed, standing = yield from walk_all(
+            probe, items[:, 0], items[:, 1] * probe.pace, frames
+        )
+        found = np.full((len(items), 3, 5), np.nan)
+
+        def note(
+            column: int,
+            who: np.ndarray,
+            points: np.ndarray,
+            frame: np.ndarray | int,
+            gross: np.ndarray,
+        ) -> None:
+            found[who, column] = np.column_stack([points, np.broadcast_to(frame, len(who)), gross])
+
+        throws = standing & (apart(feet[1:], feet[:-1]) > stride + r)
+        who = np.flatnonzero(throws.any(axis=0))
+        when = throws[:, who].argmax(axis=0)
+        note(2, who, feet[when, who], when + 1, who >= 0)
+        going = np.ones(len(items), bool)
+        for first in range(0, frames, look):
+            yield 1.0
+            last = min(first + look, frames)
+            going &= ~throws[first:last].any(axis=0)
+            who = np.flatnonzero(going)
+            who, points, gross = _crossings(trial, feet[first : last + 1], who)
+            note(0, who, points, last, gross)
+            going[who] = False
+            who = np.flatnonzero(going & pushed[first:last].any(axis=0))
+            when = last - 1 - pushed[first:last, who][::-1].argmax(axis=0)
+            points, gaps = feet[when + 1, who], np.full(len(who), 2 * r)
+            for height in np.linspace(avatar.step, avatar.eye, 8)[[4, 0, 7, 2, 6, 1, 3, 5]]:
+                clear = gaps > (1 + NOTICED) * r
+                gaps[clear] = model.rays.clearances(points[clear] + UP * height, gaps[clear])
+            held = gaps > (1 + NOTICED) * r
+            held[held] = ~_is_at_a_limit(trial, points[held])
+            note(1, who[held], points[held], when[held] + 1, gaps[held] >= 2 * r)
+            going[who[held]] = False
+        return found
+
+    starts, reach = walks[:, 0], (radii + 3) * r + UP * 1e9
+    return (yield from trial.memory.recall(name, walks, (starts - reach, starts + reach), work))
+
+
+def _crossings(
+    trial: Trial, feet: np.ndarray, who: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Those whose bodies pass through the model in these frames, where, and if that is a wall."""
+    model, eye = trial.model, trial.probe.avatar.eye
+    who = who[np.abs(feet[-1, who] - feet[0, who]).max(axis=1) > trial.probe.avatar.radius / 20]
+    # One line stands for the frames. Where that crosses, it may only have cut a corner.
+    lines = [feet[[0, -1]][:, who] + UP * eye * height for height in _BODY]
+    who = who[np.any([model.rays.crosses(*line) for line in lines], axis=0)]
+    points, heights = np.full((len(who), 3), np.nan), np.zeros(len(who))
+    for height in _BODY:
+        starts, ends = (
+            own[:, who].reshape(-1, 3) + UP * eye * height for own in (feet[:-1], feet[1:])
+        )
+        met = model.met(starts, ends)
+        hits = starts + unit(ends - starts) * np.where(met < np.inf, met, 0)[:, None]
+        met = (met < np.inf).reshape(len(feet) - 1, len(who))
+        crossed = met.any(axis=0)
+        first = met.argmax(axis=0) * len(who) + np.arange(len(who))
+        points[crossed] = hits[first[crossed]]
+        heights += crossed
+    who, points, heights = who[heights > 0], points[heights > 0], heights[heights > 0]
+    return who, points, (heights > 1) & ~trial.is_at(points, Kind.STEP)
+
+
+def _is_at_a_limit(trial: Trial, feet: np.ndarray) -> np.ndarray:
+    """A Clip is meant to hold the player where there is nothing to see."""
+    at, rows = trial.probe.touching(feet, (1 + NOTICED) * trial.probe.avatar.radius)
+    return np.isin(np.arange(len(feet)), at[trial.probe.level.kinds[rows] == Kind.CLIP])
+
+
+def _entered(trial: Trial, point: np.ndarray, walk: Walk) -> Finding:
+    piece = trial.model.piece_at(point)
+    message = f'The player walks into "{piece}" here. Give it a Wall, or mark it as Decor'
+    return Finding("uncovered", message, (), point_of(point), walk, Fix("Auto-Fit"), piece)
+
+
+def _pushing(trial: Trial, walk: Walk) -> Iterator[int]:
+    """The boxes that push in its last frame, hardest first."""
+    mover = trial.probe.world.mover
+    state = walk.first_state(mover.avatar)
+    for wish in walk.inputs():
+        state = mover.step(state, wish)
+    return (own.row for own in sorted(state.contacts, key=lambda own: -math.hypot(*own.push)))
+
+
+def _held(trial: Trial, point: np.ndarray, walk: Walk) -> Finding:
+    probe = trial.probe
+    rows = (*_pushing(trial, walk),)[:1] or trial.rows_at(
+        point + UP * probe.avatar.eye / 2, probe.pushes, np.inf
+    )
+    message = f"{probe.quoted(*rows)} holds the player where there is nothing to see. Shrink it, or make it a Clip"
+    return Finding(
+        "invisible-wall",
+        message,
+        rows,
+        point_of(point),
+        walk,
+        None,
+        trial.model.piece_at(point + UP * probe.avatar.eye),
+    )
+
+
+def _thrown(trial: Trial, point: np.ndarray, walk: Walk) -> Finding:
+    probe, path = trial.probe, trial.probe.path(walk)
+    rows = (*_pushing(trial, walk),)[:1] or trial.rows_at(
+        point + UP * probe.avatar.eye, probe.pushes, np.inf
+    )
+    message = f"{probe.quoted(*rows)} throws a player who walks here {apart(path[-1], path[-2]):.1f} aside. Raise it, or close the pinch with a Clip"
+    return Finding(
+        "thrown",
+        message,
+        rows,
+        point_of(point),
+        walk,
+        None,
+        trial.model.piece_at(point + UP * probe.avatar.eye),
+    )

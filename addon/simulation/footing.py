@@ -1,0 +1,147 @@
+"""Where a body fits on a *model*, and which of those places a stride joins. No normal is trusted."""
+
+import math
+
+import numpy as np
+
+from ..core.avatar import Avatar
+from ..core.triangles import LEVEL
+from .bodies import UP
+from .columns import Columns, X, Z
+from .rays import MeshRays
+
+STEEPEST = math.cos(math.radians(50))  # of a floor's normal: kits have 45° ramps
+WAYS = np.array([(1, 0, 0), (0, 0, 1), (-1, 0, 0), (0, 0, -1)])
+_STEEP = math.cos(math.radians(40))
+HIGHEST_RISER = 0.35  # eye heights: kit stairs are chunky, and a higher block is jumped onto
+_DEEPEST_TREAD = 0.75  # eye heights: deeper than this, two risers are no flight
+_ROOMY = 1.5  # radii of clearance: a box within the tolerance of a wall cannot reach such a place
+
+
+def standable(
+    lattice: Columns, normals: np.ndarray, avatar: Avatar
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which crossings have headroom and a gentle slope, and the height of each one's normal."""
+    upness = np.where(lattice.faces < 0, 1.0, np.abs(normals[lattice.faces, 1]))
+    headroom = np.diff(lattice.points[:, 1], append=np.inf)
+    headroom[np.diff(lattice.keys, append=-1) != 0] = np.inf
+    # Boxes cannot follow the underside of a slope closely, so a way under one needs more room.
+    headroom -= avatar.radius * (np.roll(upness, -1) < LEVEL)
+    stands = (headroom > avatar.eye) & (upness > STEEPEST)
+    return stands, upness
+
+
+def without_rails(
+    along_x: np.ndarray, along_z: np.ndarray, upness: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """The strides that are left, the places that are far from any brink, and the rails."""
+    brinks = np.bincount(np.vstack([along_x, along_z]).ravel(), None, len(upness)) < 4
+    inland = highest(1.0 * brinks, along_x, along_z, 2) == 0
+    # A steep strip that is narrow too is a handrail, and no ramp.
+    steep = upness < _STEEP
+    rails = steep & (highest(1.0 * (inland & steep), along_x, along_z, 3) == 0)
+    along_x, along_z = (pairs[~rails[pairs].any(axis=1)] for pairs in (along_x, along_z))
+    return along_x, along_z, inland, rails
+
+
+def strides_of(lattice: Columns, upness: np.ndarray, avatar: Avatar) -> tuple[np.ndarray, ...]:
+    """Neighbours that the ground joins along X and along Z, and the places that lack one."""
+    keys, heights = lattice.keys, lattice.points[:, 1]
+    count, climb = len(keys), max(HIGHEST_RISER * avatar.eye, avatar.step, lattice.cell * 1.2)
+    if not count:
+        return *np.empty((2, 0, 2), np.int64), np.empty(0, bool)
+    distinct, column = np.unique(keys, return_inverse=True)
+    low, span = heights.min() - 2 * climb, np.ptp(heights) + 4 * climb
+    sorted_places = column * span + heights - low
+    gradient = np.sqrt(1 - upness**2) / upness
+
+    def beside(shift: int) -> np.ndarray:
+        other = np.searchsorted(distinct, keys + shift).clip(max=len(distinct) - 1)
+        at = np.searchsorted(sorted_places, other * span + heights - low + climb, "right") - 1
+        return np.where((keys[at] == keys + shift) & (heights[at] >= heights - climb), at, -1)
+
+    pairs, borders = [], np.zeros(count, bool)
+    for shift in (X, Z, -X, -Z):
+        near = beside(shift)
+        borders |= near < 0
+        onward = np.where(near < 0, beside(2 * shift), near)  # over a groove or a bevel
+        rise = heights[onward] - heights
+        slope = np.minimum(gradient, gradient[onward]) * lattice.cell
+        easy = (onward >= 0) & (np.abs(rise) < avatar.step + slope + 1e-6)
+        joined = easy & (shift > 0) | _in_flights(onward, rise, easy, lattice.cell, avatar)
+        pairs.append(np.column_stack([np.flatnonzero(joined), onward[joined]]))
+    return np.vstack(pairs[::2]), np.vstack(pairs[1::2]), borders
+
+
+def _in_flights(
+    onward: np.ndarray, rise: np.ndarray, easy: np.ndarray, cell: float, avatar: Avatar
+) -> np.ndarray:
+    """Risers above the step height are climbed where one like them follows, as on stairs."""
+    risers = np.flatnonzero((onward >= 0) & ~easy & (rise > 0))
+    found, at = np.zeros(len(onward), bool), onward[risers]
+    for _ in range(math.ceil(_DEEPEST_TREAD * avatar.eye / cell)):
+        # A cell may span one riser or two, so alike means within a factor of two.
+        alike = (onward[at] >= 0) & (np.abs(np.log2(rise[at].clip(1e-9) / rise[risers])) < 1.05)
+        found[risers[alike]] = found[at[alike]] = True
+        on = easy[at] & ~alike
+        risers, at = risers[on], onward[at[on]]
+    return found
+
+
+def highest(values: np.ndarray, along_x: np.ndarray, along_z: np.ndarray, steps: int) -> np.ndarray:
+    """For each place, the highest value within some strides each way, with at most one turn."""
+    found = []
+    for order in ((along_x, along_z), (along_z, along_x)):
+        spread = values
+        for pairs in [pairs for pairs in order for _ in range(steps)]:
+            before, spread = spread, spread.copy()
+            differing = pairs[before[pairs[:, 0]] != before[pairs[:, 1]]]
+            np.maximum.at(spread, differing.ravel(), before[differing[:, ::-1].ravel()])
+        found.append(spread)
+    return np.maximum(*found)
+
+
+def ahead_of(heights: np.ndarray, strides: np.ndarray) -> np.ndarray:
+    onward = np.arange(len(heights))
+    onward[strides[:, 0]] = strides[:, 1]
+    for _ in range(4):  # which is over a radius, even on the diagonal
+        heights = np.maximum(heights, heights[onward])
+    return heights
+
+
+def make_room(
+    model: MeshRays, feet: np.ndarray, crest: np.ndarray, avatar: Avatar, nudge: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The places moved clear of walls, which of them are free, and which have room to spare.
+
+    The body is a stack of balls, from above the ground that it walks on up to the eye.
+    """
+    r = min(avatar.radius, avatar.eye / 3)
+    top = feet[:, 1] + avatar.eye - r
+    knee = np.minimum(crest + avatar.step / 2 + r, top)
+    moved, free, roomy = feet.copy(), *np.ones((2, len(feet)), bool)
+    levels = [knee + (top - knee) * share for share in (0.5, 0, 1)]
+    balls = [feet * (1, 0, 1) + UP * level[:, None] for level in levels]
+    spare = np.minimum(_ROOMY * avatar.radius, levels[0] - crest - avatar.step / 2).clip(r)
+    roomy &= model.is_clear(balls[0], spare)
+    for number, centers in enumerate(balls * 2):
+        at = np.flatnonzero(free & ~roomy if number % 3 == 0 or number > 2 else free)
+        centers = centers[at] + moved[at] - feet[at]
+        close = ~model.is_clear(centers, r * 0.999)
+        at, centers = at[close], centers[close]
+        away = centers - model.nearest(centers)
+        length = np.linalg.norm(away[:, ::2], axis=1).clip(1e-9)
+        wanted = np.sqrt((r**2 - away[:, 1] ** 2).clip(0)) + avatar.radius - r
+        moved[at] += away * (1, 0, 1) * (wanted / length - 1)[:, None]
+        roomy[at] = False
+        free[at] = (np.linalg.norm(moved[at] - feet[at], axis=1) <= nudge) & (length > 1e-9)
+        free[at] &= number < 3  # the second round only confirms
+    return np.where(free[:, None], moved, feet), free, roomy & free
+
+
+def is_walled(model: MeshRays, feet: np.ndarray, strides: np.ndarray, avatar: Avatar) -> np.ndarray:
+    """Only a stride longer than the body is wide can pass through a wall."""
+    lengths = np.linalg.norm(feet[strides[:, 0], ::2] - feet[strides[:, 1], ::2], axis=1)
+    walled = lengths > 1.9 * avatar.radius
+    walled[walled] = model.crosses(*(feet[strides[walled].T] + UP * avatar.eye / 2))
+    return walled
