@@ -12,7 +12,7 @@ from ..core.weld import FLUSH
 from ..core.witness import Move, Ray, Walk, point_of
 from ..simulation.bodies import UP
 from .finding import Finding, Fix
-from .heights import headroom
+from .heights import headrooms
 from .probe import Probe
 from .tolerances import HAIR, NEIGHBOURS
 
@@ -48,12 +48,12 @@ def shoot_throughs(probe: Probe, treads: set[int]) -> Iterator[Finding | None]:
     avatar, level, r = probe.avatar, probe.level, probe.avatar.radius
     rays: dict[int, Ray] = {}
     low_roofs = set()
-    for row in np.flatnonzero(np.isin(level.kinds, (Kind.FLOOR, Kind.TOP))).tolist():
+    for row in probe.rows(np.isin(level.kinds, (Kind.FLOOR, Kind.TOP))).tolist():
         yield None
         if row in treads:
             continue
         box, ray = level.box(row), None
-        feet, room, _ = headroom(probe, row)
+        _, feet, room, _ = headrooms(probe, np.array([row]))
         if len(feet) and box.size[::2].min() >= 2 * r:
             if not _is_base(probe, row, feet):
                 origins = feet * (1, 0, 1) + UP * (probe.high[row, 1] + r)
@@ -87,7 +87,7 @@ def tunnels(probe: Probe) -> Iterator[Finding | None]:
     avatar, level, r = probe.avatar, probe.level, probe.avatar.radius
     speed = max(avatar.speed, avatar.run)
     stride = speed / avatar.rate
-    for row in np.flatnonzero(
+    for row in probe.rows(
         probe.pushes & (r + level.sizes[:, ::2].min(axis=1) / 2 < stride)
     ).tolist():
         yield None

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..core.witness import point_of
-from .box_gaps import gaps
+from ..simulation.bodies import UP
+from .box_gaps import Gap, gaps
 from .finding import Finding
 from .probe import Probe
 
@@ -17,21 +18,12 @@ _RECENT = 400  # ends of the doorways found last, which a new one is compared wi
 
 
 def narrow_gaps(probe: Probe) -> Iterator[Finding | None]:
-    avatar, r = probe.avatar, probe.avatar.radius
+    r = probe.avatar.radius
     seen: list[np.ndarray] = []
-    for gap in gaps(
-        probe, probe.pairs(probe.pushes, 2 * r), _LOOKS_PASSABLE * r, 2 * r - avatar.stuck
-    ):
+    for gap, feet in _doorways(probe):
         yield None
         both = [gap.a, gap.b]
-        for feet in probe.standing(gap.middle)[0]:
-            bottom, top = probe.low[both, 1].max() - feet[1], probe.high[both, 1].min() - feet[1]
-            if (
-                bottom > avatar.eye / 2
-                or top < _JAMB * avatar.eye
-                or not probe.is_free(feet, _JUST_FITS * gap.width)[0]
-            ):
-                continue
+        if probe.is_free(feet, _JUST_FITS * gap.width)[0]:
             far = gap.length / 2 + _LONGEST_APPROACH * r
             ends = [
                 probe.approach(feet, gap.along * side, 0, far, _EASILY_FITS * gap.width)
@@ -52,3 +44,29 @@ def narrow_gaps(probe: Probe) -> Iterator[Finding | None]:
                 )
                 beyond = point_of(ends[1])
                 yield Finding("narrow-gap", message, (*both,), point_of(feet), walk, beyond=beyond)
+
+
+def _doorways(probe: Probe) -> list[tuple[Gap, np.ndarray]]:
+    """The narrow gaps that have a floor between two jambs, each with that place."""
+    avatar, r = probe.avatar, probe.avatar.radius
+    pairs = probe.pairs(
+        probe.pushes & (probe.level.sizes[:, 1] >= _JAMB * avatar.eye - avatar.eye / 2), 2 * r
+    )
+    if not (found := gaps(probe, pairs, _LOOKS_PASSABLE * r, 2 * r - avatar.stuck)):
+        return []
+    a, b, _, middles, *_ = map(np.array, zip(*found))
+    at, heights, _, standable = probe.surfaces(middles)
+    feet = middles[at] + UP * heights[:, None]
+    bottoms, tops = (
+        np.maximum(probe.low[a, 1], probe.low[b, 1]),
+        np.minimum(probe.high[a, 1], probe.high[b, 1]),
+    )
+    good = (
+        standable
+        & (bottoms[at] - heights <= avatar.eye / 2)
+        & (tops[at] - heights >= _JAMB * avatar.eye)
+    )
+    good[good] = probe.is_free(feet[good], _JUST_FITS * _LOOKS_PASSABLE * r) & probe.is_in_play(
+        feet[good]
+    )
+    return [(found[at[n]], feet[n]) for n in np.flatnonzero(good)]

@@ -52,6 +52,7 @@ class Finding:
     piece: str = ""  # the model that it is about
     beyond: Point | None = None  # where the player was kept from going
     demoted: bool = False  # an error that could not be shown happening
+    is_reason: bool = False  # for a bad verdict
 
     @property
     def severity(self) -> str:
@@ -64,5 +65,7 @@ class Finding:
             "message": self.message,
             "boxes": [int(level.entries[row]) for row in self.rows],
             "point": [round(value, DECIMALS) + 0 for value in self.point],
+            "piece": self.piece,
+            "reason": self.is_reason,
             "witness": self.witness and self.witness.to_json(),
         }

@@ -52,7 +52,7 @@ def cracks(probe: Probe, rises: np.ndarray) -> list[tuple[Gap, np.ndarray]]:
     """Between tops that are at most the larger of their `rises` apart. See `_brinks`."""
     avatar, r = probe.avatar, probe.avatar.radius
     low = probe.low * (1, 0, 1) + UP * (probe.high[:, 1] - rises)[:, None]
-    rows = np.flatnonzero(probe.carries)
+    rows = probe.rows(probe.carries)
     pairs = rows[touching(low[rows], probe.high[rows], max(_WIDEST_CRACK * r, avatar.step))]
     pairs = pairs[np.ptp(probe.high[pairs, 1], axis=1) <= rises[pairs].max(axis=1)]
     found = gaps(probe, pairs, SPECK, _WIDEST_CRACK * r)

@@ -21,6 +21,7 @@ _TRIES = 6  # places under one ceiling that are walked to
 _JUMPS = 4  # and that are jumped from
 _RUN_UP = 4  # radii beyond a box, within which a walk may start
 _SPOTS = 4  # to each side of a low wall's middle
+_BATCH = 500  # ceilings between two looks at the keyboard
 _PROUD = 0.2  # step heights: a wall that stands out less is part of the floor
 
 
@@ -30,17 +31,32 @@ def _ways_out(probe: Probe, row: int) -> np.ndarray:
     return turn(np.roll(SIDES, 2 * (box.size[0] < box.size[2]), axis=0), box.yaw)
 
 
-def headroom(probe: Probe, row: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Places on floors under a box, the height clear above each, and which are stairs."""
-    feet, under = probe.standing(probe.spots(probe.level.box(row), probe.avatar.radius))
+def headrooms(probe: Probe, rows: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Places on floors under these boxes: the box, the feet, the height clear, and if on stairs."""
+    owners, spots = probe.all_spots(probe.level.take(rows), probe.avatar.radius)
+    at, heights, under, standable = probe.surfaces(spots)
+    rows, feet = rows[owners[at]], spots[at] * (1, 0, 1) + UP * heights[:, None]
     kinds = np.where(under < 0, Kind.FLOOR, probe.level.kinds[under])
     # Nobody expects to stand up on a crate under a roof.
     broad = probe.level.sizes[under][:, ::2].min(axis=1) >= _BROAD * probe.avatar.radius
-    room = probe.low[row, 1] - feet[:, 1]
-    keep = ((kinds == Kind.FLOOR) | (kinds == Kind.STEP) | broad) & (
-        room > _LOOKS_HIGH_ENOUGH * probe.avatar.eye
+    room = probe.low[rows, 1] - heights
+    keep = standable & ((kinds == Kind.FLOOR) | (kinds == Kind.STEP) | broad)
+    keep &= room > _LOOKS_HIGH_ENOUGH * probe.avatar.eye
+    return rows[keep], feet[keep], room[keep], kinds[keep] == Kind.STEP
+
+
+def _under_ceilings(probe: Probe) -> Iterator[tuple[np.ndarray, ...] | None]:
+    """For each box, the same for the places in play where the player's head could meet it."""
+    avatar = probe.avatar
+    above = probe.rows(
+        probe.pushes & (probe.low[:, 1] > probe.lowest + _LOOKS_HIGH_ENOUGH * avatar.eye)
     )
-    return feet[keep], room[keep], kinds[keep] == Kind.STEP
+    for part in np.array_split(above, 1 + len(above) // _BATCH) if len(above) else ():
+        yield None
+        rows, feet, room, _ = found = headrooms(probe, part)
+        at = np.flatnonzero(room <= avatar.eye + avatar.jump_height)
+        for own in members(rows, at[probe.is_in_play(feet[at])]):
+            yield tuple(values[own] for values in found)
 
 
 def _too_low(probe: Probe, row: int, feet: np.ndarray, room: np.ndarray) -> Finding | None:
@@ -81,13 +97,13 @@ def _throws(probe: Probe, row: int, feet: np.ndarray, room: np.ndarray) -> Findi
 
 
 def low_ceilings(probe: Probe) -> Iterator[Finding | None]:
-    avatar, lowest = probe.avatar, probe.lowest
-    found = {}
-    for row in np.flatnonzero(
-        probe.pushes & (probe.low[:, 1] > lowest + _LOOKS_HIGH_ENOUGH * avatar.eye)
-    ).tolist():
+    avatar, found = probe.avatar, {}
+    for places in _under_ceilings(probe):
         yield None
-        feet, room, stairs = headroom(probe, row)
+        if places is None:
+            continue
+        rows, feet, room, stairs = places
+        row = int(rows[0])
         low = room <= avatar.eye
         bumped = ~low & ~stairs & (room <= avatar.eye + avatar.jump_height)
         finding = _too_low(probe, row, feet[low], room[low]) if low.any() else None
@@ -109,17 +125,17 @@ def low_ceilings(probe: Probe) -> Iterator[Finding | None]:
 
 def low_walls(probe: Probe) -> Iterator[Finding | None]:
     avatar, level, r = probe.avatar, probe.level, probe.avatar.radius
-    rows = np.flatnonzero(level.kinds == Kind.WALL)
-    tops = [probe.spots(level.box(row), r, most=_SPOTS) for row in rows.tolist()]
-    owners, spots = rows.repeat([len(own) for own in tops]), np.vstack([np.empty((0, 3)), *tops])
+    rows = probe.rows(level.kinds == Kind.WALL)
+    owners, spots = probe.all_spots(level.take(rows), r, _SPOTS)
+    owners = rows[owners]
     places = probe.grounded(spots - UP * avatar.step * _PROUD)
     proud = spots[:, 1] - places[:, 1]
     low = np.flatnonzero((proud > avatar.step * _PROUD) & (proud < avatar.step))
-    for group in members(owners, low):
+    for group in members(owners, low[probe.is_free(places[low])]):
         yield None
         row, feet = int(owners[group[0]]), places[group]
         box = level.box(row)
-        goals = feet[probe.is_free(feet)][:3] if len(feet) else feet
+        goals = feet[:3]
         for goal, way in [(goal, way) for goal in goals for way in _ways_out(probe, row)[:2]]:
             reach = box.size[::2].min() / 2 + r
             if (start := probe.approach(goal, way, reach, reach + r)) is None:

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..core.grid import Grid
 from ..core.kinds import Kind
 from ..core.slabs import TIE
 from ..core.witness import point_of
-from ..simulation.bodies import apart
+from ..simulation.bodies import UP, apart
 from .finding import Finding
 from .probe import Probe
 from .reach import Reach
@@ -104,3 +105,24 @@ def unreachable_floors(
                     (*rows,),
                     point_of(feet[apart(feet, feet.mean(axis=0)).argmin()]),
                 )
+
+
+def floors_apart(probe: Probe, reach: Reach) -> Iterator[Finding | None]:
+    """The same from the model's places: Floors that could be stood on, and that nobody comes near."""
+    level, avatar = probe.level, probe.avatar
+    rows = np.flatnonzero(
+        (level.kinds == Kind.FLOOR) & (level.sizes[:, ::2].min(axis=1) >= 2 * avatar.radius)
+    )
+    margin, tops = np.array([avatar.radius, avatar.eye / 2, avatar.radius]), probe.high[:, 1:2] * UP
+    near = Grid(probe.low * (1, 0, 1) + tops - margin, probe.high + margin, rows)
+    rows = np.setdiff1d(rows, near.containing(reach.places.feet[reach.reached])[1])
+    middles = level.centers[rows] * (1, 0, 1) + tops[rows]
+    # One under the terrain, or under another floor, is no place at all.
+    is_open = probe.is_free(middles) & (
+        probe.grounded(middles + UP * avatar.eye)[:, 1] < middles[:, 1] + avatar.step
+    )
+    for own in probe.clusters(rows[is_open], _RESTING):
+        message = f"{probe.quoted(*own)} cannot be reached from the spawn"
+        yield Finding(
+            "unreachable", message, (*own.tolist(),), point_of(middles[rows == own[0]][0])
+        )

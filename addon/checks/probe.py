@@ -1,6 +1,7 @@
 """Questions that the checks ask of a level, many points at a time."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from ..core.avatar import Point
 from ..core.graph import components, members
-from ..core.grid import touching
-from ..core.level import Box, turn
+from ..core.grid import runs, touching
+from ..core.level import Box, Level, turn
 from ..core.weld import LEAST_OPENING
 from ..core.witness import Move, point_of
 from ..simulation.bodies import Bodies, apart
@@ -33,6 +34,8 @@ class Probe(Bodies):
     owners: dict[int, str] = field(default_factory=dict)  # the model that a row belongs to
     fixed: frozenset[int] = frozenset()  # rows that cannot be edited one by one
     more_spawns: tuple[Point, ...] = ()
+    focus: np.ndarray | None = None  # marks the only rows that are worth looking at
+    in_play: Callable[[np.ndarray], np.ndarray] | None = None  # for feet, if that is known
     assumes_plane: bool = False  # the game has not been told of the ground plane
 
     def __post_init__(self) -> None:
@@ -78,9 +81,16 @@ class Probe(Bodies):
         last = f"{len(rows) - 3} more" if rows[3:] else names.pop()
         return f"{', '.join(names)} and {last}" if names else last
 
+    def is_in_play(self, feet: np.ndarray) -> np.ndarray:
+        return self.in_play(feet) if self.in_play else np.ones(len(feet), bool)
+
+    def rows(self, which: np.ndarray) -> np.ndarray:
+        """The chosen rows that are worth looking at."""
+        return np.flatnonzero(which if self.focus is None else which & self.focus)
+
     def pairs(self, which: np.ndarray, gap: float) -> np.ndarray:
         """The pairs of chosen rows whose bounds come within a gap."""
-        rows = np.flatnonzero(which)
+        rows = self.rows(which)
         return rows[touching(self.low[rows], self.high[rows], gap)]
 
     def clusters(self, rows: ArrayLike, gap: float) -> list[np.ndarray]:
@@ -89,12 +99,20 @@ class Probe(Bodies):
 
     def spots(self, box: Box, spacing: float, most: int = _MOST_SPOTS) -> np.ndarray:
         """Points across a box's top, nearest its middle first."""
-        counts = np.clip(box.size / spacing // 2, 0, most).astype(np.int64) * 2 + 1
-        x, z = ((np.arange(n) + 0.5) / n - 0.5 for n in counts[::2])
-        local = np.stack(np.broadcast_arrays(x[:, None], 0.5, z), axis=-1).reshape(-1, 3) * box.size
-        return box.center + turn(
-            local[np.argsort(np.linalg.norm(local, axis=1), kind="stable")], box.yaw
-        )
+        return self.all_spots(Level.of([box]), spacing, most)[1]
+
+    @staticmethod
+    def all_spots(
+        level: Level, spacing: float, most: int = _MOST_SPOTS
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The same for every box: the row of each point, and the points."""
+        counts = np.clip(level.sizes / spacing // 2, 0, most).astype(np.int64) * 2 + 1
+        rows, offsets = runs(counts[:, 0] * counts[:, 2])
+        x, z = np.divmod(offsets, counts[rows, 2])
+        local = (np.column_stack([x, 0 * x, z]) + 0.5) / counts[rows] - 0.5
+        local = np.where([False, True, False], 0.5, local) * level.sizes[rows]
+        local = local[np.lexsort((np.linalg.norm(local, axis=1), rows))]
+        return rows, level.centers[rows] + turn(local, level.yaws[rows])
 
     def approach(
         self,

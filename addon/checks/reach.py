@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,15 +22,14 @@ _MOST_AREAS = 100  # and one for each box: rough terrain breaks up into countles
 class Reach(NamedTuple):
     """Each array has a value for each node of `places`."""
 
-    places: Standing
+    places: Any  # a Standing, or with models the judge's places
     labels: np.ndarray  # shared by those that can all be walked between
     drops: np.ndarray  # pairs of nodes: climbs and drops, which may work one way only
     reached: np.ndarray
     returns: np.ndarray  # the spawn can be reached from there
 
-    def is_reached(self, feet: np.ndarray) -> bool:
-        [node] = self.places.nodes_at(feet.reshape(1, 3))
-        return bool(node >= 0 and self.reached[node])
+    def are_reached(self, feet: np.ndarray) -> np.ndarray:
+        return np.append(self.reached, False)[self.places.nodes_at(feet)]
 
     def areas(self, which: np.ndarray) -> list[np.ndarray]:
         """The chosen nodes, in groups joined by any edge."""

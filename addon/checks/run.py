@@ -1,8 +1,11 @@
 """Runs every check, and leaves one finding for each fault."""
 
+import copy
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,8 +13,6 @@ from ..core.jobs import Job, within
 from ..core.witness import Walk
 from . import (
     barriers,
-    coverage,
-    cutoffs,
     doorways,
     floor_cracks,
     heights,
@@ -23,8 +24,11 @@ from . import (
     units,
 )
 from .finding import SEVERITIES, Finding
+from .in_play import Focus, reach_on_model
+from .judge.memory import Memory
+from .judge.verdict import Verdict, judge
 from .probe import Probe
-from .reach import reach_of
+from .reach import Reach, reach_of
 from .tolerances import SPECK
 
 _ORDER = list(SEVERITIES)
@@ -34,60 +38,113 @@ _SYMPTOMS = {
     "trap": ("floor-gap", "narrow-gap", "shoot-through"),
     "steep-steps": ("snag",),
     "snag": ("redundant",),
-    "invisible-wall": ("uncovered",),
 }
-_OF_STALE = "uncovered", "invisible-wall"  # and what a piece shows that is out of date
+# What the judge sees of such a fault. The fault is listed in its place, as it says more.
+_CAUSES = {
+    "sealed-opening": ("steep-steps", "narrow-gap", "low-ceiling"),
+    "uncovered": ("shoot-through", "floor-gap", "low-wall", "seam"),
+}
+_BESIDE = 4  # radii between a fault and its symptom, unless they name the same box
+
+
+class Checked(NamedTuple):
+    findings: list[Finding]  # the verdict's reasons first, then errors
+    verdict: Verdict | None  # if there are models to judge by
+    memory: Memory | None  # for the next check
 
 
 def check_level(probe: Probe, known: Sequence[Finding] = ()) -> Job[list[Finding]]:
-    """Errors first. `known` findings are listed too, in place of their symptoms."""
-    # Shots meet the doors shut, and the player is let through them.
-    passable = probe.opened
-    reach = yield from within(reach_of(passable), 0, 0.3)
-    flights = yield from within(stairs.staircases(probe), 0.3, 0.3)
-    survey = yield from within(cutoffs.survey_of(passable), 0.3, 0.35)
-    cut_offs = yield from within(cutoffs.cut_offs(passable, survey), 0.35, 0.4)
-    allowance = coverage.allowance_of(probe, survey)
-    shut = yield from _gathered(
-        0.4,
-        0.7,
-        seams.seams(probe),
-        seams.floating_walls(probe),
-        floor_cracks.floor_gaps(probe),
-        heights.low_walls(probe),
-        stairs.steep_steps(probe, flights),
-        units.wrong_units(probe),
-        barriers.shoot_throughs(probe, {row for flight in flights for row in flight}),
-        barriers.tunnels(probe),
-        barriers.redundant_boxes(probe),
-        coverage.invisible_walls(probe, allowance),
-        coverage.uncovered(probe, allowance),
-    )
-    walked = yield from _gathered(
-        0.7,
-        0.95,
-        iter(cut_offs),
-        snags.snags(passable),
-        doorways.narrow_gaps(passable),
-        slots.slots(passable, reach),
-        heights.low_ceilings(passable),
-        stairs.landings(passable),
-    )
+    return (yield from check(probe, known)).findings
+
+
+def check(
+    probe: Probe, known: Sequence[Finding] = (), before: Memory | None = None
+) -> Job[Checked]:
+    """`known` findings are listed too, in place of their symptoms."""
+    verdict, trial, start = None, None, 0.0
+    if any(len(soup) for soup in probe.models.values()):
+        verdict, trial = yield from within(judge(probe, before), 0, start := 0.6)
+        probe = trial.probe  # which may have lost its plane
+    # The model knows where players can be, unless they start on boxes that it has no floor for.
+    if trial and trial.spaces.played.any() and (len(trial.spaces.starts) or not probe.spawn):
+        focus, reach = Focus(trial), reach_on_model(trial)
+        found = yield from within(_box_faults(_focused(probe, focus), reach), start, 0.95)
+        found = focus.merged(found)
+        last = [places.pits(probe.opened, reach, found)]
+        last += [places.floors_apart(probe.opened, reach)] if probe.spawn else []
+    else:
+        on_boxes = yield from within(
+            reach_of(probe.opened), start, start := start + 0.3 * (1 - start)
+        )
+        found = yield from within(_box_faults(probe, on_boxes), start, 0.95)
+        last = [
+            check(probe.opened, on_boxes, found)
+            for check in (places.pits, places.unreachable_floors)
+        ]
     # These come last, as a place that is cut off by one of the above is no fault of its own.
-    causes = shut + walked
-    walked += yield from _gathered(
-        0.95,
-        1,
-        places.pits(passable, reach, causes),
-        places.unreachable_floors(passable, reach, causes),
+    found = _distinct(found + (yield from _gathered(0.95, 1, *last, units.wrong_units(probe))))
+    found = _with_reasons(
+        verdict.findings if verdict else [], [*known, *found], probe.avatar.radius
     )
-    found = [_within_its_group(probe, f) for f in shut] + [
-        _with_doors_open(probe, f) for f in walked
-    ]
-    stale = {finding.piece for finding in known}
-    found = [*known, *(f for f in found if not (f.code in _OF_STALE and f.piece in stale))]
+    found = [_with_doors_open(probe, _within_its_group(probe, finding)) for finding in found]
     ranks = {"error": 0, "warning": 1, "info": 2}
-    return sorted(_distinct(found), key=lambda finding: ranks[finding.severity])
+    found.sort(key=lambda finding: -1 if finding.is_reason else ranks[finding.severity])
+    return Checked(
+        found, verdict and replace(verdict, findings=found), trial.memory if trial else None
+    )
+
+
+def _focused(probe: Probe, focus: Focus) -> Probe:
+    """A copy that shares its trees and grids."""
+    focused = copy.copy(probe)
+    focused.opened = focused if probe.opened is probe else copy.copy(probe.opened)
+    focused.focus = focused.opened.focus = focus.rows
+    focused.in_play = focused.opened.in_play = focus.is_in_play
+    return focused
+
+
+def _box_faults(probe: Probe, reach: Reach | None) -> Job[list[Finding]]:
+    """Those that show without a model. Shots meet the doors shut, and the player is let through."""
+    flights, passable = (yield from within(stairs.staircases(probe), 0, 0.1)), probe.opened
+    return (
+        yield from _gathered(
+            0.1,
+            1,
+            seams.seams(probe),
+            seams.floating_walls(probe),
+            floor_cracks.floor_gaps(probe),
+            heights.low_walls(probe),
+            stairs.steep_steps(probe, flights),
+            barriers.shoot_throughs(probe, {row for flight in flights for row in flight}),
+            barriers.tunnels(probe),
+            barriers.redundant_boxes(probe),
+            snags.snags(passable),
+            doorways.narrow_gaps(passable),
+            slots.slots(passable, reach),
+            heights.low_ceilings(passable),
+            stairs.landings(passable),
+        )
+    )
+
+
+def _with_reasons(judged: list[Finding], others: list[Finding], radius: float) -> list[Finding]:
+    """The judge's findings in their order, each or else its cause, and then the others."""
+
+    def causes(cause: Finding, symptom: Finding) -> bool:
+        if cause.code == "stale":
+            return cause.piece == symptom.piece and symptom.code != "cut-off"
+        is_beside = math.dist(cause.point, symptom.point) < _BESIDE * radius
+        return cause.code in _CAUSES.get(symptom.code, ()) and (
+            is_beside or bool({*cause.rows} & {*symptom.rows})
+        )
+
+    found: dict[Finding, bool] = {}
+    for symptom in judged:
+        cause = next((other for other in others if causes(other, symptom)), symptom)
+        found[cause] = found.get(cause, False) or symptom.is_reason
+    return [replace(f, is_reason=own) for f, own in found.items()] + [
+        f for f in others if f not in found
+    ]
 
 
 def _gathered(start: float, end: float, *checks: Iterator[Finding | None]) -> Job[list[Finding]]:
@@ -110,7 +167,11 @@ def _within_its_group(probe: Probe, finding: Finding) -> Finding:
 def _with_doors_open(probe: Probe, finding: Finding) -> Finding:
     """Its walk names the groups that it comes near, so that it can be replayed."""
     grouped = np.flatnonzero(probe.level.groups != "")
-    if not isinstance(walk := finding.witness, Walk) or not len(grouped):
+    is_shut = (
+        finding.code in ("floor-gap", "low-wall", "tunnel")
+        or (probe.level.groups[list(finding.rows)] != "").any()
+    )
+    if not isinstance(walk := finding.witness, Walk) or not len(grouped) or is_shut:
         return finding
     gaps = probe.level.distances(grouped, probe.opened.path(walk)[:, None]).min(axis=0)
     near = set(probe.level.groups[grouped[gaps < probe.avatar.radius + probe.avatar.eye]])

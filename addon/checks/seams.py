@@ -167,7 +167,7 @@ def _is_bare(
 def floating_walls(probe: Probe) -> Iterator[Finding | None]:
     """Floors stop no shots, so a wall has to reach down to them."""
     level = probe.level
-    rows = np.flatnonzero(probe.stops & (level.sizes[:, 1] > probe.avatar.step))
+    rows = probe.rows(probe.stops & (level.sizes[:, 1] > probe.avatar.step))
     feet = level.centers[rows] * (1, 0, 1) + UP * probe.low[rows, 1:2]
     widths = feet[:, 1] - probe.world.heights(feet + UP * probe.least_opening)
     for n in np.flatnonzero((widths > SPECK) & (widths < probe.least_opening * JUST_UNDER)):

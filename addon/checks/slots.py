@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+import numpy as np
+
 from ..core.kinds import Kind
 from ..core.witness import point_of
 from ..simulation.bodies import UP, apart
@@ -21,9 +23,11 @@ def slots(probe: Probe, reach: Reach | None) -> Iterator[Finding | None]:
     avatar, r = probe.avatar, probe.avatar.radius
     pairs = probe.pairs(probe.pushes, 2 * r)
     seen: dict[int, list[Gap]] = defaultdict(list)  # by row
-    for gap in gaps(
+    ends: list[np.ndarray] = []
+    found = gaps(
         probe, pairs[probe.carries[pairs].any(axis=1)], _NARROWEST_SLOT * r, 2 * r - avatar.stuck
-    ):
+    )
+    for gap, row, start in _ways_in(probe, [gap for gap in found if gap.length >= 2 * r], reach):
         yield None
         if any(
             apart(other.middle, gap.middle) < (other.length + gap.length) / 2
@@ -31,30 +35,47 @@ def slots(probe: Probe, reach: Reach | None) -> Iterator[Finding | None]:
             for other in (*seen[gap.a], *seen[gap.b])
         ):
             continue  # the same slot, along another of the boxes that line it
-        for row in [row for row in (gap.a, gap.b) if probe.carries[row] and gap.length >= 2 * r]:
-            spot = gap.middle + UP * probe.high[row, 1]
-            start = probe.grounded(
-                spot + gap.across * (gap.width / 2 + r / 2) * (-1 if row == gap.a else 1)
-            )[0]
-            # With no spawn to start from, two Tops are taken to be there for standing on.
-            meant = probe.spawn is None and (probe.level.kinds[[gap.a, gap.b]] == Kind.TOP).all()
-            if not probe.is_free(start)[0] or not (meant or (reach and reach.is_reached(start))):
+        spot = gap.middle + UP * probe.high[row, 1]
+        fall = avatar.fall_time(probe.level.sizes[row, 1]) + FALL_SETTLE
+        walk = probe.walk(start, spot, wait=fall)
+        ways = gap.along, gap.across, -gap.along, -gap.across
+        tries = [probe.leap(way) for way in ways]
+        walk = walk._replace(moves=(*walk.moves, *tries))
+        struggle = probe.path(walk)[-sum(move.frames for move in tries) - 1 :]
+        if (
+            struggle[0, 1] < spot[1] - avatar.step
+            and apart(struggle, struggle[0]).max() < r * _PINNED
+        ):
+            message = (
+                f"A player who drops between {probe.quoted(gap.a, gap.b)} cannot move. "
+                f"Close the slot, or widen it to {2 * r:.2f}"
+            )
+            if any(apart(struggle[0], other) < r for other in ends):
                 continue
-            fall = avatar.fall_time(probe.level.sizes[row, 1]) + FALL_SETTLE
-            walk = probe.walk(start, spot, wait=fall)
-            ways = gap.along, gap.across, -gap.along, -gap.across
-            tries = [probe.leap(way) for way in ways]
-            walk = walk._replace(moves=(*walk.moves, *tries))
-            struggle = probe.path(walk)[-sum(move.frames for move in tries) - 1 :]
-            if (
-                struggle[0, 1] < spot[1] - avatar.step
-                and apart(struggle, struggle[0]).max() < r * _PINNED
-            ):
-                message = (
-                    f"A player who drops between {probe.quoted(gap.a, gap.b)} cannot move. "
-                    f"Close the slot, or widen it to {2 * r:.2f}"
-                )
-                seen[gap.a].append(gap)
-                seen[gap.b].append(gap)
-                yield Finding("trap", message, (gap.a, gap.b), point_of(struggle[0]), walk)
-                break
+            ends.append(struggle[0])
+            seen[gap.a].append(gap)
+            seen[gap.b].append(gap)
+            yield Finding("trap", message, (gap.a, gap.b), point_of(struggle[0]), walk)
+
+
+def _ways_in(
+    probe: Probe, found: list[Gap], reach: Reach | None
+) -> list[tuple[Gap, int, np.ndarray]]:
+    """The gaps that a player can stand above and then fall into, with the box and the place."""
+    sides = [(gap, row) for gap in found for row in (gap.a, gap.b) if probe.carries[row]]
+    if not sides:
+        return []
+    r, (a, b, widths, middles, across, _) = (
+        probe.avatar.radius,
+        map(np.array, zip(*(g for g, _ in sides))),
+    )
+    rows = np.array([row for _, row in sides])
+    spots = middles + UP * probe.high[rows, 1:2]
+    starts = probe.grounded(
+        spots + across * ((widths + r) / 2 * np.where(rows == a, -1, 1))[:, None]
+    )
+    good = probe.is_free(starts) & (probe.grounded(spots)[:, 1] < spots[:, 1] - probe.avatar.step)
+    # With no spawn to start from, two Tops are taken to be there for standing on.
+    meant = (probe.level.kinds[[a, b]] == Kind.TOP).all(axis=0) & (probe.spawn is None)
+    good[good] = meant[good] | (reach.are_reached(starts[good]) if reach else False)
+    return [(*sides[n], starts[n]) for n in np.flatnonzero(good)]

@@ -52,7 +52,7 @@ def staircases(probe: Probe) -> Job[list[list[int]]]:
 def _may_jam(probe: Probe) -> np.ndarray:
     """The rows that push, and stand a riser above the ground within a radius of their edge."""
     level, step, r = probe.level, probe.avatar.step, probe.avatar.radius
-    rows = np.flatnonzero(probe.pushes & probe.carries)
+    rows = probe.rows(probe.pushes & probe.carries)
     outline = _OUTLINE * level.sizes[rows, None] + _OUTWARD * _INSIDE_REACH * r
     spots = level.centers[rows, None] + turn(outline, level.yaws[rows, None])
     spots[..., 1] -= probe.avatar.ray_height - step  # so that a buried top is not taken for a riser

@@ -73,6 +73,20 @@ class Grid:
         rows = self.rows[self.starts[slot] : self.starts[slot + 1]].tolist()
         return sorted(rows + self.giants.tolist()) if len(self.giants) else rows
 
+    def within(self, low: np.ndarray, high: np.ndarray) -> list[int]:
+        """The rows whose bounds meet one small box, in order. Far quicker than `overlapping`."""
+        xs, zs = (
+            range(math.floor(low[n] / self.cell), math.floor(high[n] / self.cell) + 1)
+            for n in (0, 2)
+        )
+        slots = [self._slot(x, z) for x in xs for z in zs]
+        rows = np.concatenate(
+            [self.giants, *(self.rows[self.starts[s] : self.starts[s + 1]] for s in slots)]
+        )
+        return sorted(
+            set(rows[((self.low[rows] <= high) & (self.high[rows] >= low)).all(axis=1)].tolist())
+        )
+
     def containing(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Pairs (point, row) where the row's bounds hold the point."""
         slots = self._slot(self._index(points[:, 0]), self._index(points[:, 2]))
@@ -80,7 +94,9 @@ class Grid:
         low, high = self._columns
         for axis in (1, 0, 2):  # a cell says nothing of heights, so those rule out most
             values = points[:, axis].take(queries)
-            kept = np.flatnonzero((low[axis].take(rows) <= values) & (values <= high[axis].take(rows)))
+            kept = np.flatnonzero(
+                (low[axis].take(rows) <= values) & (values <= high[axis].take(rows))
+            )
             queries, rows = queries.take(kept), rows.take(kept)
         return queries, rows
 

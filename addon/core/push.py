@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,6 +33,9 @@ class Walls:
         half_x, _, half_z = level.sizes.T / 2
         turned = np.cos(level.yaws), np.sin(level.yaws)
         self._boxes = np.column_stack([x, z, half_x, half_z, *turned, low[:, 1], high[:, 1]])
+        self._square: tuple[float, float] | None = None
+        self._rows: list[int] = []
+        self._nearby: list[tuple[Any, ...]] = []
 
     def push(self, eye: Point, passes: int = 1) -> tuple[Point, list[Contact]]:
         x, y, z = eye
@@ -51,13 +54,22 @@ class Walls:
     def penetration(self, eye: Point) -> float:
         return max((math.hypot(*contact.push) for contact in self._contacts(eye)), default=0.0)
 
+    def _near(self, x: float, z: float, after: int) -> list[tuple[Any, ...]]:
+        """The boxes whose bounds come within a radius of a small square, kept while one is in it."""
+        side = self.avatar.radius
+        square = x // side, z // side
+        if square != self._square:
+            low = np.array([square[0] * side, -np.inf, square[1] * side])
+            rows = self._grid.within(low, np.array([low[0] + side, np.inf, low[2] + side]))
+            self._square, self._rows = square, rows
+            self._nearby = [(row, *box) for row, box in zip(rows, self._boxes[rows].tolist())]
+        return self._nearby[bisect_right(self._rows, after) :]
+
     def _contacts(self, eye: Point, after: int = -1) -> Iterator[Contact]:
         x, y, z = eye
         avatar = self.avatar
         knee = y - avatar.eye + avatar.step
-        rows = self._grid.near(x, z)
-        for row in rows[bisect_right(rows, after) :]:
-            cx, cz, half_x, half_z, cos, sin, bottom, top = self._boxes[row].tolist()
+        for row, cx, cz, half_x, half_z, cos, sin, bottom, top in self._near(x, z, after):
             if top < knee or bottom > y:
                 continue
             radius = avatar.radius

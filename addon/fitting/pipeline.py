@@ -1,10 +1,14 @@
 """Auto-Fit: pieces to tagged boxes, stage by stage, with a verdict on how they play."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from ..checks.judge.verdict import Verdict, judge
+from ..checks.probe import Probe
+from ..core.avatar import Point
 from ..core.errors import BadInput
 from ..core.jobs import Job, within
 from ..core.kinds import Kind
@@ -13,12 +17,11 @@ from ..core.triangles import NO_TRIANGLES, bounds, normals_and_areas, with_area
 from ..core.weld import Welded, weld
 from ..simulation.footing import STEEPEST
 from ..simulation.survey import Survey, survey
-from ..simulation.world import Ground
+from ..simulation.world import Ground, World
 from . import classify, mend, propose, simplify, treads
 from . import config as limits
 from .config import Config
 from .propose import Proposal
-from .verify import Verdict, verify
 
 _SAME_SHAPE = 1e-4  # units, and a millionth of the distance from the origin: rounding
 _FOOTING = 1.0  # of its width and depth together: with this much edge at its base, a model stands
@@ -37,26 +40,16 @@ class Fit(NamedTuple):
     welded: Welded  # all of them as they are exported
     verdict: Verdict
     warnings: list[str]
-    is_squeezed: bool
     lowest_floor: float
     is_patchwork: list[bool]  # for each piece
 
     @property
     def is_good(self) -> bool:
-        return self.verdict.is_good and not self.is_squeezed
+        return self.verdict.is_good
 
     @property
     def summary(self) -> str:
-        count, (reach, wrong_shots, _) = len(self.welded.level), self.verdict
-        floor = (
-            ""
-            if reach is None
-            else f"{np.floor(reach * 1000) / 1000:.1%} of the floor can be reached, "
-        )
-        return (
-            f"{'Plays well' if self.is_good else 'Plays badly'}: {floor}"
-            f"{wrong_shots:.1%} of shots go wrong, {count:,} box{'' if count == 1 else 'es'}"
-        )
+        return self.verdict.text(len(self.welded.level))
 
 
 def auto_fit(
@@ -64,8 +57,13 @@ def auto_fit(
     config: Config,
     plane: float | None = None,
     surroundings: np.ndarray = NO_TRIANGLES,
+    spawns: Sequence[Point] = (),
+    knows_plane: bool = False,
 ) -> Job[Fit]:
-    """`surroundings` are other models nearby. They get no boxes, but tell where players go."""
+    """`surroundings` are other models nearby. They get no boxes, but tell where players go.
+
+    The rest is for the verdict: where players start, and whether the game is told of the plane.
+    """
     pieces = [_gathered(piece) for piece in pieces]
     own = np.concatenate([piece.triangles for piece in pieces])
     whole, window = own, None
@@ -79,26 +77,31 @@ def auto_fit(
     boxes = yield from within(_classified(proposals, places, config, surroundings), 0.8, 0.9)
 
     owners = np.repeat(np.arange(len(boxes)), [len(found) for found in boxes])
-    level = Level.of(box for found in boxes for box in found).rounded()
+    names = [
+        f"{pieces[n].name} {Kind(box.kind).label}" for n, own in enumerate(boxes) for box in own
+    ]
+    level = Level.of((box for found in boxes for box in found), names).rounded()
     joins = np.array([config.join and piece.joins for piece in pieces])[owners]
     welded = weld(level, np.where(joins, owners, -1), config.least_opening)
     welded = welded._replace(level=welded.level.rounded())
-    if len(surroundings):
-        places = yield from within(
-            survey(own, config.avatar, _ground(own, plane, config)), 0.9, 0.93
-        )
-    verdict = yield from within(verify(welded.level, places, config.avatar), 0.93, 1)
+    probe = Probe(
+        World(welded.level, config.avatar, Ground(_ground(own, plane, config))),
+        spawns[0] if spawns else None,
+        models={piece.name: piece.triangles for piece in pieces},
+        owners={row: pieces[owners[own[0]]].name for row, own in enumerate(welded.members)},
+        more_spawns=tuple(spawns[1:]),
+        assumes_plane=not knows_plane,
+    )
+    verdict = (yield from within(judge(probe), 0.9, 1))[0]
     warnings = [text for pair in zip(pieces, proposals) for text in _warnings(*pair)]
     lowest = float(
         places.feet[places.spacious & ~places.doubtful & (places.faces >= 0), 1].min(initial=np.inf)
     )
-    squeezed = any(proposal.needed or proposal.seals for proposal in proposals)
     return Fit(
         boxes,
         welded,
         verdict,
         warnings,
-        squeezed,
         lowest,
         [found.is_patchwork for found in proposals],
     )

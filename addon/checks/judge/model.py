@@ -15,14 +15,12 @@ class Model:
         self._names = [*pieces, ""]
         self._ends = np.cumsum([len(soup) for soup in pieces.values()], dtype=np.int64)
         self.soup = np.concatenate([NO_TRIANGLES, *pieces.values(), terrain])
+        self.normals, areas = normals_and_areas(self.soup)
+        self.area = float(areas.sum())
 
     @cached_property
     def rays(self) -> MeshRays:
         return MeshRays.of(self.soup)
-
-    @cached_property
-    def normals(self) -> np.ndarray:
-        return normals_and_areas(self.soup)[0]
 
     def piece_at(self, point: np.ndarray) -> str:
         [face] = self.rays.nearest_faces(np.reshape(point, (1, 3)))

@@ -45,10 +45,14 @@ def try_shots(trial: Trial) -> Job[list[Reason]]:
     )
     # Most random spots are off the floor, so it takes more tries than duels.
     area = len(usual) * spaces.cell**2
-    tries = _DUELS * min(max(math.pi * far**2 / area, 1) * 1.5, 30)
+    tries = trial.effort(_DUELS) * min(max(math.pi * far**2 / area, 1) * 1.5, 30)
     distant = _duels(trial, spaces.usual, tries, far, 3)
     close = _duels(
-        trial, spaces.played, max(spaces.played.sum() / 2, _FEWEST_CLOSE), _CLOSE * avatar.radius, 5
+        trial,
+        spaces.played,
+        max(spaces.played.sum() / 2, trial.effort(_FEWEST_CLOSE)),
+        _CLOSE * avatar.radius,
+        5,
     )
     duels = np.vstack([distant, close])
     slack, counts = 2 * avatar.radius * _SUNK, np.arange(len(duels)) < len(distant)
@@ -79,7 +83,7 @@ def _rounded_up(length: float) -> float:
 def _duels(trial: Trial, among: np.ndarray, tries: float, far: float, salt: int) -> np.ndarray:
     """From an eye to a body, shaped (n, 2, 3). Any two places within range are as likely."""
     spaces, avatar = trial.spaces, trial.probe.avatar
-    places = trial.some(among, int(tries), salt)
+    places = trial.some(among, tries, salt)
     turn, reach, aim = trial.dice(places, salt + 1, 3)
     offsets = np.column_stack([np.cos(turn * math.tau), 0 * turn, np.sin(turn * math.tau)])
     starts = spaces.feet[places]

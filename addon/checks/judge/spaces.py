@@ -14,6 +14,7 @@ from ...simulation.bodies import UP
 from ...simulation.columns import Columns, X, Z, columns
 from ...simulation.footing import STEEPEST, WAYS
 from . import sides
+from .leaps import hops, leaps
 from .memory import Memory
 from .model import Model
 
@@ -23,7 +24,7 @@ _NUDGE = 0.7  # cells that a place may move to be clear of a wall
 _NEAR_WALL = 1.6  # radii: farther from any wall than this, a place is roomy without a test
 _MOST_PLACES = 600_000  # with what the other checks hold, this stays under 1 GB
 _LEDGE = 3  # cells beyond a brink, within which a player who walks off it lands
-_SURE_STEP = 0.8  # step heights above a jump's peak that can be counted on
+_LEAST_LANDING = 4  # places: nobody aims a jump at fewer
 _SHIFTS = np.array([X, Z, -X, -Z])
 
 
@@ -67,6 +68,8 @@ class Spaces:
     areas: np.ndarray  # shared by those that can be walked between
     starts: np.ndarray  # the spawns' places; empty if there is none on the model
     played: np.ndarray
+    links: np.ndarray  # pairs: the drops, and the jumps that may be possible
+    in_reach: np.ndarray  # played, or to be got to by those
     usual: np.ndarray  # roomy, gentle and reached with no fall: where most of a game is spent
 
     @property
@@ -80,15 +83,6 @@ class Spaces:
     def played_under(self, points: np.ndarray) -> np.ndarray:
         at = self.finder.under(points)
         return np.where(np.append(self.played, False)[at], at, -1)
-
-    def hops(self, avatar: Avatar) -> np.ndarray:
-        return _hops(self.feet, self.drops, avatar)
-
-
-def _hops(feet: np.ndarray, drops: np.ndarray, avatar: Avatar) -> np.ndarray:
-    """The drops that can be jumped back up, turned round."""
-    falls = feet[drops[:, 0], 1] - feet[drops[:, 1], 1]
-    return drops[falls < avatar.jump_height + avatar.step * _SURE_STEP, ::-1]
 
 
 def _only(lattice: Columns, kept: np.ndarray) -> Columns:
@@ -113,10 +107,10 @@ def spaces_of(
     # Finding room for the body takes longest, so it is done only beside walls, and in reach.
     free, starts = ~rails, _under_spawns(finder, points, ~rails, spawns, avatar)
     if len(starts):
-        drops = _ledges(finder, points, _rims(points, strides, free), free)
-        links = np.vstack([drops, _hops(points, drops, avatar)])
+        rims = _rims(points, strides, free)
+        drops = _ledges(finder, points, rims, free)
         labels = components(count, *np.vstack([strides, _across(points, field)]).T)
-        free &= closure(labels, starts, links)
+        free &= closure(labels, starts, _links(model, points, labels, rims, drops, avatar))
     feet, roomy = points.copy(), free.copy()
     near = np.flatnonzero(free & (~inland | _near_walls(model, points, avatar)))
     stout, nudge = replace(avatar, radius=_STOUT * avatar.radius), _NUDGE * CELL * avatar.radius
@@ -134,11 +128,7 @@ def spaces_of(
     room = yield from within(memory.recall("room", items, spans, make_room, False), 0.35, 0.85)
     feet[near], free[near], roomy[near] = room[:, :3], room[:, 3] > 0, room[:, 4] > 0
     strides = strides[free[strides].all(axis=1)]
-    long = np.flatnonzero(
-        np.linalg.norm(np.diff(feet[strides][..., ::2], axis=1)[:, 0], axis=1) > avatar.radius
-    )
-    if len(long):
-        strides = np.delete(strides, long[_walled(model, feet, strides[long], avatar)], axis=0)
+    strides = strides[~footing.is_walled(model.rays, feet, strides, avatar)]
     roomy &= np.bincount(strides.ravel(), None, count) >= len(WAYS)
     rims, far_links = _rims(points, strides, free), _across(points, field[free[field]])
     drops = _ledges(finder, points, rims, free)
@@ -151,6 +141,8 @@ def spaces_of(
     else:
         walked = played = sides.likely_played(model, lattice, areas, free, roomy, avatar)
     usual = roomy & walked & (crest - trough < sides.GENTLE * lattice.cell)
+    links = _links(model, feet, areas, rims, drops, avatar)
+    in_reach = closure(areas, np.flatnonzero(played), links) & free
     rims = rims[played[rims[:, 0]]]
     return Spaces(
         lattice,
@@ -165,12 +157,23 @@ def spaces_of(
         areas,
         starts,
         played,
+        links,
+        in_reach,
         usual,
     )
 
 
-def _walled(model: Model, feet: np.ndarray, strides: np.ndarray, avatar: Avatar) -> np.ndarray:
-    return footing.is_walled(model.rays, feet, strides, avatar)
+def _links(
+    model: Model,
+    feet: np.ndarray,
+    areas: np.ndarray,
+    rims: np.ndarray,
+    drops: np.ndarray,
+    avatar: Avatar,
+) -> np.ndarray:
+    is_large = np.bincount(areas)[areas] >= _LEAST_LANDING
+    jumps = leaps(model, feet, areas, rims[is_large[rims[:, 0]], 0], avatar)
+    return np.vstack([drops, hops(feet, drops, avatar), jumps])
 
 
 def _under_spawns(

@@ -17,6 +17,7 @@ from .model import Model
 from .spaces import Spaces
 
 _JOINED = 3  # radii: wrong spots in neighbouring cubes of this size are one fault
+_BUILDING = 3000  # square radii of faces: a small hut, with the ground around it
 _MOST_FAULTS = 40  # of one kind, largest first. More would not be read
 _SCATTERED = 3  # spots that are listed, when no one of them is large and all together are too many
 _HALF_AROUND = np.array([(x, y, z) for x in (-1, 0, 1) for y in (-1, 0, 1) for z in (-1, 0, 1)])[
@@ -37,11 +38,15 @@ class Trial:
     spaces: Spaces
     memory: Memory
 
-    def some(self, among: np.ndarray, count: int, salt: int) -> np.ndarray:
+    def effort(self, most: float) -> float:
+        """How many tries to make: fewer for a lone piece, which has little to get wrong."""
+        return most * min(self.model.area / self.probe.avatar.radius**2 / _BUILDING, 1)
+
+    def some(self, among: np.ndarray, count: float, salt: int) -> np.ndarray:
         """About that many of the marked places, or up to twice as many, each maybe several times."""
         places = np.flatnonzero(among)
         # A power of two, so that a small edit changes no choice elsewhere.
-        each = 2 ** np.ceil(np.log2(count / max(len(places), 1)))
+        each = 2 ** np.ceil(np.log2(max(count, 1) / max(len(places), 1)))
         if each >= 1:
             return places.repeat(int(each))
         return places[chance(self.spaces.lattice.points[places], salt) < each]

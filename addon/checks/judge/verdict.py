@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from ...core.jobs import Job, within
 from ...core.triangles import with_area
-from ..finding import Finding
+from ..finding import Finding, Fix
 from ..probe import Probe
 from . import shots, sides, slits, walks, ways
 from .memory import Memory
@@ -19,13 +19,22 @@ _ORDER = "cut-off", "sealed-opening", "uncovered", "invisible-wall", "thrown"
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
-    reasons: list[Finding]  # why it is bad, worst first
-    remarks: list[Finding]  # faults too rare to make it so
+    findings: list[Finding]  # worst first
     reach: float | None = None  # the share of the model's floor that can be reached, if it has any
+
+    @property
+    def reasons(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.is_reason]
 
     @property
     def is_good(self) -> bool:
         return not self.reasons
+
+    def text(self, boxes: int) -> str:
+        counted = f"{boxes:,} box{'' if boxes == 1 else 'es'}"
+        if not (count := len(self.reasons)):
+            return f"Plays well: {counted}"
+        return f"Plays badly: {count} problem{'' if count == 1 else 's'}, {counted}"
 
 
 def judge(probe: Probe, before: Memory | None = None) -> Job[tuple[Verdict, Trial]]:
@@ -42,7 +51,7 @@ def judge(probe: Probe, before: Memory | None = None) -> Job[tuple[Verdict, Tria
         and not (probe.level.groups != "").any()
     )
     if is_same and memory.last("spaces"):
-        model.rays, model.normals, plane, spaces = memory.last("spaces")
+        model.rays, plane, spaces = memory.last("spaces")
         memory.carry_over("room", "drops")
     else:
         plane, spaces = sides.plane_under(model, avatar, ground.plane, probe.assumes_plane), None
@@ -61,7 +70,7 @@ def judge(probe: Probe, before: Memory | None = None) -> Job[tuple[Verdict, Tria
     spaces = spaces or (
         yield from within(spaces_of(passable, avatar, plane, probe.spawns, memory), 0, 0.35)
     )
-    memory.keep("spaces", (model.rays, model.normals, plane, spaces) if passable is model else None)
+    memory.keep("spaces", (model.rays, plane, spaces) if passable is model else None)
     walking, firing = (
         Trial(probe.opened, passable, spaces, memory),
         Trial(probe, model, spaces, memory),
@@ -75,8 +84,23 @@ def judge(probe: Probe, before: Memory | None = None) -> Job[tuple[Verdict, Tria
     found = _distinct(found, avatar.radius)
     floor = spaces.played & spaces.roomy & (spaces.lattice.faces >= 0)
     reach = float(reached[floor].mean()) if floor.any() else None
-    reasons, remarks = ([r.finding for r in found if r.spoils == own] for own in (True, False))
-    return Verdict(reasons, remarks, reach), walking
+    found.sort(key=lambda own: not own.spoils)
+    return Verdict([_owned(probe, own) for own in found], reach), firing
+
+
+def _owned(probe: Probe, reason: Reason) -> Finding:
+    """A box's fault is its own piece's, and a refit of that may mend it."""
+    finding = replace(reason.finding, is_reason=reason.spoils)
+    piece = next((probe.owners[row] for row in finding.rows if row in probe.owners), "")
+    if finding.code == "uncovered":
+        return finding if finding.piece else replace(finding, fix=None)
+    own = [row for row in finding.rows if probe.owners.get(row) == piece]
+    refits = own and finding.code != "thrown" and probe.fixed.isdisjoint(own)
+    return replace(
+        finding,
+        piece=piece or finding.piece,
+        fix=Fix("Refit", dict.fromkeys(own)) if refits else None,
+    )
 
 
 def _distinct(found: list[Reason], radius: float) -> list[Reason]:

@@ -84,7 +84,7 @@ def try_feet(trial: Trial, footing: Footing, reached: np.ndarray) -> Job[list[Re
 def try_walks(trial: Trial, footing: Footing) -> Job[list[Reason]]:
     """Some players stroll from anywhere, for the shares. From every rim, one walks at the wall."""
     spaces, r = trial.spaces, trial.probe.avatar.radius
-    places = trial.some(spaces.usual & np.isfinite(footing.feet[:, 1]), _STROLLS, 1)
+    places = trial.some(spaces.usual & np.isfinite(footing.feet[:, 1]), trial.effort(_STROLLS), 1)
     turns = trial.dice(places, 2, 1)[0] * math.tau
     headings = np.column_stack([np.cos(turns), 0 * turns, np.sin(turns)])
     strolls = np.stack([footing.feet[places], headings], axis=1)
@@ -115,9 +115,7 @@ def try_walks(trial: Trial, footing: Footing) -> Job[list[Reason]]:
             move = Move(point_of(heading * trial.probe.pace)[::2], int(frames[own[0]]))
             finding = describe(trial, points[own[0]], Walk(point_of(start), (move,)))
             found.append(
-                Reason(
-                    finding, size * trial.probe.avatar.eye / r, common or size >= _LEAST_WALL
-                )
+                Reason(finding, size * trial.probe.avatar.eye / r, common or size >= _LEAST_WALL)
             )
     return found
 
