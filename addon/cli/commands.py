@@ -14,12 +14,21 @@ from ..core.errors import BadInput
 from ..core.jobs import finish
 from ..core.jsontext import quiet
 from ..core.push import Walls
+from ..core.slabs import TIE
 from ..core.witness import point_of
 from ..core.writer import bounds_text, json_lines, level_text
 from ..runtime.page import page_text
 from ..scene import properties
 from ..scene.editing import freshness, migration
-from ..scene.files import glb_export, json_import, loading, page_export, paths, pieces_export
+from ..scene.files import (
+    glb_export,
+    json_export,
+    json_import,
+    loading,
+    page_export,
+    paths,
+    pieces_export,
+)
 from ..scene.stored import current_context
 from ..simulation.play import Play
 from .answers import Result, say
@@ -65,6 +74,11 @@ def _export(args: Namespace) -> Result:
         others[paths.require_no_model(args.level, ".level.json")] = files.utf8(rest.text())
     elif len(world.triggers):
         say("The triggers were left out. They go in the level file: add --level FILE")
+    # A bare colliders.json has no ground to lose.
+    if not args.level and (snapshot or level_file.pair_of(args.source)[1]):
+        names = [mesh.name for mesh in rest.ground]
+        if lost := json_export.lost_ground(world, names, rest.spawns):
+            say(f"{lost}. It goes in the level file: add --level FILE")
     if args.model:
         if args.model.suffix.lower() != ".glb":
             raise BadInput(f"--model writes a .glb, so {args.model} needs that ending")
@@ -94,11 +108,16 @@ def _shoot(args: Namespace) -> Result:
     origins, directions = _vectors(args.shots, "origin", "direction")
     world = open_level(args).world
     results = []
-    for row, *numbers in zip(*world.walls.cast(origins, directions)):
+    walls, land = (zip(*rays.cast(origins, directions)) for rays in (world.walls, world.ground))
+    for on_wall, on_land in zip(walls, land):
+        mesh = world.ground.mesh_of(on_land[0]) if on_land[1] < on_wall[1] - TIE else None
+        row, *numbers = on_land if mesh else on_wall
         found: list[Any] = [None] * 4
         if row >= 0:
-            found = [int(world.level.entries[row]), *((n.round(9) + 0).tolist() for n in numbers)]
-        results.append(json.dumps(dict(zip(("index", "distance", "point", "normal"), found))))
+            index = -1 if mesh else int(world.level.entries[row])
+            found = [index, *((n.round(9) + 0).tolist() for n in numbers)]
+        hit = dict(zip(("index", "distance", "point", "normal"), found))
+        results.append(json.dumps(hit | ({"ground": mesh.name} if mesh else {})))
     return Result(json_lines(results))
 
 

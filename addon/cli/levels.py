@@ -34,8 +34,8 @@ def _open_json(args: Namespace) -> Opened:
     rest, more = level_file.read(rest_path) if rest_path else (LevelFile(), [])
     for warning in (*warnings, *more):
         say(warning)
-    world = World(level, avatar_of(args, rest.avatar), Ground(rest.plane), rest.triggers)
-    return Opened(world, rest)
+    ground = Ground.of(rest.plane, rest.ground)
+    return Opened(World(level, avatar_of(args, rest.avatar), ground, rest.triggers), rest)
 
 
 def open_level(args: Namespace, whole: bool = True) -> Opened:

@@ -11,20 +11,22 @@ from typing import Any
 
 import numpy as np
 
-from . import jsontext
+from . import ground_mesh, jsontext
 from .avatar import BODIES, GAME, RANGES, Avatar, Marker
 from .errors import BadInput
 from .extras import extra_fields, label_of
+from .ground_mesh import GroundMesh
 from .jsontext import Warn, number, pop_field, vector
 from .kinds import Kind
 from .level import DECIMALS, MAX_BOXES, YAW_DECIMALS, Level
 from .reader import level_from
 
-VERSION = 1
+VERSION = 2  # of a file with ground, which an older module must refuse. Any other has 1
 _ENDING = ".level.json"
 _SPAWN = '{"name": "Spawn", "position": [0, 0, 0], "yaw": 0}'
 _KEYS = {"ray_drop": "rayDrop"}  # where the file's differ from the Avatar's
 _OWN = "version", "groundPlane", "spawns", "triggers"
+_EXTRA = 'the scene\'s custom property "bunker_extra"'
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,12 +36,16 @@ class LevelFile:
     spawns: list[Marker] = field(default_factory=list)
     triggers: Level = field(default_factory=lambda: Level.of([]))
     extra: str = ""  # the file's other fields as JSON, with the avatar's under "avatar"
+    ground: tuple[GroundMesh, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
         avatar = asdict(self.avatar) | {"body": self.avatar.body.lower()}
         triggers, others = self.triggers, other_fields(self.extra)
+        if self.ground:
+            _fields(self.extra, ("ground",), f"With Ground models, the text of {_EXTRA}")
+            others["ground"] = [mesh.to_json() for mesh in self.ground]
         return {
-            "version": VERSION,
+            "version": VERSION if self.ground else 1,
             "avatar": {_KEYS.get(name, name): value for name, value in avatar.items()}
             | others.pop("avatar", {}),
             "groundPlane": self.plane,
@@ -61,7 +67,7 @@ class LevelFile:
         } | others
 
     def text(self) -> str:
-        """One spawn or trigger a line."""
+        """One spawn, trigger or mesh a line."""
 
         def lines(value: Any) -> str:
             if not value or not isinstance(value, list):
@@ -85,15 +91,18 @@ def _fields(extra: str, taken: Iterable[str], owner: str) -> dict[str, Any]:
 
 def other_fields(extra: str) -> dict[str, Any]:
     """Of a LevelFile's `extra`. The designer can edit that text, so it is checked."""
-    owner = 'the scene\'s custom property "bunker_extra"'
-    fields = _fields(extra, _OWN, f"The text of {owner}")
+    fields = _fields(extra, _OWN, f"The text of {_EXTRA}")
     taken = [_KEYS.get(name, name) for name in asdict(GAME)]
-    _fields(json.dumps(fields.get("avatar", {})), taken, f'"avatar" in {owner}')
+    _fields(json.dumps(fields.get("avatar", {})), taken, f'"avatar" in {_EXTRA}')
     return fields
 
 
 def _spawn_fields(name: str, extra: str) -> dict[str, Any]:
     return _fields(extra, ("position", "yaw"), f'The Extra of "{name}"')
+
+
+def ground_fields(name: str, extra: str) -> dict[str, Any]:
+    return _fields(extra, ("positions", "indices"), f'The Extra of "{name}"')
 
 
 def _trigger_fields(name: str, extra: str) -> dict[str, Any]:
@@ -133,7 +142,7 @@ def read(path: Path) -> tuple[LevelFile, list[str]]:
 def _read(data: Any, warn: Warn) -> LevelFile:
     if not isinstance(data, dict) or (version := pop_field(data, "version", warn)) is None:
         raise BadInput('it is not a level file, which has a "version". Export it again')
-    if number(version, "version", warn) > VERSION:
+    if (version := number(version, "version", warn)) > VERSION:
         raise BadInput("it was written by a newer Bunker Colliders. Update the add-on")
     plane, spawns, triggers = (
         pop_field(data, k, warn) for k in ("groundPlane", "spawns", "triggers")
@@ -142,13 +151,39 @@ def _read(data: Any, warn: Warn) -> LevelFile:
     volumes = level_from(triggers or [], '"triggers"', warn, Kind.TRIGGER)
     extras = np.array([_without_name(extra) for extra in volumes.extras], object)
     avatar = _avatar(unread := pop_field(data, "avatar", warn) or {}, warn)
+    ground = _ground(data, version, warn)
     return LevelFile(
         avatar,
         None if plane is None else number(plane, "groundPlane", warn),
         found,
         replace(volumes, extras=extras),
         _kept(data | ({"avatar": unread} if unread else {})),
+        ground,
     )
+
+
+def _ground(data: dict[str, Any], version: float, warn: Warn) -> tuple[GroundMesh, ...]:
+    if version < VERSION:  # there the name is free for a field of the game's own
+        if isinstance(own := data.get("ground"), list) and '"positions"' in json.dumps(own[:1]):
+            warn('has "ground", which is not played in version 1. Set "version" to 2')
+        return ()
+    entries = pop_field(data, "ground", warn)
+    meshes = jsontext.each_entry(
+        [] if entries is None else entries,
+        '"ground"',
+        lambda fields: _mesh(fields, warn),
+        ground_mesh.EXAMPLE,
+    )
+    ground_mesh.require_few((mesh.name, len(mesh.indices)) for mesh in meshes)
+    return tuple(meshes)
+
+
+def _mesh(fields: dict[str, Any], warn: Warn) -> GroundMesh:
+    name = _take_name(fields, warn) or "Ground"
+    try:
+        return GroundMesh(name, *ground_mesh.read_arrays(fields, warn), _kept(fields))
+    except BadInput as error:
+        raise BadInput(f'in "{name}", {error}') from None
 
 
 def _kept(fields: dict[str, Any]) -> str:

@@ -90,7 +90,7 @@ def export_scene(
 
 class BUNKER_OT_import_json(WithFile, ImportHelper):  # type: ignore[misc]
     """Add the boxes of a colliders.json to the scene, in a new collection. A level file beside it \
-sets the avatar, and adds its spawns and triggers"""
+sets the avatar, and adds its spawns, triggers and ground"""
 
     bl_idname = "bunker.import_json"
     bl_label = "Import Colliders"
@@ -102,8 +102,11 @@ sets the avatar, and adds its spawns and triggers"""
     def work(self, context: Context) -> Job[str]:
         path = paths.resolve(self.filepath)
         warnings: list[str] = []
-        count, rest = yield from json_import.import_file(context.view_layer, path, warnings.append)
+        count, rest, meshes = yield from json_import.import_file(
+            context.view_layer, path, warnings.append
+        )
         message = f"Imported {counted(count)}"
+        message += f" and {counted(meshes, 'Ground model')}" if meshes else ""
         message += f", and the avatar, spawns and triggers of {rest.name}" if rest else ""
         self.warn(warnings)
         if warnings:

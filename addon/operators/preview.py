@@ -123,7 +123,7 @@ class _Run:
     def aim_point(self, context: Context, event: Event) -> np.ndarray:
         origin, way = self.sight(event)
         world = self.play.world
-        casters = world.walls, world.floors, self.play.targets
+        casters = world.walls, world.floors, world.ground, self.play.targets
         reach = [rays.cast(origin, way).distances[0] for rays in casters]
         reach.append(view.model_distance(context, origin, way))
         reach.append(view.plane_distance(origin, way, world.ground.plane))

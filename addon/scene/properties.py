@@ -32,7 +32,7 @@ MARKER_ITEMS = [
 ]
 MESH_ROLE_ITEMS = [
     ("NONE", "Model", "An ordinary part of the level, which needs colliders", 0),
-    ("GROUND", "Ground", "Terrain that the avatar stands on. It is not exported", 4),
+    ("GROUND", "Ground", "Terrain that carries players and stops shots, in the level file", 4),
     ("DECORATION", "Decoration", "Needs no colliders, and is left out of fits and checks", 5),
 ]
 FIT_ITEMS = [
@@ -110,7 +110,7 @@ class BunkerSettings(bpy.types.PropertyGroup):
     export_on_save: _switch("Export on Save", "Export all colliders each time the .blend is saved")
     export_level: _switch(
         "Level File",
-        "Also write NAME.level.json, with the avatar, the ground plane, spawns and triggers",
+        "Also write NAME.level.json, with the avatar, Ground, the plane, spawns and triggers",
     )
     color_by: EnumProperty(
         name="Colour By",
@@ -338,6 +338,7 @@ def _object_properties() -> dict[str, Any]:
             type=BunkerPiece, description="Format 1: the other pieces that this box runs across"
         ),
         "bunker_stamp": StringProperty(description="The box as it was generated", **quiet),
+        "bunker_imported": StringProperty(description="Ground as it was imported", **quiet),
     }
 
 

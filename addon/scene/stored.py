@@ -48,6 +48,7 @@ class Tags(Protocol):
     bunker_join: bool
     bunker_shared: Any
     bunker_stamp: str
+    bunker_imported: str
 
 
 class Settings(Protocol):

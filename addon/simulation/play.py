@@ -39,7 +39,7 @@ class Play:
         heights = [
             spawn.feet[1],
             *world.level.bounds[0][:, 1],
-            *world.ground.terrain[..., 1].ravel(),
+            world.ground.terrain[..., 1].min(initial=math.inf),
         ]
         self.lowest = min(heights) - world.avatar.gravity * _FALL_SECONDS**2 / 2
         self.respawn()
@@ -70,9 +70,10 @@ class Play:
         return BoxRays(level.take(np.flatnonzero(level.groups != "")), EVERY_KIND)
 
     def group_at(self, origin: ArrayLike, direction: ArrayLike) -> str:
-        """The first along a ray, open or shut, unless a wall is nearer."""
+        """The first along a ray, open or shut, unless a wall or terrain is nearer."""
         own, wall = (rays.cast(origin, direction) for rays in (self._movables, self.world.walls))
-        in_sight = own.rows[0] >= 0 and own.distances[0] <= wall.distances[0] + FLUSH
+        cover = min(wall.distances[0], self.world.ground.cast(origin, direction).distances[0])
+        in_sight = own.rows[0] >= 0 and own.distances[0] <= cover + FLUSH
         return self._movables.level.groups[own.rows[0]] if in_sight else ""
 
     def use(self, origin: ArrayLike, direction: ArrayLike) -> str:
@@ -84,9 +85,17 @@ class Play:
     @property
     def underfoot(self) -> int:
         """The row of the box that is stood on, or -1."""
+        return self.world.row_under(self._ray_start) if self.state.grounded else -1
+
+    @property
+    def surface(self) -> str:
+        """Of the box or the terrain that is stood on."""
+        return self.world.surface_under(self._ray_start) if self.state.grounded else ""
+
+    @property
+    def _ray_start(self) -> Point:
         x, y, z = self.feet
-        origin = x, y + self.world.avatar.ray_height, z
-        return self.world.row_under(origin) if self.state.grounded else -1
+        return x, y + self.world.avatar.ray_height, z
 
     def place_targets(self, targets: list[Marker]) -> None:
         self.markers = targets
@@ -127,7 +136,7 @@ class Play:
         return Input((float(x), float(z)), self.jumping)
 
     def fire(self, origin: ArrayLike, directions: ArrayLike) -> None:
-        self.shots = shoot(self.world.walls, self.targets, origin, directions)
+        self.shots = shoot(self.world.walls, self.targets, origin, directions, self.world.ground)
 
 
 def line_of_sight(yaw: float, pitch: float) -> np.ndarray:

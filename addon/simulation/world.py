@@ -10,12 +10,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.avatar import GAME, Avatar, Marker, Point
+from ..core.ground_mesh import GroundMesh
 from ..core.kinds import CARRIES, STOPS_SHOTS
 from ..core.level import Box, Level
 from ..core.mover import Mover
-from .rays import BoxRays, MeshRays, unit
+from ..core.slabs import TIE
+from ..core.triangles import NO_TRIANGLES, normals_and_areas
+from .rays import BoxRays, Hits, MeshRays, unit
 
 DOWN = np.array([0.0, -1.0, 0.0])
+_GLANCING = 1e-4  # the sine of the angle below which a triangle's plane tells no distance
 
 
 class Shot(NamedTuple):
@@ -23,21 +27,67 @@ class Shot(NamedTuple):
     end: np.ndarray
     normal: np.ndarray
     distance: float
-    outcome: str  # "hit" a target, "blocked" by a wall, or "miss"
+    outcome: str  # "hit" a target, "blocked" by a wall or by terrain, or "miss"
     name: str = ""
     box: Box | None = None
 
 
 @dataclass(frozen=True)
 class Ground:
-    """What carries the player besides boxes. It stops no shots, as in the game."""
+    """What carries the player besides boxes. The terrain stops shots too, unlike the plane."""
 
     plane: float | None = 0.0
     terrain: np.ndarray = field(default_factory=lambda: np.empty((0, 3, 3)))  # triangles
+    meshes: tuple[GroundMesh, ...] = ()  # where the terrain comes from, if that is known
+
+    @classmethod
+    def of(cls, plane: float | None, meshes: tuple[GroundMesh, ...]) -> "Ground":
+        return cls(plane, np.concatenate([NO_TRIANGLES, *(m.triangles for m in meshes)]), meshes)
 
     @cached_property
     def rays(self) -> MeshRays:
         return MeshRays.of(self.terrain)
+
+    @cached_property
+    def _planes(self) -> np.ndarray:
+        """A corner and the normal of each triangle."""
+        return np.hstack([self.terrain[:, 0], normals_and_areas(self.terrain)[0]])
+
+    @cached_property
+    def _ends(self) -> np.ndarray:
+        return np.cumsum([len(mesh.indices) for mesh in self.meshes])
+
+    def mesh_of(self, row: int) -> GroundMesh | None:
+        """The one that holds a triangle of the terrain."""
+        is_known = self.meshes and row >= 0
+        return self.meshes[self._ends.searchsorted(row, "right")] if is_known else None
+
+    def cast(self, origins: ArrayLike, directions: ArrayLike) -> Hits:
+        """As `BoxRays.cast`. The tree finds the triangle, and its plane gives the exact hit."""
+        starts, ways = np.broadcast_arrays(np.asarray(origins, float), unit(directions))
+        starts, ways = starts.reshape(-1, 3), ways.reshape(-1, 3)
+        rows, distances = self.rays.cast(starts, ways)
+        hit = np.flatnonzero(rows >= 0)
+        corners, facing = np.hsplit(self._planes[rows[hit]], 2)
+        speeds = np.einsum("ij,ij->i", facing, ways[hit])
+        gaps = np.einsum("ij,ij->i", facing, corners - starts[hit])
+        exact = np.divide(gaps, speeds, out=distances[hit], where=np.abs(speeds) > _GLANCING)
+        distances[hit] = exact.clip(0)
+        points, normals = np.full((2, len(rows), 3), np.nan)
+        points[hit] = starts[hit] + ways[hit] * distances[hit, None]
+        normals[hit] = np.where(speeds[:, None] > 0, -facing, facing)
+        return Hits(rows, distances, points, normals)
+
+    def below(self, x: float, y: float, z: float) -> tuple[int, float]:
+        """The triangle under one point and its height, or -1 and -inf. Far quicker than `cast`."""
+        if not len(self.terrain):
+            return -1, -math.inf
+        mx, my, mz = self.rays.middle.tolist()
+        _, _, row, drop = self.rays.tree.ray_cast((x - mx, y - my, z - mz), (0, -1, 0))
+        if row is None:
+            return -1, -math.inf
+        ax, ay, az, nx, ny, nz = self._planes[row].tolist()
+        return row, ay - (nx * (x - ax) + nz * (z - az)) / ny if abs(ny) > _GLANCING else y - drop
 
 
 def dummies(targets: list[Marker], avatar: Avatar) -> Level:
@@ -56,18 +106,29 @@ def dummies(targets: list[Marker], avatar: Avatar) -> Level:
     return Level.of(boxes, [target.name for target in targets for _ in parts])
 
 
-def shoot(walls: BoxRays, targets: BoxRays, origin: ArrayLike, directions: ArrayLike) -> list[Shot]:
-    """Walls and targets are tested together, and the nearest wins."""
+def shoot(
+    walls: BoxRays,
+    targets: BoxRays,
+    origin: ArrayLike,
+    directions: ArrayLike,
+    ground: Ground | None = None,
+) -> list[Shot]:
+    """Walls, targets and terrain are tested together, and the nearest wins."""
     start, ways = np.asarray(origin, float), unit(directions).reshape(-1, 3)
     sides = [
         ("blocked", walls, walls.cast(start, ways)),
         ("hit", targets, targets.cast(start, ways)),
     ]
+    land = ground.cast(start, ways) if ground and len(ground.terrain) else None
     shots = []
     for ray, way in enumerate(ways):
         outcome, rays, hits = sides[int(sides[1][2].distances[ray] < sides[0][2].distances[ray])]
         row, point, normal = hits.rows[ray], hits.points[ray], hits.normals[ray]
-        if row < 0:
+        if ground and land and land.distances[ray] < hits.distances[ray] - TIE:
+            row, distance, point, normal = (column[ray] for column in land)
+            name = mesh.name if (mesh := ground.mesh_of(row)) else "Ground"
+            shots.append(Shot(start, point, normal, float(distance), "blocked", name))
+        elif row < 0:
             shots.append(Shot(start, start + way * 2000, -way, math.inf, "miss"))
         else:
             name, box = rays.level.names[row], rays.level.box(row)
@@ -104,6 +165,14 @@ class World:
         [row] = self.floors.cast(origin, DOWN).rows.tolist()
         return row if row >= 0 and self.level.bounds[1][row, 1] >= self.height(origin) else -1
 
+    def surface_under(self, origin: Point) -> str:
+        """Of the box or the terrain that is the ground under a point."""
+        if (row := self.row_under(origin)) >= 0:
+            return self.level.surfaces[row]
+        row, height = self.ground.below(*origin)
+        mesh = self.ground.mesh_of(row)
+        return mesh.surface if mesh and height >= self.height(origin) else ""
+
     @cached_property
     def walls(self) -> BoxRays:
         return BoxRays(self.level, STOPS_SHOTS)
@@ -118,9 +187,8 @@ class World:
 
     def height(self, origin: Point) -> float:
         """The ground under one point, or -inf."""
-        if len(self.ground.terrain):
-            return float(self.heights(origin)[0])
-        plane, top = self.ground.plane, self.floors.top_below(*origin)
+        plane = self.ground.plane
+        top = max(self.floors.top_below(*origin), self.ground.below(*origin)[1])
         return top if plane is None or origin[1] < plane else max(top, plane)
 
     def heights(self, origins: ArrayLike) -> np.ndarray:
@@ -133,6 +201,5 @@ class World:
         if (plane := self.ground.plane) is not None:
             heights = np.where(starts[:, 1] >= plane, np.maximum(heights, plane), heights)
         if len(self.ground.terrain):
-            drops = self.ground.rays.distances(starts, np.broadcast_to(DOWN, starts.shape))
-            heights = np.fmax(heights, starts[:, 1] - drops)
+            heights = np.fmax(heights, self.ground.cast(starts, DOWN).points[:, 1])
         return heights

@@ -76,7 +76,7 @@ def _lines(context: Context, shown: Shown) -> list[tuple[str, draw.Color]]:
         lines.append((f"Touching {names}", draw.WARN))
     if play.opened:
         lines.append((f"Open: {_quoted(sorted(play.opened))}. E shuts", draw.GOOD))
-    if (row := play.underfoot) >= 0 and (surface := play.world.level.surfaces[row]):
+    if surface := play.surface:
         lines.append((f"Underfoot: {surface}", draw.WHITE))
     if triggers := play.world.triggers_at(state.eye):
         lines.append((f"In {_quoted(triggers)}", draw.WARN))

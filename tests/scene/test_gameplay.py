@@ -298,7 +298,7 @@ def test_import_reads_both_files_back_once(level_path, path, which):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"version": 2}, "newer"),
+        ({"version": 3}, "newer"),
         ({"avatar": {"radius": 0}}, '"radius" is 0'),
         ({"avatar": {"rate": 59.5}}, "whole number"),
         ({"avatar": {"body": "egg"}}, '"body"'),

@@ -9,14 +9,18 @@ import numpy as np
 from bpy.types import Scene, ViewLayer
 
 from ...core import files, level_file
+from ...core.avatar import Marker
 from ...core.errors import BadInput
 from ...core.jobs import Job
 from ...core.jsontext import Warn
 from ...core.kinds import Kind
 from ...core.level import Level
 from ...core.writer import level_text
+from ...simulation.plane_use import needs_plane
+from ...simulation.world import Ground, World
 from ..editing import freshness
-from ..reading import markers
+from ..properties import avatar_of, plane_of
+from ..reading import ground, markers
 from ..reading.refusals import raise_any
 from ..reading.snapshot import Snapshot, collect
 from ..stored import is_collider, scene_of, settings_of
@@ -63,6 +67,10 @@ def export(
         warn("The triggers were left out. Turn on Export > More > Level File")
     elif not selected_only and os.path.isfile(old := level_file.beside(path)):
         warn(f"{old.name} was not updated. Turn on Export > More > Level File, or delete it")
+    if not settings_of(scene).export_level and not selected_only:
+        world = World(level, avatar_of(scene), Ground(plane_of(scene)))
+        if lost := lost_ground(world, ground.names_of(snapshot), markers.find(snapshot, "SPAWN")):
+            warn(f"{lost}. Turn on Export > More > Level File")
     if with_model:
         if hidden := _hidden_pieces(view_layer, snapshot):
             more = f" and {len(hidden) - 1:,} more" if hidden[1:] else ""
@@ -72,6 +80,16 @@ def export(
     if bpy.data.filepath and not selected_only:
         backups.note_author(path, bpy.data.filepath, contents[path])
     return len(level)
+
+
+def lost_ground(world: World, names: list[str], spawns: list[Marker]) -> str:
+    """What to say of an export with no level file, if anything. `names` are the Ground's."""
+    if names:
+        more = f" and {len(names) - 1:,} more" if names[1:] else ""
+        return f'The Ground "{names[0]}"{more} was left out, so players will fall through it'
+    if needs_plane(world, [spawn.feet for spawn in spawns]):
+        return "The ground plane was left out, and players stand on it where no box carries them"
+    return ""
 
 
 def _hidden_pieces(view_layer: ViewLayer, snapshot: Snapshot) -> list[str]:

@@ -3,7 +3,7 @@
 import json
 import math
 from collections import defaultdict
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ from ..editing.journal import assign
 from ..reading import markers
 from ..reading.snapshot import collect
 from ..stored import scene_of, settings_of, tags
+from . import ground_import
 
 _PRECISE_WITHIN = 32_768  # beyond this, Blender's positions are coarser than 0.001
 _SAME_PLACE = 1e-3  # units
@@ -31,6 +32,7 @@ _SAME_PLACE = 1e-3  # units
 class Imported(NamedTuple):
     colliders: int
     level_file: Path | None
+    ground: int  # models
 
 
 def import_file(
@@ -56,19 +58,18 @@ def import_file(
     for obj, order in zip(made, colliders.take_orders(scene, len(made))):
         tags(obj).bunker_order = order
         collection.objects.link(obj)
-    if rest:
-        _add_level_file(view_layer, rest, collection)
+    ground = _add_level_file(view_layer, rest, collection) if rest else 0
     if collection.objects:
         scene.collection.children.link(collection)
     else:
         bpy.data.collections.remove(collection)
     for warning in warnings:
         warn(warning)
-    return Imported(len(made), rest_path)
+    return Imported(len(made), rest_path, ground)
 
 
-def _add_level_file(view_layer: ViewLayer, rest: LevelFile, collection: Collection) -> None:
-    """Spawns and triggers that the scene has already are not doubled."""
+def _add_level_file(view_layer: ViewLayer, rest: LevelFile, collection: Collection) -> int:
+    """What the scene has already is not doubled. Gives the number of new Ground models."""
     scene = scene_of(view_layer)
     own = markers.level_file_of(scene, collect(view_layer))
     assign(
@@ -87,15 +88,21 @@ def _add_level_file(view_layer: ViewLayer, rest: LevelFile, collection: Collecti
     volumes = rest.triggers.take(np.array(triggers, np.int64))
     for obj, name in zip(colliders.create(scene, volumes, [collection]), volumes.names):
         _keep_name(obj, name)
+    meshes = ground_import.not_among(own.ground, rest.ground)
+    for mesh, order in zip(meshes, colliders.take_orders(scene, len(meshes))):
+        tags(obj := ground_import.create(mesh, collection)).bunker_order = order + 1
+        _keep_name(obj, mesh.name)
     if rest.extra:
         old, new = (level_file.other_fields(file.extra) for file in (own, rest))
         avatar = old.get("avatar", {}) | new.get("avatar", {})
         scene[markers.LEVEL_EXTRA] = json.dumps(old | new | ({"avatar": avatar} if avatar else {}))
+    return len(meshes)
 
 
 def _not_among(own: LevelFile, rest: LevelFile, key: str) -> list[int]:
     """Which of the spawns or the triggers have no namesake in their place."""
     place = "position" if key == "spawns" else "center"
+    own, rest = (replace(file, ground=()) for file in (own, rest))  # slow to write out
     places = defaultdict(list)
     for entry in own.to_json()[key]:
         places[str(entry["name"])].append(entry[place])

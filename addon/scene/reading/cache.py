@@ -1,15 +1,19 @@
 """Keeps each view layer's Snapshot current, so that a redraw reads no collider."""
 
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import bpy
+import numpy as np
 from bpy.types import Depsgraph, Scene, ViewLayer, Window
 
+from ...core.errors import BadInput
+from ...simulation.world import Ground
 from ..hooks import Hooks
 from ..stored import scene_of
-from . import hidden_objects
+from . import ground, hidden_objects
 from .snapshot import NeedsScratchScene, Snapshot
 
 T = TypeVar("T")
@@ -25,6 +29,13 @@ class _Entry:
     is_doubtful: bool = False
     epoch: int = 0  # grows when the selection or visibility may have changed
     memos: dict[Any, tuple[Any, Any]] = field(default_factory=dict)
+    # For the lasers. It cannot be read during a redraw, and is too slow to follow a drag.
+    land: Ground = field(default_factory=Ground)
+    is_land_read: bool = False
+
+    @property
+    def is_behind(self) -> bool:
+        return self.is_doubtful or (not self.is_land_read and bool(self.snapshot.roles["SHOOTER"]))
 
 
 _entries: dict[tuple[int, str], _Entry] = {}
@@ -45,7 +56,23 @@ def current(view_layer: ViewLayer) -> Snapshot:
         entry.edited = set(memo(view_layer, "hidden uids", snapshot.hidden))
         snapshot = _refresh(view_layer, may_evaluate=True)
         _entries[_key(view_layer)].is_doubtful = False
+    if (entry := _entries[_key(view_layer)]).is_behind:
+        entry.land, entry.is_land_read = _read_land(snapshot, entry.land), True
     return snapshot
+
+
+def _read_land(snapshot: Snapshot, old: Ground) -> Ground:
+    """Keeps the old one's tree, if that still fits."""
+    new = Ground()
+    with suppress(BadInput):  # the preview and the export say why
+        new = Ground.of(None, ground.meshes_of(snapshot))
+    names = [[mesh.name for mesh in one.meshes] for one in (old, new)]
+    return old if names[0] == names[1] and np.array_equal(old.terrain, new.terrain) else new
+
+
+def land(view_layer: ViewLayer) -> Ground:
+    """The Ground models as of the last finished edit, in a scene that has a shooter."""
+    return _entries[_key(view_layer)].land if _key(view_layer) in _entries else Ground()
 
 
 def for_drawing(view_layer: ViewLayer) -> Snapshot | None:
@@ -56,7 +83,7 @@ def for_drawing(view_layer: ViewLayer) -> Snapshot | None:
             snapshot = _refresh(view_layer, may_evaluate=False)
         except NeedsScratchScene:
             _waiting.add(key)
-    if (not snapshot or _entries[key].is_doubtful) and not bpy.app.timers.is_registered(_catch_up):
+    if (not snapshot or _entries[key].is_behind) and not bpy.app.timers.is_registered(_catch_up):
         bpy.app.timers.register(_catch_up)
     return snapshot
 
@@ -69,7 +96,7 @@ def _refresh(view_layer: ViewLayer, may_evaluate: bool) -> Snapshot:
     except ReferenceError:  # something that it read has been deleted
         fresh = False
     if entry is None or not fresh:
-        entry = _Entry(Snapshot(view_layer, may_evaluate))
+        entry = _Entry(Snapshot(view_layer, may_evaluate), land=entry.land if entry else Ground())
     was_patched, entry.edited, entry.regrouped = entry.has_news, set(), False
     entry.has_news = False
     _entries[key] = entry
@@ -150,7 +177,7 @@ def _on_update(_scene: Scene, depsgraph: Depsgraph) -> None:
     regrouped = any(isinstance(item, bpy.types.Scene | bpy.types.Collection) for item in changed)
     # A view layer that is not on screen may hear of it only much later, or never.
     for entry in _entries.values():
-        entry.has_news = True
+        entry.has_news, entry.is_land_read = True, False
         entry.edited |= edited
         entry.regrouped |= regrouped
         entry.epoch += regrouped

@@ -8,16 +8,17 @@ from bpy.types import Scene
 from ...core import axes
 from ...core.kinds import STOPS_SHOTS
 from ...simulation.rays import BoxRays
-from ...simulation.world import Shot, dummies, shoot
+from ...simulation.world import Ground, Shot, dummies, shoot
 from ..properties import avatar_of
 from ..stored import tags
-from . import markers
+from . import cache, markers
 from .snapshot import Snapshot
 
 
 class Lasers:
     def __init__(self) -> None:
         self._walls: BoxRays | None = None
+        self._land: Ground | None = None
         self._inputs: Any = None
         self._shots: dict[int, Shot] = {}
 
@@ -26,6 +27,7 @@ class Lasers:
         if not snapshot.roles["SHOOTER"]:
             return {}
         avatar, level = avatar_of(scene), snapshot.level
+        land = cache.land(snapshot.groups.view_layer)
         aims = {row: _aim(snapshot, row, avatar.eye) for row in snapshot.roles["SHOOTER"]}
         inputs = (
             level,
@@ -33,11 +35,11 @@ class Lasers:
             markers.find(snapshot, "TARGET"),
             np.array([*aims.values()]).tolist(),
         )
-        if inputs != self._inputs:
+        if inputs != self._inputs or land is not self._land:
             walls = self._walls.updated(level) if self._walls else BoxRays(level, STOPS_SHOTS)
             targets = BoxRays(dummies(inputs[2], avatar), STOPS_SHOTS)
-            self._shots = {row: shoot(walls, targets, *aim)[0] for row, aim in aims.items()}
-            self._walls, self._inputs = walls, inputs
+            self._shots = {row: shoot(walls, targets, *aim, land)[0] for row, aim in aims.items()}
+            self._walls, self._land, self._inputs = walls, land, inputs
         return self._shots
 
 

@@ -10,7 +10,7 @@ from ...core.level_file import LevelFile
 from ...simulation.world import Ground, World
 from ..properties import as_decimal, avatar_of, plane_of
 from ..stored import scene_of, tags
-from . import pieces
+from . import ground
 from .snapshot import Snapshot
 
 LEVEL_EXTRA = "bunker_extra"  # the scene's custom property for the level file's other fields
@@ -42,11 +42,11 @@ def start(view_layer: ViewLayer, snapshot: Snapshot) -> Marker:
 
 def world_of(view_layer: ViewLayer, snapshot: Snapshot) -> World:
     scene = scene_of(view_layer)
-    terrain = [snapshot.table.objects[row] for row in snapshot.roles["GROUND"]]
-    ground = Ground(plane_of(scene), pieces.joined(pieces.triangles(view_layer, terrain)))
-    return World(snapshot.shipped.level, avatar_of(scene), ground, snapshot.triggers)
+    land = Ground.of(plane_of(scene), ground.meshes_of(snapshot))
+    return World(snapshot.shipped.level, avatar_of(scene), land, snapshot.triggers)
 
 
 def level_file_of(scene: Scene, snapshot: Snapshot) -> LevelFile:
     spawns, extra = find(snapshot, "SPAWN"), str(scene.get(LEVEL_EXTRA, ""))
-    return LevelFile(avatar_of(scene), plane_of(scene), spawns, snapshot.triggers, extra)
+    meshes = ground.meshes_of(snapshot)
+    return LevelFile(avatar_of(scene), plane_of(scene), spawns, snapshot.triggers, extra, meshes)

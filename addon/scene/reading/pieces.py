@@ -45,16 +45,17 @@ def _mesh_triangles(mesh: Mesh) -> np.ndarray:
 def _solid_instances(
     view_layer: ViewLayer, objects: list[Object]
 ) -> Iterator[tuple[Object, Object, np.ndarray]]:
-    """Each mesh's owner, object and matrix, without the decoration inside instances."""
+    """Each mesh's owner, object and matrix, without the decoration and Ground inside instances."""
     for owner, obj, matrix, _ in instances(view_layer, objects):
         # Curves and text come by a second time, as a mesh instance.
         if obj.type == "MESH" and (
-            original_of(obj) == owner or tags(original_of(obj)).bunker_role != "DECORATION"
+            original_of(obj) == owner
+            or tags(original_of(obj)).bunker_role not in ("DECORATION", "GROUND")
         ):
             yield owner, obj, matrix
 
 
-def _placed(matrix: np.ndarray, local: np.ndarray) -> np.ndarray:
+def placed(matrix: np.ndarray, local: np.ndarray) -> np.ndarray:
     facing = 1 if np.linalg.det(matrix) >= 0 else -1  # a mirror turns faces inside out
     return axes.to_game(axes.transform(matrix, local[:, ::facing]))
 
@@ -72,6 +73,11 @@ def _shown_mesh(obj: Object) -> Mesh:
     return obj.to_mesh() if mesh_of(obj).is_editmode else mesh_of(obj)
 
 
+def placed_triangles(evaluated: Object, matrix: np.ndarray) -> np.ndarray:
+    """One mesh's, even those that are no real triangles."""
+    return placed(matrix, _mesh_triangles(_shown_mesh(evaluated)))
+
+
 def triangles(view_layer: ViewLayer, objects: list[Object]) -> dict[Object, np.ndarray]:
     """Each object's triangles, with modifiers and instances. Objects with none are left out."""
     parts = defaultdict(list)
@@ -79,7 +85,7 @@ def triangles(view_layer: ViewLayer, objects: list[Object]) -> dict[Object, np.n
     for owner, obj, matrix in _solid_instances(view_layer, objects):
         if (key := mesh_of(obj).as_pointer()) not in meshes:
             meshes[key] = _mesh_triangles(_shown_mesh(obj))
-        parts[owner].append(_placed(matrix, meshes[key]))
+        parts[owner].append(placed(matrix, meshes[key]))
     return _whole({obj: parts[obj] for obj in objects if obj in parts})
 
 
@@ -93,7 +99,7 @@ def by_material(
     for owner, obj, matrix in _solid_instances(view_layer, every):
         mesh = _shown_mesh(obj)
         soup, slots = (
-            _placed(matrix, _mesh_triangles(mesh)),
+            placed(matrix, _mesh_triangles(mesh)),
             np.empty(len(mesh.loop_triangles), np.int32),
         )
         mesh.loop_triangles.foreach_get("material_index", slots)
