@@ -30,6 +30,18 @@ export interface Spawn {
   yaw: number;
 }
 
+/** Triangles that carry the player and stop shots, from either side. */
+export interface Ground {
+  name: string;
+  /** What it is made of. */
+  surface?: string;
+  /** x, y and z of each vertex. */
+  positions: readonly number[];
+  /** Three vertices for each triangle. */
+  indices: readonly number[];
+  [field: string]: unknown;
+}
+
 export interface Avatar {
   radius: number;
   /** From the feet to the eye. */
@@ -57,6 +69,8 @@ export interface Level {
   groundPlane: number | null;
   spawns: Spawn[];
   triggers: Trigger[];
+  /** From version 2. */
+  ground?: Ground[];
 }
 
 export interface Settings extends Avatar {
@@ -69,14 +83,16 @@ export interface Settings extends Avatar {
 }
 
 export interface Hit {
-  /** The entry's place in the data. */
+  /** The entry's place in the data, or -1 for Ground. */
   index: number;
+  /** The level file's mesh, if that was hit. */
+  ground?: Ground;
   distance: number;
   point: Vector3;
   normal: Vector3;
 }
 
-/** A box with its `index`, or one of the targets as it was given. */
+/** A box with its `index`, Ground, or one of the targets as it was given. */
 export type Shot<T extends Object3D = Object3D> =
   | (Hit & { target: null })
   | (Omit<Hit, 'index'> & { index: null; target: T });
@@ -103,7 +119,7 @@ export interface Player {
 export class ColliderWorld {
   /** Throws a TypeError that names the entry and the field at fault. */
   constructor(data: readonly Entry[], settings?: Partial<Settings>);
-  /** `settings` override the level's. A `terrain` counts besides its ground plane. */
+  /** `settings` override the level's. A `terrain` counts besides its Ground and its ground plane. */
   static fromLevel(data: readonly Entry[], level: Level, settings?: Partial<Settings>): ColliderWorld;
   /** A piece's boxes under a matrix. Throws a RangeError if that tilts, shears or flattens one. */
   static place<T extends Entry>(data: readonly T[], matrix: Matrix4): T[];
@@ -118,13 +134,13 @@ export class ColliderWorld {
   /** Moves a group from where it was exported. Throws as `place` does, and then changes nothing. */
   setMatrix(group: string, matrix: Matrix4): void;
 
-  /** The first wall along a ray, whose direction may have any length. */
+  /** The first wall or Ground along a ray, whose direction may have any length. */
   raycast(origin: Vector3, direction: Vector3, far?: number, options?: RayOptions): Hit | null;
-  /** The nearest of the walls and the targets' meshes. */
+  /** The nearest of the walls, the Ground and the targets' meshes. */
   shoot<T extends Object3D>(origin: Vector3, direction: Vector3, targets?: readonly T[], options?: ShotOptions): Shot<T> | null;
-  /** The top of the first standable box under a point. */
+  /** The height of the first standable box or Ground under a point. */
   groundHeight(origin: Vector3): number | null;
-  groundAt(origin: Vector3): { index: number; height: number } | null;
+  groundAt(origin: Vector3): { index: number; height: number; ground?: Ground } | null;
   triggersAt(position: Vector3): Trigger[];
 
   /** One pass, which changes the eye's position in place. True if any box pushed it. */
@@ -138,6 +154,6 @@ export class ColliderWorld {
    * @param jump Takes off if the player is on the ground.
    */
   move<T extends Player>(player: T, velocity: Vector3, dt: number, jump?: boolean): T & Required<Player>;
-  /** The boxes' edges as they are now, coloured by kind. */
+  /** The edges of the Ground and of the boxes as they are now, coloured by kind. */
   wireframe(): LineSegments;
 }

@@ -55,11 +55,14 @@ const ITEM = 7;
 const TIE = 1e-9;
 // A box's flags.
 const [OFF, TOP] = [1, 2];
-const LEVEL_VERSION = 1;
+const LEVEL_VERSION = 2;
+// Of Ground in one level, as in the add-on.
+const MOST_TRIANGLES = 500000;
 // Of one frame. A tab that slept for an hour must not freeze on waking.
 const MOST_PARTS = 600;
 const DOWN = new THREE.Vector3(0, -1, 0);
 const COLORS = { wall: 0xb81742, top: 0xfafc61, step: 0x75e8fc, floor: 0x004de0 };
+const GROUND_COLOR = 0x2f7d32;
 
 const isVector = (v) => Array.isArray(v) && v.length === 3 && [...v].every(Number.isFinite);
 
@@ -73,6 +76,25 @@ function validate(data, noun = 'entry') {
     demand(isVector(entry.size) && Math.min(...entry.size) > 0, 'size', 'three numbers above 0');
     demand(Number.isFinite(entry.rotY ?? 0), 'rotY', 'a finite number of radians');
     demand(typeof (entry.kind ?? '') === 'string', 'kind', 'text');
+  }
+}
+
+function validateGround(meshes) {
+  if (!Array.isArray(meshes)) throw new TypeError('colliders: the level file needs a list for "ground"');
+  let triangles = 0;
+  for (const [index, mesh] of meshes.entries()) {
+    const name = `colliders: ground ${index} (${JSON.stringify(mesh?.name ?? 'Ground')})`;
+    const demand = (field, test, wanted) => {
+      const list = mesh?.[field];
+      if (!Array.isArray(list) || !list.length || list.length % 3) throw new TypeError(`${name}: "${field}" must be a flat list of numbers in threes`);
+      const at = list.findIndex((value) => !test(value));
+      if (at >= 0) throw new TypeError(`${name}: "${field}" holds ${list[at]} at place ${at}, and must hold ${wanted}`);
+    };
+    demand('positions', Number.isFinite, 'finite numbers');
+    const count = mesh.positions.length / 3;
+    demand('indices', (value) => Number.isInteger(value) && value >= 0 && value < count, `whole numbers from 0 to ${count - 1}`);
+    triangles += mesh.indices.length / 3;
+    if (triangles > MOST_TRIANGLES) throw new RangeError(`${name} goes above the limit of ${MOST_TRIANGLES} triangles. Decimate it, or split the level`);
   }
 }
 
@@ -103,12 +125,13 @@ function placed(entry, index, matrix) {
   return { ...entry, center, size, rotY: Math.atan2(-along.z, along.x) };
 }
 
+const grown = (value, n) => value + (n < 3 ? -1 : 1) * (Math.abs(value) + 1) * 1e-6;
+
 /** A box's world-aligned bounds: three lower numbers, then three upper, safe in float32. */
 function boundsOf(boxes, index) {
   const [x, y, z, hx, hy, hz, cos, sin] = boxes.subarray(index * STRIDE, (index + 1) * STRIDE);
   const rx = hx * Math.abs(cos) + hz * Math.abs(sin);
   const rz = hx * Math.abs(sin) + hz * Math.abs(cos);
-  const grown = (value, n) => value + (n < 3 ? -1 : 1) * (Math.abs(value) + 1) * 1e-6;
   return [x - rx, y - hy, z - rz, x + rx, y + hy, z + rz].map(grown);
 }
 
@@ -117,7 +140,7 @@ function boundsOf(boxes, index) {
  * does no harm that a box has left its place there. Such boxes are in `moved`, and are all tried.
  */
 class Rays {
-  constructor(boxes, flags, indices) {
+  constructor(boxes, flags, indices, boundsAt = boundsOf) {
     this.boxes = boxes;
     this.flags = flags;
     this.moved = [];
@@ -126,8 +149,8 @@ class Rays {
     if (!indices.length) return;
     const positions = new Float32Array(indices.length * 9);
     indices.forEach((index, n) => {
-      const bounds = boundsOf(boxes, index);
-      positions.set([...bounds, ...bounds.slice(3)], n * 9);
+      const bounds = boundsAt(boxes, index);
+      for (let k = 0; k < 9; k++) positions[n * 9 + k] = bounds[k < 6 ? k : k - 3];
     });
     const geometry = new THREE.BufferGeometry();
     geometry.setAttribute('position', new THREE.BufferAttribute(positions, 3));
@@ -221,6 +244,58 @@ class Rays {
   }
 }
 
+function triangleBounds(corners, index) {
+  const [low, high] = [Math.min, Math.max].map((pick) => (at) => pick(corners[at], corners[at + 3], corners[at + 6]));
+  const at = index * 9;
+  return [low(at), low(at + 1), low(at + 2), high(at), high(at + 1), high(at + 2)].map(grown);
+}
+
+/** The same for the Ground's triangles, nine numbers each. Both of their sides count. */
+class GroundRays extends Rays {
+  constructor(meshes) {
+    const owners = meshes.flatMap((mesh) => Array(mesh.indices.length / 3).fill(mesh));
+    const corners = new Float64Array(owners.length * 9);
+    let at = 0;
+    for (const { positions, indices } of meshes) {
+      for (const index of indices) for (let axis = 0; axis < 3; axis++) corners[at++] = positions[index * 3 + axis];
+    }
+    super(corners, null, [...owners.keys()], triangleBounds);
+    // In the tree's order, so that a leaf's triangles lie together in memory.
+    this.owners = Array.from(this.indices, (index) => owners[index]);
+    this.corners = this.boxes = corners.map((_, n) => corners[this.indices[Math.floor(n / 9)] * 9 + (n % 9)]);
+    this.indices = this.indices.map((_, n) => n);
+    this.triangle = new THREE.Triangle();
+  }
+
+  /** Möller and Trumbore's test, a little wide so that no ray slips between two triangles. */
+  enterBox(index) {
+    const { origin, way, corners: c } = this;
+    const at = index * 9;
+    const ax = c[at + 3] - c[at], ay = c[at + 4] - c[at + 1], az = c[at + 5] - c[at + 2];
+    const bx = c[at + 6] - c[at], by = c[at + 7] - c[at + 1], bz = c[at + 8] - c[at + 2];
+    const x = origin.x - c[at], y = origin.y - c[at + 1], z = origin.z - c[at + 2];
+    const px = way.y * bz - way.z * by, py = way.z * bx - way.x * bz, pz = way.x * by - way.y * bx;
+    const scale = 1 / (ax * px + ay * py + az * pz);
+    const u = (x * px + y * py + z * pz) * scale;
+    if (!(u >= -TIE && u <= 1 + TIE)) return;
+    const qx = y * az - z * ay, qy = z * ax - x * az, qz = x * ay - y * ax;
+    const v = (way.x * qx + way.y * qy + way.z * qz) * scale;
+    const distance = (bx * qx + by * qy + bz * qz) * scale;
+    if (!(v >= -TIE && u + v <= 1 + TIE && distance >= -TIE && distance <= this.distance)) return;
+    this.index = index;
+    this.distance = Math.max(distance, 0);
+    // From the corners, and not from the distance, so that level ground has its exact height.
+    this.height = c[at + 1] + u * ay + v * by;
+  }
+
+  /** Of the triangle that was hit, either way round. */
+  normal() {
+    const { triangle, corners, index } = this;
+    [triangle.a, triangle.b, triangle.c].forEach((corner, n) => corner.fromArray(corners, index * 9 + n * 3));
+    return triangle.getNormal(new THREE.Vector3());
+  }
+}
+
 /** A spatial hash, seen from above, so that a push-out visits only the boxes nearby. */
 class Cells {
   constructor(boxes, indices) {
@@ -281,6 +356,7 @@ export class ColliderWorld {
     this.settings = { ...DEFAULTS, ...defined(settings) };
     this.spawns = [];
     this._triggers = [];
+    this._ground = null;
     this._kinds = data.map((entry) => entry.kind || 'wall');
     this._flags = Uint8Array.from(this._kinds, (kind) => (kind === 'top' ? TOP : 0));
     this._boxes = new Float64Array(data.length * STRIDE);
@@ -301,7 +377,7 @@ export class ColliderWorld {
     this._scratch = new THREE.Vector3();
   }
 
-  /** A world with the avatar, the ground plane, the spawns and the triggers of a level file. */
+  /** A world with the avatar, the ground, the spawns and the triggers of a level file. */
   static fromLevel(data, level, settings = {}) {
     const demand = (ok, what) => {
       if (!ok) throw new TypeError(`colliders: the level file ${what}`);
@@ -319,12 +395,15 @@ export class ColliderWorld {
     demand(Array.isArray(triggers), 'needs a list for "triggers"');
     demand(Array.isArray(spawns) && spawns.every((spawn) => isVector(spawn?.position)), 'has a spawn with no "position"');
     validate(triggers, 'trigger');
+    // In version 1, that name is free for a field of the game's own.
+    const ground = (level.version >= 2 ? level.ground : null) ?? [];
+    validateGround(ground);
     const terrain = (origin) => {
       const height = settings?.terrain?.(origin) ?? null;
       return plane !== null && origin.y >= plane ? Math.max(plane, height ?? plane) : height;
     };
     const world = new this(data, { ...numbers, capsule: avatar.body === 'capsule', ...defined(settings), terrain });
-    return Object.assign(world, { spawns, _triggers: triggers });
+    return Object.assign(world, { spawns, _triggers: triggers, _ground: ground.length ? new GroundRays(ground) : null });
   }
 
   get groups() {
@@ -360,7 +439,7 @@ export class ColliderWorld {
     this._movedPushers = where(pushes);
   }
 
-  /** The first wall along a ray. Boxes that the ray starts inside do not count. */
+  /** The first wall or Ground along a ray. Boxes that the ray starts inside do not count. */
   raycast(origin, direction, far = Infinity, options = undefined) {
     const way = this._scratch.copy(direction).normalize();
     let rays = this._walls;
@@ -371,6 +450,13 @@ export class ColliderWorld {
       if (this._floors.index >= 0 && isNearer) rays = this._floors;
     }
     const { index, distance, axis } = rays;
+    const land = this._ground;
+    land?.cast(origin, way, index < 0 ? far : distance - TIE);
+    if (land?.index >= 0) {
+      const [point, normal] = [origin.clone().addScaledVector(way, land.distance), land.normal()];
+      if (normal.dot(way) > 0) normal.negate();
+      return { index: -1, distance: land.distance, point, normal, ground: land.owners[land.index] };
+    }
     if (index < 0) return null;
     const [cos, sin] = [this._boxes[index * STRIDE + 6], this._boxes[index * STRIDE + 7]];
     const normal = new THREE.Vector3(0, 1, 0);
@@ -380,7 +466,7 @@ export class ColliderWorld {
     return { index, distance, point: origin.clone().addScaledVector(way, distance), normal };
   }
 
-  /** The nearest of the walls and the targets' meshes. */
+  /** The nearest of the walls, the Ground and the targets' meshes. */
   shoot(origin, direction, targets = [], options = {}) {
     const wall = this.raycast(origin, direction, Infinity, options);
     let best = wall && { ...wall, target: null };
@@ -402,18 +488,22 @@ export class ColliderWorld {
     return best;
   }
 
-  /** The top of the first standable box under a point. */
+  /** The height of the first standable box or Ground under a point. */
   groundHeight(origin) {
     this._floors.cast(origin, DOWN, Infinity);
     const at = this._floors.index * STRIDE;
-    return at < 0 ? null : this._boxes[at + 1] + this._boxes[at + 4];
+    const top = at < 0 ? null : this._boxes[at + 1] + this._boxes[at + 4];
+    const land = this._ground;
+    land?.cast(origin, DOWN, this._floors.distance - TIE);
+    return land?.index >= 0 ? land.height : top;
   }
 
-  /** The same, and which box it is. Null where the terrain or the ground plane lies over it. */
+  /** The same, and which it is. Null where the `terrain` setting or the ground plane lies over it. */
   groundAt(origin) {
     const height = this.groundHeight(origin);
-    const { index } = this._floors;
-    return height === null || height < (this.settings.terrain?.(origin) ?? height) ? null : { index, height };
+    const ground = this._ground?.owners[this._ground.index];
+    const found = ground ? { index: -1, height, ground } : { index: this._floors.index, height };
+    return height === null || height < (this.settings.terrain?.(origin) ?? height) ? null : found;
   }
 
   /** The level file's triggers that hold a point. */
@@ -530,7 +620,7 @@ export class ColliderWorld {
     return true;
   }
 
-  /** The edges of the boxes as they are now, coloured by kind, for you to add to a scene. */
+  /** The edges of the Ground and of the boxes as they are now, coloured by kind, for you to add to a scene. */
   wireframe() {
     const points = [];
     const colors = [];
@@ -545,6 +635,13 @@ export class ColliderWorld {
         colors.push(r, g, b);
       }
     });
+    const [corners, green] = [this._ground?.corners ?? [], new THREE.Color(GROUND_COLOR)];
+    for (let at = 0; at < corners.length; at += 9) {
+      for (const n of [0, 3, 3, 6, 6, 0]) {
+        points.push(corners[at + n], corners[at + n + 1], corners[at + n + 2]);
+        colors.push(green.r, green.g, green.b);
+      }
+    }
     const geometry = new THREE.BufferGeometry();
     geometry.setAttribute('position', new THREE.Float32BufferAttribute(points, 3));
     geometry.setAttribute('color', new THREE.Float32BufferAttribute(colors, 3));

@@ -4,7 +4,7 @@ import { OrbitControls } from 'three/addons/controls/OrbitControls.js';
 import { ColliderWorld } from 'colliders';
 import { Controls } from 'page_controls';
 import { inputCode, Recorder, spotIn, velocityOf } from 'page_report';
-import { bodyOf, boxMesh, buildScene, Effects, eyeLamp, outlines, terrainOf } from 'page_scene';
+import { bodyOf, boxMesh, buildScene, Effects, eyeLamp, outlines } from 'page_scene';
 
 const UP = new THREE.Vector3(0, 1, 0);
 const TURN_SPEED = 2; // radians a second, with the arrow keys
@@ -19,7 +19,7 @@ class Playtest {
   constructor(level, scene, renderer) {
     const { avatar } = level.levelFile;
     Object.assign(this, { level, scene, renderer, avatar, owed: 0, open: new Set() });
-    this.world = ColliderWorld.fromLevel(level.colliders, level.levelFile, { terrain: terrainOf(level) });
+    this.world = ColliderWorld.fromLevel(level.colliders, level.levelFile);
     // For naming things: here every box stops a ray, and doors stay shut.
     this.everything = new ColliderWorld(level.colliders.map((entry) => ({ ...entry, kind: 'wall' })));
     this.movables = level.colliders.filter(({ group }) => this.world.groups.includes(group));
@@ -108,16 +108,16 @@ class Playtest {
     return new THREE.Vector3(0, 0, -1).applyEuler(this.view.rotation);
   }
 
-  named(index) {
-    return `${this.level.kinds[index]} "${this.level.names[index]}"`;
+  named({ index, ground }) {
+    return ground ? `Ground "${ground.name}"` : `${this.level.kinds[index]} "${this.level.names[index]}"`;
   }
 
   fire() {
     const [{ position }, { way }] = [this.player, this];
     const shot = (this.lastShot = this.world.shoot(position, way, this.targets));
-    const what = shot?.target ? `Hit "${shot.target.name}"` : `Blocked by "${this.level.names[shot?.index]}"`;
+    const what = shot?.target ? `Hit "${shot.target.name}"` : `Blocked by "${shot?.ground?.name ?? this.level.names[shot?.index]}"`;
     const passed = this.everything.raycast(position, way, (shot?.distance ?? Infinity) - FLUSH);
-    const through = passed ? `. It passed ${this.named(passed.index)}, which stops no shots` : '';
+    const through = passed ? `. It passed ${this.named(passed)}, which stops no shots` : '';
     show('result', (shot ? `${what} at ${shot.distance.toFixed(2)}` : 'Hit nothing') + through);
     // Drawn from beside the eye, since a line straight ahead would be a dot.
     const muzzle = new THREE.Vector3(0.3, -0.3, -0.5).multiplyScalar(this.avatar.radius).applyEuler(this.view.rotation);
@@ -156,13 +156,14 @@ class Playtest {
     const lines = [`At ${[position.x, feet, position.z].map((value) => value.toFixed(2)).join(', ')}`];
     const ground = world.groundAt(position.clone().setY(position.y - Math.min(avatar.rayDrop, avatar.eye - 1e-3)));
     if (player.grounded && ground && Math.abs(ground.height - feet) < FLUSH) {
-      const { surface } = level.colliders[ground.index];
-      lines.push(`On ${this.named(ground.index)}${surface && typeof surface === 'string' ? `: ${surface}` : ''}`);
+      const { surface } = ground.ground ?? level.colliders[ground.index];
+      lines.push(`On ${this.named(ground)}${surface && typeof surface === 'string' ? `: ${surface}` : ''}`);
     }
     const touched = world._nextContact(position, TOUCH * avatar.radius, avatar.eye, -1);
-    if (touched < Infinity) lines.push(`${player.stuck ? 'Stuck at' : 'Touching'} ${this.named(touched)}`);
-    const aimed = this.everything.raycast(position, this.way);
-    if (aimed) lines.push(`Aiming at ${this.named(aimed.index)}`);
+    if (touched < Infinity) lines.push(`${player.stuck ? 'Stuck at' : 'Touching'} ${this.named({ index: touched })}`);
+    const cover = world.raycast(position, this.way);
+    const aimed = this.everything.raycast(position, this.way, (cover?.distance ?? Infinity) + FLUSH) ?? cover;
+    if (aimed) lines.push(`Aiming at ${this.named(aimed)}`);
     const group = this.aimedGroup;
     if (group) lines.push(`"${group}" can be ${this.open.has(group) ? 'shut' : 'opened'}`);
     return [...lines, ...world.triggersAt(position).map(({ name }) => `In Trigger "${name}"`)];

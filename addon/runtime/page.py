@@ -27,6 +27,7 @@ _MODULES = {
     "three/addons/loaders/GLTFLoader.js": "three/examples/jsm/loaders/GLTFLoader.js",
 }
 _OWN_MODULES = "colliders", "page", "page_controls", "page_report", "page_scene"
+_GROUND_COLOR = {"Ground": "#2f7d32"}
 _RELATIVE_IMPORT = re.compile(r"""^((?:import|export|\}).*\bfrom\s*['"])(\.[^'"]+)""", re.MULTILINE)
 
 
@@ -80,12 +81,13 @@ def page_text(title: str, play: Play, model: bytes | None, three: Path | None) -
     world, targets = play.world, play.targets.level
     level, avatar = world.level, world.avatar
     rows = np.repeat(np.arange(len(level)), 1 + (level.kinds == Kind.SOLID))
+    rest = LevelFile(avatar, world.ground.plane, [], world.triggers, ground=world.ground.meshes)
     data = {
         "source": "the copy inside this page" if three else _CDN.split("/")[2],
         "colliders": json.loads(level_text(level)),
         "names": [level.names[row] for row in rows],
         "kinds": [Kind(kind).label for kind in level.kinds[rows]],
-        "colors": {kind.label: _css(color) for kind, color in COLORS.items()},
+        "colors": {kind.label: _css(color) for kind, color in COLORS.items()} | _GROUND_COLOR,
         "targets": [
             {
                 "name": targets.names[row],
@@ -97,8 +99,7 @@ def page_text(title: str, play: Play, model: bytes | None, three: Path | None) -
         ],
         "spawn": {"eye": play.state.eye, "yaw": play.yaw},
         "lowest": play.lowest,
-        "levelFile": LevelFile(avatar, world.ground.plane, [], world.triggers).to_json(),
-        "terrain": _base64(world.ground.terrain.astype("<f4").tobytes()),
+        "levelFile": rest.to_json(),
         "model": model and _base64(model),
         "notes": ["This page uses the game's round body, not the Box avatar"]
         * (avatar.body == "BOX"),

@@ -1,18 +1,20 @@
 // What the play-test page draws: the level, its colliders, and the marks of shots.
 import * as THREE from 'three';
 import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
-import { MeshBVH } from 'three-mesh-bvh';
 import { ColliderWorld } from 'colliders';
 
 const EFFECT_SECONDS = 0.7;
 const bytes = (base64) => Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0)).buffer;
 
-/** The height of the terrain under a point. */
-export function terrainOf(level) {
-  const points = new THREE.BufferAttribute(new Float32Array(bytes(level.terrain)), 3);
-  const tree = points.count && new MeshBVH(new THREE.BufferGeometry().setAttribute('position', points));
-  const ray = new THREE.Ray(new THREE.Vector3(), new THREE.Vector3(0, -1, 0));
-  return (origin) => (tree ? tree.raycastFirst(ray.set(origin, ray.direction), THREE.DoubleSide)?.point.y : null);
+/** The level file's Ground, in one material. */
+function groundOf({ levelFile }, material) {
+  const group = Object.assign(new THREE.Group(), { name: 'Ground' });
+  for (const { positions, indices } of levelFile.ground ?? []) {
+    const geometry = new THREE.BufferGeometry().setAttribute('position', new THREE.Float32BufferAttribute(positions, 3));
+    geometry.setIndex(indices).computeVertexNormals();
+    group.add(new THREE.Mesh(geometry, material));
+  }
+  return group;
 }
 
 export function boxMesh({ center, size, rotY, group }, color) {
@@ -35,6 +37,7 @@ export async function buildScene(level) {
   } else {
     const shade = (index) => new THREE.Color(level.colors[level.kinds[index]]).lerp(new THREE.Color(0x999999), 0.6);
     level.colliders.forEach((box, index) => level.kinds[index] === 'Clip' || scene.add(boxMesh(box, shade(index))));
+    scene.add(groundOf(level, new THREE.MeshLambertMaterial({ color: 0x8a8f6a, side: THREE.DoubleSide, flatShading: true })));
   }
   if (groundPlane !== null) {
     const [x, , z] = level.spawn.eye;
@@ -53,7 +56,7 @@ export async function buildScene(level) {
 /** A lamp at the eye tells a near wall from a far one. It is no brighter close up. */
 export const eyeLamp = ({ eye }) => new THREE.PointLight(0xffffff, 1.2, 6 * eye, 0);
 
-/** The edges of the boxes, one child for each kind, named after it. Walls hide those behind. */
+/** The edges of the boxes and the Ground, one child for each kind, named after it. Walls hide those behind. */
 export function outlines(level, open) {
   const group = new THREE.Group();
   for (const [kind, color] of Object.entries(level.colors)) {
@@ -64,6 +67,7 @@ export function outlines(level, open) {
     lines.material.setValues({ color, vertexColors: false });
     group.add(lines);
   }
+  if (level.levelFile.ground) group.add(groundOf(level, new THREE.MeshBasicMaterial({ color: level.colors.Ground, wireframe: true })));
   return group;
 }
 

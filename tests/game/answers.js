@@ -33,6 +33,7 @@ const answers = {
   shots: shots.map(shot),
   grounds: grounds.map((origin) => world.groundHeight(vector(origin))),
   under: grounds.map((origin) => world.groundAt(vector(origin))?.index ?? null),
+  meshes: grounds.map((origin) => world.groundAt(vector(origin))?.ground?.name ?? null),
   triggers: grounds.map((point) => world.triggersAt(vector(point)).map(({ name }) => name)),
   pushes: pushes.map(threePasses),
   walks: walks.map(walk),

@@ -36,6 +36,18 @@ async function hold(key, waiting) {
 const reached = (z) => page.waitForFunction((z) => playtest.player.position.z < z + 0.001, z);
 
 const scenarios = {
+  async ground() {
+    seen.walked = await hold('w', () => reached(20));
+    await until('where', 'On Ground');
+    await standAt(seen.walked, [0, -0.4]);
+    await until('where', 'Aiming at Ground');
+    await press('f');
+    seen.shot = await text('result');
+    seen.where = (await text('where')).split('\n');
+    await press('c');
+    seen.legend = await page.locator('#legend span').allTextContents();
+    await picture('ground');
+  },
   async walk() {
     seen.atDoor = await hold('w', () => reached(-6.9));
     await until('where', 'Touching');

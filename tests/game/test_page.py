@@ -9,6 +9,8 @@ import pytest
 
 from addon.scene import results
 from tests.game import node
+from tests.scene import making
+from tests.terrain import hills
 
 pytestmark = pytest.mark.once
 
@@ -72,6 +74,20 @@ def test_a_fall_is_reported_reopened_and_replayed_in_blender(play, scene):
     assert path[:, 1].max() > 1 and fall.witness.view == pytest.approx((math.pi, 0.1), abs=1e-3)
     eye, view = seen["reopened"]
     assert eye[::2] == pytest.approx(fall.point[::2]) and view == list(fall.witness.view)
+
+
+def test_ground_carries_the_player_and_stops_shots(play, scene):
+    scene.bunker.use_plane, bpy.data.objects["Spawn"].location = False, (40, -30, 0)
+    bpy.data.objects["Spawn"].rotation_euler.z = 0
+    sand = making.model(hills(40) - (0, 5, 0), AWKWARD + "!")
+    sand.bunker_role, sand.bunker_surface = "GROUND", "sand"
+    seen = play("ground")
+    assert seen["errors"] == [] and seen["legend"][-1] == "Ground"
+    assert seen["where"][1:] == [
+        f'On Ground "{sand.name}": sand',
+        f'Aiming at Ground "{sand.name}"',
+    ]
+    assert seen["shot"].startswith(f'Blocked by "{sand.name}" at')
 
 
 def test_on_a_phone(play):

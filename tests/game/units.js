@@ -80,11 +80,31 @@ const tests = {
   },
   badLevel() {
     assert.throws(() => ColliderWorld.fromLevel([], []), /"version"/);
-    assert.throws(() => ColliderWorld.fromLevel([], { version: 2 }), /newer/);
+    assert.throws(() => ColliderWorld.fromLevel([], { version: 3 }), /newer/);
     assert.throws(() => ColliderWorld.fromLevel([], { version: 1, avatar: { eye: '5' } }), /"eye"/);
     assert.throws(() => ColliderWorld.fromLevel([], { version: 1, triggers: [{}] }), /trigger 0: "center"/);
     for (const avatar of [5, 'tall', []]) assert.throws(() => ColliderWorld.fromLevel([], { version: 1, avatar }), /"avatar"/);
     assert.throws(() => ColliderWorld.fromLevel([], { version: 1, triggers: {} }), /"triggers"/);
+  },
+  ground() {
+    const sand = { name: 'Sand', surface: 'sand', positions: [-9, 1, -9, -9, 1, 9, 9, 1, 0], indices: [0, 1, 2] };
+    const level = (ground, version = 2) => ColliderWorld.fromLevel([wall], { version, ground });
+    const own = level([sand]);
+    assert.deepEqual([own.groundHeight(v(0, 5, 0)), own.groundAt(v(0, 5, 0))], [1, { index: -1, height: 1, ground: sand }]);
+    for (const side of [1, -1]) {
+      const shot = own.shoot(v(0, 1 + 3 * side, 0), v(0, -side, 0));
+      assert.deepEqual([shot.index, shot.ground, shot.target], [-1, sand, null]);
+      near([shot.distance, shot.normal.y], [3, side]);
+    }
+    assert.deepEqual([own.raycast(v(0, 4, 0), v(0, -1, 0), 2.9), own.groundHeight(v(0, 0, 0))], [null, null]);
+    assert.deepEqual(Object.keys(own.raycast(v(0, 2, 0), v(0, 0, -1))), ['index', 'distance', 'point', 'normal']);
+    assert.equal(own.wireframe().geometry.attributes.position.count, 24 + 6);
+    for (const ground of [[sand], 'grass']) assert.equal(level(ground, 1).groundHeight(v(0, 5, 0)), null);
+    assert.throws(() => level({}), /"ground"/);
+    assert.throws(() => level([null]), /ground 0 .*"positions"/);
+    const faults = [['indices', [0, 1, 3]], ['indices', [0, 1, 0.5]], ['indices', [0, 1]], ['positions', sand.positions.map(() => NaN)]];
+    for (const [field, value] of faults) assert.throws(() => level([{ ...sand, [field]: value }]), new RegExp(`"Sand".*"${field}"`));
+    assert.throws(() => level([{ ...sand, indices: Array(1_500_003).fill(0) }]), /"Sand".*limit of 500000/);
   },
   nullsAndOtherFields() {
     const plain = ({ settings, spawns }) => [{ ...settings, terrain: null }, spawns];

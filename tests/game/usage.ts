@@ -12,6 +12,7 @@ world.groups.forEach((group) => world.setEnabled(group, false));
 world.setMatrix('door', new Matrix4());
 const shot = world.shoot(at, at, [new Mesh()], { floors: true, skipHidden: true });
 if (shot?.target) shot.target.geometry.dispose();
+else if (shot?.ground) shot.ground.surface?.toUpperCase();
 else if (shot) data[shot.index].surface?.toUpperCase();
 const grounded: boolean = world.move({ position: at.fromArray(world.spawns[0].position) }, at, 1 / level.avatar.rate).grounded;
 const names: string[] = world.triggersAt(at).map(({ name }) => name);
