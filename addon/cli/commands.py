@@ -29,6 +29,7 @@ from ..scene.files import (
     paths,
     pieces_export,
 )
+from ..scene.reading import ground
 from ..scene.stored import current_context
 from ..simulation.play import Play
 from .answers import Result, say
@@ -52,7 +53,7 @@ def _vectors(path: Path, *fields: str) -> np.ndarray:
 
 
 def _export(args: Namespace) -> Result:
-    world, rest, layer, snapshot = open_level(args)
+    world, rest, layer, snapshot = open_level(args, with_ground=bool(args.level))
     stale = freshness.find(layer, snapshot) if snapshot else []
     for item in stale:
         say(item.message)
@@ -76,7 +77,7 @@ def _export(args: Namespace) -> Result:
         say("The triggers were left out. They go in the level file: add --level FILE")
     # A bare colliders.json has no ground to lose.
     if not args.level and (snapshot or level_file.pair_of(args.source)[1]):
-        names = [mesh.name for mesh in rest.ground]
+        names = ground.names_of(snapshot) if snapshot else [mesh.name for mesh in rest.ground]
         if lost := json_export.lost_ground(world, names, rest.spawns):
             say(f"{lost}. It goes in the level file: add --level FILE")
     if args.model:
@@ -123,7 +124,7 @@ def _shoot(args: Namespace) -> Result:
 
 def _push(args: Namespace) -> Result:
     [eyes] = _vectors(args.positions, "eye")
-    world = open_level(args).world
+    world = open_level(args, with_ground=False).world
     walls = Walls(world.level, world.avatar)
     pushed = (walls.push(eye, world.avatar.passes)[0] for eye in eyes.tolist())
     return Result(json_lines(map(json.dumps, pushed)))

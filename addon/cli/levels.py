@@ -1,12 +1,12 @@
 """Opening the LEVEL that a command is given."""
 
 from argparse import Namespace
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ..core import level_file
 from ..core.errors import BadInput
 from ..core.jobs import finish
+from ..core.level import Level
 from ..core.level_file import LevelFile
 from ..core.reader import read_level
 from ..scene.editing import upkeep
@@ -26,6 +26,11 @@ class Opened(NamedTuple):
     snapshot: Snapshot | None = None
 
 
+def _world(args: Namespace, level: Level, rest: LevelFile) -> World:
+    ground = Ground.of(rest.plane, rest.ground)
+    return World(level, avatar_of(args, rest.avatar), ground, rest.triggers)
+
+
 def _open_json(args: Namespace) -> Opened:
     boxes_path, rest_path = level_file.pair_of(args.source)
     if boxes_path is None:
@@ -34,11 +39,11 @@ def _open_json(args: Namespace) -> Opened:
     rest, more = level_file.read(rest_path) if rest_path else (LevelFile(), [])
     for warning in (*warnings, *more):
         say(warning)
-    ground = Ground.of(rest.plane, rest.ground)
-    return Opened(World(level, avatar_of(args, rest.avatar), ground, rest.triggers), rest)
+    return Opened(_world(args, level, rest), rest)
 
 
-def open_level(args: Namespace, whole: bool = True) -> Opened:
+def open_level(args: Namespace, whole: bool = True, with_ground: bool = True) -> Opened:
+    """A .blend's Ground takes time to simplify and may be refused, so some commands go without."""
     if not args.source.suffix.lower().startswith(".blend"):
         if args.source.suffix.lower() in loading.MODEL_SUFFIXES:
             raise BadInput(f"{args.source} is a model. Give a .blend or a .json, or use `fit`")
@@ -48,6 +53,5 @@ def open_level(args: Namespace, whole: bool = True) -> Opened:
         finish(upkeep.refit_changed(layer))
     snapshot = collect(layer)
     raise_any(snapshot.refusals if whole else [])
-    world = markers.world_of(layer, snapshot)
-    world = replace(world, avatar=avatar_of(args, world.avatar))
-    return Opened(world, markers.level_file_of(scene_of(layer), snapshot), layer, snapshot)
+    rest = markers.level_file_of(scene_of(layer), snapshot, with_ground)
+    return Opened(_world(args, snapshot.shipped.level, rest), rest, layer, snapshot)

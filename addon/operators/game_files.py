@@ -15,7 +15,7 @@ from ..core.jobs import Job
 from ..core.writer import bounds_text
 from ..scene.files import backups, json_export, page_export, paths, pieces_export
 from ..scene.properties import path_property
-from ..scene.reading import markers
+from ..scene.reading import ground, markers
 from ..scene.reading.refusals import raise_any
 from ..scene.reading.snapshot import collect
 from ..scene.stored import Context, settings_of
@@ -41,8 +41,12 @@ class BUNKER_OT_export_bounds(Export):
 
     def work(self, context: Context) -> Job[str]:
         refit_if_asked(context)
-        layer = context.view_layer
-        text, warnings = bounds_text(json_export.level_of(layer, collect(layer), self.caution))
+        snapshot = collect(layer := context.view_layer)
+        text, warnings = bounds_text(json_export.level_of(layer, snapshot, self.caution))
+        if names := ground.names_of(snapshot):
+            warnings.append(
+                f'Bounds hold only boxes, so the Ground "{names[0]}" needs the level file'
+            )
         yield 0.9
         files.write_text(path := paths.destination(self.filepath, ".json"), text)
         self.warn(warnings)

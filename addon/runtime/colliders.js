@@ -62,7 +62,7 @@ const MOST_TRIANGLES = 500000;
 const MOST_PARTS = 600;
 const DOWN = new THREE.Vector3(0, -1, 0);
 const COLORS = { wall: 0xb81742, top: 0xfafc61, step: 0x75e8fc, floor: 0x004de0 };
-const GROUND_COLOR = 0x2f7d32;
+const GROUND_COLOR = 0x8a5a2b;
 
 const isVector = (v) => Array.isArray(v) && v.length === 3 && [...v].every(Number.isFinite);
 
@@ -635,11 +635,11 @@ export class ColliderWorld {
         colors.push(r, g, b);
       }
     });
-    const [corners, green] = [this._ground?.corners ?? [], new THREE.Color(GROUND_COLOR)];
+    const [corners, brown] = [this._ground?.corners ?? [], new THREE.Color(GROUND_COLOR)];
     for (let at = 0; at < corners.length; at += 9) {
       for (const n of [0, 3, 3, 6, 6, 0]) {
         points.push(corners[at + n], corners[at + n + 1], corners[at + n + 2]);
-        colors.push(green.r, green.g, green.b);
+        colors.push(brown.r, brown.g, brown.b);
       }
     }
     const geometry = new THREE.BufferGeometry();

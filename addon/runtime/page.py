@@ -27,7 +27,7 @@ _MODULES = {
     "three/addons/loaders/GLTFLoader.js": "three/examples/jsm/loaders/GLTFLoader.js",
 }
 _OWN_MODULES = "colliders", "page", "page_controls", "page_report", "page_scene"
-_GROUND_COLOR = {"Ground": "#2f7d32"}
+_GROUND_COLOR = {"Ground": "#8a5a2b"}
 _RELATIVE_IMPORT = re.compile(r"""^((?:import|export|\}).*\bfrom\s*['"])(\.[^'"]+)""", re.MULTILINE)
 
 

@@ -59,6 +59,7 @@ def whole_job(user):
     assert list(bpy.data.objects) == [box]
 
     scene.bunker.export_path = str(OUTPUT / "colliders.json")
+    scene.bunker.export_level = True  # the avatar stood on the plane
     yield from user.press_button("export_json", "colliders.json")
     entry = {"center": [0, 4, -6], "size": [16, 8, 8], "rotY": 0}
     written = json.loads((OUTPUT / "colliders.json").read_text())

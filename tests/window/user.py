@@ -186,9 +186,11 @@ class User:
 
     def exported(self):
         path = OUTPUT / "now.json"
+        settings = bpy.context.scene.bunker
+        before, settings.export_level = settings.export_level, True  # or it warns of the plane
         with self.here():
             bpy.ops.bunker.export_json(filepath=str(path))
-        bpy.context.scene.bunker.export_path = ""
+        settings.export_path, settings.export_level = "", before
         return json.loads(path.read_text())
 
     def screenshot(self, name):

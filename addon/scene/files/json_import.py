@@ -71,7 +71,7 @@ def import_file(
 def _add_level_file(view_layer: ViewLayer, rest: LevelFile, collection: Collection) -> int:
     """What the scene has already is not doubled. Gives the number of new Ground models."""
     scene = scene_of(view_layer)
-    own = markers.level_file_of(scene, collect(view_layer))
+    own = markers.level_file_of(scene, collect(view_layer), with_ground=bool(rest.ground))
     assign(
         settings_of(scene),
         **asdict(rest.avatar),

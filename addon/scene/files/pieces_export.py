@@ -17,7 +17,7 @@ from ...core.level import Level
 from ...core.upright import stand
 from ...core.writer import level_text
 from ..editing import generated, records
-from ..reading import pieces
+from ..reading import ground, pieces
 from ..reading.helpers import Helpers
 from ..reading.refusals import raise_any
 from ..reading.snapshot import collect
@@ -80,6 +80,10 @@ def write_pieces(view_layer: ViewLayer, folder: Path, warn: Warn) -> Job[int]:
         raise BadInput("No collider belongs to a piece. Fit some, or parent them to their models")
     if shared := [obj for obj in generated.shared_boxes() if obj.parent in rows]:
         raise BadInput(f'"{shared[0].name}" runs across several pieces. Auto-Fit them again first')
+
+    own_ground = {table.facts[row].name for row in snapshot.roles["GROUND"]}
+    if in_kits := [name for name in ground.names_of(snapshot) if name not in own_ground]:
+        warn(f'Pieces hold only boxes, so the Ground "{in_kits[0]}" needs the level file')
 
     contents: dict[Path, bytes] = {}
     done: dict[ID, list[Level]] = defaultdict(list)

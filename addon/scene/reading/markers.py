@@ -46,7 +46,7 @@ def world_of(view_layer: ViewLayer, snapshot: Snapshot) -> World:
     return World(snapshot.shipped.level, avatar_of(scene), land, snapshot.triggers)
 
 
-def level_file_of(scene: Scene, snapshot: Snapshot) -> LevelFile:
+def level_file_of(scene: Scene, snapshot: Snapshot, with_ground: bool = True) -> LevelFile:
     spawns, extra = find(snapshot, "SPAWN"), str(scene.get(LEVEL_EXTRA, ""))
-    meshes = ground.meshes_of(snapshot)
+    meshes = ground.meshes_of(snapshot) if with_ground else ()
     return LevelFile(avatar_of(scene), plane_of(scene), spawns, snapshot.triggers, extra, meshes)

@@ -236,6 +236,16 @@ def test_a_bad_model_is_refused_by_name(path):
     assert not path.exists()
 
 
+def test_exports_of_boxes_alone_name_the_ground_and_are_not_held_up_by_it(tmp_path, capfd):
+    ground(hills(2), into=(kit := making.kit())).data.vertices[0].co.x = np.nan
+    making.instance(kit)
+    bpy.ops.wm.save_as_mainfile(filepath=(blend := str(tmp_path / "level.blend")))
+    for options in ([], ["--bounds"], ["--pieces", "-o", str(tmp_path / "pieces")]):
+        assert cli.main(["export", blend, *options]) == 0
+        [said] = [line for line in capfd.readouterr().err.splitlines() if "warning" in line]
+        assert 'Ground "Sand"' in said and "level file" in said
+
+
 def test_in_version_1_ground_is_a_field_of_the_games_own(path):
     rest, said = level_file.read(level_file.beside(written(path, version=1, ground=[MESH])))
     assert not rest.ground and 'Set "version" to 2' in said[0]
