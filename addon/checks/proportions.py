@@ -1,0 +1,211 @@
+"""The heights of a model's doors, storeys and steps, found by shape alone and so in any unit."""
+
+import math
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..core.triangles import GOLDEN, normals_and_areas
+from ..simulation.rays import MeshRays, unit
+
+_MOST_TRIANGLES = 40_000  # the largest are kept, since buildings are made of those
+_MOST_LINTELS, _MOST_CEILINGS, _MOST_RISERS = 6000, 1200, 800  # places tried
+_MOST_ON_A_FACE = 30  # of those places, on average, so that a simple model is quick
+_FLAT, _UPRIGHT = 0.7, 0.3  # the upward part of a unit normal: at least, and at most
+_HAIR = 1e-5  # of the model's radius: clear of a face in single precision
+_LEAST_GAP = 50  # hairs: nearer faces are one surface
+_DETAIL = 0.25  # of the upper quartile of its kind: anything lower is not for people
+
+# In the door's own height.
+_NARROWEST, _WIDEST = 0.25, 1.05  # narrower is a crack, and wider is a slit, a gate or a bridge
+_APPROACH = 0.6  # the free floor before and behind it
+_SILL = 0.2  # a floor that lies further below makes it a window
+_BESIDE = 0.1, 0.2  # wall on both sides, which is more than a table's leg
+_KNEE_AND_HEAD = -0.3, 0.3  # from its middle: where that wall is looked for
+_MOST_MISSES = 1  # of those places, since one may fall on a moulding's edge
+_ABOVE, _RECESS = 0.12, 0.3  # wall over it, and how far back any of this wall may stand
+_FURNITURE = 2.5  # under a ceiling this high on both sides, it is a gap in a desk or a railing
+_DEEPEST = 1.5  # of such furniture: its ceiling is looked for beyond that
+_FACING = 0.85  # a cosine: the wall faces the way through, within about 30°
+
+_ROOMY = 0.4  # of a room's height: the least space to every side, which a niche lacks
+_VAST = 15  # of its height: with walls further off, it is a crack between two slabs
+_LEAST_SPOTS, _ALIKE = 4, 0.1  # a storey has this many, within this share of one height
+
+_PROFILE = np.arange(-3.75, 4, 0.5)  # in risers, across one: its neighbours lie within this
+_LEAST_RISES = 3  # fewer are a kerb or a plinth
+_BROAD = 1.5  # in its own height: a riser is at least this wide
+_EVEN = 0.3  # of a riser: how much a bevel or a buried foot makes the rise differ from it
+_LEVEL = 0.02  # of a riser: how much a tread slopes between two places of the profile
+_MOST_ODD = 2  # places of the profile that are neither tread nor rise, such as the flight's ends
+
+_UP = np.array([0.0, 1.0, 0.0])
+_AROUND = np.array([(math.cos(a), 0, math.sin(a)) for a in (np.arange(16) + 0.3) * math.tau / 16])
+
+
+class Proportions(NamedTuple):
+    """One height for each door, for each spot in a room, and for each riser."""
+
+    doors: np.ndarray
+    storeys: np.ndarray
+    steps: np.ndarray
+
+
+def measure(triangles: np.ndarray) -> Proportions:
+    if not len(triangles):
+        return Proportions(*np.empty((3, 0)))
+    model = _Model(triangles)
+    return Proportions(*(_without_details(find(model)) for find in (_doors, _storeys, _steps)))
+
+
+def _without_details(heights: np.ndarray) -> np.ndarray:
+    """Furniture and mouldings have the same shapes in small."""
+    return heights[heights > _DETAIL * np.percentile(heights, 75)] if len(heights) else heights
+
+
+class _Model:
+    def __init__(self, triangles: np.ndarray) -> None:
+        normals, areas = normals_and_areas(triangles)
+        kept = np.sort(np.argsort(-areas, kind="stable")[:_MOST_TRIANGLES])
+        self.triangles, self.normals, self.areas = triangles[kept], normals[kept], areas[kept]
+        self.is_upright = np.abs(self.normals[:, 1]) < _UPRIGHT
+        self.rays = MeshRays.of(self.triangles)
+        self.base = self.triangles[..., 1].min()
+
+    def free(self, points: np.ndarray, ways: np.ndarray) -> np.ndarray:
+        return self.rays.cast(points, ways)[1]
+
+    def drop(self, points: np.ndarray) -> np.ndarray:
+        """A model with no floor stands on its lowest point."""
+        return np.minimum(self.free(points, -_UP), points[:, 1] - self.base)
+
+    def gaps(self, weights: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Places under flat faces, in air or in a solid: the face, the middle and the height."""
+        rows = _spread(weights * (np.abs(self.normals[:, 1]) > _FLAT), most)
+        shares = np.random.RandomState(0).dirichlet((1, 1, 1), len(rows))
+        hair = _HAIR * self.rays.radius
+        tops = np.einsum("nc,ncx->nx", shares, self.triangles[rows]) - hair * _UP
+        high = self.drop(tops)
+        return _only(high > _LEAST_GAP * hair, rows, tops - high[:, None] / 2 * _UP, high + hair)
+
+
+def _only(which: np.ndarray, *arrays: np.ndarray) -> tuple[Any, ...]:
+    return tuple(array[which] for array in arrays)
+
+
+def _spread(weights: np.ndarray, most: int) -> np.ndarray:
+    """Rows, each as often as it weighs."""
+    count = min(most, _MOST_ON_A_FACE * int(np.count_nonzero(weights)))
+    shares = (np.arange(count) * GOLDEN + 0.5) % 1
+    return np.searchsorted(np.cumsum(weights), shares * weights.sum())
+
+
+class _Holes(NamedTuple):
+    middles: np.ndarray
+    high: np.ndarray
+    wide: np.ndarray
+    across: np.ndarray
+    front: np.ndarray
+
+    @property
+    def before(self) -> np.ndarray:
+        return self.middles + self.front * _APPROACH * self.high[:, None]
+
+    def only(self, which: np.ndarray) -> "_Holes":
+        return _Holes(*_only(which, *self))
+
+
+def _doors(model: _Model) -> np.ndarray:
+    """Holes in walls, with a floor that runs through them."""
+    rows, middles, high = model.gaps(np.sqrt(model.areas), _MOST_LINTELS)  # lintels are small
+    # Of a lintel's three edges, the middle one runs along the wall or through it.
+    edges = model.triangles[rows] - model.triangles[rows][:, [1, 2, 0]]
+    edge = edges[np.arange(len(rows)), np.linalg.norm(edges, axis=2).argsort(axis=1)[:, 1]]
+    along = unit(edge * (1, 0, 1))
+    ways = np.concatenate([along, np.cross(along, _UP)])
+    middles, high = np.tile(middles, (2, 1)), np.tile(high, 2)
+    jambs = model.rays.cast(middles, ways, _WIDEST * high)[0]
+    jambs, middles, high = _only((jambs >= 0) & model.is_upright[jambs], jambs, middles, high)
+
+    across = unit(model.normals[jambs] * (1, 0, 1))
+    right, left = model.free(middles, across), model.free(middles, -across)
+    fits = (right + left > _NARROWEST * high) & (right + left < _WIDEST * high)
+    middles, high, across, right, left = _only(fits, middles, high, across, right, left)
+    middles = middles + across * (right - left)[:, None] / 2
+
+    front = np.cross(across, _UP)
+    holes = _Holes(middles, high, right + left, across, front)
+    is_open, is_furniture = np.ones(len(high), bool), np.ones(len(high), bool)
+    sides = holes, holes._replace(front=-front)  # from before and from behind
+    for side in sides:
+        is_open &= np.abs(model.drop(side.before) / high - 0.5) < _SILL
+        is_open[is_open] = ~model.rays.crosses(middles[is_open], side.before[is_open])
+        beyond = middles + side.front * _DEEPEST * high[:, None]
+        ceiling = model.free(beyond[is_open], _UP) / high[is_open] + 0.5
+        is_furniture[is_open] &= np.isfinite(ceiling) & (ceiling > _FURNITURE)
+
+    found = []
+    for side in sides:
+        tried = side.only(is_open & ~is_furniture)
+        tried = tried.only(_is_walled(model, tried, 0, 0, 0.5 + _ABOVE))
+        places = product((1, -1), _BESIDE, _KNEE_AND_HEAD)
+        misses = np.sum([~_is_walled(model, tried, *place) for place in places], axis=0)
+        found.append(tried.only(misses <= _MOST_MISSES))
+    doors = _Holes(*map(np.concatenate, zip(*found)))
+    return _one_each(doors.middles, doors.high)
+
+
+def _is_walled(model: _Model, holes: _Holes, hand: int, out: float, up: float) -> np.ndarray:
+    """Which have wall this far out from the jamb on that hand, and this far above the middle."""
+    aside = hand * holes.across * (holes.wide / 2 + out * holes.high)[:, None]
+    start = holes.before + aside + up * _UP * holes.high[:, None]
+    faces = model.rays.cast(start, -holes.front, (_APPROACH + _RECESS) * holes.high)[0]
+    is_met = (faces >= 0) & (np.abs((model.normals[faces] * holes.front).sum(axis=1)) > _FACING)
+    is_met[is_met] = ~model.rays.crosses(holes.before[is_met], start[is_met])
+    return is_met
+
+
+def _one_each(middles: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """The usual height in each doorway, since only a sliver of an arch is as high as its crown."""
+    found = []
+    while len(high):
+        best = high.argmax()
+        apart = np.linalg.norm(middles - middles[best], axis=1) > high[best] / 2
+        found.append(np.median(high[~apart]))
+        middles, high = _only(apart, middles, high)
+    return np.array(found)
+
+
+def _storeys(model: _Model) -> np.ndarray:
+    """Rooms: space to stand in, between walls, with a way out to tell it from a solid."""
+    _, middles, high = model.gaps(model.areas, _MOST_CEILINGS)
+    for way in _AROUND[::4]:  # under a ledge or a lintel, the cover ends at once
+        aside = middles + way * _ROOMY * high[:, None]
+        is_covered = (model.free(aside, _UP) < high) & ~model.rays.crosses(middles, aside)
+        middles, high = _only(is_covered, middles, high)
+    faces, far = (np.stack(a, 1) for a in zip(*(model.rays.cast(middles, way) for way in _AROUND)))
+    is_walled = ((far < _VAST * high[:, None]) & model.is_upright[faces]).mean(axis=1) > 0.5
+    middles, high, far = _only(is_walled, middles, high, far)
+    ends = middles[:, None] + _AROUND * np.minimum(0.9 * far, 2 * model.rays.radius)[..., None]
+    sees_sky = np.isinf(model.free(ends.reshape(-1, 3), _UP)).reshape(far.shape).any(axis=1)
+    high = high[sees_sky]
+    return high[(np.abs(high[:, None] / high - 1) < _ALIKE).sum(axis=1) >= _LEAST_SPOTS]
+
+
+def _steps(model: _Model) -> np.ndarray:
+    """Risers among others as high, with level treads between."""
+    high = np.ptp(model.triangles[..., 1], axis=1)
+    is_riser = model.is_upright & (2 * model.areas > _BROAD * high**2)
+    rows = np.unique(_spread(is_riser * np.sqrt(model.areas), _MOST_RISERS))
+    across = unit(model.normals[rows] * (1, 0, 1))[:, None]
+    line = across * _PROFILE[:, None] + (_PROFILE[-1] + 1) * _UP  # over the steepest flight
+    points = model.triangles[rows].mean(axis=1)[:, None] + high[rows, None, None] * line
+    drops = model.drop(points.reshape(-1, 3)).reshape(-1, len(_PROFILE))
+    rises = np.diff(drops, axis=1) / high[rows, None]
+    is_level = np.abs(rises) < _LEVEL
+    is_rise = (np.abs(np.abs(rises) - 1) < _EVEN) & np.roll(is_level, 1, axis=1)  # unlike a slope
+    is_flight = np.abs((np.sign(rises) * is_rise).sum(axis=1)) >= _LEAST_RISES
+    has_treads = (~is_rise & ~is_level).sum(axis=1) <= _MOST_ODD
+    rows, rises, is_rise = _only(is_flight & has_treads, rows, rises, is_rise)
+    return high[rows] * np.abs(rises * is_rise).sum(axis=1) / is_rise.sum(axis=1)
