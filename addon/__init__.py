@@ -9,6 +9,7 @@ _PARTS = (
     "scene.reading.cache",
     "scene.results",
     "scene.editing.watch",
+    "scene.editing.avatar_watch",
     "scene.editing.migration",
     "operators",
     "viewport",

@@ -7,6 +7,7 @@ import bpy
 from ..scene.hooks import Hooks
 from . import (
     autofit,
+    avatar,
     create,
     dragging,
     drawing,
@@ -20,6 +21,7 @@ from . import (
 
 _MODULES = (
     autofit,
+    avatar,
     findings,
     create,
     game_files,

@@ -1,4 +1,4 @@
-"""How the colliders are shown: at the top of the tab, and in Blender's Overlays menu."""
+"""How the colliders are shown: beside Fit in the tab, and in Blender's Overlays menu."""
 
 from typing import Any
 

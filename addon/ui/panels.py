@@ -1,4 +1,4 @@
-"""The Colliders tab, top to bottom: fit, edit, test, export."""
+"""The Colliders tab, top to bottom: avatar, fit, edit, test, export."""
 
 from bpy.types import Object, UILayout
 
@@ -9,7 +9,7 @@ from ..scene.editing.fields import can_edit
 from ..scene.properties import MESH_ROLE_ITEMS
 from ..scene.reading import cache, labels
 from ..scene.stored import Context, is_collider, settings_of, tags
-from . import display, listing, pieces
+from . import avatar, display, listing, pieces
 from .menus import MARKER_ICONS
 from .problems import BUNKER_PT_problems
 from .widgets import Panel, fields, paragraph
@@ -17,6 +17,36 @@ from .widgets import Panel, fields, paragraph
 
 class Folded(Panel):
     bl_options = {"DEFAULT_CLOSED"}
+
+
+class BUNKER_PT_avatar(Folded):
+    bl_label = "Avatar"
+
+    def draw_header_preset(self, context: Context) -> None:
+        row = self.layout.row()
+        row.emboss = "NORMAL"
+        row.ui_units_x = 6.5
+        row.prop(settings_of(context.scene), "preset", text="")
+        self.layout.separator()
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        settings = settings_of(context.scene)
+        fields(layout, settings, "radius", "eye", "step")
+        layout.prop(settings, "body", text="")
+        layout.prop(settings, "use_plane")
+        fields(layout, settings, "plane").active = settings.use_plane
+
+
+class BUNKER_PT_loop(Folded):
+    bl_label = "Movement and Bursts"
+    bl_parent_id = "BUNKER_PT_avatar"
+
+    def draw(self, context: Context) -> None:
+        settings = settings_of(context.scene)
+        fields(self.layout, settings, "speed", "run", "jump", "gravity")
+        fields(self.layout, settings, "rate", "passes", "stuck", "snap", "ray_drop")
+        fields(self.layout, settings, "burst_count", "burst_angle", "burst_seed")
 
 
 class BUNKER_PT_fit(Panel):
@@ -27,6 +57,7 @@ class BUNKER_PT_fit(Panel):
 
     def draw(self, context: Context) -> None:
         layout = self.layout
+        avatar.draw_warning(layout, context)  # here, since the Avatar panel is usually folded
         row = layout.row()
         row.scale_y = 1.3
         row.operator("bunker.auto_fit", icon="MOD_REMESH")
@@ -181,31 +212,6 @@ class BUNKER_PT_test(Panel):
             row.operator("bunker.floor_map", text="", icon="X").mode = "NONE"
 
 
-class BUNKER_PT_avatar(Folded):
-    bl_label = "Avatar"
-    bl_parent_id = "BUNKER_PT_test"
-
-    def draw(self, context: Context) -> None:
-        layout = self.layout
-        settings = settings_of(context.scene)
-        layout.prop(settings, "preset", text="")
-        fields(layout, settings, "radius", "eye", "step")
-        layout.prop(settings, "body", text="")
-        layout.prop(settings, "use_plane")
-        fields(layout, settings, "plane").active = settings.use_plane
-
-
-class BUNKER_PT_loop(Folded):
-    bl_label = "Movement and Bursts"
-    bl_parent_id = "BUNKER_PT_test"
-
-    def draw(self, context: Context) -> None:
-        settings = settings_of(context.scene)
-        fields(self.layout, settings, "speed", "run", "jump", "gravity")
-        fields(self.layout, settings, "rate", "passes", "stuck", "snap", "ray_drop")
-        fields(self.layout, settings, "burst_count", "burst_angle", "burst_seed")
-
-
 class BUNKER_PT_export(Panel):
     bl_label = "Export"
 
@@ -248,6 +254,8 @@ class BUNKER_PT_export_more(Folded):
 
 
 CLASSES = (
+    BUNKER_PT_avatar,
+    BUNKER_PT_loop,
     BUNKER_PT_fit,
     BUNKER_PT_fit_more,
     BUNKER_PT_edit,
@@ -256,8 +264,6 @@ CLASSES = (
     BUNKER_PT_list,
     BUNKER_PT_test,
     BUNKER_PT_problems,
-    BUNKER_PT_avatar,
-    BUNKER_PT_loop,
     BUNKER_PT_export,
     BUNKER_PT_export_more,
 )

@@ -4,9 +4,9 @@ from typing import Any
 
 import bpy
 
-from . import findings, handles, overlay, palette, playing, sketch, tool
+from . import findings, handles, overlay, palette, playing, sketch, tool, yardstick
 
-_LAYERS: Any = overlay, findings, sketch, playing
+_LAYERS: Any = overlay, yardstick, findings, sketch, playing
 _GIZMOS: Any = handles.BUNKER_GGT_handles
 _handles: list[Any] = []
 

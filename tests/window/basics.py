@@ -202,7 +202,7 @@ def unfolded_panels(user):
     """Every folded panel draws, a row of the list selects, and a pasted collider is one."""
     user.do(bpy.ops.bunker.add_sample)
     panels = part("ui.panels").CLASSES
-    for shown in (("fit", "edit"), ("test", "export")):
+    for shown in (("fit", "edit"), ("avatar", "test", "export")):
         for panel in reversed(panels):
             if panel.is_registered:
                 bpy.utils.unregister_class(panel)

@@ -30,6 +30,7 @@ SCENARIOS = [
     "playing:two_windows_on_two_scenes",
     "playing:door_and_alarm",
     "playing:pasted_report",
+    "avatar:wrong_avatar",
     "checking:findings",
     "checking:maps",
     "basics:quad_view_and_a_remembered_path",
