@@ -31,7 +31,7 @@ _FACING = 0.85  # a cosine: the wall faces the way through, within about 30°
 
 _ROOMY = 0.4  # of a room's height: the least space to every side, which a niche lacks
 _VAST = 15  # of its height: with walls further off, it is a crack between two slabs
-_LEAST_SPOTS, _ALIKE = 4, 0.1  # a storey has this many, within this share of one height
+_LEAST_SPOTS, _ALIKE = 10, 0.1  # a storey has this many about one height, and a cupboard fewer
 
 _PROFILE = np.arange(-3.75, 4, 0.5)  # in risers, across one: its neighbours lie within this
 _LEAST_RISES = 3  # fewer are a kerb or a plinth
@@ -148,7 +148,8 @@ def _doors(model: _Model) -> np.ndarray:
     found = []
     for side in sides:
         tried = side.only(is_open & ~is_furniture)
-        tried = tried.only(_is_walled(model, tried, 0, 0, 0.5 + _ABOVE))
+        for hand in (-1, 0, 1):  # all along the lintel, unlike a jug on a table
+            tried = tried.only(_is_walled(model, tried, hand, 0, 0.5 + _ABOVE))
         places = product((1, -1), _BESIDE, _KNEE_AND_HEAD)
         misses = np.sum([~_is_walled(model, tried, *place) for place in places], axis=0)
         found.append(tried.only(misses <= _MOST_MISSES))
