@@ -32,11 +32,9 @@ def bare_tops(level: Level, lift: float) -> list[np.ndarray]:
     for row, box in enumerate(level.boxes()):
         points = box.center + turn(TOP * box.size, box.yaw)
         near = (low <= high[row] + lift).all(axis=1) & (high >= low[row]).all(axis=1)
-        for other in np.flatnonzero(near & (high[:, 1] > high[row, 1] + lift * _TALLER)):
-            points = points[
-                level.distances(other, points + np.array([0, lift, 0])) > lift * _COVERED
-            ]
-        tops.append(points)
+        others = np.flatnonzero(near & (high[:, 1] > high[row, 1] + lift * _TALLER))
+        gaps = level.distances(others, points[:, None] + np.array([0, lift, 0]))
+        tops.append(points[(gaps > lift * _COVERED).all(axis=1)])
     return tops
 
 

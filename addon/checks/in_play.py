@@ -82,9 +82,8 @@ class Focus:
         """Whether a player could stand within a stride or two of each."""
         sides = np.array([(0, 0, 0), (2, 0, 0), (-2, 0, 0), (0, 0, 2), (0, 0, -2)])
         around = feet[:, None] + sides * self._places.trial.spaces.cell
-        return (
-            (self._places.nodes_at(around.reshape(-1, 3)) >= 0).reshape(-1, len(sides)).any(axis=1)
-        )
+        nodes = self._places.nodes_at(around.reshape(-1, 3)).reshape(-1, len(sides))
+        return nodes.max(axis=1, initial=-1) >= 0
 
     def _changed(self, trial: Trial) -> tuple[np.ndarray, list[Finding]]:
         """Where to look again, and the last check's findings with today's rows."""

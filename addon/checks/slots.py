@@ -8,6 +8,7 @@ import numpy as np
 from ..core.kinds import Kind
 from ..core.witness import point_of
 from ..simulation.bodies import UP, apart
+from ..simulation.footing import WAYS
 from .box_gaps import Gap, gaps
 from .finding import Finding
 from .probe import Probe
@@ -40,6 +41,8 @@ def slots(probe: Probe, reach: Reach | None) -> Iterator[Finding | None]:
         walk = probe.walk(start, spot, wait=fall)
         ways = gap.along, gap.across, -gap.along, -gap.across
         tries = [probe.leap(way) for way in ways]
+        if probe.is_free(probe.path(walk)[-1] + WAYS * _PINNED * r).any():
+            continue  # there is room to move, so the struggle need not be played
         walk = walk._replace(moves=(*walk.moves, *tries))
         struggle = probe.path(walk)[-sum(move.frames for move in tries) - 1 :]
         if (

@@ -43,7 +43,8 @@ def staircases(probe: Probe) -> Job[list[list[int]]]:
     found = []
     for group in members(components(len(level), *near.T), np.unique(near)):
         yield group[0] / len(level)
-        if probe.pushes[group].sum() > 1 and len(group) <= _MOST_TREADS:
+        is_open = probe.is_in_play(level.centers[group] + UP * level.sizes[group] / 2).any()
+        if is_open and probe.pushes[group].sum() > 1 and len(group) <= _MOST_TREADS:
             boxes = [level.box(row) for row in group]
             found += [group[own].tolist() for own in flights(boxes, probe.avatar, tolerance)]
     return found

@@ -81,12 +81,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     fit = command("fit", "fit colliders to a model", "MODEL", avatar=True)
     fit.add_argument("--single", action="store_true", help="one box around the whole model")
-    fit.add_argument(
-        "--up", type=str.lower, choices=["y", "z"], help="the file's up axis, if not the usual"
-    )
-    fit.add_argument(
-        "--scale", type=_within(float, 1e-6), default=1.0, help="multiply the model's size by this"
-    )
+    fit.add_argument("--strict", action="store_true", help="status 1 if it plays badly")
     fit.add_argument(
         "--max-boxes", metavar="N", type=_within(int, 0, 200_000), help="default: as needed"
     )
@@ -104,9 +99,29 @@ def _parser() -> argparse.ArgumentParser:
     push.add_argument("positions", metavar="POSITIONS.json", type=files.user_path, help="[{eye}]")
     push.add_argument("--passes", metavar="N", type=_within(int, 0), help="default: 3")
     check = command("check", "find collision faults; status 1 if any is an error", avatar=True)
-    for sub in (play, check):
-        number = _within(float, -1e9, 1e9)
-        sub.add_argument("--spawn", nargs=3, metavar=tuple("XYZ"), type=number, help="the feet")
+    check.add_argument(
+        "--model",
+        dest="models",
+        metavar="MODEL",
+        type=files.user_path,
+        help="judge a .json by this",
+    )
+    number = _within(float, -1e9, 1e9)
+    feet: dict[str, Any] = {"nargs": 3, "metavar": tuple("XYZ"), "type": number}
+    play.add_argument("--spawn", help="the feet", **feet)
+    for sub in (fit, check):
+        sub.add_argument(
+            "--spawn", action="append", help="the feet; give it for each spawn", **feet
+        )
+        sub.add_argument(
+            "--up", type=str.lower, choices=["y", "z"], help="the model's up axis, if not the usual"
+        )
+        sub.add_argument(
+            "--scale",
+            type=_within(float, 1e-6),
+            default=1.0,
+            help="multiply the model's size by this",
+        )
     check.add_argument("--json", action="store_true", help="write the findings as JSON")
     check.add_argument("--strict", action="store_true", help="status 1 for warnings too")
     check.add_argument("--run", type=_within(float, 0.001), help="the top speed, in units a second")

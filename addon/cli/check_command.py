@@ -1,36 +1,55 @@
 """The `check` command."""
 
 import json
+import sys
 from argparse import Namespace
 from dataclasses import replace
 
+import numpy as np
+
 from ..checks.probe import Probe
-from ..checks.run import check_level
+from ..checks.run import check
+from ..checks.suitability import misfit
+from ..core import level_file
+from ..core.errors import BadInput
 from ..core.jobs import finish
 from ..core.witness import point_of
 from ..core.writer import json_lines
 from ..scene import level_check
+from ..scene.files import loading
 from ..scene.stored import scene_of
-from .answers import Result, line_of
+from .answers import Result, line_of, say
 from .levels import open_level
 
 
 def check_command(args: Namespace) -> Result:
+    if args.models and args.source.suffix.lower().startswith(".blend"):
+        raise BadInput(f"{args.source} is judged by its own models. Leave out --model")
+    if not args.models and (args.scale != 1 or args.up):
+        raise BadInput(
+            "--scale and --up are for the model. Give it with --model, or leave them out"
+        )
     world, rest, layer, snapshot = open_level(args, whole=False)
-    probe = (
-        level_check.probe_of(layer, snapshot)
-        if snapshot
-        else Probe(world, rest.spawns[0].feet if rest.spawns else None)
-    )
-    spawn = point_of(args.spawn) if args.spawn else probe.spawn
-    probe = replace(probe, world=world, spawn=spawn, opening=args.opening or probe.opening)
-    findings = finish(
-        check_level(probe, level_check.out_of_date(layer, snapshot) if snapshot else ())
+    probe = level_check.probe_of(layer, snapshot) if snapshot else Probe(world)
+    if args.models:
+        soups = loading.triangles_of(args.models, say, args.up, args.scale)
+        probe.models = {obj.name: soup for obj, soup in soups.items()}
+        probe.assumes_plane = level_file.pair_of(args.source)[1] is None
+    given = [point_of(spawn) for spawn in reversed(args.spawn or ())]
+    first, *more = given or probe.spawns or [spawn.feet for spawn in rest.spawns] or [None]
+    opening = args.opening or probe.opening
+    probe = replace(probe, world=world, spawn=first, more_spawns=tuple(more), opening=opening)
+    if probe.models and (found := misfit(np.concatenate([*probe.models.values()]), world.avatar)):
+        say(found.for_command(args.scale))
+    findings, verdict, _ = finish(
+        check(probe, level_check.out_of_date(layer, snapshot) if snapshot else ())
     )
     if snapshot:
         findings = level_check.refusals(snapshot) + level_check.unaccepted(
             scene_of(layer), findings, world.level
         )
+    if verdict:
+        print(replace(verdict, findings=findings).text(len(world.level)), file=sys.stderr)
     failing = ("error", "warning") if args.strict else ("error",)
     status = int(any(finding.severity in failing for finding in findings))
     if args.json:

@@ -7,10 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from ..checks.suitability import misfit
 from ..core import files
 from ..core.errors import BadInput, explained
 from ..core.jobs import finish
 from ..core.level import Level
+from ..core.witness import point_of
 from ..core.writer import level_text
 from ..fitting.config import COMPACT, Config
 from ..fitting.pipeline import Piece, auto_fit
@@ -20,13 +22,17 @@ from ..scene.reading import pieces
 from .answers import Result, avatar_of, line_of, say
 
 
-def _fit_file(path: Path, args: Namespace) -> str:
+def _fit_file(path: Path, args: Namespace) -> Result:
     soups = loading.triangles_of(path, say, args.up, args.scale)
     if args.single:
-        return level_text(Level.of([one_box(pieces.joined(soups), avatar_of(args))]).rounded())
+        return Result(
+            level_text(Level.of([one_box(pieces.joined(soups), avatar_of(args))]).rounded())
+        )
     names = "tolerance", "max_boxes", "thickness", "opening"
     config = Config(avatar_of(args), **{n: getattr(args, n) for n in names if getattr(args, n)})
     whole = pieces.joined(soups)
+    if found := misfit(whole, config.avatar):
+        say(found.for_command(args.scale))
     parts = [Piece(obj.name, soup, pieces.yaw_of(obj)) for obj, soup in soups.items()]
     # The parts of a prop are one piece, and Most Boxes is for the whole file.
     if (
@@ -34,13 +40,14 @@ def _fit_file(path: Path, args: Namespace) -> str:
         or np.linalg.norm(np.ptp(whole, axis=(0, 1))) < COMPACT * config.avatar.radius
     ):
         parts = [Piece(path.name, whole)]
-    fit = finish(auto_fit(sorted(parts, key=lambda part: part.name), config, plane=0.0))
+    parts, spawns = sorted(parts, key=lambda part: part.name), list(map(point_of, args.spawn or ()))
+    fit = finish(auto_fit(parts, config, plane=0.0, spawns=spawns))
     for warning in fit.warnings:
         say(warning)
     for finding in fit.verdict.findings:
         print(line_of(finding), end="", file=sys.stderr)
     print(f"{path.name}: {fit.summary}", file=sys.stderr)
-    return level_text(fit.welded.level)
+    return Result(level_text(fit.welded.level), int(args.strict and not fit.is_good))
 
 
 def _is_model(path: Path) -> bool:
@@ -50,8 +57,10 @@ def _is_model(path: Path) -> bool:
 
 
 def fit_command(args: Namespace) -> Result:
+    if args.single and args.strict:
+        raise BadInput("One box is not judged. Leave out --single or --strict")
     if not args.source.is_dir():
-        return Result(_fit_file(args.source, args))
+        return _fit_file(args.source, args)
     models = sorted(filter(_is_model, args.source.rglob("*")))
     if not models:
         raise BadInput(f"{args.source} holds no models. Use {', '.join(loading.MODEL_SUFFIXES)}")
@@ -62,8 +71,9 @@ def fit_command(args: Namespace) -> Result:
         name = model.stem if stems[model.with_suffix("")] == 1 else model.name
         folder = files.make_folder(args.output / model.parent.relative_to(args.source))
         try:
-            text = _fit_file(model, args)
-            backups.write({folder / f"{name}.colliders.json": files.utf8(text)}, say)
+            text, own, _ = _fit_file(model, args)
+            status = max(status, own)
+            backups.write({folder / f"{name}.colliders.json": files.utf8(text or "")}, say)
         except Exception as error:  # one broken piece should not cost the whole kit
             name = "" if str(model) in str(error) else f"{model}: "
             print(f"error: {name}{explained(error)}", file=sys.stderr)

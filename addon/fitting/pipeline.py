@@ -62,7 +62,7 @@ def auto_fit(
 ) -> Job[Fit]:
     """`surroundings` are other models nearby. They get no boxes, but tell where players go.
 
-    The rest is for the verdict: where players start, and whether the game is told of the plane.
+    The rest is for the verdict: where players start, and whether the designer has set the plane.
     """
     pieces = [_gathered(piece) for piece in pieces]
     own = np.concatenate([piece.triangles for piece in pieces])
@@ -84,13 +84,14 @@ def auto_fit(
     joins = np.array([config.join and piece.joins for piece in pieces])[owners]
     welded = weld(level, np.where(joins, owners, -1), config.least_opening)
     welded = welded._replace(level=welded.level.rounded())
+    ground = _ground(own, plane, config)
     probe = Probe(
-        World(welded.level, config.avatar, Ground(_ground(own, plane, config))),
+        World(welded.level, config.avatar, Ground(ground)),
         spawns[0] if spawns else None,
         models={piece.name: piece.triangles for piece in pieces},
         owners={row: pieces[owners[own[0]]].name for row, own in enumerate(welded.members)},
         more_spawns=tuple(spawns[1:]),
-        assumes_plane=not knows_plane,
+        assumes_plane=not knows_plane or ground != plane,
     )
     verdict = (yield from within(judge(probe), 0.9, 1))[0]
     warnings = [text for pair in zip(pieces, proposals) for text in _warnings(*pair)]

@@ -6,13 +6,14 @@ import bpy
 from bpy.props import EnumProperty, IntProperty
 from bpy.types import Object
 
+from ..checks.suitability import misfit
 from ..core.errors import BadInput
 from ..core.jobs import Job
-from ..scene import level_check
+from ..core.level import Level
+from ..scene import level_check, verdicts
 from ..scene.editing import autofit, colliders, freshness, upkeep
 from ..scene.editing.handiwork import sparing_edits
-from ..scene.editing.journal import assign
-from ..scene.properties import DETAIL_ITEMS, FIT_ITEMS
+from ..scene.properties import DETAIL_ITEMS, FIT_ITEMS, avatar_of
 from ..scene.reading import cache, pieces
 from ..scene.stored import Context, is_collider, settings_of
 from .base import Operator, counted, object_by_uid, tooltip
@@ -27,11 +28,14 @@ class Fitting(LongOperator):
         """Puts the verdict in the panel and its faults under Problems. Gives the verdict."""
         fit = result.fit if result else None
         warnings = [*(result.warnings if result else ()), *warnings]
-        lines = [fit.summary] if fit else []
-        assign(settings_of(context.scene), fit_report="\n".join([*lines, *warnings]))
+        layer, verdict, level = context.view_layer, None, Level.of([])
         if fit and fit.verdict.findings:
-            level_check.report_fit(context.view_layer, fit)
-        self.warn(([] if not fit or fit.is_good else lines) + warnings)
+            report = level_check.report_fit(layer, fit)
+            verdict, level = report.verdict, report.level
+        elif fit:
+            verdict, level = fit.verdict, fit.welded.level
+        verdicts.record(layer, verdict, level, warnings)
+        self.warn(([] if not fit or fit.is_good else [fit.summary]) + warnings)
         return fit.summary if fit else f"Fitted {counted(len(result.made) if result else 0)}"
 
 
@@ -45,6 +49,8 @@ shooting. Colliders that you edited are kept"""
     def work(self, context: Context) -> Job[str]:
         layer, soups = context.view_layer, selected_pieces(context, with_sharers=True)
         chosen, warnings = sparing_edits(layer, list(soups))
+        if found := misfit(pieces.joined(soups), avatar_of(context.scene)):
+            warnings.append(found.message)
         # A kit with one edited piece still gets boxes for its others.
         parts = pieces.every_part(list(soups.keys() - set(chosen)))
         wanted = {obj.session_uid for own in parts.values() for obj in own}

@@ -5,6 +5,7 @@ from typing import Any, cast
 
 import bpy
 from bpy.props import EnumProperty, IntProperty, StringProperty
+from bpy.types import ViewLayer
 
 from ..checks.finding import Finding
 from ..checks.maps import cover_map, reach_map
@@ -13,7 +14,7 @@ from ..core import playtest_report
 from ..core.avatar import Point
 from ..core.errors import BadInput
 from ..core.jobs import Job
-from ..scene import level_check, results
+from ..scene import level_check, results, verdicts
 from ..scene.editing import fixes
 from ..scene.editing.journal import assign
 from ..scene.reading import cache
@@ -38,6 +39,12 @@ def _look_at(context: Context, point: Point) -> None:
     view.frame(context, view.vector(point), _AROUND * settings_of(context.scene).eye)
 
 
+def _check(layer: ViewLayer) -> Job[level_check.Report]:
+    report = yield from level_check.check(layer)
+    verdicts.record(layer, report.verdict, report.level, [])
+    return report
+
+
 def finding_at(context: Context, index: int) -> tuple[level_check.Report, Finding]:
     report = results.of(context.scene).report
     listed = report.listed(context.scene) if report else []
@@ -56,7 +63,7 @@ class BUNKER_OT_check(LongOperator):
     def work(self, context: Context) -> Job[str]:
         refit_if_asked(context)
         layer = context.view_layer
-        report = yield from level_check.check(layer)
+        report = yield from _check(layer)
         count = len(report.listed(scene_of(layer))) + len(cache.current(layer).refusals)
         return f"Found {counted(count, 'problem')}"
 
@@ -121,7 +128,7 @@ class BUNKER_OT_fix_finding(LongOperator):
         layer, (report, finding) = context.view_layer, finding_at(context, self.index)
         yield from fixes.apply(layer, collect(layer), report, finding)
         self.has_edited = True
-        after = yield from level_check.check(layer)
+        after = yield from _check(layer)
         if any(fixes.is_same(finding, other, after) for other in after.listed(scene_of(layer))):
             self.warn(["The change was made, but the problem is still there. Undo takes it back"])
             return "Not fixed"
@@ -137,7 +144,7 @@ class BUNKER_OT_fix_all(LongOperator):
 
     def work(self, context: Context) -> Job[str]:
         layer, scene = context.view_layer, context.scene
-        report = yield from level_check.check(layer)
+        report = yield from _check(layer)
         before = report.listed(scene)
         tried: list[Finding] = []
         for _ in range(_MOST_ROUNDS):
@@ -154,7 +161,7 @@ class BUNKER_OT_fix_all(LongOperator):
                 yield 0.5
             if len(tried) == count:
                 break
-            report = yield from level_check.check(layer)
+            report = yield from _check(layer)
         left = report.listed(scene)
         fixed = sum(not any(fixes.is_same(old, new, report) for new in left) for old in before)
         return f"Fixed {counted(fixed, 'problem')}" + (f", and {len(left)} remain" if left else "")

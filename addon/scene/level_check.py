@@ -10,9 +10,10 @@ import numpy as np
 from bpy.types import Scene, ViewLayer
 
 from ..checks.finding import Finding, Fix
+from ..checks.judge.verdict import Verdict
 from ..checks.maps import FloorMap
 from ..checks.probe import Probe
-from ..checks.run import check_level
+from ..checks.run import check as check_probe
 from ..core import axes
 from ..core.editing import OVERLAP
 from ..core.errors import BadInput
@@ -46,6 +47,7 @@ class Report:
     inputs: Any  # what else than the level it depended on
     boxes: Level  # before the weld
     source: str = ""  # where the findings are from, unless it is a whole check
+    verdict: Verdict | None = None
     shown: Finding | None = None
     _listed: tuple[str, list[Finding]] | None = None
     _paths: dict[Walk, np.ndarray] = field(default_factory=dict)
@@ -80,8 +82,9 @@ def probe_of(view_layer: ViewLayer, snapshot: Snapshot, with_models: bool = True
         markers.world_of(view_layer, snapshot),
         as_decimal(settings_of(scene).fit_opening),
     )
+    others = tuple(own.feet for own in markers.find(snapshot, "SPAWN") if own.feet != spawn)
     if not with_models:
-        return Probe(world, spawn, opening)
+        return Probe(world, spawn, opening, more_spawns=others)
     models = {obj.name: soup for obj, soup in pieces.visible(view_layer).items()}
     decoration = pieces.triangles(
         view_layer, [table.objects[row] for row in snapshot.roles["DECORATION"]]
@@ -103,7 +106,7 @@ def probe_of(view_layer: ViewLayer, snapshot: Snapshot, with_models: bool = True
             fixed.add(row)
     # Hiding a roof to look inside does not make its collider an invisible wall.
     scenery = np.concatenate([scenery, pieces.joined(pieces.triangles(view_layer, list(hidden)))])
-    return Probe(world, spawn, opening, models, scenery, owners, frozenset(fixed))
+    return Probe(world, spawn, opening, models, scenery, owners, frozenset(fixed), others)
 
 
 def inputs_of(scene: Scene) -> Any:
@@ -130,12 +133,13 @@ def check(view_layer: ViewLayer) -> Job[Report]:
     probe = probe_of(view_layer, snapshot)
     report = _report(scene, snapshot, probe, [])
     stale = out_of_date(view_layer, snapshot)
-    report.found = yield from check_level(probe, stale)
-    results.of(scene).report = report
+    checked = yield from check_probe(probe, stale, results.of(scene).memory)
+    report.found, report.verdict = checked.findings, checked.verdict
+    results.of(scene).report, results.of(scene).memory = report, checked.memory
     return report
 
 
-def report_fit(view_layer: ViewLayer, fit: Fit) -> None:
+def report_fit(view_layer: ViewLayer, fit: Fit) -> Report:
     """Lists what a fit found, with its rows turned into the scene's."""
     scene, snapshot = scene_of(view_layer), collect(view_layer)
     probe = probe_of(view_layer, snapshot, with_models=False)
@@ -144,10 +148,12 @@ def report_fit(view_layer: ViewLayer, fit: Fit) -> None:
         centers = fit.welded.level.centers[list(finding.rows)]
         gaps = np.linalg.norm(probe.level.centers - centers[:, None], axis=2)
         rows = [int(own.argmin()) for own in gaps if len(own) and own.min() < OVERLAP]
-        findings.append(replace(finding, rows=tuple(rows)))
-    results.of(scene).report = replace(
-        _report(scene, snapshot, probe, findings), source="Found by Auto-Fit"
-    )
+        # The piece has only just been fitted, so fitting it again would mend nothing.
+        findings.append(replace(finding, rows=tuple(rows), fix=None))
+    report = _report(scene, snapshot, probe, findings)
+    report.source, report.verdict = "Found by Auto-Fit", replace(fit.verdict, findings=findings)
+    results.of(scene).report = report
+    return report
 
 
 def add_playtest(view_layer: ViewLayer, playtest: PlaytestReport) -> Report:

@@ -20,7 +20,7 @@ from ..core.extras import label_of
 from ..core.kinds import DESCRIPTIONS, Kind
 from ..core.level import MAX_BOXES
 from ..fitting.config import Config
-from .stored import Context, Settings, is_collider, settings_of, tags
+from .stored import Context, Settings, current_context, is_collider, settings_of, tags
 
 FORMAT_VERSION = 3
 
@@ -84,6 +84,13 @@ def _set_preset(settings: Settings, number: int) -> None:
         for name, value in asdict(preset).items():
             if name != "body":
                 setattr(settings, name, value)
+
+
+def _verdict(settings: Settings) -> str:
+    from .verdicts import text  # late, since it reads these properties
+
+    scene, context = settings.id_data, current_context()
+    return text(context.view_layer if context.scene == scene else scene.view_layers[0])
 
 
 def _forget_owner(settings: Settings, _context: Context) -> None:
@@ -159,7 +166,7 @@ class BunkerSettings(bpy.types.PropertyGroup):
     auto_refit: _switch(
         "Auto Refit", "Refit what has changed before Preview, Check Level and Export"
     )
-    fit_report: StringProperty(description="What the last fit said")
+    fit_report: StringProperty(description="The last verdict, while it stands", get=_verdict)
     show_handles: _switch(
         "Handles", "Show face handles and a yaw ring on the active collider", True
     )

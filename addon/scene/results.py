@@ -10,14 +10,18 @@ from bpy.types import Scene
 from .hooks import Hooks
 
 if TYPE_CHECKING:
+    from ..checks.judge.memory import Memory
     from .editing.freshness import Stale
     from .level_check import Report, ShownMap
+    from .verdicts import Judged
 
 
 @dataclass
 class Results:
     report: "Report | None" = None  # of the last check or fit, or from a playtester
     shown_map: "ShownMap | None" = None
+    judged: "Judged | None" = None
+    memory: "Memory | None" = None  # of the last check, so that the next looks only at what changed
     stale: "list[Stale]" = field(default_factory=list)
     stale_as_of: int = -1  # the count of edits when that list was made
     save_error: str = ""  # why the last Export on Save failed

@@ -5,7 +5,8 @@ from bpy.types import Object, UILayout
 from ..scene.editing import watch
 from ..scene.editing.freshness import EXCUSABLE, REASONS, SURPLUS, Stale
 from ..scene.properties import DETAIL_ITEMS, FIT_ITEMS
-from ..scene.stored import Context, settings_of, tags
+from ..scene.stored import Context, tags
+from .verdict import draw_verdict
 from .widgets import paragraph
 
 _MOST_LISTED = 4
@@ -14,11 +15,7 @@ _MOST_LISTED = 4
 def draw_state(layout: UILayout, context: Context) -> None:
     stale = watch.listed(context.scene)
     if not stale:  # otherwise the last fit is no longer true
-        for line in settings_of(context.scene).fit_report.splitlines()[:_MOST_LISTED]:
-            column = layout.column()
-            column.alert = line.startswith("Plays badly")
-            # Boxes may have been edited by hand since.
-            paragraph(column, context, line.replace("Plays ", "The last fit played ", 1))
+        draw_verdict(layout, context)
         return
     box = layout.box()
     box.label(text=f"{len(stale):,} out of date", icon="ERROR")

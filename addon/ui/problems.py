@@ -48,7 +48,7 @@ class BUNKER_PT_problems(Panel):
             if index < len(refusals):
                 _draw_refusal(column.box(), context, refusals[index])
             elif report:
-                _draw_finding(column, context, report, index - len(refusals))
+                draw_finding(column, context, report, index - len(refusals))
         if sum(finding.fix is not None for finding in findings) > 1:
             layout.operator("bunker.fix_all")
         if pages > 1:
@@ -69,7 +69,7 @@ def _draw_refusal(layout: UILayout, context: Context, refusal: Refusal) -> None:
         mend.fix, mend.uid = fix, refusal.uid
 
 
-def _draw_finding(
+def draw_finding(
     layout: UILayout, context: Context, report: level_check.Report, index: int
 ) -> None:
     finding = report.listed(context.scene)[index]

@@ -51,14 +51,18 @@ def shots(fired: list[Shot], size: float) -> None:
                 shot.box.corners().tobytes(): shot.box.corners() for shot in alike if shot.box
             }
             draw.boxes(list(struck.values()), draw.faded(draw.WHITE, 0.9), 0.3, 2.5)
-        if struck:
+        if alike and outcome != "miss":
             with draw.translucent(through=True):
                 draw.dots([shot.end for shot in alike], size / 6, color)
                 draw.lines([(s.end, s.end + s.normal * size) for s in alike], draw.WARN, 2.5)
 
 
 def label_shots(region: Region, fired: list[Shot]) -> None:
-    if len(fired) == 1 and fired[0].box and (pixel := view.to_pixel(region, fired[0].end)):
+    if (
+        len(fired) == 1
+        and fired[0].outcome != "miss"
+        and (pixel := view.to_pixel(region, fired[0].end))
+    ):
         draw.label_beside(pixel, describe(fired), OUTCOME_COLORS[fired[0].outcome])
 
 

@@ -144,7 +144,7 @@ def test_fit_a_model_and_a_folder(run, tmp_path):
     bpy.ops.wm.obj_export(filepath=str(kit / "walls/window.obj"))
     (kit / "broken.glb").write_text("not a model")
     assert len(boxes := run("fit", kit / "walls/window.obj")) == 4
-    assert "Plays well: 0.0% of shots go wrong, 4 boxes" in run.err
+    assert "Plays well: 4 boxes" in run.err
     assert len(run("fit", kit / "walls/window.obj", "--max-boxes", 1)) == 1
     assert "seal" in run.err and "Plays badly" in run.err
     run("fit", kit, "-o", tmp_path / "out", status=2)

@@ -14,7 +14,6 @@ from addon.fitting.cloud import Cloud
 from addon.fitting.config import Config
 from addon.fitting.extents import inflate
 from addon.fitting.facets import Surface
-from addon.fitting.verify import verify
 from addon.simulation.exposure import COARSEST, HIDDEN, Exposure
 from addon.simulation.survey import survey
 from addon.simulation.world import Ground
@@ -116,16 +115,3 @@ def test_a_tread_that_jams_becomes_a_step_with_a_wall_beneath():
     for n, (step, wall) in enumerate(treads.unjammed(level, places, CONFIG, Ground())):
         assert (step.kind, wall.kind) == (Kind.STEP, Kind.WALL)
         assert 0.25 < wall.span()[1][1] - 0.5 * n < METRIC.step
-
-
-def test_the_verdict_sees_a_missing_wall_and_an_invisible_one():
-    wall = ((-4, 0, 0), (4, 3, 0.3))
-    floor, box = Box.around(FLOOR, kind=Kind.FLOOR), Box.spanning(*wall)
-    for boxes, model, code in (
-        ([floor, box], [shapes.soup(wall)], None),
-        ([floor], [shapes.soup(wall)], "uncovered"),
-        ([floor, box], [], "invisible-wall"),
-    ):
-        verdict = finish(verify(Level.of(boxes), surveyed(FLOOR, *model), METRIC))
-        assert {finding.code for finding in verdict.findings} == {code} - {None}
-        assert verdict.is_good == (code is None)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...core.avatar import Avatar
-from ...core.grid import touching, voxel_keys
+from ...core.grid import Grid, voxel_keys
 from ...simulation.bodies import UP, apart
 from ..tolerances import FALL_SETTLE
 from .model import Model
@@ -22,10 +22,15 @@ def leaps(
         avatar.run * (avatar.airtime + FALL_SETTLE),
         avatar.jump_height + avatar.step * _SURE_STEP,
     )
-    keys = voxel_keys(feet[rims], max(_SPACING * avatar.radius, far / 6)) + areas[rims]
+    keys = voxel_keys(feet[rims], max(_SPACING * avatar.radius, far / 4)) + areas[rims]
     rims = rims[np.unique(keys, return_index=True)[1]][:_MOST_TAKE_OFFS]
-    reach = np.array([far, avatar.eye, far]) / 2
-    pairs = rims[touching(feet[rims] - reach, feet[rims] + reach, 0)]
+    reach = np.array([far, avatar.eye, far])
+    # Most rims are of one area, and those need not be paired with each other.
+    others = rims[areas[rims] != np.bincount(areas[rims], minlength=1).argmax()]
+    at, rows = Grid(feet[rims] - reach, feet[rims] + reach, np.arange(len(rims))).containing(
+        feet[others]
+    )
+    pairs = np.column_stack([others[at], rims[rows]])
     pairs = pairs[areas[pairs[:, 0]] != areas[pairs[:, 1]]]
     pairs = np.vstack([pairs, pairs[:, ::-1]])
     lengths, climbs = apart(*feet[pairs.T]), np.diff(feet[pairs, 1])[:, 0]

@@ -93,23 +93,36 @@ class Memory:
             touched[at[((low[at] <= last) & (high[at] >= first)).all(axis=1)]] = True
         return touched
 
+    def is_crossed(self, lines: np.ndarray, slack: float) -> np.ndarray:
+        """Which of these, shaped (n, 2, 3), come that near to a change."""
+        crossed, starts = np.full(len(lines), self.is_fresh), lines[:, 0]
+        ways = np.where(lines[:, 1] == starts, 1e-30, lines[:, 1] - starts)
+        for first, last in self.changes:
+            a, b = (first - slack - starts) / ways, (last + slack - starts) / ways
+            crossed |= np.minimum(a, b).max(axis=1).clip(0) <= np.maximum(a, b).min(axis=1).clip(
+                max=1
+            )
+        return crossed
+
     def recall(
         self,
         name: str,
         items: np.ndarray,
-        spans: tuple[np.ndarray, np.ndarray],
+        spans: tuple[np.ndarray, np.ndarray] | Callable[[np.ndarray], np.ndarray],
         work: Callable[[np.ndarray], Any],
         by_boxes: bool = True,
     ) -> Job[np.ndarray]:
         """A row of results for each row of `items`, which must depend on nothing outside its span.
 
-        `work` takes some of the items, and gives their results or a job that does.
+        `work` takes some of the items, and gives their results or a job that does. In place of
+        `spans`, a function may tell from the old results which are touched.
         """
         keys, known = keys_of(items), np.zeros(len(items), bool)
         old_keys, old = self._old.get(name, (keys[:0], None))
         if len(old_keys):
             at = np.searchsorted(old_keys, keys).clip(max=len(old_keys) - 1)
-            known = (old_keys[at] == keys) & ~self.is_touched(*spans, by_boxes)
+            touched = spans(old[at]) if callable(spans) else self.is_touched(*spans, by_boxes)
+            known = (old_keys[at] == keys) & ~touched
         todo, parts = np.flatnonzero(~known), []
         batches = (
             np.array_split(todo, 1 + len(todo) // _BATCH) if len(todo) or not known.any() else []

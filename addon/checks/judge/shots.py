@@ -55,10 +55,13 @@ def try_shots(trial: Trial) -> Job[list[Reason]]:
         5,
     )
     duels = np.vstack([distant, close])
-    slack, counts = 2 * avatar.radius * _SUNK, np.arange(len(duels)) < len(distant)
-    spans = duels.min(axis=1) - slack, duels.max(axis=1) + slack
+    counts = np.arange(len(duels)) < len(distant)
+
+    def touched(_: np.ndarray) -> np.ndarray:
+        return trial.memory.is_crossed(duels, _SUNK * avatar.radius)
+
     shot = yield from within(
-        trial.memory.recall("duels", duels, spans, lambda own: _fired(trial, own)), 0, 0.9
+        trial.memory.recall("duels", duels, touched, lambda own: _fired(trial, own)), 0, 0.9
     )
     met, stopped, weights, gross = shot.T
     found = []

@@ -72,7 +72,7 @@ def plane_under(
     model: Model, avatar: Avatar, plane: float | None, is_assumed: bool
 ) -> float | None:
     """The ground plane, unless the model has floors below it. One that is only assumed, since the
-    game was not told of it, must not stand in for the model's own floor either."""
+    game was not told of it, must not stand in for the model's own open ground either."""
     if plane is None or not len(model.soup):
         return plane
     slack = NOTICED * avatar.radius
@@ -88,11 +88,6 @@ def plane_under(
     roofed = np.isin(lattice.keys, lattice.keys[is_top & (model.normals[lattice.faces, 1] < 0)])
     if len(np.unique(lattice.keys[floors & roofed & ~is_top])) > is_top.sum() / 2:
         return None
-    is_paved = (heights < slack).sum() > is_top.sum() / 2
-    return (
-        None
-        if is_assumed
-        and is_paved
-        and len(heights) * lattice.cell**2 >= _LEAST_HALL * avatar.radius**2
-        else plane
-    )
+    outdoors = np.count_nonzero(is_top[floors] & (heights < slack))
+    is_paved = outdoors >= max(is_top.sum() / 4, _LEAST_HALL * (avatar.radius / lattice.cell) ** 2)
+    return None if is_assumed and is_paved else plane

@@ -21,7 +21,7 @@ _STOPPED_SLIT, _STOPPED_WINDOW = (
 )  # shares of the shots through one, from which it is sealed
 _LINES = 1500  # that are drawn through each opening. Few of them end at a player
 _FEWEST = 8  # shots through an opening: with fewer, nobody fires through it
-_SHOOTERS = 3000  # places near an opening, among which they are chosen
+_AT_IT = 3  # radii from an opening: a box that stops a shot farther off is another fault
 _MOST_OPENINGS = 400
 
 
@@ -40,8 +40,15 @@ def try_openings(trial: Trial) -> Job[list[Reason]]:
             )
         return found
 
-    spans = rows[:, :3] - far, rows[:, :3] + far
-    fired = yield from within(trial.memory.recall("openings", rows, spans, work), 0.6, 1)
+    def touched(_: np.ndarray) -> np.ndarray:
+        # Only what stops a shot at the opening counts, but who fires it depends on more.
+        near = rows[:, 6:8].max(axis=1, keepdims=True, initial=0) + (_AT_IT + 1) * avatar.radius
+        memory, middles = trial.memory, rows[:, :3]
+        return memory.is_touched(middles - near, middles + near) | memory.is_touched(
+            middles - far, middles + far, False
+        )
+
+    fired = yield from within(trial.memory.recall("openings", rows, touched, work), 0.6, 1)
     slits, found = is_slit(openings, avatar)[: len(rows)], []
     for n in np.flatnonzero(
         fired[:, 0] >= np.where(slits, _STOPPED_SLIT, _STOPPED_WINDOW)
@@ -106,7 +113,7 @@ def _fire_through(trial: Trial, opening: Openings, feet: np.ndarray) -> np.ndarr
     if len(starts) < _FEWEST:
         return np.full(9, np.nan)
     stopped = probe.stopped_at(starts, ends)
-    wrong = np.flatnonzero(np.abs(stopped - first + avatar.radius) < 3 * avatar.radius)
+    wrong = np.flatnonzero(np.abs(stopped - first + avatar.radius) < _AT_IT * avatar.radius)
     if len(wrong) < 3:
         return np.array([0, len(starts), *[np.nan] * 7])
     n = wrong[counts[wrong].argmax()]

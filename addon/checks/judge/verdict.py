@@ -31,10 +31,15 @@ class Verdict:
         return not self.reasons
 
     def text(self, boxes: int) -> str:
-        counted = f"{boxes:,} box{'' if boxes == 1 else 'es'}"
-        if not (count := len(self.reasons)):
-            return f"Plays well: {counted}"
-        return f"Plays badly: {count} problem{'' if count == 1 else 's'}, {counted}"
+        reasons, others = len(self.reasons), sum(f.severity != "info" for f in self.findings)
+        counts = [(reasons or others, "problem" if reasons else "lesser problem")] * bool(
+            reasons or others
+        )
+        words = (
+            f"{n:,} {noun}{'' if n == 1 else 'es' if noun == 'box' else 's'}"
+            for n, noun in (*counts, (boxes, "box"))
+        )
+        return f"Plays {'badly' if reasons else 'well'}: {', '.join(words)}"
 
 
 def judge(probe: Probe, before: Memory | None = None) -> Job[tuple[Verdict, Trial]]:

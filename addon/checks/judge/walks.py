@@ -122,7 +122,7 @@ def try_walks(trial: Trial, footing: Footing) -> Job[list[Reason]]:
 
 def _walked(trial: Trial, name: str, walks: np.ndarray, radii: float) -> Job[np.ndarray]:
     """For each walk and each of the three faults: where, after how many frames, and whether it is
-    gross. NaN if it does not happen."""
+    gross. NaN if it does not happen. Two more rows hold the bounds of the walk."""
     probe, model = trial.probe, trial.model
     avatar, r = probe.avatar, probe.avatar.radius
     stride = probe.pace / avatar.rate
@@ -132,7 +132,8 @@ def _walked(trial: Trial, name: str, walks: np.ndarray, radii: float) -> Job[np.
         feet, pushed, standing = yield from walk_all(
             probe, items[:, 0], items[:, 1] * probe.pace, frames
         )
-        found = np.full((len(items), 3, 5), np.nan)
+        found = np.full((len(items), 5, 5), np.nan)
+        found[:, 3, :3], found[:, 4, :3] = feet.min(axis=0), feet.max(axis=0)
 
         def note(
             column: int,
@@ -168,8 +169,11 @@ def _walked(trial: Trial, name: str, walks: np.ndarray, radii: float) -> Job[np.
             going[who[held]] = False
         return found
 
-    starts, reach = walks[:, 0], (radii + 3) * r + UP * 1e9
-    return (yield from trial.memory.recall(name, walks, (starts - reach, starts + reach), work))
+    def touched(old: np.ndarray) -> np.ndarray:
+        reach = 2 * r + UP * avatar.eye
+        return trial.memory.is_touched(old[:, 3, :3] - reach, old[:, 4, :3] + reach)
+
+    return (yield from trial.memory.recall(name, walks, touched, work))
 
 
 def _crossings(

@@ -15,7 +15,7 @@ from ...fitting.pipeline import Fit, Piece, auto_fit
 from ...fitting.single import one_box
 from ...fitting.surfaces import surfaces_of
 from ..properties import DETAILS, avatar_of, config_of, plane_of
-from ..reading import cache, labels, pieces
+from ..reading import cache, labels, markers, pieces
 from ..reading.shape import Shape
 from ..stored import scene_of, settings_of, tags
 from . import colliders, freshness, generated, records
@@ -67,7 +67,9 @@ def refit(
             for obj in automatic
         ]
         others = _surroundings(view_layer, {p: soups[p] for p in automatic})
-        fit = yield from within(auto_fit(given, config, plane_of(scene), others), 0, 0.9)
+        spawns = [spawn.feet for spawn in markers.find(cache.current(view_layer), "SPAWN")]
+        job = auto_fit(given, config, plane_of(scene), others, spawns, knows_plane=True)
+        fit = yield from within(job, 0, 0.9)
         fitted |= zip(automatic, fit.boxes)
         in_level = {piece for piece, is_large in zip(automatic, fit.is_patchwork) if is_large}
     fitted = {piece: fitted[piece] for piece in order}

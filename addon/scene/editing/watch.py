@@ -5,7 +5,7 @@ import time
 import bpy
 from bpy.types import Scene
 
-from .. import results
+from .. import results, verdicts
 from ..hooks import Hooks
 from ..reading import cache, hidden_objects
 from . import freshness
@@ -30,6 +30,7 @@ def _look() -> float | None:
     for window in cache.windows():
         if (own := results.of(window.scene)).stale_as_of != _edits:
             own.stale = freshness.find(window.view_layer, cache.current(window.view_layer))
+            verdicts.look_again(window.view_layer)
             own.stale_as_of = _edits
     cache.redraw()
     return None

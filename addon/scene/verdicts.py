@@ -1,0 +1,82 @@
+"""A scene's last verdict, which stands only as long as its boxes, models and avatar do."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Scene, ViewLayer
+
+from ..checks.judge.verdict import Verdict
+from ..core.level import Level
+from . import level_check, results
+from .reading import cache, markers, pieces
+from .reading.snapshot import Snapshot
+from .stored import scene_of
+
+
+@dataclass
+class Judged:
+    verdict: Verdict | None  # None after a fit that is not judged, such as One Box
+    level: Level  # whose rows its findings name
+    warnings: list[str]
+    boxes: Level
+    inputs: Any
+    models: Any
+    has_its_models: bool = True  # as of the last look
+
+    def as_accepted(self, scene: Scene) -> Verdict | None:
+        """What the designer has accepted is no reason."""
+        if self.verdict is None:
+            return None
+        return replace(
+            self.verdict, findings=level_check.unaccepted(scene, self.verdict.findings, self.level)
+        )
+
+
+def _models(view_layer: ViewLayer, snapshot: Snapshot) -> Any:
+    """Equal for as long as no model, Ground or spawn has changed. Hiding one is no change."""
+    table, found = snapshot.table, []
+    for role in ("NONE", "GROUND"):
+        objects = [table.objects[row] for row in snapshot.roles[role] if not table.kinds[row]]
+        shapes = pieces.shapes(view_layer, [obj for obj in objects if not pieces.is_group(obj)])
+        found.append(sorted(np.vstack(own[1:]).round(4).tobytes() for own in shapes.values()))
+    return found, sorted(spawn.feet for spawn in markers.find(snapshot, "SPAWN"))
+
+
+def record(
+    view_layer: ViewLayer, verdict: Verdict | None, level: Level, warnings: list[str]
+) -> None:
+    scene, snapshot = scene_of(view_layer), cache.current(view_layer)
+    own, inputs = results.of(scene), level_check.inputs_of(scene)
+    own.judged = None
+    if verdict or warnings:
+        own.judged = Judged(
+            verdict, level, warnings, snapshot.level, inputs, _models(view_layer, snapshot)
+        )
+
+
+def look_again(view_layer: ViewLayer) -> None:
+    """At the models, which may not be read during a redraw."""
+    if judged := results.of(scene_of(view_layer)).judged:
+        judged.has_its_models = judged.models == _models(view_layer, cache.current(view_layer))
+
+
+def standing(view_layer: ViewLayer, snapshot: Snapshot | None) -> Judged | None:
+    scene = scene_of(view_layer)
+    judged = results.of(scene).judged
+    if not (
+        snapshot and judged and judged.has_its_models
+    ) or judged.inputs != level_check.inputs_of(scene):
+        return None
+    return None if level_check.has_changed(view_layer, judged.boxes, snapshot.level) else judged
+
+
+def text(view_layer: ViewLayer) -> str:
+    """The verdict and the fit's warnings, or nothing once they are withdrawn."""
+    if results.of(scene := scene_of(view_layer)).judged is None:
+        return ""
+    look_again(view_layer)
+    if (judged := standing(view_layer, cache.current(view_layer))) is None:
+        return ""
+    verdict = judged.as_accepted(scene)
+    return "\n".join([*([verdict.text(len(judged.level))] if verdict else []), *judged.warnings])
