@@ -65,7 +65,5 @@ class Finding:
             "message": self.message,
             "boxes": [int(level.entries[row]) for row in self.rows],
             "point": [round(value, DECIMALS) + 0 for value in self.point],
-            "piece": self.piece,
-            "reason": self.is_reason,
             "witness": self.witness and self.witness.to_json(),
-        }
+        } | ({"piece": self.piece, "reason": True} if self.is_reason else {})

@@ -11,6 +11,7 @@ from ..core.grid import Grid, voxel_keys
 from ..simulation.bodies import UP
 from .finding import Finding
 from .judge.memory import box_keys
+from .judge.strays import afield
 from .judge.trial import Trial
 from .reach import Reach
 
@@ -74,6 +75,8 @@ class Focus:
                 probe.low - self._above, probe.high + self._below, np.arange(len(self._level))
             ).containing(feet)[1]
         ] = True
+        self._afield = afield(trial)
+        self.near |= self._afield
         self._zones, self._old = self._changed(trial)
         self._zones = self._zones + np.array([[-1], [1]]) * _AROUND * r
         self.rows = self.near & self._meets(probe.low - _CONTEXT * r, probe.high + _CONTEXT * r)
@@ -143,4 +146,10 @@ class Focus:
 
         found = [f for f in self._old if not is_renewed(f)] + [f for f in new if is_renewed(f)]
         self._memory.keep("findings", (self._keys, self.near, self._level, found))
-        return [finding for finding in found if is_near(finding) or finding.code == "redundant"]
+        return [
+            finding
+            for finding in found
+            if is_near(finding)
+            or finding.code == "redundant"
+            or self._afield[list(finding.rows)].any()
+        ]

@@ -63,7 +63,10 @@ def mismatch_map(probe: Probe) -> Job[FloorMap]:
     area = max(normals_and_areas(soup)[1].sum() for soup in (models, faces))
     cell = max(_SPACING * probe.avatar.radius, math.sqrt(area / _MOST_SQUARES))
     allowance = yield from within(_allowance(probe.opened), 0, 0.3)
-    visible, every = MeshRays.of(np.concatenate([models, probe.scenery])), np.ones(len(level), bool)
+    visible, every = (
+        MeshRays.of(np.concatenate([models, probe.scenery, probe.world.ground.terrain])),
+        np.ones(len(level), bool),
+    )
     boxes = MeshRays.of(corners.reshape(-1, 3, 3))
     found = [(np.empty((0, 3)), np.empty((0, 3)), np.empty(0, np.int64))]
     for side, soup in enumerate((models, faces)[: 1 + bool(len(faces))]):

@@ -67,6 +67,17 @@ def pits(probe: Probe, reach: Reach | None, earlier: list[Finding]) -> Iterator[
                 break
 
 
+def _roofs(probe: Probe, earlier: list[Finding]) -> list[int]:
+    """A Floor that rests on walls and stops no shots is a wrongly tagged roof."""
+    found = []
+    for row in [row for f in earlier if f.code == "shoot-through" for row in f.rows]:
+        meet = ((probe.low <= probe.high[row]) & (probe.high >= probe.low[row] - _RESTING)).all(
+            axis=1
+        )
+        found += [row] * bool((meet & probe.pushes & (probe.low[:, 1] < probe.low[row, 1])).any())
+    return found
+
+
 def unreachable_floors(
     probe: Probe, reach: Reach | None, earlier: list[Finding]
 ) -> Iterator[Finding | None]:
@@ -82,13 +93,7 @@ def unreachable_floors(
         on_floor = (reach.places.rows >= 0) & np.isin(
             probe.level.kinds[reach.places.rows], (Kind.FLOOR, Kind.STEP)
         )
-        # A Floor that rests on walls and stops no shots is a wrongly tagged roof.
-        for row in [row for f in earlier if f.code == "shoot-through" for row in f.rows]:
-            meet = ((probe.low <= probe.high[row]) & (probe.high >= probe.low[row] - _RESTING)).all(
-                axis=1
-            )
-            if (meet & probe.pushes & (probe.low[:, 1] < probe.low[row, 1])).any():
-                on_floor &= reach.places.rows != row
+        on_floor &= ~np.isin(reach.places.rows, _roofs(probe, earlier))
         for area in reach.areas(reach.places.free & ~reach.reached):
             floor = area[on_floor[area]]
             feet = reach.places.feet[floor]
@@ -107,8 +112,8 @@ def unreachable_floors(
                 )
 
 
-def floors_apart(probe: Probe, reach: Reach) -> Iterator[Finding | None]:
-    """The same from the model's places: Floors that could be stood on, and that nobody comes near."""
+def floors_apart(probe: Probe, reach: Reach, earlier: list[Finding]) -> Iterator[Finding | None]:
+    """By the model's places: Floors that could be stood on, and that nobody comes near."""
     level, avatar = probe.level, probe.avatar
     rows = np.flatnonzero(
         (level.kinds == Kind.FLOOR) & (level.sizes[:, ::2].min(axis=1) >= 2 * avatar.radius)
@@ -116,6 +121,7 @@ def floors_apart(probe: Probe, reach: Reach) -> Iterator[Finding | None]:
     margin, tops = np.array([avatar.radius, avatar.eye / 2, avatar.radius]), probe.high[:, 1:2] * UP
     near = Grid(probe.low * (1, 0, 1) + tops - margin, probe.high + margin, rows)
     rows = np.setdiff1d(rows, near.containing(reach.places.feet[reach.reached])[1])
+    rows = np.setdiff1d(rows, _roofs(probe, earlier)).astype(np.int64)
     middles = level.centers[rows] * (1, 0, 1) + tops[rows]
     # One under the terrain, or under another floor, is no place at all.
     is_open = probe.is_free(middles) & (

@@ -48,7 +48,7 @@ class Probe(Bodies):
 
     @property
     def pace(self) -> float:
-        """The running speed, unless a frame at it goes so little or so far that a walk is useless."""
+        """The running speed, unless a frame at it is too short or too long to tell anything."""
         least, most = (share * self.avatar.radius * self.avatar.rate for share in _FRAME)
         return min(max(self.avatar.run, least), most)
 

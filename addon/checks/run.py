@@ -71,7 +71,7 @@ def check(
         found = yield from within(_box_faults(_focused(probe, focus), reach), start, 0.95)
         found = focus.merged(found)
         last = [places.pits(probe.opened, reach, found)]
-        last += [places.floors_apart(probe.opened, reach)] if probe.spawn else []
+        last += [places.floors_apart(probe.opened, reach, found)] if probe.spawn else []
     else:
         on_boxes = yield from within(
             reach_of(probe.opened), start, start := start + 0.3 * (1 - start)

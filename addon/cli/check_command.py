@@ -36,7 +36,8 @@ def check_command(args: Namespace) -> Result:
         probe.models = {obj.name: soup for obj, soup in soups.items()}
         probe.assumes_plane = level_file.pair_of(args.source)[1] is None
     given = [point_of(spawn) for spawn in reversed(args.spawn or ())]
-    first, *more = given or probe.spawns or [spawn.feet for spawn in rest.spawns] or [None]
+    spawns = given or probe.spawns or [spawn.feet for spawn in rest.spawns]
+    first, more = next(iter(spawns), None), spawns[1:]
     opening = args.opening or probe.opening
     probe = replace(probe, world=world, spawn=first, more_spawns=tuple(more), opening=opening)
     if probe.models and (found := misfit(np.concatenate([*probe.models.values()]), world.avatar)):

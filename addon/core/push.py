@@ -55,7 +55,7 @@ class Walls:
         return max((math.hypot(*contact.push) for contact in self._contacts(eye)), default=0.0)
 
     def _near(self, x: float, z: float, after: int) -> list[tuple[Any, ...]]:
-        """The boxes whose bounds come within a radius of a small square, kept while one is in it."""
+        """The boxes within a radius of a small square, which are kept while the player is in it."""
         side = self.avatar.radius
         square = x // side, z // side
         if square != self._square:

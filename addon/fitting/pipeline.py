@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..checks.finding import Finding
 from ..checks.judge.verdict import Verdict, judge
 from ..checks.probe import Probe
 from ..core.avatar import Point
@@ -15,6 +16,7 @@ from ..core.kinds import Kind
 from ..core.level import Box, Level, turn
 from ..core.triangles import NO_TRIANGLES, bounds, normals_and_areas, with_area
 from ..core.weld import Welded, weld
+from ..core.witness import point_of
 from ..simulation.footing import STEEPEST
 from ..simulation.survey import Survey, survey
 from ..simulation.world import Ground, World
@@ -95,6 +97,16 @@ def auto_fit(
     )
     verdict = (yield from within(judge(probe), 0.9, 1))[0]
     warnings = [text for pair in zip(pieces, proposals) for text in _warnings(*pair)]
+    if config.max_boxes:  # the designer's own limit has cost something, whatever play shows
+        for piece, proposal in zip(pieces, proposals):
+            code, middle = (
+                "sealed-opening" if proposal.seals else "uncovered",
+                point_of(piece.triangles.mean(axis=(0, 1))),
+            )
+            verdict.findings.extend(
+                Finding(code, text, (), middle, piece=piece.name, is_reason=True)
+                for text in _warnings(piece, proposal)[-1:]
+            )
     lowest = float(
         places.feet[places.spacious & ~places.doubtful & (places.faces >= 0), 1].min(initial=np.inf)
     )

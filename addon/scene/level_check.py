@@ -89,7 +89,7 @@ def probe_of(view_layer: ViewLayer, snapshot: Snapshot, with_models: bool = True
     decoration = pieces.triangles(
         view_layer, [table.objects[row] for row in snapshot.roles["DECORATION"]]
     )
-    scenery = np.concatenate([world.ground.terrain, pieces.joined(decoration)])
+    scenery = pieces.joined(decoration)
     owners, fixed, hidden = {}, set(), set()
     sources, roots = snapshot.sources.tolist(), snapshot.roots.tolist()
     for row, members in enumerate(snapshot.shipped.members):
@@ -105,7 +105,9 @@ def probe_of(view_layer: ViewLayer, snapshot: Snapshot, with_models: bool = True
         if len(members) > 1 or source != root or table.objects[source].library:
             fixed.add(row)
     # Hiding a roof to look inside does not make its collider an invisible wall.
-    scenery = np.concatenate([scenery, pieces.joined(pieces.triangles(view_layer, list(hidden)))])
+    for obj, soup in pieces.triangles(view_layer, sorted(hidden, key=lambda obj: obj.name)).items():
+        if pieces.is_model(obj):
+            models[obj.name] = soup
     return Probe(world, spawn, opening, models, scenery, owners, frozenset(fixed), others)
 
 

@@ -1,4 +1,4 @@
-"""Where a body fits on a *model*, and which of those places a stride joins. No normal is trusted."""
+"""Where a body fits on a *model*, and which places a stride joins. No normal is trusted."""
 
 import math
 

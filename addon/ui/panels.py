@@ -155,13 +155,14 @@ class BUNKER_PT_gameplay(Folded):
         if obj and tags(obj).bunker_role == "SPAWN":
             layout.prop(obj, "name")
             layout.prop(obj, "bunker_extra", text="Extra", placeholder='{"team": "red"}')
-        elif obj is None or tags(obj).bunker_role not in ("NONE", "DECORATION"):
+        elif obj is None or tags(obj).bunker_role not in ("NONE", "DECORATION", "GROUND"):
             paragraph(layout, context, "Select a box or a piece to give it a group or a surface.")
         else:
             column = layout.column()
             if tags(obj).bunker_kind == "TRIGGER":
                 column.prop(obj, "name")
-            for label in LABELS if tags(obj).bunker_kind != "TRIGGER" else ():
+            shown = ("surface",) if tags(obj).bunker_role == "GROUND" else LABELS
+            for label in shown if tags(obj).bunker_kind != "TRIGGER" else ():
                 handed = label_of(tags(obj).bunker_extra, label) or labels.inherited(obj, label)
                 column.prop(obj, f"bunker_{label}", placeholder=handed, translate=False)
             if is_collider(obj):

@@ -49,6 +49,9 @@ def room(rng):
         "partition": span((0, t), (0, h), (-15.1, -4)),
         "crate": span((14, 17), (0, 1.8), (6, 9), SOLID),
         **stairs(STEP, rng.uniform(0.3, 0.8), rng.uniform(0.8, 1.4), 5),
+        # Bare Steps would let the player in from the side.
+        "stairs left": span((-12.6, -11.9), (0, h), (-15.1, -5)),
+        "stairs right": span((-6.1, -5.5), (0, h), (-15.1, -5)),
     }
 
 
@@ -73,6 +76,7 @@ def retagged(boxes, name, kind):
 def pit(boxes, rng):
     """A well beside the top of some stairs."""
     boxes.update(stairs(STEP, 0.9, 1, 5))
+    del boxes["stairs right"]
     boxes["landing"] = span((-6.1, -3), (0, 4.5), (-15.1, -9), SOLID)
     boxes["partition"] = span((2, 3), (0, 12), (-15.1, -4))
     boxes["well front"] = span((-4, 2.5), (0, 4.5), (-10, -9.1), SOLID)
@@ -81,7 +85,7 @@ def pit(boxes, rng):
 def slot(boxes, rng):
     width = rng.uniform(1, 3)
     boxes.update(stairs(STEP, 0.5, 1, 5))
-    del boxes["partition"]
+    del boxes["partition"], boxes["stairs right"]
     boxes["platform a"] = span((-6.1, -1), (0, 2.5), (-15.1, -6), TOP)
     boxes["platform b"] = span((-1 + width, 6), (0, 2.5), (-15.1, -6), TOP)
 

@@ -12,6 +12,7 @@ from addon.core.jobs import finish
 from addon.core.kinds import Kind
 from addon.core.level import Box, Level
 from addon.core.witness import Ray
+from addon.simulation.bodies import apart
 from addon.simulation.world import Ground, World
 from tests import reference
 from tests.checks.rooms import FAULTS, build
@@ -52,6 +53,7 @@ def goes_wrong(probe, finding):
         "low-wall": not held_up
         and rows
         and level.distances(rows[0], path).min() < 0.1 * avatar.radius,
+        "uncovered": not held_up and apart(path, finding.point).min() < avatar.radius / 4,
         "tunnel": rows and (sides[0] != sides[1]).any(),
         "floor-gap": path[-1, 1] < path[0, 1] - avatar.step,
         "trap": path[-1, 1] < path[0, 1] - avatar.step and witness.moves[-1].jump,

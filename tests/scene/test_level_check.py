@@ -146,8 +146,8 @@ def test_a_sealed_door_and_a_stray_box_are_refitted():
     door = making.model(skin(*PLAIN["doorway"]) * 4)
     making.select(door)
     bpy.ops.bunker.fit()
-    for _ in range(2):
-        assert codes() == ["invisible-wall"]
+    for code in ("sealed-opening", "invisible-wall"):
+        assert codes() == [code]
         bpy.ops.bunker.fix_finding(index=0)
         assert codes() == [] and len(door.children) == 3
         door.children[1].location.y += 6

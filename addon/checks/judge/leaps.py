@@ -17,7 +17,7 @@ _MOST_TAKE_OFFS = 20_000
 def leaps(
     model: Model, feet: np.ndarray, areas: np.ndarray, rims: np.ndarray, avatar: Avatar
 ) -> np.ndarray:
-    """Pairs of these rim places, in different areas, with a clear jump from the first to the second."""
+    """Pairs of these rim places, in different areas, with a clear jump from one to the other."""
     far, rise = (
         avatar.run * (avatar.airtime + FALL_SETTLE),
         avatar.jump_height + avatar.step * _SURE_STEP,

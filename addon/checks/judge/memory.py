@@ -53,13 +53,13 @@ class Memory:
         self,
         settings: Hashable,
         soup: np.ndarray,
-        ground: np.ndarray,
+        scenery: np.ndarray,
         level: Level,
         before: "Memory | None" = None,
     ) -> None:
         self._settings, self._level = settings, (box_keys(level), *level.bounds)
-        self._model, self._ground = (
-            (keys_of(s), s.min(axis=1), s.max(axis=1)) for s in (soup, ground)
+        self._model, self._scenery = (
+            (keys_of(s), s.min(axis=1), s.max(axis=1)) for s in (soup, scenery)
         )
         self._old: dict[str, Any] = {}
         self._new: dict[str, Any] = {}
@@ -67,11 +67,11 @@ class Memory:
         self.is_fresh = before is None or before._settings != settings
         if before and not self.is_fresh:
             self._old, self.model_changes = before._new, _differing(before._model, self._model)
-            boxes, terrain = (
+            boxes, decor = (
                 _differing(before._level, self._level),
-                _differing(before._ground, self._ground),
+                _differing(before._scenery, self._scenery),
             )
-            self.changes = np.concatenate([self.model_changes, boxes, terrain])
+            self.changes = np.concatenate([self.model_changes, boxes, decor])
             # The order of the boxes decides push-outs.
             old, new = before._level[0], self._level[0]
             if not np.array_equal(old[np.isin(old, new)], new[np.isin(new, old)]):

@@ -10,8 +10,12 @@ from ...simulation.rays import MeshRays, unit
 
 
 class Model:
-    def __init__(self, pieces: dict[str, np.ndarray], terrain: np.ndarray) -> None:
-        """The terrain is the level's own Ground. It is part of the surface, and of no piece."""
+    def __init__(
+        self, pieces: dict[str, np.ndarray], terrain: np.ndarray, scenery: np.ndarray
+    ) -> None:
+        """The terrain is the level's own Ground. It is part of the surface, and of no piece.
+        Scenery may have boxes, and needs none."""
+        self._scenery, pieces = scenery, {name: soup for name, soup in pieces.items() if len(soup)}
         self._names = [*pieces, ""]
         self._ends = np.cumsum([len(soup) for soup in pieces.values()], dtype=np.int64)
         self.soup = np.concatenate([NO_TRIANGLES, *pieces.values(), terrain])
@@ -21,6 +25,10 @@ class Model:
     @cached_property
     def rays(self) -> MeshRays:
         return MeshRays.of(self.soup)
+
+    @cached_property
+    def scenery(self) -> MeshRays:
+        return MeshRays.of(self._scenery)
 
     def piece_at(self, point: np.ndarray) -> str:
         [face] = self.rays.nearest_faces(np.reshape(point, (1, 3)))

@@ -65,7 +65,7 @@ def is_slit(openings: Openings, avatar: Avatar) -> np.ndarray:
 
 
 def _look(model: Model, feet: np.ndarray, avatar: Avatar) -> np.ndarray:
-    """For each place, the opening that it sees in the nearest wall, as a row of Openings, or NaN."""
+    """For each place, the opening that it sees in its wall, as a row of Openings, or NaN."""
     r, eye, count = avatar.radius, avatar.eye, len(_HEIGHTS) - 1
     found = np.full((len(feet), 9), np.nan)
     # A wall with an opening has a lintel, or jambs, above the eye.
@@ -98,8 +98,8 @@ def _look(model: Model, feet: np.ndarray, avatar: Avatar) -> np.ndarray:
 def _edges(
     model: Model, starts: np.ndarray, ways: np.ndarray, toward: np.ndarray, avatar: Avatar
 ) -> np.ndarray:
-    """For lines that are moved aside until they meet the model: how far the last one that is clear
-    and the first that is not were moved, how far that got, and whether a wall goes on from there."""
+    """For lines that are moved aside until they meet the model: the offsets of the last that is
+    clear and the first that is not, how far that one got, and whether a wall goes on from there."""
     found, at = np.full((len(starts), 4), np.nan), np.arange(len(starts))
 
     def cast(rows: np.ndarray, aside: np.ndarray | float) -> np.ndarray:

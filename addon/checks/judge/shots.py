@@ -61,7 +61,9 @@ def try_shots(trial: Trial) -> Job[list[Reason]]:
         return trial.memory.is_crossed(duels, _SUNK * avatar.radius)
 
     shot = yield from within(
-        trial.memory.recall("duels", duels, touched, lambda own: _fired(trial, own)), 0, 0.9
+        trial.memory.recall(trial.named("duels"), duels, touched, lambda own: _fired(trial, own)),
+        0,
+        0.9,
     )
     met, stopped, weights, gross = shot.T
     found = []
@@ -118,6 +120,9 @@ def _fired(trial: Trial, duels: np.ndarray) -> np.ndarray:
     leaks = np.flatnonzero(wrong & covered)
     weights = np.where(wrong, 1.0, _SAMPLE * (chance(duels, 7) < 1 / _SAMPLE))
     weights[leaks[trial.is_at(points[leaks], Kind.FENCE, Kind.CLIP)]] = 0
+    if len(probe.scenery):
+        stops = np.flatnonzero(wrong & ~covered)
+        weights[stops] *= model.scenery.is_clear(points[stops], r)
     at = np.flatnonzero(weights)
     weights[at] *= model.goes_alike(starts[at], ends[at], covered[at], NOTICED * r)
 

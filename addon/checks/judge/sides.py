@@ -1,13 +1,13 @@
-"""With no spawn to say so: which side of the model is played, and whether the plane is part of it."""
+"""Which side of the model is played when no spawn says so, and whether the plane is part of it."""
 
 import numpy as np
 
 from ...core.avatar import Avatar
+from ...core.graph import closure
 from ...core.triangles import normals_and_areas
 from ...simulation.bodies import UP
 from ...simulation.columns import Columns, columns
 from ...simulation.footing import standable
-from ...simulation.rays import unit
 from ..tolerances import NOTICED
 from .model import Model
 
@@ -17,7 +17,9 @@ _LEAST_HALL = 16**2  # square radii: a smaller space in a shut mesh is the insid
 _MOSTLY = 0.75  # a share of faces that a few flipped ones do not reach
 _SHUT = 1e-4  # of its area: a mesh whose holes add up to less has none
 _LOOKS = 12  # places in each area that look around
-_SIGHTS = unit(np.random.default_rng(0).normal(size=(_LOOKS, 16, 3)) * (1, 0.6, 1))
+_SIGHTS = np.random.default_rng(0).normal(size=(_LOOKS, 16, 3)) * (1, 0.6, 1)
+_SIGHTS[..., 1] = np.abs(_SIGHTS[..., 1])  # a floor runs on inside a block, so it tells nothing
+_MAJOR = 0.25  # of the largest area: a smaller one that nothing leads to may be a sealed cavity
 _ROUGH_PLACES = 20_000  # enough to tell whether a model has ground of its own
 
 
@@ -25,11 +27,35 @@ def likely_played(
     model: Model,
     lattice: Columns,
     areas: np.ndarray,
+    links: np.ndarray,
     free: np.ndarray,
     roomy: np.ndarray,
     avatar: Avatar,
-) -> np.ndarray:
-    """Every space that sees the fronts of faces, and open ground whichever way it faces."""
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Those places, and the zones of them where most of a game must be spent."""
+    likely, roofs = _likely(model, lattice, areas, free, roomy, avatar)
+    own = likely & ~roofs & (lattice.faces >= 0)
+    sizes = np.bincount(areas, own, len(areas))[areas]
+    around = likely & closure(areas, np.flatnonzero(likely & (lattice.faces < 0)), links)
+    inner = likely & closure(
+        areas, np.flatnonzero(own & (sizes >= _MAJOR * sizes.max(initial=0))), links
+    )
+    # Apart, so that a building with no door to the plane does not vanish in it.
+    return (likely & ~roofs) | around | inner, [
+        zone for zone in (around, inner & ~around) if zone.any()
+    ]
+
+
+def _likely(
+    model: Model,
+    lattice: Columns,
+    areas: np.ndarray,
+    free: np.ndarray,
+    roomy: np.ndarray,
+    avatar: Avatar,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Every space that sees the fronts of faces, and open ground whichever way it faces. Also gives
+    those that are roofs, where nobody starts."""
     count, unit_area = len(areas), (lattice.cell / avatar.radius) ** 2
     on_plane = lattice.faces < 0
     sizes = np.bincount(areas, free, count)[areas] * unit_area
@@ -47,7 +73,7 @@ def likely_played(
     votes = (
         (faces >= 0) & ((model.normals[faces] * ways).sum(axis=1) > 0),
         faces >= 0,
-        (faces < 0) & (ways[:, 1] > 0),
+        faces < 0,
     )
     backs, met, sky = (np.bincount(areas[lookers], own, count)[areas] for own in votes)
     behind, is_open = backs > _MOSTLY * met, sky > 0
@@ -57,15 +83,30 @@ def likely_played(
     )
     is_plane = np.bincount(areas, ~on_plane, count)[areas] == 0
     open_ground = spacious & is_open & ~is_upper
+    heights = np.full(count, np.inf)
+    np.minimum.at(heights, areas, lattice.points[:, 1])
+    heights = heights[areas]
+    is_raised = (
+        np.bincount(areas, np.diff(lattice.keys, prepend=-1) == 0, count)
+        > np.bincount(areas, None, count) / 2
+    )
+    is_walled = met > np.bincount(areas[lookers], None, count)[areas] / 2
+    roofs = (
+        is_open
+        & ~is_plane
+        & ~is_walled
+        & is_raised[areas]
+        & (heights > heights[spacious].min(initial=np.inf) + avatar.eye / 2)
+    )
     normals, face_areas = normals_and_areas(model.soup)
     is_shut = np.linalg.norm(face_areas @ normals) < _SHUT * face_areas.sum()
     halls = spacious & ~behind & ~is_plane & (not is_shut or sizes >= _LEAST_HALL)
     outside = open_ground & ~(is_plane & halls.any())  # nobody plays around an indoor map
     if not (spacious & ~behind & is_open).any() and (outside & behind).any():  # it is inside out
-        return spacious & behind
+        return spacious & behind, roofs
     if not (spacious & ~behind & ~is_plane).any() and not is_shut:  # an indoor map may be, too
-        return outside | (spacious & ~is_open)
-    return (spacious & ~behind) | outside
+        return outside | (spacious & ~is_open), roofs
+    return (spacious & ~behind) | outside, roofs
 
 
 def plane_under(

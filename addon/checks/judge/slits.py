@@ -58,8 +58,9 @@ def try_openings(trial: Trial) -> Job[list[Reason]]:
         point = start + unit(end - start) * distance
         boxes = trial.rows_at(point, trial.probe.stops, NOTICED * avatar.radius)
         piece, what = trial.model.piece_at(rows[n, :3]), "slit" if slits[n] else "window"
+        stopper = trial.probe.quoted(*boxes) if boxes else "The ground"
         message = (
-            f"{trial.probe.quoted(*boxes) if boxes else 'The ground'} stops {share:.0%} of the shots "
+            f"{stopper} stops {share:.0%} of the shots "
             f'that clear a {what} of "{piece}". Cut an opening in it, or drag its face back'
         )
         finding = Finding(

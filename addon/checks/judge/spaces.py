@@ -71,6 +71,7 @@ class Spaces:
     links: np.ndarray  # pairs: the drops, and the jumps that may be possible
     in_reach: np.ndarray  # played, or to be got to by those
     usual: np.ndarray  # roomy, gentle and reached with no fall: where most of a game is spent
+    zones: list[np.ndarray]  # the parts of `played` that are tried in full, each for itself
 
     @property
     def cell(self) -> float:
@@ -79,6 +80,10 @@ class Spaces:
     @cached_property
     def finder(self) -> Finder:
         return Finder(self.lattice)
+
+    def only(self, which: np.ndarray) -> "Spaces":
+        rims = self.rims[which[self.rims[:, 0]]]
+        return replace(self, played=self.played & which, usual=self.usual & which, rims=rims)
 
     def played_under(self, points: np.ndarray) -> np.ndarray:
         at = self.finder.under(points)
@@ -136,12 +141,14 @@ def spaces_of(
 
     areas = components(count, *np.vstack([strides, far_links]).T)
     starts = _under_spawns(finder, points, free, spawns, avatar, np.bincount(areas)[areas])
+    links = _links(model, feet, areas, rims, drops, avatar)
     if len(starts):
         walked, played = np.isin(areas, areas[starts]), closure(areas, starts, drops)
+        zones = [played]
     else:
-        walked = played = sides.likely_played(model, lattice, areas, free, roomy, avatar)
+        played, zones = sides.likely_played(model, lattice, areas, links, free, roomy, avatar)
+        walked = played
     usual = roomy & walked & (crest - trough < sides.GENTLE * lattice.cell)
-    links = _links(model, feet, areas, rims, drops, avatar)
     in_reach = closure(areas, np.flatnonzero(played), links) & free
     rims = rims[played[rims[:, 0]]]
     return Spaces(
@@ -160,6 +167,7 @@ def spaces_of(
         links,
         in_reach,
         usual,
+        zones,
     )
 
 
@@ -249,7 +257,7 @@ def _are_open(model: Model, drops: np.ndarray, avatar: Avatar, memory: Memory) -
 
 
 def _near_walls(model: Model, points: np.ndarray, avatar: Avatar) -> np.ndarray:
-    """Seen from above, a wall is its edges. Cubes are marked along them, and the points looked up."""
+    """Seen from above, a wall is its edges. Cubes are marked along them, and looked up."""
     size = np.array([_NEAR_WALL * avatar.radius, avatar.eye, _NEAR_WALL * avatar.radius])
     walls = model.soup[np.abs(model.normals[:, 1]) < STEEPEST] / size
     low, high = walls[..., 1].min(axis=1), walls[..., 1].max(axis=1)

@@ -37,13 +37,17 @@ class Trial:
     model: Model
     spaces: Spaces
     memory: Memory
+    zone: int = 0
+
+    def named(self, results: str) -> str:
+        return f"{results} {self.zone}"
 
     def effort(self, most: float) -> float:
         """How many tries to make: fewer for a lone piece, which has little to get wrong."""
         return most * min(self.model.area / self.probe.avatar.radius**2 / _BUILDING, 1)
 
     def some(self, among: np.ndarray, count: float, salt: int) -> np.ndarray:
-        """About that many of the marked places, or up to twice as many, each maybe several times."""
+        """From that many of the marked places to twice as many, each maybe several times."""
         places = np.flatnonzero(among)
         # A power of two, so that a small edit changes no choice elsewhere.
         each = 2 ** np.ceil(np.log2(max(count, 1) / max(len(places), 1)))
@@ -62,6 +66,15 @@ class Trial:
             return np.zeros(len(points), bool)
         return probe.distances(points, which) <= NOTICED * probe.avatar.radius
 
+    def is_in_the_open(self, points: np.ndarray, distance: np.ndarray | float) -> np.ndarray:
+        """Whether nothing is to be seen that near: no model, and no decoration."""
+        clear = self.model.rays.is_clear(points, distance)
+        return (
+            clear & self.model.scenery.is_clear(points, distance)
+            if len(self.probe.scenery)
+            else clear
+        )
+
     def rows_at(self, point: np.ndarray, which: np.ndarray, reach: float) -> tuple[int, ...]:
         """The nearest of the chosen boxes, if it is within reach."""
         rows = np.flatnonzero(which)
@@ -71,7 +84,7 @@ class Trial:
     def faults(
         self, points: np.ndarray, gross: np.ndarray, least: float, is_common: bool = False
     ) -> Iterator[tuple[np.ndarray, float]]:
-        """Groups of neighbouring wrong spots, middle ones first, each with its size in square radii.
+        """Groups of neighbouring wrong spots, middle ones first, with their sizes in square radii.
 
         A group counts if its `gross` spots fill that many radius-sized cubes. Failing any, the
         largest count if such spots are common over the whole level.

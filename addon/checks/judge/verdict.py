@@ -3,11 +3,12 @@
 import math
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from ...core.jobs import Job, within
-from ...core.triangles import with_area
 from ..finding import Finding, Fix
 from ..probe import Probe
-from . import shots, sides, slits, walks, ways
+from . import shots, sides, slits, strays, walks, ways
 from .memory import Memory
 from .model import Model
 from .spaces import spaces_of
@@ -45,11 +46,11 @@ class Verdict:
 def judge(probe: Probe, before: Memory | None = None) -> Job[tuple[Verdict, Trial]]:
     """The trial holds the model's spaces, and the memory that makes the next judgement quick."""
     ground, avatar = probe.world.ground, probe.avatar
-    model = Model(
-        {name: with_area(soup) for name, soup in probe.models.items()}, with_area(ground.terrain)
-    )
+    model = Model(probe.models, ground.terrain, probe.scenery)
     settings = avatar, ground.plane, probe.assumes_plane, tuple(probe.spawns)
-    memory = Memory(settings, model.soup, ground.terrain, probe.level, before)
+    memory = Memory(
+        settings, model.soup, np.concatenate([ground.terrain, probe.scenery]), probe.level, before
+    )
     is_same = (
         not memory.is_fresh
         and not len(memory.model_changes)
@@ -66,9 +67,7 @@ def judge(probe: Probe, before: Memory | None = None) -> Job[tuple[Verdict, Tria
     passable = (
         model
         if probe.opened is probe
-        else Model(
-            {n: with_area(s) for n, s in probe.opened.models.items()}, with_area(ground.terrain)
-        )
+        else Model(probe.opened.models, ground.terrain, probe.scenery)
     )
     if not len(passable.soup):
         passable = model
@@ -82,10 +81,21 @@ def judge(probe: Probe, before: Memory | None = None) -> Job[tuple[Verdict, Tria
     )
     footing = yield from within(ways.footing_of(walking), 0.35, 0.42)
     found, reached = yield from within(ways.try_ways(walking, footing), 0.42, 0.5)
-    found += yield from within(walks.try_feet(walking, footing, reached), 0.5, 0.52)
-    found += yield from within(walks.try_walks(walking, footing), 0.52, 0.75)
-    found += yield from within(slits.try_openings(firing), 0.75, 0.88)
-    found += yield from within(shots.try_shots(firing), 0.88, 1)
+    found += yield from within(slits.try_openings(firing), 0.5, 0.6)
+    for number, zone in enumerate(zones := spaces.zones):
+        on_foot, at_arms = (
+            replace(own, spaces=spaces.only(zone), zone=number) for own in (walking, firing)
+        )
+        start, middle, end = 0.6 + 0.4 * (number + np.array([0, 0.6, 1])) / len(zones)
+        found += yield from within(walks.try_feet(on_foot, footing), start, start)
+        found += yield from within(walks.try_walks(on_foot, footing), start, middle)
+        found += yield from within(shots.try_shots(at_arms), middle, end)
+    # A box that has strayed from its piece leaves that bare: one fault, with one fix.
+    astray = strays.try_strays(firing)
+    bare = {probe.owners.get(row) for reason in astray for row in reason.finding.rows}
+    found = astray + [
+        own for own in found if own.finding.code != "uncovered" or own.finding.piece not in bare
+    ]
     found = _distinct(found, avatar.radius)
     floor = spaces.played & spaces.roomy & (spaces.lattice.faces >= 0)
     reach = float(reached[floor].mean()) if floor.any() else None

@@ -28,19 +28,25 @@ _LEAST_FLOOR = 16  # square radii of a hole, or of a floor in the air
 _LEAST_WALL = 3  # radii along a wall, or an invisible one
 
 
-def try_feet(trial: Trial, footing: Footing, reached: np.ndarray) -> Job[list[Reason]]:
+def try_feet(trial: Trial, footing: Footing) -> Job[list[Reason]]:
     probe, spaces = trial.probe, trial.spaces
     avatar, slack = probe.avatar, NOTICED * probe.avatar.radius
     errors = footing.feet[:, 1] - spaces.feet[:, 1]
     at = np.flatnonzero(spaces.played & spaces.roomy & (np.abs(errors) > slack))
-    at = at[~trial.is_at(np.nan_to_num(footing.feet[at], neginf=-1e9), Kind.CLIP)]
+    lifted = at[errors[at] > 0]
+    is_meant = trial.is_at(footing.feet[lifted], Kind.CLIP) | _is_at_scenery(
+        trial, footing.feet[lifted]
+    )
+    at = np.setdiff1d(at, lifted[is_meant])
 
     def is_near(points: np.ndarray) -> np.ndarray:
         around = probe.grounded(points[:, None] + WAYS * slack)[:, 1].reshape(-1, len(WAYS))
         return (np.abs(around - points[:, 1:2]) <= slack).any(axis=1)
 
     points, reach = spaces.feet[at], avatar.radius + UP * avatar.eye
-    near = yield from trial.memory.recall("feet", points, (points - reach, points + reach), is_near)
+    near = yield from trial.memory.recall(
+        trial.named("feet"), points, (points - reach, points + reach), is_near
+    )
     at = at[~near | (np.abs(errors[at]) > slack + avatar.step)]
     heights, far = footing.feet[at, 1], slack + avatar.step
     gross = (heights < spaces.trough[at] - far) | (heights > spaces.crest[at] + far)
@@ -173,7 +179,7 @@ def _walked(trial: Trial, name: str, walks: np.ndarray, radii: float) -> Job[np.
         reach = 2 * r + UP * avatar.eye
         return trial.memory.is_touched(old[:, 3, :3] - reach, old[:, 4, :3] + reach)
 
-    return (yield from trial.memory.recall(name, walks, touched, work))
+    return (yield from trial.memory.recall(trial.named(name), walks, touched, work))
 
 
 def _crossings(
@@ -204,12 +210,27 @@ def _crossings(
 def _is_at_a_limit(trial: Trial, feet: np.ndarray) -> np.ndarray:
     """A Clip is meant to hold the player where there is nothing to see."""
     at, rows = trial.probe.touching(feet, (1 + NOTICED) * trial.probe.avatar.radius)
-    return np.isin(np.arange(len(feet)), at[trial.probe.level.kinds[rows] == Kind.CLIP])
+    found = np.isin(np.arange(len(feet)), at[trial.probe.level.kinds[rows] == Kind.CLIP])
+    return found | _is_at_scenery(trial, feet + UP * trial.probe.avatar.eye / 2)
+
+
+def _is_at_scenery(trial: Trial, points: np.ndarray) -> np.ndarray:
+    if not len(trial.probe.scenery):
+        return np.zeros(len(points), bool)
+    return ~trial.model.scenery.is_clear(
+        points, trial.probe.avatar.eye / 2 + trial.probe.avatar.radius
+    )
 
 
 def _entered(trial: Trial, point: np.ndarray, walk: Walk) -> Finding:
     piece = trial.model.piece_at(point)
-    message = f'The player walks into "{piece}" here. Give it a Wall, or mark it as Decor'
+    is_stair = trial.is_at(point[None], Kind.STEP)[0]
+    advice = (
+        "A Step keeps nobody out: put a Wall in it"
+        if is_stair
+        else "Give it a Wall, or mark it as Decor"
+    )
+    message = f'The player walks into "{piece}" here. {advice}'
     return Finding("uncovered", message, (), point_of(point), walk, Fix("Auto-Fit"), piece)
 
 
@@ -227,7 +248,10 @@ def _held(trial: Trial, point: np.ndarray, walk: Walk) -> Finding:
     rows = (*_pushing(trial, walk),)[:1] or trial.rows_at(
         point + UP * probe.avatar.eye / 2, probe.pushes, np.inf
     )
-    message = f"{probe.quoted(*rows)} holds the player where there is nothing to see. Shrink it, or make it a Clip"
+    message = (
+        f"{probe.quoted(*rows)} holds the player where there is nothing to see. "
+        "Shrink it, or make it a Clip"
+    )
     return Finding(
         "invisible-wall",
         message,
@@ -244,7 +268,10 @@ def _thrown(trial: Trial, point: np.ndarray, walk: Walk) -> Finding:
     rows = (*_pushing(trial, walk),)[:1] or trial.rows_at(
         point + UP * probe.avatar.eye, probe.pushes, np.inf
     )
-    message = f"{probe.quoted(*rows)} throws a player who walks here {apart(path[-1], path[-2]):.1f} aside. Raise it, or close the pinch with a Clip"
+    message = (
+        f"{probe.quoted(*rows)} throws a player who walks here {apart(path[-1], path[-2]):.1f} "
+    )
+    message += "aside. Raise it, or close the pinch with a Clip"
     return Finding(
         "thrown",
         message,

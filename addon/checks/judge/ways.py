@@ -147,9 +147,10 @@ def _losses(
     spaces, count = trial.spaces, len(lost)
     groups = components(count, *strides[lost[strides].all(axis=1)].T)
     entered = np.unique(edges[~lost[edges[:, 0]] & lost[edges[:, 1]], 1])
+    flat = lost & (spaces.crest - spaces.trough < spaces.cell)  # stairs to nowhere are no space
     sizes, roomy, free, doors = (
         np.bincount(groups[own], None, count)
-        for own in (lost, lost & spaces.roomy, lost & spaces.roomy & footing.stands, entered)
+        for own in (flat, flat & spaces.roomy, flat & spaces.roomy & footing.stands, entered)
     )
     least = _LEAST_LOSS * (trial.probe.avatar.radius / spaces.cell) ** 2
     is_space = (
@@ -262,7 +263,10 @@ def _cut_off(trial: Trial, places: np.ndarray, miss: _Miss | None) -> Reason:
         if rows
         else "Add a Floor or Steps here"
     )
-    message = f"{area:,.0f} square units of floor can be reached on the model, but not on the colliders. {advice}"
+    message = (
+        f"{area:,.0f} square units of floor can be reached on the model, but not on the "
+        f"colliders. {advice}"
+    )
     goal = miss.goal if miss else middle
     piece = trial.model.piece_at(point + UP * probe.avatar.eye / 2 if rows else goal)
     finding = Finding(
@@ -312,11 +316,10 @@ def _sealed(
         if goal >= 0 or miss is None:
             continue
         rows = _in_the_way(trial, miss)
+        # Beside a riser the model's room is in doubt, as the body is tested from above it.
+        level = [n for n in miss.route if spaces.crest[n] - spaces.feet[n, 1] < probe.avatar.step]
         is_shut = (
-            footing.shoved[miss.route].max() > _BLOCKING * probe.avatar.radius
-            and probe.touching(spaces.feet[miss.route], (1 - _BLOCKING) * probe.avatar.radius)[
-                1
-            ].size
+            len(probe.touching(spaces.feet[level], (1 - _BLOCKING) * probe.avatar.radius)[1]) > 0
         )
         is_jammed = (
             spaces.roomy[miss.route].all() and miss.goal[1] > miss.stop[1] + probe.avatar.step

@@ -1,0 +1,60 @@
+"""Boxes that stand well away from every model, where a player or a shot can meet them."""
+
+import numpy as np
+
+from ...core.kinds import Kind
+from ...core.level import Level
+from ...core.witness import point_of
+from ...simulation.bodies import UP
+from ..finding import Finding
+from ..tolerances import NEIGHBOURS
+from .shots import ray_of
+from .trial import Reason, Trial
+
+_ALL_OVER = 0.9  # of a box: the rest may rest on a floor
+_IN_SIGHT = 3  # eye heights from a player's head
+
+
+def afield(trial: Trial) -> np.ndarray:
+    """Marks the boxes that stand over the ground plane, beyond where it has places."""
+    probe, spaces = trial.probe, trial.spaces
+    if (plane := probe.world.ground.plane) is None or not spaces.played[
+        spaces.lattice.faces < 0
+    ].any():
+        return np.zeros(len(probe.level), bool)
+    return (spaces.finder.under(probe.level.centers + UP * 1e9) < 0) & (probe.high[:, 1] > plane)
+
+
+def try_strays(trial: Trial) -> list[Reason]:
+    probe, spaces, level = trial.probe, trial.spaces, trial.probe.level
+    r, eye = probe.avatar.radius, probe.avatar.eye
+    rows = np.flatnonzero(
+        (level.kinds != Kind.CLIP) & (np.sort(level.sizes)[:, 1:].prod(axis=1) > r * r)
+    )
+    is_afield, below = afield(trial)[rows], spaces.played_under(level.centers[rows])
+    rise = probe.low[rows, 1] - np.append(spaces.feet[:, 1], 0)[below]
+    rows = rows[is_afield | ((below >= 0) & (rise < _IN_SIGHT * eye))]
+    found = []
+    for row in rows[
+        trial.is_in_the_open(level.centers[rows], r + level.sizes[rows].min(axis=1) / 2)
+    ].tolist():
+        _, spots = probe.all_spots(Level.of([box := level.box(row)]), 2 * r)
+        spots = np.vstack([spots - UP * box.size[1] * share for share in (0, 0.5, 0.9)])
+        if trial.is_in_the_open(spots, r).mean() > _ALL_OVER:
+            found.append(row)
+    return [_reason(trial, own.tolist()) for own in probe.clusters(found, NEIGHBOURS * r)]
+
+
+def _reason(trial: Trial, rows: list[int]) -> Reason:
+    probe, box = trial.probe, trial.probe.level.box(rows[0])
+    top, stops = box.center + UP * box.size[1] / 2, probe.stops[rows[0]]
+    witness = (
+        ray_of(top + UP * probe.avatar.radius, box.center) if stops else probe.walk(top, wait=1)
+    )
+    felt = "hit" if stops else "stood on"
+    message = (
+        f"{probe.quoted(*rows)} can be {felt} where there is nothing to see. "
+        "Delete it, or make it a Clip"
+    )
+    finding = Finding("invisible-wall", message, (*rows,), point_of(box.center), witness)
+    return Reason(finding, np.sort(box.size)[1:].prod() / probe.avatar.radius**2)
