@@ -55,7 +55,7 @@ def shoot_throughs(probe: Probe, treads: set[int]) -> Iterator[Finding | None]:
         box, ray = level.box(row), None
         _, feet, room, _ = headrooms(probe, np.array([row]))
         if len(feet) and box.size[::2].min() >= 2 * r:
-            if not _is_base(probe, row, feet):
+            if probe.is_in_play(feet).any() and not _is_base(probe, row, feet):
                 origins = feet * (1, 0, 1) + UP * (probe.high[row, 1] + r)
                 ray = _passing(probe, origins, -UP, box.size[1] + r + avatar.eye * _UNDER_A_ROOF)
             if box.kind is Kind.FLOOR and room.min() <= avatar.eye + avatar.jump_height:

@@ -51,6 +51,10 @@ def _under_ceilings(probe: Probe) -> Iterator[tuple[np.ndarray, ...] | None]:
     above = probe.rows(
         probe.pushes & (probe.low[:, 1] > probe.lowest + _LOOKS_HIGH_ENOUGH * avatar.eye)
     )
+    # Under a small box, one look tells whether anybody walks there.
+    middles = probe.level.centers[above] * (1, 0, 1) + UP * (probe.low[above, 1:2] - avatar.eye)
+    is_broad = probe.level.sizes[above][:, ::2].max(axis=1, initial=0) > _BROAD * avatar.radius
+    above = above[is_broad | probe.is_in_play(middles)]
     for part in np.array_split(above, 1 + len(above) // _BATCH) if len(above) else ():
         yield None
         rows, feet, room, _ = found = headrooms(probe, part)

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.jobs import Job, within
-from ..core.witness import Walk
+from ..core.level import turn
+from ..core.witness import Ray, Walk
 from . import (
     barriers,
     doorways,
@@ -26,6 +27,7 @@ from . import (
 from .finding import SEVERITIES, Finding
 from .in_play import Focus, reach_on_model
 from .judge.memory import Memory
+from .judge.trial import Trial
 from .judge.verdict import Verdict, judge
 from .probe import Probe
 from .reach import Reach, reach_of
@@ -44,6 +46,8 @@ _CAUSES = {
     "sealed-opening": ("steep-steps", "narrow-gap", "low-ceiling"),
     "uncovered": ("shoot-through", "floor-gap", "low-wall", "seam"),
 }
+_INSIDE = np.random.default_rng(0).uniform(-0.5, 0.5, (64, 3))  # points in a unit cube
+_OPEN_WORK = 0.8  # of the shots at a box: a model that stops fewer is no cover
 _BESIDE = 4  # radii between a fault and its symptom, unless they name the same box
 
 
@@ -69,7 +73,7 @@ def check(
     if trial and trial.spaces.played.any() and (len(trial.spaces.starts) or not probe.spawn):
         focus, reach = Focus(trial), reach_on_model(trial)
         found = yield from within(_box_faults(_focused(probe, focus), reach), start, 0.95)
-        found = focus.merged(found)
+        found = focus.merged([own for own in found if not _is_open_work(trial, own)])
         last = [places.pits(probe.opened, reach, found)]
         last += [places.floors_apart(probe.opened, reach, found)] if probe.spawn else []
     else:
@@ -92,6 +96,16 @@ def check(
     return Checked(
         found, verdict and replace(verdict, findings=found), trial.memory if trial else None
     )
+
+
+def _is_open_work(trial: Trial, finding: Finding) -> bool:
+    """Whether shots pass the model too, as they do a tank trap or a grating."""
+    if finding.code != "shoot-through" or not isinstance(ray := finding.witness, Ray):
+        return False
+    box, way = trial.probe.level.box(finding.rows[0]), np.array(ray.direction)
+    spots = box.center + turn(_INSIDE * box.size, box.yaw)
+    reach = way * (np.abs(turn(way, -box.yaw)) @ box.size + trial.probe.avatar.radius)
+    return bool(0 < trial.model.rays.crosses(spots - reach, spots + reach).mean() < _OPEN_WORK)
 
 
 def _focused(probe: Probe, focus: Focus) -> Probe:
@@ -131,6 +145,8 @@ def _with_reasons(judged: list[Finding], others: list[Finding], radius: float) -
     """The judge's findings in their order, each or else its cause, and then the others."""
 
     def causes(cause: Finding, symptom: Finding) -> bool:
+        if cause.code == symptom.code == "units":
+            return True
         if cause.code == "stale":
             return cause.piece == symptom.piece and symptom.code != "cut-off"
         is_beside = math.dist(cause.point, symptom.point) < _BESIDE * radius

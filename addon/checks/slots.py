@@ -77,7 +77,11 @@ def _ways_in(
     starts = probe.grounded(
         spots + across * ((widths + r) / 2 * np.where(rows == a, -1, 1))[:, None]
     )
-    good = probe.is_free(starts) & (probe.grounded(spots)[:, 1] < spots[:, 1] - probe.avatar.step)
+    bottoms = np.maximum(probe.grounded(spots), spots - UP * probe.level.sizes[rows, 1:2])
+    good = probe.is_free(starts) & (bottoms[:, 1] < spots[:, 1] - probe.avatar.step)
+    good[good] = ~probe.relax(bottoms[good], probe.avatar.passes)[
+        1
+    ]  # or the player is pushed clear
     # With no spawn to start from, two Tops are taken to be there for standing on.
     meant = (probe.level.kinds[[a, b]] == Kind.TOP).all(axis=0) & (probe.spawn is None)
     good[good] = meant[good] | (reach.are_reached(starts[good]) if reach else False)

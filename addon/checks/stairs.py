@@ -59,6 +59,8 @@ def _may_jam(probe: Probe) -> np.ndarray:
     spots[..., 1] -= probe.avatar.ray_height - step  # so that a buried top is not taken for a riser
     rises = probe.high[rows, 1:2] - probe.grounded(spots)[:, 1].reshape(spots.shape[:2])
     jams = (rises >= step) & (rises <= step + _HIGHEST_RISER * probe.avatar.eye)
+    spots[..., 1] = probe.high[rows, 1:2] - rises
+    jams[jams] = probe.is_in_play(spots[jams])
     return np.isin(np.arange(len(level)), rows[jams.any(axis=1)])
 
 

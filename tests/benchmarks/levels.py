@@ -13,11 +13,14 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
+
 from addon import cli
 from build import ROOT
+from tests.benchmarks import judging
 from tests.benchmarks.measure import HEADER, duration, megabytes, row
 
-FAULTS = "blocked", "feet", "through", "held", "leak", "phantom"
+FAULTS = "blocked", "feet", "through", "held", "leak", "phantom", "thrown", "slits"
 
 
 def recast(tools, model):
@@ -33,31 +36,44 @@ def run():
         return
     tools = Path(os.environ["BUNKER_TOOLS"])
     sys.path.append(str(tools))
-    scorer, totals = runpy.run_path(str(tools / "score_level.py")), [0, 0]
-    yield f"| Level | Boxes | {' | '.join(map(str.title, FAULTS))} | Time | Recast | Peak memory |"
-    yield "|---" * 11 + "|"
+    scorer, totals = runpy.run_path(str(tools / "score_level.py")), np.zeros(4)
+    names = (
+        "Level",
+        "Entries",
+        *map(str.title, FAULTS),
+        "Fit",
+        "Check",
+        "Again",
+        "Recast",
+        "Peak memory",
+    )
+    yield f"| {' | '.join(names)} |\n" + "|---" * len(names) + "|"
     for model in sorted(Path(os.environ["BUNKER_LEVELS"]).glob("*.glb")):
+        avatar = "game" if model.stem == "beach" else "metric"
         with tempfile.TemporaryDirectory() as folder:
             out = Path(folder, "colliders.json")
-            command = [sys.executable, "-m", __name__, model, out]
+            command = [sys.executable, "-m", __name__, model, out, avatar]
             took, peak = map(float, subprocess.check_output(command, cwd=ROOT).split())
-            faults, count = scorer["play"](model, out), len(scorer["read_boxes"](out))
-        shares = " | ".join(f"{100 * len(faults[n][0]) / faults[n][1]:.2f}%" for n in FAULTS)
-        theirs = recast(tools, model)
-        totals = totals[0] + took, totals[1] + theirs
-        times = f"{duration(took)} | {duration(theirs)} | {peak:.0f} MB"
-        yield f"| {model.stem} | {count:,} | {shares} | {times} |"
+            faults, count = scorer["play"](model, out, avatar), len(json.loads(out.read_text()))
+            checked, again, checks_peak = judging.timed(model, out)
+        shares = " | ".join(f"{100 * len(faults[n][0]) / faults[n][1]:.2f}" for n in FAULTS)
+        times = took, checked, again, recast(tools, model)
+        totals += times
+        costs = f"{' | '.join(map(duration, times))} | {peak:.0f}, {checks_peak:.0f} MB"
+        yield f"| {model.stem} | {count:,} | {shares} | {costs} |"
     yield f"\n{HEADER}"
-    ours, theirs = totals
-    yield row(
-        "Fit all levels", duration(ours), f"Recast, {duration(theirs)}", ours / theirs, most=25
-    )
+    fit, checked, again, theirs = totals
+    recasts = f"Recast, {duration(theirs)}"
+    yield row("Fit all levels", duration(fit), recasts, fit / theirs, most=25)
+    yield row("Check all levels", duration(checked), recasts, checked / theirs, most=5)
+    first = f"the first check, {duration(checked)}"
+    yield row("Check again after a piece moves", duration(again), first, again / checked, most=0.1)
 
 
 if __name__ == "__main__":  # in a process of its own, for the sake of its peak memory
     import bpy  # noqa: F401
 
-    start = time.perf_counter()
-    cli.main(["fit", sys.argv[1], "--avatar", "metric", "-o", sys.argv[2]])
+    scale, start = "3.45" if sys.argv[3] == "game" else "1", time.perf_counter()
+    cli.main(["fit", sys.argv[1], "--avatar", sys.argv[3], "--scale", scale, "-o", sys.argv[2]])
     print(time.perf_counter() - start, megabytes("VmHWM"), flush=True)
     os._exit(0)

@@ -1,6 +1,10 @@
 """Scenarios: Check Level and the maps."""
 
+import os
+
 import bpy
+
+from tests.scene import making
 
 from .user import close, part
 
@@ -64,3 +68,36 @@ def maps(user):
         floor_map = results.shown_map.floor_map
         assert floor_map.legend[0] == legend and (floor_map.classes == 0).any()
         yield from user.screenshot(f"{mode.lower()}-map")
+
+
+def a_bad_verdict_leads_to_the_slit(user):
+    def verdict():
+        layer, cache = bpy.context.view_layer, part("scene.reading.cache")
+        return part("scene.verdicts").standing(layer, cache.for_drawing(layer))
+
+    folder = f"{os.environ['BUNKER_LEVELS']}/../bunkers"
+    with user.here():
+        bpy.ops.import_scene.gltf(filepath=f"{folder}/square.glb")
+        models = list(bpy.data.objects)
+        for obj in models:
+            obj.location, obj.scale = obj.location * 3.45, obj.scale * 3.45
+        bpy.context.scene.bunker.export_level = True
+        bpy.ops.bunker.import_json(filepath=f"{folder}/square.reference.json")
+        plug = making.box((2.7, -10.05, 5.6), (5, 0.3, 2), 15)
+    plug.name = "Plug"
+    user.remember()
+    yield from user.open_tab()
+    yield from user.look((0, 0, 4), 70, 70, 20)
+    yield from user.press_button("bunker.check")
+    yield from user.until(verdict)
+    [reason] = verdict().verdict.reasons
+    assert reason.code == "sealed-opening"
+    yield from user.press_button("show_finding(index=0")
+    assert bpy.context.selected_objects == [plug]
+    yield from user.screenshot("verdict")
+    yield from user.press_button("replay=True")
+    yield from user.until(lambda: user.play.shots)
+    assert [(shot.outcome, shot.name) for shot in user.play.shots] == [("blocked", "Plug")]
+    yield from user.key("ESC")
+    models[0].data.vertices[0].co.z += 0.1
+    yield from user.until(lambda: not verdict())

@@ -62,6 +62,10 @@ def test_with_real_levels(blender, real_levels, tmp_path, scenario):
     blender.play(f"tests.window.fitting:{scenario}", tmp_path)
 
 
+def test_a_verdict_on_a_real_pillbox(blender, real_levels, tmp_path):
+    blender.play("tests.window.checking:a_bad_verdict_leads_to_the_slit", tmp_path)
+
+
 def test_first_person_with_a_real_pointer(blender, tmp_path):
     blender.play("tests.window.playing:real_pointer", tmp_path, simulated=False)
 

@@ -7,6 +7,7 @@ import os
 import shutil
 import subprocess
 import time
+from itertools import product
 from pathlib import Path
 
 import bpy
@@ -164,7 +165,12 @@ class User:
     def press_button(self, *words):
         """Finds the sidebar button whose Python command holds these words, and clicks it."""
         region = self.region("UI")
-        for share in (0.2, 0.72, 0.45):
+        scrolls = (None, "PAGE_DOWN", "PAGE_UP")
+        for scroll, share in product(scrolls, (0.2, 0.72, 0.45)):
+            if scroll and share == 0.2:
+                yield from self.move(region.x + 4, region.y + 60)
+                yield from self.key(scroll)
+                yield from self.wait(10)
             for y in range(region.y + region.height - 30, region.y, -17):
                 yield from self.move(region.x + share * region.width, y)
                 if all(word in self._command_under_pointer() for word in words):

@@ -26,6 +26,7 @@ _LEAKED, _STOPPED = (
 _DUELS = 8000  # from anywhere to anywhere, for those shares
 _CLOSE = 14  # radii: the range of the duels that every place has
 _FEWEST_CLOSE = 8000
+_MOST_TRIES = 30  # for each duel
 _SAMPLE = 16  # one in so many of the shots that go right is tested for being a clear case
 _LEAST_PATCH = 5  # square radii of a wall that shots pass, or of an invisible one
 _SUNK = 2  # radii: a Wall may lie this far under a slope, so that it does not push a climber
@@ -39,21 +40,9 @@ def try_shots(trial: Trial) -> Job[list[Reason]]:
     spaces, avatar = trial.spaces, trial.probe.avatar
     if not spaces.played.any():
         return []
-    usual = spaces.feet[spaces.usual if spaces.usual.any() else spaces.played]
-    far = min(
-        RANGE * avatar.eye, _rounded_up(np.linalg.norm(np.ptp(usual, axis=0)) + avatar.radius)
-    )
-    # Most random spots are off the floor, so it takes more tries than duels.
-    area = len(usual) * spaces.cell**2
-    tries = trial.effort(_DUELS) * min(max(math.pi * far**2 / area, 1) * 1.5, 30)
-    distant = _duels(trial, spaces.usual, tries, far, 3)
-    close = _duels(
-        trial,
-        spaces.played,
-        max(spaces.played.sum() / 2, trial.effort(_FEWEST_CLOSE)),
-        _CLOSE * avatar.radius,
-        5,
-    )
+    last = trial.memory.last(name := trial.named("lines"))
+    distant, close = last[1] if last and last[0] is spaces.feet else _all_duels(trial)
+    trial.memory.keep(name, (spaces.feet, (distant, close)))
     duels = np.vstack([distant, close])
     counts = np.arange(len(duels)) < len(distant)
 
@@ -79,6 +68,21 @@ def try_shots(trial: Trial) -> Job[list[Reason]]:
                 Reason(describe(trial, points[own[0]], starts[own[0]], ends[own[0]]), size)
             )
     return found
+
+
+def _all_duels(trial: Trial) -> tuple[np.ndarray, np.ndarray]:
+    spaces, avatar = trial.spaces, trial.probe.avatar
+    usual = spaces.feet[spaces.usual if spaces.usual.any() else spaces.played]
+    far = min(
+        RANGE * avatar.eye, _rounded_up(np.linalg.norm(np.ptp(usual, axis=0)) + avatar.radius)
+    )
+    # Most random spots are off the floor, so it takes more tries than duels.
+    misses = math.pi * far**2 / (len(usual) * spaces.cell**2)
+    tries = trial.effort(_DUELS) * min(1.5 * max(misses, 1), _MOST_TRIES)
+    near = max(spaces.played.sum() / 2, trial.effort(_FEWEST_CLOSE))
+    return _duels(trial, spaces.usual, tries, far, 3), _duels(
+        trial, spaces.played, near, _CLOSE * avatar.radius, 5
+    )
 
 
 def _rounded_up(length: float) -> float:

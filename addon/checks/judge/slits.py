@@ -21,6 +21,9 @@ _STOPPED_SLIT, _STOPPED_WINDOW = (
 )  # shares of the shots through one, from which it is sealed
 _LINES = 1500  # that are drawn through each opening. Few of them end at a player
 _FEWEST = 8  # shots through an opening: with fewer, nobody fires through it
+_FEWEST_STOPPED = 3  # fewer have only grazed something
+_STOPS = 16  # along each line, closer together near the shooter, at which a body is looked for
+_SHOOTERS = 6  # eye heights from an opening, within which they stand
 _AT_IT = 3  # radii from an opening: a box that stops a shot farther off is another fault
 _MOST_OPENINGS = 400
 
@@ -29,7 +32,7 @@ def try_openings(trial: Trial) -> Job[list[Reason]]:
     spaces, avatar = trial.spaces, trial.probe.avatar
     openings = yield from within(openings_of(trial), 0, 0.6)
     rows = np.column_stack(openings)[:_MOST_OPENINGS]
-    feet, far = spaces.feet[spaces.played & spaces.roomy], RANGE * avatar.eye / 3
+    feet, far = spaces.feet[spaces.played & spaces.roomy], _SHOOTERS * avatar.eye
 
     def work(items: np.ndarray) -> Job[np.ndarray]:
         found = np.full((len(items), 9), np.nan)
@@ -64,7 +67,13 @@ def try_openings(trial: Trial) -> Job[list[Reason]]:
             f'that clear a {what} of "{piece}". Cut an opening in it, or drag its face back'
         )
         finding = Finding(
-            "sealed-opening", message, boxes, point_of(point), ray_of(start, end), None, piece
+            "sealed-opening",
+            message,
+            boxes,
+            point_of(point),
+            ray_of(start, point + unit(end - start) * avatar.radius),
+            None,
+            piece,
         )
         found.append(Reason(finding, share * (avatar.eye / avatar.radius) ** 2))
     return found
@@ -73,14 +82,14 @@ def try_openings(trial: Trial) -> Job[list[Reason]]:
 def _fire_through(trial: Trial, opening: Openings, feet: np.ndarray) -> np.ndarray:
     """The share that is stopped, of how many, and for one of those how far it got and its ends."""
     probe, model, avatar = trial.probe, trial.model, trial.probe.avatar
-    near = feet[np.abs(feet[:, 0] - opening.middles[0]) < RANGE * avatar.eye / 3]
+    near = feet[np.abs(feet[:, 0] - opening.middles[0]) < _SHOOTERS * avatar.eye]
     offsets = opening.middles - near - UP * avatar.eye
     distances = np.linalg.norm(offsets, axis=1)
     # From near by and head-on, more of the other side can be seen.
-    weights = np.abs(offsets @ opening.ways) / distances**3 * (distances < RANGE * avatar.eye / 3)
+    weights = np.abs(offsets @ opening.ways) / distances**3 * (distances < _SHOOTERS * avatar.eye)
     if not weights.any():
         return np.full(9, np.nan)
-    pick, aside, rise, reach = chance(opening.middles[None], 13, 4, _LINES)[0]
+    pick, aside, rise, reach, target = chance(opening.middles[None], 13, 5, _LINES)[0]
     starts = (
         near[np.searchsorted(weights.cumsum(), pick * weights.sum()).clip(max=len(near) - 1)]
         + UP * avatar.eye
@@ -92,7 +101,7 @@ def _fire_through(trial: Trial, opening: Openings, feet: np.ndarray) -> np.ndarr
     )
     ways, first = unit(through - starts), np.linalg.norm(through - starts, axis=1) + avatar.radius
     # Each line ends at one of the bodies along it, and counts by how many there are.
-    lengths = RANGE * avatar.eye * ((np.arange(16) + reach[:, None]) / 16) ** 2
+    lengths = RANGE * avatar.eye * ((np.arange(_STOPS) + reach[:, None]) / _STOPS) ** 2
     spots = starts[:, None] + ways[:, None] * lengths[..., None]
     below = trial.spaces.played_under(spots.reshape(-1, 3)).reshape(lengths.shape)
     heights = (spots[..., 1] - trial.spaces.feet[below, 1]) / avatar.eye
@@ -103,10 +112,11 @@ def _fire_through(trial: Trial, opening: Openings, feet: np.ndarray) -> np.ndarr
         & (heights < 1)
         & (lengths > first[:, None])
     )
+    # A stop stands for a stretch that grows as the root of its distance, and the fan as its square.
     odds = (bodies * lengths**2.5).cumsum(axis=1)
     at = np.flatnonzero(odds[:, -1])
-    ends = spots[at, (odds[at] < odds[at, -1:] * (pick[at, None] * 977 % 1)).sum(axis=1)]
-    starts, counts = starts[at], odds[at, -1] ** 0.5
+    ends = spots[at, (odds[at] < odds[at, -1:] * target[at, None]).sum(axis=1)]
+    starts, counts = starts[at], np.sqrt(odds[at, -1])  # damped, or a few long lines decide
     room = _SLIT_ROOM * avatar.eye if is_slit(opening, avatar) else NOTICED * avatar.radius
     clear = ~model.rays.crosses(starts, ends)
     clear[clear] = model.goes_alike(starts[clear], ends[clear], ~clear[clear], room)
@@ -115,7 +125,7 @@ def _fire_through(trial: Trial, opening: Openings, feet: np.ndarray) -> np.ndarr
         return np.full(9, np.nan)
     stopped = probe.stopped_at(starts, ends)
     wrong = np.flatnonzero(np.abs(stopped - first + avatar.radius) < _AT_IT * avatar.radius)
-    if len(wrong) < 3:
+    if len(wrong) < _FEWEST_STOPPED:
         return np.array([0, len(starts), *[np.nan] * 7])
     n = wrong[counts[wrong].argmax()]
     return np.array(

@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...core.jobs import Job, within
+from ...core.witness import point_of
 from ..finding import Finding, Fix
 from ..probe import Probe
+from ..suitability import misfit
 from . import shots, sides, slits, strays, walks, ways
 from .memory import Memory
 from .model import Model
@@ -15,7 +17,7 @@ from .spaces import spaces_of
 from .trial import Reason, Trial
 
 _SAME_FAULT = 4  # radii: a symptom this near to a worse finding is part of it
-_ORDER = "cut-off", "sealed-opening", "uncovered", "invisible-wall", "thrown"
+_ORDER = "units", "cut-off", "sealed-opening", "uncovered", "invisible-wall", "thrown"
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,11 +98,23 @@ def judge(probe: Probe, before: Memory | None = None) -> Job[tuple[Verdict, Tria
     found = astray + [
         own for own in found if own.finding.code != "uncovered" or own.finding.piece not in bare
     ]
+    found += _too_large(firing)
     found = _distinct(found, avatar.radius)
     floor = spaces.played & spaces.roomy & (spaces.lattice.faces >= 0)
     reach = float(reached[floor].mean()) if floor.any() else None
     found.sort(key=lambda own: not own.spoils)
     return Verdict([_owned(probe, own) for own in found], reach), firing
+
+
+def _too_large(trial: Trial) -> list[Reason]:
+    """An avatar that gets into no building meets few faults, and that is no good sign."""
+    spaces, avatar = trial.spaces, trial.probe.avatar
+    indoors = spaces.played & (np.diff(spaces.lattice.keys, append=-1) == 0)
+    if indoors.sum() * spaces.cell**2 >= sides.LEAST_SPACE * avatar.radius**2:
+        return []
+    if (found := misfit(trial.model.soup, avatar)) is None or found.scale < 1:
+        return []
+    return [Reason(Finding("units", found.message, (), point_of(trial.model.rays.middle)), 0)]
 
 
 def _owned(probe: Probe, reason: Reason) -> Finding:
@@ -129,13 +143,15 @@ def _distinct(found: list[Reason], radius: float) -> list[Reason]:
 
 def _explains(worse: Reason, other: Reason, radius: float) -> bool:
     a, b = worse.finding, other.finding
+    if a.code == "units":
+        return False
     if a.code == "cut-off" and b.code in ("cut-off", "sealed-opening"):
         return False  # the space and each of its openings are named
     near = math.dist(a.point, b.point) < radius * (
         _SAME_FAULT + math.sqrt(worse.size) * (a.code == b.code != "sealed-opening")
     )
     if a.code == b.code == "sealed-opening":
-        return near and a.rows == b.rows
+        return a.rows == b.rows and (near or type(a.witness) is not type(b.witness))
     if a.code == b.code == "uncovered":
         return near and a.piece == b.piece
     return bool(set(a.rows) & set(b.rows)) or (a.code == b.code and near)

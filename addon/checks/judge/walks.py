@@ -11,7 +11,7 @@ from ...core.kinds import Kind
 from ...core.witness import Move, Walk, point_of
 from ...simulation.bodies import UP, apart
 from ...simulation.crowd import walk_all
-from ...simulation.footing import WAYS
+from ...simulation.footing import STEEPEST, WAYS
 from ...simulation.rays import unit
 from ..finding import Finding, Fix
 from ..tolerances import NOTICED
@@ -224,6 +224,12 @@ def _is_at_scenery(trial: Trial, points: np.ndarray) -> np.ndarray:
 
 def _entered(trial: Trial, point: np.ndarray, walk: Walk) -> Finding:
     piece = trial.model.piece_at(point)
+    if (
+        abs(trial.model.normals[trial.model.rays.nearest_faces(point[None])[0], 1]) > STEEPEST
+        and trial.probe.path(walk)[-1, 1] < walk.start[1]
+    ):
+        message = f'The player falls through "{piece}" here. Give it a Floor'
+        return Finding("uncovered", message, (), point_of(point), walk, Fix("Auto-Fit"), piece)
     is_stair = trial.is_at(point[None], Kind.STEP)[0]
     advice = (
         "A Step keeps nobody out: put a Wall in it"

@@ -22,6 +22,7 @@ _RUN_UP = 4  # strides that a walk goes on for, beyond where the lattice found n
 _TRIES = 4  # walks toward each lost area
 _MOST_LOSSES = 60  # the largest are tried
 _BLOCKING = 0.9  # radii: a box that moves a player this far reaches the middle of the way
+_ALONG = 8  # points on each stride, so that no thin box slips between them
 _RING = 2  # strides around an obstacle, within which a player finds the way past it
 
 
@@ -242,7 +243,9 @@ def _steered(probe: Probe, start: np.ndarray, stops: np.ndarray) -> tuple[Walk, 
 def _in_the_way(trial: Trial, miss: _Miss) -> tuple[int, ...]:
     """The box that the route first runs into, or else those that the player stops at."""
     probe = trial.probe
-    for radius, feet in ((1e-3, trial.spaces.feet[miss.route]), (1.1, miss.stop[None])):
+    feet = trial.spaces.feet[miss.route]
+    line = np.linspace(feet[:-1], feet[1:], _ALONG, axis=1).reshape(-1, 3)
+    for radius, feet in ((1 - _BLOCKING, line), (1 + NOTICED / 2, miss.stop[None])):
         at, rows = probe.touching(feet, radius * probe.avatar.radius)
         if len(rows):
             return (*np.unique(rows[at == at.min()]).tolist(),)
@@ -317,10 +320,10 @@ def _sealed(
             continue
         rows = _in_the_way(trial, miss)
         # Beside a riser the model's room is in doubt, as the body is tested from above it.
-        level = [n for n in miss.route if spaces.crest[n] - spaces.feet[n, 1] < probe.avatar.step]
-        is_shut = (
-            len(probe.touching(spaces.feet[level], (1 - _BLOCKING) * probe.avatar.radius)[1]) > 0
-        )
+        is_level = spaces.crest[miss.route] - spaces.feet[miss.route, 1] < probe.avatar.step
+        lines = np.linspace(spaces.feet[miss.route[:-1]], spaces.feet[miss.route[1:]], _ALONG)
+        on_the_way = lines[:, is_level[:-1] & is_level[1:]].reshape(-1, 3)
+        is_shut = len(probe.touching(on_the_way, (1 - _BLOCKING) * probe.avatar.radius)[1]) > 0
         is_jammed = (
             spaces.roomy[miss.route].all() and miss.goal[1] > miss.stop[1] + probe.avatar.step
         )

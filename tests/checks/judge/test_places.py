@@ -1,0 +1,187 @@
+"""The judge finds each fault at its place, however small that is beside the level."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from addon.checks.judge.verdict import judge
+from addon.checks.probe import Probe
+from addon.checks.run import check
+from addon.core.avatar import GAME, METRIC
+from addon.core.jobs import finish
+from addon.core.kinds import Kind
+from addon.core.level import Box, Level
+from addon.core.mover import Input, State
+from addon.simulation.bodies import Bodies, apart
+from addon.simulation.crowd import walk_all
+from addon.simulation.world import Ground, World
+from tests import reference
+from tests.checks.judge.buildings import DOOR, SLIT, pillbox
+from tests.fitting import shapes
+
+span = Box.spanning
+
+
+def reasons(probe):
+    return finish(judge(probe))[0].reasons
+
+
+def named(probe):
+    return [(f.code, *(probe.level.names[row] for row in f.rows)) for f in reasons(probe)]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"avatar": GAME}, {"spawn": None}, {"flip": True}, {"flip": True, "spawn": None}],
+)
+def test_exact_boxes_play_well(options):
+    verdict = finish(judge(pillbox(**options)))[0]
+    assert (
+        verdict.findings == [] and verdict.reach == 1 and verdict.text(11) == "Plays well: 11 boxes"
+    )
+
+
+@pytest.mark.parametrize(
+    "options", [{"ground": 45}, {"avatar": GAME, "yaw": 2}, {"flip": True, "spawn": None}]
+)
+def test_a_plugged_slit_names_its_box_and_replays_the_shot(options):
+    [finding] = reasons(probe := pillbox(plug=SLIT, **options))
+    assert (finding.code, finding.severity, finding.piece) == ("sealed-opening", "error", "Pillbox")
+    origin, way, length = finding.witness
+    rows, distances = reference.shoot(probe.level, np.array([origin]), np.array([way]))
+    assert (
+        (*rows,) == finding.rows and probe.level.names[rows[0]] == "plug" and distances[0] < length
+    )
+    sound = pillbox(**options).level
+    assert reference.shoot(sound, np.array([origin]), np.array([way]))[1][0] > length
+
+
+@pytest.mark.parametrize(("rise", "expected"), [(0.03, []), (0.09, [("sealed-opening", "sill")])])
+def test_a_slit_has_to_be_exact_to_4_cm(rise, expected):
+    assert named(pillbox(sill=((-3, 0, -3), (3, 1.45 + rise, -2.5)))) == expected
+
+
+@pytest.mark.parametrize("spawn", [(30, 0, 30), None])
+def test_a_pillbox_filled_solid_on_a_wide_plain(spawn):
+    probe = pillbox(ground=45, spawn=spawn, block=((-2.9, 0, -2.9), (2.9, 3, 2.9)))
+    first, *others = reasons(probe)
+    assert first.code == "cut-off" and "block" in first.message and first.piece == "Pillbox"
+    assert apart(probe.path(first.witness)[-1], (0, 0, 0)) > 2.9
+    assert {finding.code for finding in others} == {"sealed-opening"}
+
+
+def test_a_plugged_door_is_found_though_there_is_a_way_round():
+    fence = {"fence": ((3, 0, -0.1), (5, 2.5, 0.1)), "far": ((6.2, 0, -0.1), (8, 2.5, 0.1))}
+    assert named(pillbox(models=fence, **fence)) == []
+    plug = (4.9, 0, -0.05), (6.3, 1, 0.05), Kind.TOP
+    assert named(pillbox(models=fence, **fence, plug=plug)) == [("sealed-opening", "plug")]
+    assert named(pillbox(models=fence, **fence, plug=(*plug[:2], Kind.CLIP))) == []
+
+
+@pytest.mark.parametrize("avatar", [METRIC, GAME])
+def test_a_plugged_door_cuts_the_room_off(avatar):
+    assert named(pillbox(avatar, plug=DOOR))[0] == ("cut-off", "plug")
+
+
+@pytest.mark.parametrize("kind", [None, Kind.TOP, Kind.FENCE])
+def test_a_wall_that_is_missing_or_stops_no_shots(kind):
+    wall = kind and ((2.5, 0, -3), (3, 3, 3), kind)
+    found = reasons(pillbox(ground=30, right=wall))
+    expected = set() if kind is Kind.FENCE else {("uncovered", "Pillbox")}
+    assert {(finding.code, finding.piece) for finding in found} == expected
+
+
+def test_a_hole_in_the_floor_and_a_floor_in_the_air():
+    *_, hole = reasons(probe := pillbox(floor=((-8, -0.3, -5), (8, 0, 8), Kind.FLOOR)))
+    assert (hole.code, hole.piece) == ("uncovered", "Ground") and "falls through" in hole.message
+    assert probe.path(hole.witness)[-1, 1] < -METRIC.step
+    assert named(pillbox(dais=((4, 0, 4), (7, 0.7, 7), Kind.STEP))) == [("invisible-wall", "dais")]
+
+
+def test_an_avatar_too_large_for_the_doors_plays_badly():
+    probe = pillbox()
+    [finding] = reasons(replace(probe, world=replace(probe.world, avatar=GAME)))
+    assert finding.code == "units" and "Person in Metres" in finding.message
+
+
+def test_decoration_may_have_boxes():
+    probe = pillbox(statue=(statue := ((4, 0, 4), (6, 2, 6))))
+    assert {own[0] for own in named(probe)} == {"invisible-wall"}
+    assert named(replace(probe, scenery=pillbox(models={"": statue}).models[""])) == []
+
+
+def low_roof(*more):
+    treads = [((-2, 0, -6), (2, 0.2 * n, 1 - 0.8 * n), 0, Kind.SOLID) for n in range(1, 9)]
+    spans = [((-7, -0.3, -7), (7, 0, 7), 0, Kind.FLOOR), *treads, ((-4, 2.8, -7), (4, 3, 0))]
+    level = Level.of(span(*own) for own in (*spans, *more))
+    return Probe(World(level, METRIC, Ground(None)), (0, 0, 5), models={"": shapes.soup(*spans)})
+
+
+def test_a_frame_that_throws_the_player():
+    [finding] = reasons(probe := low_roof())
+    path = probe.path(finding.witness)
+    assert finding.code == "thrown" and apart(path[-1], path[-2]) > 2 * METRIC.radius
+    assert reasons(low_roof(((-2, 1, -6), (2, 2.8, -3.8), 0, Kind.CLIP))) == []
+
+
+@pytest.mark.parametrize("flip", [1, -1])
+def test_a_spawn_tells_the_inside_of_an_open_shell(flip):
+    """Whichever way its faces look, boxes behind them are right, and one that fills it is not."""
+    shell = np.delete(shapes.soup(((0, 0, 0), (12, 4, 9))), [6], axis=0)[:, ::flip]
+    around = [span((-1, -1, -1), (13, 0, 10), 0, Kind.FLOOR), span((-1, 4, -1), (13, 5, 10))]
+    around += [span((x, -1, -1), (x + 1, 5, 10)) for x in (-1, 12)]
+    around += [span((-1, -1, z), (13, 5, z + 1)) for z in (-1, 9)]
+
+    def codes(boxes):
+        probe = Probe(World(Level.of(boxes), METRIC), (6, 0, 4), models={"Map": shell})
+        return {finding.code for finding in reasons(probe)}
+
+    assert codes(around) == set() and "cut-off" in codes([span((0, 0, 0), (12, 4, 9))])
+
+
+def test_nothing_is_said_of_space_that_nobody_can_reach():
+    walls = {f"buried {x}": ((x, -9, 0), (x + 2, -6, 0.2)) for x in (0, 2.01)}
+    cellar = (-5, -9.2, -5), (5, -9, 5)
+    probe = pillbox(models={"Cellar": cellar}, cellar=(*cellar, Kind.STEP), **walls)
+    assert [f.code for f in finish(check(probe)).findings] == []
+    assert "seam" in [f.code for f in finish(check(replace(probe, models={}))).findings]
+
+
+CRATE = (4, 0, 4), (5.5, 1.5, 5.5)
+EDITS = [
+    {"plug": SLIT},
+    {"plug": DOOR},
+    {"right": None},
+    {"models": {"Crate": CRATE}},
+    {"models": {"Crate": CRATE}, "crate": CRATE, "spare": ((4.2, 0.1, 4.2), (5, 1, 5))},
+    {},
+]
+
+
+def test_checking_again_finds_what_a_first_check_does():
+    def told(checked):
+        return sorted((f.code, f.message, f.rows, f.point) for f in checked.findings)
+
+    memory, seen = finish(check(pillbox())).memory, set()
+    for edit in EDITS:
+        again = finish(check(pillbox(**edit), (), memory))
+        assert told(again) == told(finish(check(pillbox(**edit))))
+        memory, seen = again.memory, seen | {finding.code for finding in again.findings}
+    assert seen == {"cut-off", "sealed-opening", "uncovered", "redundant"}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_crowd_moves_as_each_player_would(seed):
+    rng, level = np.random.default_rng(seed), reference.random_level(seed, 60)
+    bodies = Bodies(World(level, GAME))
+    starts = bodies.grounded(rng.uniform(*np.percentile(level.centers, (0, 100), 0), (60, 3)))
+    starts = starts[bodies.is_free(starts)]
+    velocities = rng.normal(size=starts.shape) * (14, 0, 14)
+    tracks = finish(walk_all(bodies, starts, velocities, 60))
+    assert tracks.pushed.any()
+    for start, velocity, end in zip(starts, velocities, tracks.feet[-1]):
+        state = State((start[0], start[1] + GAME.eye, start[2]), grounded=True)
+        for _ in range(60):
+            state = bodies.world.mover.step(state, Input(tuple(velocity[::2])))
+        assert np.subtract(state.eye, end) == pytest.approx((0, GAME.eye, 0), abs=1e-6)
