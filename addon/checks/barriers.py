@@ -128,6 +128,10 @@ def redundant_boxes(probe: Probe) -> Iterator[Finding | None]:
     level = probe.level
     pairs = probe.pairs(np.ones(len(level), bool), 0)
     inner, outer = np.vstack([pairs[:, ::-1], pairs]).T  # of twins, the later one goes
+    fits = (probe.low[inner] >= probe.low[outer] - FLUSH) & (
+        probe.high[inner] <= probe.high[outer] + FLUSH
+    )
+    inner, outer = inner[fits.all(axis=1)], outer[fits.all(axis=1)]
     local = turn(level.corners(inner) - level.centers[outer, None], -level.yaws[outer, None])
     idle = (np.abs(local) <= level.sizes[outer, None] / 2 + _WITHIN).all(axis=(1, 2))
     idle &= level.extras[inner] == level.extras[outer]

@@ -229,7 +229,10 @@ def accepted(scene: Scene) -> list[Any]:
 
 
 def accept(scene: Scene, finding: Finding, level: Level) -> None:
-    assign(settings_of(scene), accepted=json.dumps([*accepted(scene), _record(finding, level)]))
+    code, names, point = _record(finding, level)
+    # A piece may be a whole level, whose other places are not meant by this.
+    names = names if finding.rows or code == "stale" else [""]
+    assign(settings_of(scene), accepted=json.dumps([*accepted(scene), [code, names, point]]))
 
 
 def unaccepted(scene: Scene, findings: list[Finding], level: Level) -> list[Finding]:

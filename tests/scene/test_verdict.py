@@ -49,6 +49,20 @@ def test_its_reasons_are_findings_that_can_be_accepted(scene, door):
     assert scene.bunker.fit_report == "Plays well: 4 boxes"
 
 
+def test_fix_all_does_not_refit_over_an_edit(scene, door, export):
+    max(door.children, key=lambda box: box.bunker_position.x).bunker_size = 4, 0.2, 3
+    before = export()
+    bpy.ops.bunker.fix_all()
+    assert export() == before and scene.bunker.fit_report.startswith("Plays badly")
+
+
+def test_accepting_one_place_of_a_piece_leaves_its_others(scene):
+    making.model(skin(((0, 0, 0), (12, 9, 1)), ((70, 0, 0), (82, 9, 1))))
+    bpy.ops.bunker.check()
+    bpy.ops.bunker.accept_finding(index=0)
+    assert scene.bunker.fit_report == "Plays badly: 1 problem, 0 boxes"
+
+
 def test_the_command_line(door, tmp_path, path, capfd):
     def run(*words):
         capfd.readouterr()

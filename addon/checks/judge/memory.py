@@ -95,13 +95,15 @@ class Memory:
 
     def is_crossed(self, lines: np.ndarray, slack: float) -> np.ndarray:
         """Which of these, shaped (n, 2, 3), come that near to a change."""
-        crossed, starts = np.full(len(lines), self.is_fresh), lines[:, 0]
-        ways = np.where(lines[:, 1] == starts, 1e-30, lines[:, 1] - starts)
+        crossed = np.full(len(lines), self.is_fresh)
+        low, high = np.minimum(*lines[..., 0].T), np.maximum(*lines[..., 0].T)
         for first, last in self.changes:
-            a, b = (first - slack - starts) / ways, (last + slack - starts) / ways
-            crossed |= np.minimum(a, b).max(axis=1).clip(0) <= np.maximum(a, b).min(axis=1).clip(
-                max=1
-            )
+            at = np.flatnonzero((low <= last[0] + slack) & (high >= first[0] - slack))
+            ways = np.where(lines[at, 1] == lines[at, 0], 1e-30, lines[at, 1] - lines[at, 0])
+            a, b = (first - slack - lines[at, 0]) / ways, (last + slack - lines[at, 0]) / ways
+            crossed[at] |= np.minimum(a, b).max(axis=1).clip(0) <= np.maximum(a, b).min(
+                axis=1
+            ).clip(max=1)
         return crossed
 
     def recall(

@@ -19,6 +19,8 @@ _SHUT = 1e-4  # of its area: a mesh whose holes add up to less has none
 _LOOKS = 12  # places in each area that look around
 _SIGHTS = np.random.default_rng(0).normal(size=(_LOOKS, 16, 3)) * (1, 0.6, 1)
 _SIGHTS[..., 1] = np.abs(_SIGHTS[..., 1])  # a floor runs on inside a block, so it tells nothing
+_GULF = 12  # eye heights with no floor: more than between any two storeys
+_HORIZON = 30  # eye heights: what is farther off is sky, as a dome around the level is
 _MAJOR = 0.25  # of the largest area: a smaller one that nothing leads to may be a sealed cavity
 _ROUGH_PLACES = 20_000  # enough to tell whether a model has ground of its own
 
@@ -64,40 +66,18 @@ def _likely(
         & (sizes >= LEAST_SPACE)
         & (np.bincount(areas, roomy, count)[areas] > sizes / unit_area / 4)
     )
-    places = np.random.default_rng(0).permutation(np.flatnonzero(spacious))
-    places = places[np.lexsort((on_plane[places], areas[places]))]
-    rank = np.arange(len(places)) - np.searchsorted(areas[places], areas[places])
-    lookers = places[rank < _LOOKS].repeat(_SIGHTS.shape[1])
-    ways = _SIGHTS[rank[rank < _LOOKS]].reshape(-1, 3)
-    faces, _ = model.rays.cast(lattice.points[lookers] + UP * avatar.eye / 2, ways)
-    votes = (
-        (faces >= 0) & ((model.normals[faces] * ways).sum(axis=1) > 0),
-        faces >= 0,
-        faces < 0,
-    )
-    backs, met, sky = (np.bincount(areas[lookers], own, count)[areas] for own in votes)
-    behind, is_open = backs > _MOSTLY * met, sky > 0
-    stacked = (np.diff(lattice.keys, prepend=-1) == 0) & np.roll(~on_plane, 1)
-    is_upper = (
-        np.bincount(areas, stacked, count)[areas] > np.bincount(areas, None, count)[areas] / 2
-    )
+    spacious &= ~_is_backdrop(lattice.points[:, 1], spacious, avatar)
+    behind, is_open, is_walled = _outlook(model, lattice, areas, spacious, avatar)
+
+    def mostly(marked: np.ndarray) -> np.ndarray:
+        return (np.bincount(areas, marked, count) > np.bincount(areas, None, count) / 2)[areas]
+
+    is_raised = np.diff(lattice.keys, prepend=-1) == 0
     is_plane = np.bincount(areas, ~on_plane, count)[areas] == 0
-    open_ground = spacious & is_open & ~is_upper
-    heights = np.full(count, np.inf)
-    np.minimum.at(heights, areas, lattice.points[:, 1])
-    heights = heights[areas]
-    is_raised = (
-        np.bincount(areas, np.diff(lattice.keys, prepend=-1) == 0, count)
-        > np.bincount(areas, None, count) / 2
-    )
-    is_walled = met > np.bincount(areas[lookers], None, count)[areas] / 2
-    roofs = (
-        is_open
-        & ~is_plane
-        & ~is_walled
-        & is_raised[areas]
-        & (heights > heights[spacious].min(initial=np.inf) + avatar.eye / 2)
-    )
+    open_ground = spacious & is_open & ~mostly(is_raised & np.roll(~on_plane, 1))
+    heights = lattice.points[:, 1]
+    is_raised &= heights > heights[spacious].min(initial=np.inf) + avatar.eye / 2
+    roofs = is_open & ~is_plane & ~is_walled & mostly(is_raised)
     normals, face_areas = normals_and_areas(model.soup)
     is_shut = np.linalg.norm(face_areas @ normals) < _SHUT * face_areas.sum()
     halls = spacious & ~behind & ~is_plane & (not is_shut or sizes >= _LEAST_HALL)
@@ -107,6 +87,31 @@ def _likely(
     if not (spacious & ~behind & ~is_plane).any() and not is_shut:  # an indoor map may be, too
         return outside | (spacious & ~is_open), roofs
     return (spacious & ~behind) | outside, roofs
+
+
+def _outlook(
+    model: Model, lattice: Columns, areas: np.ndarray, among: np.ndarray, avatar: Avatar
+) -> tuple[np.ndarray, ...]:
+    """For each place, whether its area sees mostly backs of faces, any sky, and mostly walls."""
+    places = np.random.default_rng(0).permutation(np.flatnonzero(among))
+    places = places[np.lexsort((lattice.faces[places] < 0, areas[places]))]
+    rank = np.arange(len(places)) - np.searchsorted(areas[places], areas[places])
+    lookers = places[rank < _LOOKS].repeat(_SIGHTS.shape[1])
+    ways = _SIGHTS[rank[rank < _LOOKS]].reshape(-1, 3)
+    starts = lattice.points[lookers] + UP * avatar.eye / 2
+    faces, _ = model.rays.cast(starts, ways, _HORIZON * avatar.eye)
+    votes = (faces >= 0) & ((model.normals[faces] * ways).sum(axis=1) > 0), faces >= 0, faces < 0
+    backs, met, sky = (np.bincount(areas[lookers], own, len(areas))[areas] for own in votes)
+    return backs > _MOSTLY * met, sky > 0, met > sky
+
+
+def _is_backdrop(heights: np.ndarray, spacious: np.ndarray, avatar: Avatar) -> np.ndarray:
+    """The bottom and the top of a sky dome: what a wide gulf of height parts from all between."""
+    ordered = np.sort(heights[spacious])
+    gulfs = ordered[:-1][np.diff(ordered) > _GULF * avatar.eye]
+    if len(gulfs) < 2 or gulfs[0] - ordered[0] < avatar.eye:  # a level floor is no dome
+        return np.zeros(len(heights), bool)
+    return (heights <= gulfs[0]) | (heights > gulfs[-1])
 
 
 def plane_under(

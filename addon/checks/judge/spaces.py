@@ -1,5 +1,6 @@
 """Where players can be on the model: its rooms, yards and roofs, and the ways between them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,6 +10,7 @@ from ...core.avatar import Avatar, Point
 from ...core.graph import closure, components
 from ...core.grid import runs, voxel_keys
 from ...core.jobs import Job, within
+from ...core.triangles import normals_and_areas
 from ...simulation import footing
 from ...simulation.bodies import UP
 from ...simulation.columns import Columns, X, Z, columns
@@ -19,12 +21,15 @@ from .memory import Memory
 from .model import Model
 
 CELL = 0.9  # radii between places: a door that the player fits has one, and no wall fits between
+_COARSE = 1.2  # radii between places, from which a door or a small room may be missed
 _STOUT = 1.05  # radii: a way that the player only just fits need not be there on the boxes
 _NUDGE = 0.7  # cells that a place may move to be clear of a wall
 _NEAR_WALL = 1.6  # radii: farther from any wall than this, a place is roomy without a test
 _MOST_PLACES = 600_000  # with what the other checks hold, this stays under 1 GB
 _LEDGE = 3  # cells beyond a brink, within which a player who walks off it lands
 _LEAST_LANDING = 4  # places: nobody aims a jump at fewer
+_MOST_MARKS = 2_000_000  # along the walls
+_DEEPEST = 8  # eye heights: a longer fall is out of the level, on to a sea bed or a sky dome
 _SHIFTS = np.array([X, Z, -X, -Z])
 
 
@@ -81,6 +86,9 @@ class Spaces:
     def finder(self) -> Finder:
         return Finder(self.lattice)
 
+    def is_coarse(self, avatar: Avatar) -> bool:
+        return self.cell > _COARSE * avatar.radius
+
     def only(self, which: np.ndarray) -> "Spaces":
         rims = self.rims[which[self.rims[:, 0]]]
         return replace(self, played=self.played & which, usual=self.usual & which, rims=rims)
@@ -97,7 +105,31 @@ def _only(lattice: Columns, kept: np.ndarray) -> Columns:
 def spaces_of(
     model: Model, avatar: Avatar, plane: float | None, spawns: list[Point], memory: Memory
 ) -> Job[Spaces]:
-    lattice = columns(model.soup, CELL * avatar.radius, plane, _MOST_PLACES)
+    every = np.arange(len(model.soup))
+    spaces = yield from within(_spaces_on(every, model, avatar, plane, spawns, memory), 0, 0.9)
+    if not spaces.is_coarse(avatar) or not spaces.in_reach.any():
+        return spaces
+    # Most of a model that is too large for the lattice is scenery, so try again without that.
+    feet, margin = spaces.feet[spaces.in_reach], _LEDGE * spaces.cell + avatar.eye
+    low, high = feet.min(axis=0) - margin, feet.max(axis=0) + margin
+    near = ((model.soup.min(axis=1) < high) & (model.soup.max(axis=1) > low)).all(axis=1)
+    if normals_and_areas(model.soup[near])[1].sum() > model.area / 2:
+        return spaces
+    return (
+        yield from within(_spaces_on(every[near], model, avatar, plane, spawns, memory), 0.9, 1)
+    )
+
+
+def _spaces_on(
+    faces: np.ndarray,
+    model: Model,
+    avatar: Avatar,
+    plane: float | None,
+    spawns: list[Point],
+    memory: Memory,
+) -> Job[Spaces]:
+    lattice = columns(model.soup[faces], CELL * avatar.radius, plane, _MOST_PLACES)
+    lattice = lattice._replace(faces=np.append(faces, -1)[lattice.faces])
     stands, upness = footing.standable(lattice, model.normals, avatar)
     lattice, upness = _only(lattice, stands), upness[stands]
     yield 0.15
@@ -113,30 +145,17 @@ def spaces_of(
     free, starts = ~rails, _under_spawns(finder, points, ~rails, spawns, avatar)
     if len(starts):
         rims = _rims(points, strides, free)
-        drops = _ledges(finder, points, rims, free)
+        drops = _ledges(finder, points, rims, free, avatar)
         labels = components(count, *np.vstack([strides, _across(points, field)]).T)
         free &= closure(labels, starts, _links(model, points, labels, rims, drops, avatar))
-    feet, roomy = points.copy(), free.copy()
-    near = np.flatnonzero(free & (~inland | _near_walls(model, points, avatar)))
-    stout, nudge = replace(avatar, radius=_STOUT * avatar.radius), _NUDGE * CELL * avatar.radius
-    reach = 3 * avatar.radius + UP * avatar.eye
-
-    def make_room(items: np.ndarray) -> np.ndarray:
-        return np.column_stack(
-            footing.make_room(model.rays, items[:, :3], items[:, 3], stout, nudge)
-        )
-
-    items, spans = (
-        np.column_stack([points, crest])[near],
-        (points[near] - reach, points[near] + reach),
+    feet, free, roomy = yield from within(
+        _with_room(model, points, crest, free, inland, avatar, memory), 0.3, 0.85
     )
-    room = yield from within(memory.recall("room", items, spans, make_room, False), 0.35, 0.85)
-    feet[near], free[near], roomy[near] = room[:, :3], room[:, 3] > 0, room[:, 4] > 0
     strides = strides[free[strides].all(axis=1)]
     strides = strides[~footing.is_walled(model.rays, feet, strides, avatar)]
     roomy &= np.bincount(strides.ravel(), None, count) >= len(WAYS)
     rims, far_links = _rims(points, strides, free), _across(points, field[free[field]])
-    drops = _ledges(finder, points, rims, free)
+    drops = _ledges(finder, points, rims, free, avatar)
     drops = drops[(yield from within(_are_open(model, feet[drops], avatar, memory), 0.85, 0.95))]
 
     areas = components(count, *np.vstack([strides, far_links]).T)
@@ -169,6 +188,40 @@ def spaces_of(
         usual,
         zones,
     )
+
+
+def _with_room(
+    model: Model,
+    points: np.ndarray,
+    crest: np.ndarray,
+    among: np.ndarray,
+    inland: np.ndarray,
+    avatar: Avatar,
+    memory: Memory,
+) -> Job[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """The places moved clear of the walls, which of them are free, and which are roomy."""
+    stout, nudge = replace(avatar, radius=_STOUT * avatar.radius), _NUDGE * CELL * avatar.radius
+    reach = 4 * avatar.radius + UP * 2 * avatar.eye
+
+    def recall(
+        name: str, items: np.ndarray, work: Callable[[np.ndarray], np.ndarray]
+    ) -> Job[np.ndarray]:
+        return memory.recall(name, items, (items[:, :3] - reach, items[:, :3] + reach), work, False)
+
+    def make_room(items: np.ndarray) -> np.ndarray:
+        return np.column_stack(
+            footing.make_room(model.rays, items[:, :3], items[:, 3], stout, nudge)
+        )
+
+    at = np.flatnonzero(among)
+    job = recall("near", points[at], lambda own: _near_walls(model, own, avatar))
+    at = at[(yield from within(job, 0, 0.1)) | ~inland[at]]
+    room = yield from within(
+        recall("room", np.column_stack([points, crest])[at], make_room), 0.1, 1
+    )
+    feet, free, roomy = points.copy(), among.copy(), among.copy()
+    feet[at], free[at], roomy[at] = room[:, :3], room[:, 3] > 0, room[:, 4] > 0
+    return feet, free, roomy
 
 
 def _links(
@@ -221,14 +274,18 @@ def _rims(points: np.ndarray, strides: np.ndarray, free: np.ndarray) -> np.ndarr
     return np.argwhere(ends)
 
 
-def _ledges(finder: Finder, points: np.ndarray, rims: np.ndarray, free: np.ndarray) -> np.ndarray:
+def _ledges(
+    finder: Finder, points: np.ndarray, rims: np.ndarray, free: np.ndarray, avatar: Avatar
+) -> np.ndarray:
     """From each rim to the first free place beyond it, if that is lower."""
     (starts, ways), found = rims.T, []
     for cells in range(1, _LEDGE + 1):
         ends = finder.in_column(
             finder.keys[starts] + cells * _SHIFTS[ways], points[starts, 1] - 1e-3
         )
-        lands = (ends >= 0) & free[ends]
+        lands = (
+            (ends >= 0) & free[ends] & (points[starts, 1] - points[ends, 1] < _DEEPEST * avatar.eye)
+        )
         found.append(np.column_stack([starts, ends])[lands])
         starts, ways = starts[~lands], ways[~lands]
     return np.vstack(found)
@@ -259,14 +316,19 @@ def _are_open(model: Model, drops: np.ndarray, avatar: Avatar, memory: Memory) -
 def _near_walls(model: Model, points: np.ndarray, avatar: Avatar) -> np.ndarray:
     """Seen from above, a wall is its edges. Cubes are marked along them, and looked up."""
     size = np.array([_NEAR_WALL * avatar.radius, avatar.eye, _NEAR_WALL * avatar.radius])
-    walls = model.soup[np.abs(model.normals[:, 1]) < STEEPEST] / size
+    walls = model.soup[np.abs(model.normals[:, 1]) < STEEPEST]
+    first, last = (
+        points.min(axis=0, initial=np.inf) - 2 * size,
+        points.max(axis=0, initial=-np.inf) + 2 * size,
+    )
+    walls = walls[((walls.min(axis=1) < last) & (walls.max(axis=1) > first)).all(axis=1)] / size
     low, high = walls[..., 1].min(axis=1), walls[..., 1].max(axis=1)
     walls = walls[high - low > avatar.step / 2 / avatar.eye]
     low, high = np.floor(walls[..., 1].min(axis=1)), np.floor(walls[..., 1].max(axis=1))
     starts, lines = walls.reshape(-1, 3), (walls[:, [1, 2, 0]] - walls).reshape(-1, 3)
     counts = np.ceil(2 * np.linalg.norm(lines[:, ::2], axis=1)) + 1
     layers = (high - low + 1).repeat(3)
-    if (counts * layers).sum() > 4 * len(points):  # then testing every place is quicker
+    if (counts * layers).sum() > _MOST_MARKS:  # then testing every place is quicker
         return np.ones(len(points), bool)
     edges, steps = runs((counts * layers).astype(np.int64))
     layer, step = np.divmod(steps, counts[edges])

@@ -17,7 +17,7 @@ from .spaces import spaces_of
 from .trial import Reason, Trial
 
 _SAME_FAULT = 4  # radii: a symptom this near to a worse finding is part of it
-_ORDER = "units", "cut-off", "sealed-opening", "uncovered", "invisible-wall", "thrown"
+_ORDER = "units", "cut-off", "sealed-opening", "uncovered", "invisible-wall", "thrown", "unchecked"
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,53 +34,38 @@ class Verdict:
         return not self.reasons
 
     def text(self, boxes: int) -> str:
-        reasons, others = len(self.reasons), sum(f.severity != "info" for f in self.findings)
-        counts = [(reasons or others, "problem" if reasons else "lesser problem")] * bool(
-            reasons or others
-        )
-        words = (
-            f"{n:,} {noun}{'' if n == 1 else 'es' if noun == 'box' else 's'}"
-            for n, noun in (*counts, (boxes, "box"))
-        )
-        return f"Plays {'badly' if reasons else 'well'}: {', '.join(words)}"
+        size = f"{boxes:,} box{'' if boxes == 1 else 'es'}"
+        count = len(self.reasons) or sum(own.severity != "info" for own in self.findings)
+        problems = f"{count:,} {'lesser ' * self.is_good}problem{'' if count == 1 else 's'}, "
+        return f"Plays {'well' if self.is_good else 'badly'}: {problems * bool(count)}{size}"
+
+
+def _trials(probe: Probe, before: Memory | None) -> Job[tuple[Trial, Trial]]:
+    """One for walks, with the doors open, and one for shots, with them shut."""
+    ground, avatar = probe.world.ground, probe.avatar
+    passable = model = Model(probe.models, ground.terrain, probe.scenery)
+    if probe.opened is not probe and any(map(len, probe.opened.models.values())):
+        passable = Model(probe.opened.models, ground.terrain, probe.scenery)
+    doors = len(model.soup) - len(passable.soup)
+    settings = avatar, ground.plane, probe.assumes_plane, tuple(probe.spawns), doors
+    around = np.concatenate([ground.terrain, probe.scenery])
+    memory = Memory(settings, model.soup, around, probe.level, before)
+    if memory.last("spaces") and not len(memory.model_changes):
+        model.rays, passable.rays, plane, spaces = memory.last("spaces")
+        memory.carry_over("near", "room", "drops")
+    else:
+        plane = sides.plane_under(model, avatar, ground.plane, probe.assumes_plane)
+        spaces = yield from spaces_of(passable, avatar, plane, probe.spawns, memory)
+    memory.keep("spaces", (model.rays, passable.rays, plane, spaces))
+    if plane != ground.plane:
+        probe = replace(probe, world=replace(probe.world, ground=replace(ground, plane=plane)))
+    return Trial(probe.opened, passable, spaces, memory), Trial(probe, model, spaces, memory)
 
 
 def judge(probe: Probe, before: Memory | None = None) -> Job[tuple[Verdict, Trial]]:
     """The trial holds the model's spaces, and the memory that makes the next judgement quick."""
-    ground, avatar = probe.world.ground, probe.avatar
-    model = Model(probe.models, ground.terrain, probe.scenery)
-    settings = avatar, ground.plane, probe.assumes_plane, tuple(probe.spawns)
-    memory = Memory(
-        settings, model.soup, np.concatenate([ground.terrain, probe.scenery]), probe.level, before
-    )
-    is_same = (
-        not memory.is_fresh
-        and not len(memory.model_changes)
-        and not (probe.level.groups != "").any()
-    )
-    if is_same and memory.last("spaces"):
-        model.rays, plane, spaces = memory.last("spaces")
-        memory.carry_over("room", "drops")
-    else:
-        plane, spaces = sides.plane_under(model, avatar, ground.plane, probe.assumes_plane), None
-    if plane != ground.plane:
-        probe = replace(probe, world=replace(probe.world, ground=replace(ground, plane=plane)))
-    # Shots meet the doors shut, and the player is let through them.
-    passable = (
-        model
-        if probe.opened is probe
-        else Model(probe.opened.models, ground.terrain, probe.scenery)
-    )
-    if not len(passable.soup):
-        passable = model
-    spaces = spaces or (
-        yield from within(spaces_of(passable, avatar, plane, probe.spawns, memory), 0, 0.35)
-    )
-    memory.keep("spaces", (model.rays, plane, spaces) if passable is model else None)
-    walking, firing = (
-        Trial(probe.opened, passable, spaces, memory),
-        Trial(probe, model, spaces, memory),
-    )
+    walking, firing = yield from within(_trials(probe, before), 0, 0.35)
+    spaces, avatar = firing.spaces, probe.avatar
     footing = yield from within(ways.footing_of(walking), 0.35, 0.42)
     found, reached = yield from within(ways.try_ways(walking, footing), 0.42, 0.5)
     found += yield from within(slits.try_openings(firing), 0.5, 0.6)
@@ -99,6 +84,14 @@ def judge(probe: Probe, before: Memory | None = None) -> Job[tuple[Verdict, Tria
         own for own in found if own.finding.code != "uncovered" or own.finding.piece not in bare
     ]
     found += _too_large(firing)
+    if spaces.is_coarse(avatar):
+        message = (
+            f"The level is so wide that places were tried only every {spaces.cell:.2g} units, so "
+            "doors and small rooms may have been missed. Check its buildings by themselves"
+        )
+        found.append(
+            Reason(Finding("unchecked", message, (), point_of(firing.model.rays.middle)), 0, False)
+        )
     found = _distinct(found, avatar.radius)
     floor = spaces.played & spaces.roomy & (spaces.lattice.faces >= 0)
     reach = float(reached[floor].mean()) if floor.any() else None
@@ -112,7 +105,12 @@ def _too_large(trial: Trial) -> list[Reason]:
     indoors = spaces.played & (np.diff(spaces.lattice.keys, append=-1) == 0)
     if indoors.sum() * spaces.cell**2 >= sides.LEAST_SPACE * avatar.radius**2:
         return []
-    if (found := misfit(trial.model.soup, avatar)) is None or found.scale < 1:
+    # An edit to one corner does not change what the level was built for.
+    last, changes = trial.memory.last("misfit"), trial.memory.model_changes
+    is_local = np.ptp(changes, axis=1).max(initial=0) < trial.model.rays.radius / 2
+    [found] = last if last and is_local else [misfit(trial.model.soup, avatar)]
+    trial.memory.keep("misfit", [found])
+    if found is None or found.scale < 1:
         return []
     return [Reason(Finding("units", found.message, (), point_of(trial.model.rays.middle)), 0)]
 

@@ -2,7 +2,6 @@
 hold them in open air, and frames that throw them."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -240,50 +239,24 @@ def _entered(trial: Trial, point: np.ndarray, walk: Walk) -> Finding:
     return Finding("uncovered", message, (), point_of(point), walk, Fix("Auto-Fit"), piece)
 
 
-def _pushing(trial: Trial, walk: Walk) -> Iterator[int]:
-    """The boxes that push in its last frame, hardest first."""
-    mover = trial.probe.world.mover
-    state = walk.first_state(mover.avatar)
+def _pushed(code: str, trial: Trial, point: np.ndarray, walk: Walk, does: str) -> Finding:
+    """A finding about the box that pushes hardest in the walk's last frame."""
+    probe, head = trial.probe, point + UP * trial.probe.avatar.eye
+    state = walk.first_state(probe.avatar)
     for wish in walk.inputs():
-        state = mover.step(state, wish)
-    return (own.row for own in sorted(state.contacts, key=lambda own: -math.hypot(*own.push)))
+        state = probe.world.mover.step(state, wish)
+    hardest = sorted(state.contacts, key=lambda own: math.hypot(*own.push))[-1:]
+    rows = (*(own.row for own in hardest),) or trial.rows_at(head, probe.pushes, np.inf)
+    message, piece = f"{probe.quoted(*rows)} {does}", trial.model.piece_at(head)
+    return Finding(code, message, rows, point_of(point), walk, None, piece)
 
 
 def _held(trial: Trial, point: np.ndarray, walk: Walk) -> Finding:
-    probe = trial.probe
-    rows = (*_pushing(trial, walk),)[:1] or trial.rows_at(
-        point + UP * probe.avatar.eye / 2, probe.pushes, np.inf
-    )
-    message = (
-        f"{probe.quoted(*rows)} holds the player where there is nothing to see. "
-        "Shrink it, or make it a Clip"
-    )
-    return Finding(
-        "invisible-wall",
-        message,
-        rows,
-        point_of(point),
-        walk,
-        None,
-        trial.model.piece_at(point + UP * probe.avatar.eye),
-    )
+    does = "holds the player where there is nothing to see. Shrink it, or make it a Clip"
+    return _pushed("invisible-wall", trial, point, walk, does)
 
 
 def _thrown(trial: Trial, point: np.ndarray, walk: Walk) -> Finding:
-    probe, path = trial.probe, trial.probe.path(walk)
-    rows = (*_pushing(trial, walk),)[:1] or trial.rows_at(
-        point + UP * probe.avatar.eye, probe.pushes, np.inf
-    )
-    message = (
-        f"{probe.quoted(*rows)} throws a player who walks here {apart(path[-1], path[-2]):.1f} "
-    )
-    message += "aside. Raise it, or close the pinch with a Clip"
-    return Finding(
-        "thrown",
-        message,
-        rows,
-        point_of(point),
-        walk,
-        None,
-        trial.model.piece_at(point + UP * probe.avatar.eye),
-    )
+    aside = apart(*trial.probe.path(walk)[-2:])
+    does = f"throws the player {aside:.1f} aside. Raise it, or close the pinch with a Clip"
+    return _pushed("thrown", trial, point, walk, does)

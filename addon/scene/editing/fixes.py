@@ -46,8 +46,8 @@ def is_safe(snapshot: Snapshot, report: Report, finding: Finding) -> bool:
     """Whether Fix All may apply it: it must not undo any handiwork."""
     if finding.fix is None:
         return False
-    if finding.piece or finding.fix.leader:
-        return finding.code != "invisible-wall"
+    if finding.piece or finding.fix.leader:  # a refit that names boxes replaces edited ones too
+        return not (finding.piece and finding.fix.changes)
     objects = objects_of(snapshot, report, finding)
     doomed = (obj for row, box in finding.fix.changes.items() if not box for obj in objects[row])
     return all(tags(obj).bunker_stamp for obj in doomed)

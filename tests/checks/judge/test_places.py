@@ -18,7 +18,7 @@ from addon.simulation.crowd import walk_all
 from addon.simulation.world import Ground, World
 from tests import reference
 from tests.checks.judge.buildings import DOOR, SLIT, pillbox
-from tests.fitting import shapes
+from tests.fitting import levels, shapes
 
 span = Box.spanning
 
@@ -103,6 +103,15 @@ def test_an_avatar_too_large_for_the_doors_plays_badly():
     probe = pillbox()
     [finding] = reasons(replace(probe, world=replace(probe.world, avatar=GAME)))
     assert finding.code == "units" and "Person in Metres" in finding.message
+
+
+@pytest.mark.parametrize("spawn", [(0, 0, 6), None])
+def test_a_sky_dome_is_not_played_and_hides_no_slit(spawn):
+    probe = pillbox(spawn=spawn, plug=SLIT)
+    probe.models["Sky"] = levels.globe(200, 24, 12, -np.pi / 2)
+    assert [(f.code, f.piece) for f in finish(judge(probe))[0].findings] == [
+        ("sealed-opening", "Pillbox")
+    ]
 
 
 def test_decoration_may_have_boxes():
