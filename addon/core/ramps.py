@@ -1,0 +1,123 @@
+"""A Ramp as the game's upright boxes.
+
+Here X runs level from the foot to the head, and heights are above the foot.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .avatar import Avatar
+from .editing import LEAST_SIZE, OVERLAP
+from .kinds import Kind
+from .level import MAX_COORDINATE, Box, turn
+
+MOST_TREADS = 500  # the game slows at about this many entries. A taller ramp gets taller risers
+_SAFE = (
+    0.96  # the share of a limit that is used: equality blocks, and the file's numbers are rounded
+)
+_CLEAR = (
+    1e-3  # units: ten times the file's rounding, for a step height too small to take a share of
+)
+_LEAST_RISER = 0.25  # radii: a step or snap near 0 would ask for treads without end
+_SLACK = 0.5  # radii: feet or shots this near the surface pass for being on it
+_LANDING_LAP = 2 * OVERLAP  # units: a landing may reach this far over the head, to seal its joint
+_TIE = 1e-6  # units: heights that differ by less differ only by arithmetic
+
+
+class Ramp(NamedTuple):
+    """In the game's axes."""
+
+    foot: np.ndarray  # the middle of the slope's lower edge
+    head: np.ndarray  # the middle of its upper edge
+    width: float
+    thickness: float = 0.0  # upright, of a slab to walk under; at 0 it is solid down to the foot
+    treads: int = 0  # for stairs; at 0, as few as the avatar needs
+
+
+def expand(ramp: Ramp, avatar: Avatar) -> list[Box]:
+    """The treads and the Walls in or under them, each from the bottom up."""
+    foot, head = sorted(np.array([ramp.foot, ramp.head], float), key=lambda end: end[1])
+    if not (largest := np.abs([*foot, *head, ramp.width, ramp.thickness]).max()) <= MAX_COORDINATE:
+        # Whatever refuses such a box then names the Ramp.
+        return [Box(np.full(3, largest), np.ones(3), 0.0, Kind.SOLID)]
+    x, height, z = (head - foot).tolist()
+    length, yaw, half = math.hypot(x, z), math.atan2(-z, x), max(abs(ramp.width), LEAST_SIZE) / 2
+
+    def box(start: float, end: float, bottom: float, top: float, kind: Kind) -> Box:
+        center = foot + turn(((start + end + OVERLAP) / 2, (bottom + top) / 2, 0), yaw)
+        return Box(center, np.array([end + OVERLAP - start, top - bottom, 2 * half]), yaw, kind)
+
+    starts, tops = _treads(length, height, ramp.treads, avatar)
+    fronts, crowns = _walls(starts, tops, length, ramp.thickness > 0, avatar)
+    # Walls are layers, not columns, whose flush seams would snag a player who slides along the side.
+    bottoms = np.append(min(crowns[0], 0) - max(ramp.thickness, OVERLAP), crowns[:-1] - OVERLAP)
+    backs = np.full(len(fronts), length)
+    if ramp.thickness > 0:
+        underside = np.interp((bottoms + crowns) / 2 + ramp.thickness, (0, height), (0, length))
+        backs[:-1] = np.maximum(fronts[1:], underside[:-1])
+
+    treads = list(zip(starts, tops))
+    solids = set(treads) & set(zip(fronts, crowns))
+    walls = [
+        box(front, back, bottom, top, Kind.SOLID if (front, top) in solids else Kind.WALL)
+        for front, back, bottom, top in zip(fronts, backs, bottoms, crowns)
+    ]
+    return walls + [
+        box(start, end, below - OVERLAP, top, Kind.STEP)
+        for (start, top), end, below in zip(treads, [*starts[1:], length], [0, *tops])
+        if (start, top) not in solids
+    ]
+
+
+def _climb(avatar: Avatar) -> float:
+    """How far above the feet a Wall may end and push nobody. Below 0 if there is no step."""
+    return min(_SAFE * avatar.step, avatar.step - _CLEAR)
+
+
+def _treads(
+    length: float, height: float, count: int, avatar: Avatar
+) -> tuple[np.ndarray, np.ndarray]:
+    """Where each tread starts, and its top."""
+    slack, stride = _SLACK * avatar.radius, avatar.run / avatar.rate
+    drop = max(min(avatar.step, avatar.snap), _LEAST_RISER * avatar.radius)
+    riser = drop = _SAFE * min(drop, 2 * slack, avatar.ray_height)
+    if count > 0 and height >= LEAST_SIZE:
+        count = min(count, MOST_TREADS)
+        riser = height / count
+        starts = np.linspace(0, length, count + 1)[:-1]
+        tops = np.linspace(0, height, count + 1)[1:]
+    else:
+        # Full risers from the head down give the deepest treads. The slope halves each riser.
+        riser = max(riser, height / (MOST_TREADS - 1))
+        count = min(math.ceil((height - min(riser, _SAFE * slack)) / riser) + 1, MOST_TREADS)
+        tops = (height - riser * np.arange(max(count, 1))[::-1]).clip(0)
+        starts = np.append(0, np.interp((tops[:-1] + tops[1:]) / 2, (0, height), (0, length)))
+    starts[0] = -OVERLAP  # the floor may end at the foot
+
+    # A landing pushes from a radius away, so by there the feet must be within a step of it. Treads
+    # move toward the foot for that, and stay deep enough that a runner keeps to them going down.
+    last = min(int(tops.searchsorted(height - _climb(avatar) - _TIE)), len(tops) - 1)
+    if height > max(_climb(avatar), 0):
+        depth = min(length * riser / height, stride / max(drop // riser, 1))
+        latest = length - avatar.radius - _LANDING_LAP - depth * np.arange(last + 1)[::-1]
+        starts[: last + 1] = np.minimum(starts[: last + 1], latest)
+    return starts, tops
+
+
+def _walls(
+    starts: np.ndarray, tops: np.ndarray, length: float, is_slab: bool, avatar: Avatar
+) -> tuple[np.ndarray, np.ndarray]:
+    """Where each Wall starts, and its top: out of reach until the player can step over it."""
+    climb = _climb(avatar)
+    reach = avatar.radius + avatar.run / avatar.rate  # a frame is pushed at the last frame's height
+    crowns = tops + min(climb, 0)
+    stood_on = tops.searchsorted(crowns - climb - _TIE)
+    # At the foot's own height it is no more in the way than a landing is.
+    fronts = np.where(tops > 0, np.maximum(starts, starts[stood_on] + reach), starts)
+    if is_slab:  # there may be nothing under its first tread
+        fronts, crowns = np.append(starts[0], fronts), np.append(min(climb, 0), crowns)
+    fronts = fronts.clip(max=length)  # the highest always closes the back
+    shows = np.append(np.diff(fronts) > 0, True)
+    return fronts[shows], crowns[shows]
