@@ -2,6 +2,7 @@
 
 import json
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -72,6 +73,7 @@ def _export(args: Namespace) -> Result:
         say(warning)
     others = {}
     if args.level:
+        rest = replace(rest, ramps=()) if args.bounds else rest  # those entries are not written
         others[paths.require_no_model(args.level, ".level.json")] = files.utf8(rest.text())
     elif len(world.triggers):
         say("The triggers were left out. They go in the level file: add --level FILE")

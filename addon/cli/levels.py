@@ -9,6 +9,7 @@ from ..core.jobs import finish
 from ..core.level import Level
 from ..core.level_file import LevelFile
 from ..core.reader import read_level
+from ..scene import properties
 from ..scene.editing import upkeep
 from ..scene.files import loading
 from ..scene.reading import markers
@@ -51,7 +52,7 @@ def open_level(args: Namespace, whole: bool = True, with_ground: bool = True) ->
     layer = loading.open_blend(args.source, say, args.scene)
     if settings_of(scene_of(layer)).auto_refit:
         finish(upkeep.refit_changed(layer))
-    snapshot = collect(layer)
+    snapshot = collect(layer, avatar_of(args, properties.avatar_of(scene_of(layer))))
     raise_any(snapshot.refusals if whole else [])
     rest = markers.level_file_of(scene_of(layer), snapshot, with_ground)
     return Opened(_world(args, snapshot.shipped.level, rest), rest, layer, snapshot)

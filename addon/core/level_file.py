@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from . import ground_mesh, jsontext
+from . import ground_mesh, jsontext, listed_ramps
 from .avatar import BODIES, GAME, RANGES, Avatar, Marker
 from .errors import BadInput
 from .extras import extra_fields, label_of
@@ -37,10 +37,14 @@ class LevelFile:
     triggers: Level = field(default_factory=lambda: Level.of([]))
     extra: str = ""  # the file's other fields as JSON, with the avatar's under "avatar"
     ground: tuple[GroundMesh, ...] = ()
+    ramps: tuple[listed_ramps.Listed, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
         avatar = asdict(self.avatar) | {"body": self.avatar.body.lower()}
         triggers, others = self.triggers, other_fields(self.extra)
+        if self.ramps:
+            _fields(self.extra, ("ramps",), f"With Ramps, the text of {_EXTRA}")
+            others["ramps"] = [ramp.to_json() for ramp in self.ramps]
         if self.ground:
             _fields(self.extra, ("ground",), f"With Ground models, the text of {_EXTRA}")
             others["ground"] = [mesh.to_json() for mesh in self.ground]
@@ -67,7 +71,7 @@ class LevelFile:
         } | others
 
     def text(self) -> str:
-        """One spawn, trigger or mesh a line."""
+        """One spawn, trigger, ramp or mesh a line."""
 
         def lines(value: Any) -> str:
             if not value or not isinstance(value, list):
@@ -151,7 +155,7 @@ def _read(data: Any, warn: Warn) -> LevelFile:
     volumes = level_from(triggers or [], '"triggers"', warn, Kind.TRIGGER)
     extras = np.array([_without_name(extra) for extra in volumes.extras], object)
     avatar = _avatar(unread := pop_field(data, "avatar", warn) or {}, warn)
-    ground = _ground(data, version, warn)
+    ground, ramps = _ground(data, version, warn), listed_ramps.take_from(data, warn)
     return LevelFile(
         avatar,
         None if plane is None else number(plane, "groundPlane", warn),
@@ -159,6 +163,7 @@ def _read(data: Any, warn: Warn) -> LevelFile:
         replace(volumes, extras=extras),
         _kept(data | ({"avatar": unread} if unread else {})),
         ground,
+        ramps,
     )
 
 

@@ -25,6 +25,7 @@ class Fault(IntEnum):
     REALIZED = 8
     MISSING = 9
     TOO_MANY = 10
+    ON_ITS_SIDE = 11
 
 
 class Upright(NamedTuple):

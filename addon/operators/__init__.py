@@ -15,6 +15,7 @@ from . import (
     game_files,
     json_files,
     preview,
+    ramps,
     reshape,
     tagging,
 )
@@ -24,6 +25,7 @@ _MODULES = (
     avatar,
     findings,
     create,
+    ramps,
     game_files,
     tagging,
     dragging,

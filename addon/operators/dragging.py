@@ -13,9 +13,9 @@ from ..scene.editing import colliders
 from ..scene.editing.journal import Journal
 from ..scene.properties import as_decimal
 from ..scene.reading import cache
-from ..scene.stored import Context, is_collider, settings_of
+from ..scene.stored import Context, is_collider, is_ramp, settings_of
 from ..viewport import draw, picking, sketch, view
-from ..viewport.handles import FACES
+from ..viewport.handles import FACES, grip
 from .base import Operator
 
 _SNAP_PIXELS = 14
@@ -127,7 +127,9 @@ class BUNKER_OT_drag_face(HandleDrag):
 
     def measure(self, event: Event) -> float:
         line = face_normal(self.box, *FACES[self.face])
-        return picking.along_line(self.box.center, line, *self.ray(event))
+        return picking.along_line(
+            grip(self.obj, self.box, *FACES[self.face]), line, *self.ray(event)
+        )
 
     def follow(self, context: Context, event: Event) -> bool:
         if is_release(event):
@@ -141,8 +143,8 @@ class BUNKER_OT_drag_face(HandleDrag):
         length = stepped(context, event, length) if face is None else length
         box = resized(box, axis, side, length, event.alt)
         colliders.place(self.obj, box)
-        words = sketch.size_words(box) + ("" if face is None else "  on a face")
-        sketch.shown = sketch.Sketch([], face_center(box, axis, side), words)
+        words = sketch.size_words(box, is_ramp(self.obj)) + ("" if face is None else "  on a face")
+        sketch.shown = sketch.Sketch([], grip(self.obj, box, axis, side), words)
         return False
 
     def _face_near(self, context: Context, reach: float) -> float | None:

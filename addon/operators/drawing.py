@@ -8,10 +8,13 @@ import numpy as np
 from bpy.props import EnumProperty
 from bpy.types import Event, Scene
 
+from ..core import ramp_shape
 from ..core.editing import LEAST_SIZE, wall_run
+from ..core.errors import BadInput
 from ..core.kinds import Kind
 from ..core.level import Box, Level, turn
-from ..scene.editing import colliders
+from ..core.ramps import Ramp
+from ..scene.editing import colliders, ramps
 from ..scene.properties import DRAW_MODE_ITEMS, as_decimal, avatar_of
 from ..scene.stored import Context, settings_of
 from ..viewport import draw, picking, sketch, view
@@ -21,6 +24,7 @@ from .dragging import Drag, is_press, is_release, stepped
 
 _UP = np.eye(3)[1]
 _CLICK_PIXELS = 8
+_LEAST_SLOPE = 0.02  # a Ramp drawn flatter than this is asked for its height
 _RUN_KEYS = "Click Next Corner   Ctrl Snap   Backspace Remove   Enter Finish   Esc Cancel"
 
 
@@ -58,10 +62,11 @@ class BUNKER_OT_draw(Drag):
         return self.corners[-1] if point is None else self._snapped(context, event, point)
 
     def _undecided(self, context: Context, event: Event) -> bool:
-        walls = settings_of(context.scene).draw_mode == "WALLS"
+        mode = settings_of(context.scene).draw_mode
+        walls = mode == "WALLS"
         moved = math.dist(self.pressed, (event.mouse_x, event.mouse_y)) / draw.scale()
         if moved > _CLICK_PIXELS and not walls:
-            self.stage = self._footprint
+            self.stage = self._ramp_end if mode == "RAMP" else self._footprint
             return self.stage(context, event)
         if not is_release(event):
             return False
@@ -99,6 +104,53 @@ class BUNKER_OT_draw(Drag):
             height = -0.1 if self.kind is Kind.FLOOR else _wall_size(context.scene)[1]
         box = self._show_box(end, height)
         return (is_press(event) or event.type == "RET") and self._create(context, [box])
+
+    def _show_ramp(self, context: Context, end: np.ndarray, width: float = 0.0) -> Ramp:
+        foot, head = sorted([self.corners[0], end], key=lambda point: point[1])
+        ramp = Ramp(foot, head, width or 4 * avatar_of(context.scene).radius)
+        box = ramp_shape.box_of(ramp)
+        sketch.shown = sketch.Sketch([box], end, sketch.size_words(box, True), ramp=ramp)
+        return ramp
+
+    def _ramp_end(self, context: Context, event: Event) -> bool:
+        """On whatever is under the pointer, so that a drag from a floor to a ledge joins them."""
+        pick = picking.surface(context, *self.picking_ray(event))
+        end = self._snapped(context, event, pick.point) if pick else self._on_floor(context, event)
+        run, rise, _ = ramp_shape.box_of(self._show_ramp(context, end)).size
+        hint = "Drag to the other end"
+        if is_release(event):
+            if run < LEAST_SIZE:
+                raise BadInput("A Ramp's ends cannot be one above the other. Drag sideways too")
+            self.corners.append(end)
+            self.lifted = picking.along_line(end, _UP, *self.ray(event))
+            self.stage = self._ramp_width if rise > _LEAST_SLOPE * run else self._ramp_height
+            hint = f"Click at the {'width' if self.stage == self._ramp_width else 'height'}"
+        context.workspace.status_text_set(f"{hint}   Ctrl Snap   Esc Cancel")
+        return False
+
+    def _ramp_height(self, context: Context, event: Event) -> bool:
+        start, end = self.corners
+        height = picking.along_line(end, _UP, *self.ray(event)) - self.lifted
+        if abs(height := stepped(context, event, height)) < LEAST_SIZE:  # as from straight above
+            height = math.dist(start, end) / 3
+        self._show_ramp(context, end := end + _UP * height)
+        if is_press(event) or (event.type, event.value) == ("RET", "PRESS"):
+            self.corners[1], self.stage = end, self._ramp_width
+            context.workspace.status_text_set("Click at the width   Ctrl Snap   Esc Cancel")
+        return False
+
+    def _ramp_width(self, context: Context, event: Event) -> bool:
+        end = self.corners[1]
+        across = np.cross(end - self.corners[0], _UP)
+        aside = abs(picking.along_line(end, across / np.linalg.norm(across), *self.ray(event)))
+        has_moved = aside > _CLICK_PIXELS * view.pixel_size(self.region, end)
+        ramp = self._show_ramp(context, end, stepped(context, event, 2 * aside) * has_moved)
+        if not (is_press(event) or (event.type, event.value) == ("RET", "PRESS")):
+            return False
+        select_only(
+            context.view_layer, [ramps.add(context.scene, ramp, target_collection(context))]
+        )
+        return True
 
     def _walls(self, context: Context, event: Event) -> bool:
         corners, point = self.corners, self._on_floor(context, event)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty
-from bpy.types import Event
+from bpy.types import Event, Object
 
 from ..core import axes, editing
 from ..core.errors import BadInput
@@ -14,7 +14,7 @@ from ..core.level import CORNERS, TRIANGLES, Box, Level, turn
 from ..scene.editing import autofit, colliders
 from ..scene.editing.handiwork import sparing_edits
 from ..scene.reading import cache, labels, pieces
-from ..scene.stored import Context, is_collider, tags
+from ..scene.stored import Context, is_collider, is_ramp, tags
 from ..viewport import draw, picking, sketch, view
 from .base import Operator, chosen_colliders, counted, select_only
 from .dragging import Drag, is_press, is_release, stepped
@@ -46,6 +46,7 @@ class BUNKER_OT_cut_opening(Drag):
                     name = getattr(pick.obj, "name", "")
                     raise BadInput(f'"{name}" is an instance. Cut its source instead')
                 colliders.require_local([pick.obj])
+                colliders.require_boxes([pick.obj], "cut")
                 self.pick = pick
             return False
         box, point = self.pick.box, picking.on_plane(self.pick, *self.ray(event))
@@ -74,15 +75,20 @@ class BUNKER_OT_cut_opening(Drag):
         level, objects = snapshot.level, snapshot.table.objects
         gaps = level.distances(slice(None), ends[0])
         rows = np.flatnonzero((gaps <= math.dist(*ends)) & (snapshot.sources == snapshot.roots))
-        near = {objects[snapshot.sources[row]]: gaps[row] for row in rows}
+        near: dict[Object, float] = {}
+        for row in rows.tolist():  # a Ramp has several
+            obj = objects[snapshot.sources[row]]
+            near[obj] = min(gaps[row], near.get(obj, math.inf))
         boxes = {obj: colliders.read(obj)[0] for obj in near if obj.visible_get()}
-        touched = sorted((obj for obj in boxes if near[obj] < 0.01), key=lambda obj: obj != active)
+        touched = [obj for obj in boxes if near[obj] < 0.01]
+        touched.sort(key=lambda obj: (is_ramp(obj), obj != active))
         if not touched:
             raise BadInput("The opening's first corner is on no collider. Start it on a face")
+        colliders.require_boxes(touched[:1], "cut")
         wall = boxes.pop(touched[0])
         cuts = {touched[0]: editing.cut_opening(wall, *ends)}
         for obj, box in boxes.items():
-            if (parts := editing.cut_alongside(box, wall, *ends)) is not None:
+            if not is_ramp(obj) and (parts := editing.cut_alongside(box, wall, *ends)) is not None:
                 cuts[obj] = parts
         colliders.require_local(cuts)
         made = [
@@ -115,6 +121,7 @@ class BUNKER_OT_split(Operator):
 
     def run(self, context: Context) -> None:
         boxes = {obj: colliders.editable_box(obj) for obj in chosen_colliders(context)}
+        colliders.require_boxes(boxes, "split")
         made = []
         for obj, box in boxes.items():
             axis = int(box.size.argmax()) if self.axis == "LONGEST" else "XZY".index(self.axis)
@@ -134,6 +141,7 @@ class BUNKER_OT_merge(Operator):
         chosen = sorted(chosen_colliders(context), key=lambda obj: obj != active)
         if len(chosen) < 2:
             raise BadInput("Select two or more colliders")
+        colliders.require_boxes(chosen, "merged")
         labels.require_one_group(chosen)
         boxes = [colliders.editable_box(obj) for obj in chosen]
         whole = editing.merged(boxes)

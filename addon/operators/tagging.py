@@ -12,7 +12,7 @@ from ..core.kinds import DESCRIPTIONS, Kind
 from ..scene.editing import colliders, convert
 from ..scene.editing.journal import assign
 from ..scene.properties import KIND_ITEMS, MESH_ROLE_ITEMS
-from ..scene.stored import Context, is_collider, tags
+from ..scene.stored import Context, is_collider, is_ramp, tags
 from ..viewport import view
 from .base import Operator, chosen_colliders, counted, object_by_uid, select_only, tooltip
 from .create import kind_property
@@ -52,6 +52,11 @@ class BUNKER_OT_set_kind(Operator):
 
     def run(self, context: Context) -> str:
         chosen = chosen_colliders(context)
+        if ramp := next(filter(is_ramp, chosen), None):
+            why = f'"{ramp.name}" is a Ramp, which chooses the kinds of its own boxes'
+            if not (chosen := [obj for obj in chosen if not is_ramp(obj)]):
+                raise BadInput(f"{why}. Select a box")
+            self.caution(f"{why}, so it was left")
         colliders.require_local(chosen)
         for obj in chosen:
             retag(obj, self.kind)

@@ -19,10 +19,11 @@ from ..core.avatar import GAME, PRESETS, Avatar
 from ..core.extras import label_of
 from ..core.kinds import DESCRIPTIONS, Kind
 from ..core.level import MAX_BOXES
+from ..core.ramps import MOST_TREADS
 from ..fitting.config import Config
 from .stored import Context, Settings, current_context, is_collider, settings_of, tags
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 KIND_ITEMS = [(kind.name, kind.label, DESCRIPTIONS[kind], int(kind)) for kind in Kind]
 MARKER_ITEMS = [
@@ -50,7 +51,23 @@ DETAILS = {"COARSER": 2.0, "NORMAL": 1.0, "FINER": 0.5}
 DRAW_MODE_ITEMS = [
     ("BOX", "Box", "Drag a footprint, then click at the height. A click selects a collider", 0),
     ("WALLS", "Walls", "Click corner after corner for a run of walls, then press Enter", 1),
+    ("RAMP", "Ramp", "Draw a Ramp: drag from one end to the other, then click at the width", 2),
 ]
+THICKNESS: dict[str, Any] = {
+    "name": "Slab Thickness",
+    "description": "Makes the Ramp a slab to walk under, this thick straight down. At 0 it is "
+    "solid down to its foot",
+    "min": 0,
+    "max": 1e6,
+    "precision": 3,
+}
+TREADS: dict[str, Any] = {
+    "name": "Treads",
+    "description": "Makes the Ramp stairs with this many treads. At 0 it is a slope, with as few "
+    "as the avatar needs",
+    "min": 0,
+    "max": MOST_TREADS,
+}
 _PRESET_ITEMS = [
     ("GAME", "Reference Game", "Radius 1.6, eye height 5.7, step 0.5", 0),
     ("METRIC", "Person in Metres", "Radius 0.3, eye height 1.65, step 0.3", 1),
@@ -285,6 +302,11 @@ def _object_properties() -> dict[str, Any]:
             default=True,
             **shared,
         ),
+        "bunker_ramp": BoolProperty(
+            description="Whether this collider is a Ramp, which rises along its box's X", **shared
+        ),
+        "bunker_thickness": FloatProperty(**THICKNESS, **shared),
+        "bunker_treads": IntProperty(**TREADS, **shared),
         "bunker_role": EnumProperty(
             name="Role",
             description="What this object means to the preview and the checks",

@@ -34,6 +34,9 @@ else:
 class Tags(Protocol):
     bunker_kind: str
     bunker_enabled: bool
+    bunker_ramp: bool
+    bunker_thickness: float
+    bunker_treads: int
     bunker_role: str
     bunker_order: int
     bunker_extra: str
@@ -128,3 +131,7 @@ def current_context() -> Context:
 
 def is_collider(obj: Object | None) -> TypeGuard[Object]:
     return obj is not None and tags(obj).bunker_kind != "NONE"
+
+
+def is_ramp(obj: Object | None) -> bool:
+    return is_collider(obj) and tags(obj).bunker_ramp

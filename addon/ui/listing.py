@@ -11,8 +11,8 @@ from ..core.kinds import Kind
 from ..operators.base import select_only
 from ..scene.reading import cache
 from ..scene.reading.snapshot import Snapshot
-from ..scene.stored import Context, current_context, is_collider, tags
-from .widgets import KIND_ICONS
+from ..scene.stored import Context, current_context, is_collider, is_ramp, tags
+from .widgets import KIND_ICONS, RAMP_ICON
 
 
 class BUNKER_UL_colliders(bpy.types.UIList):
@@ -27,9 +27,8 @@ class BUNKER_UL_colliders(bpy.types.UIList):
         name: Any,
     ) -> None:
         if is_collider(obj):
-            layout.prop(
-                obj, "name", text="", emboss=False, icon=KIND_ICONS[Kind[tags(obj).bunker_kind]]
-            )
+            icon = RAMP_ICON if is_ramp(obj) else KIND_ICONS[Kind[tags(obj).bunker_kind]]
+            layout.prop(obj, "name", text="", emboss=False, icon=icon)
             layout.prop(obj, "bunker_enabled", text="")
 
     def draw_filter(self, context: Context, layout: UILayout) -> None:
@@ -64,17 +63,22 @@ def _hidden_kinds(snapshot: Snapshot) -> set[int]:
     return {table.facts[row].kind for row in snapshot.members if table.objects[row].hide_get()}
 
 
+def _counts(snapshot: Snapshot) -> np.ndarray:
+    """By kind. A Ramp is one Solid, as it is to the buttons beside these numbers."""
+    kinds = snapshot.level.kinds[~snapshot.table.is_ramp[snapshot.sources]]
+    counts = np.bincount(kinds, minlength=max(Kind) + 1)
+    counts[Kind.SOLID] += len(snapshot.ramps)
+    return counts
+
+
 def draw(layout: UILayout, context: Context) -> None:
     layer = context.view_layer
     if (snapshot := cache.for_drawing(layer)) is None:
         return
-    level = snapshot.level
-    counts = cache.memo(
-        layer, "counts", lambda: np.bincount(level.kinds, minlength=max(Kind) + 1), level
-    )
+    counts = cache.memo(layer, "counts", lambda: _counts(snapshot), snapshot.level)
     hidden = cache.memo(layer, "hidden", lambda: _hidden_kinds(snapshot))
     rows: list[tuple[str, str, Any, int, bool]] = [
-        ("ALL", "All", "OUTLINER", len(level), bool(hidden - {0}))
+        ("ALL", "All", "OUTLINER", int(counts.sum()), bool(hidden - {0}))
     ]
     rows += [(k.name, k.label, KIND_ICONS[k], counts[k], k in hidden) for k in Kind]
     column = layout.column(align=True)

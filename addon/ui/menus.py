@@ -7,7 +7,7 @@ import bpy
 from ..core.kinds import Kind
 from ..scene.stored import Context
 from .display import in_overlays_menu
-from .widgets import KIND_ICONS, Drawn
+from .widgets import KIND_ICONS, RAMP_ICON, Drawn
 
 MARKER_ICONS: dict[str, Any] = {"SPAWN": "USER", "TARGET": "PIVOT_CURSOR", "SHOOTER": "LIGHT_SPOT"}
 
@@ -22,6 +22,7 @@ class BUNKER_MT_add(Drawn, bpy.types.Menu):
         layout.operator_context = "INVOKE_REGION_WIN"
         for kind, icon in KIND_ICONS.items():
             layout.operator("bunker.add_box", text=f"{kind.label} Box", icon=icon).kind = kind.name
+        layout.operator("bunker.add_ramp", text="Ramp", icon=RAMP_ICON)
         layout.separator()
         layout.operator("bunker.auto_fit", icon="MOD_REMESH")
         layout.operator("bunker.fit", icon="SHADING_BBOX")
@@ -46,7 +47,7 @@ class BUNKER_MT_object(Drawn, bpy.types.Menu):
             "cut_opening",
             "split",
             "merge",
-            "ramp_to_steps",
+            "convert_to_ramp",
             "convert",
             "copy_to_duplicates",
         ):

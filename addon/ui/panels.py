@@ -2,13 +2,15 @@
 
 from bpy.types import Object, UILayout
 
+from ..core import ramp_shape
 from ..core.extras import LABELS, label_of
 from ..core.kinds import DESCRIPTIONS, Kind
 from ..scene import results
+from ..scene.editing import colliders
 from ..scene.editing.fields import can_edit
 from ..scene.properties import MESH_ROLE_ITEMS
 from ..scene.reading import cache, labels
-from ..scene.stored import Context, is_collider, settings_of, tags
+from ..scene.stored import Context, is_collider, is_ramp, settings_of, tags
 from . import avatar, display, listing, pieces
 from .menus import MARKER_ICONS
 from .problems import BUNKER_PT_problems
@@ -66,9 +68,11 @@ class BUNKER_PT_fit(Panel):
         row = column.row(align=True)
         row.operator("bunker.fit", text="One Box").mode = "EACH"
         row.operator("bunker.add_box", text="Add Box")
+        row.operator("bunker.add_ramp", text="Add Ramp")
         row = column.row(align=True)
         row.operator("bunker.use_tool", text="Draw Box").mode = "BOX"
         row.operator("bunker.use_tool", text="Draw Walls").mode = "WALLS"
+        row.operator("bunker.use_tool", text="Ramp").mode = "RAMP"
         snapshot = cache.for_drawing(context.view_layer)
         if snapshot and not len(snapshot.level):
             layout.operator("bunker.add_sample", icon="HOME")
@@ -90,7 +94,7 @@ class BUNKER_PT_fit_more(Folded):
         column = layout.column(align=True)
         column.operator("bunker.fit", text="One Box Around All").mode = "ALL"
         column.operator("bunker.refit", text="Refit, Discarding Edits")
-        column.operator("bunker.ramp_to_steps")
+        column.operator("bunker.convert_to_ramp")
         column.operator("bunker.convert")
         column.operator("bunker.copy_to_duplicates", text="Copy to Duplicates")
         column.operator("bunker.add_sample")
@@ -103,8 +107,11 @@ class BUNKER_PT_edit(Panel):
         layout = self.layout
         obj = context.view_layer.objects.active
         column = layout.column(align=True)
-        _draw_kinds(column, obj, Kind.WALL, Kind.FLOOR, Kind.STEP)
-        _draw_kinds(column, obj, Kind.TOP, Kind.SOLID)
+        if is_ramp(obj):
+            fields(column, obj, "bunker_thickness", "bunker_treads")
+        else:
+            _draw_kinds(column, obj, Kind.WALL, Kind.FLOOR, Kind.STEP)
+            _draw_kinds(column, obj, Kind.TOP, Kind.SOLID)
         row = layout.split(factor=0.48, align=True)
         row.operator("bunker.cut_opening")
         row = row.row(align=True)
@@ -131,8 +138,16 @@ def _draw_kinds(layout: UILayout, obj: Object | None, *kinds: Kind) -> None:
         row.operator("bunker.set_kind", text=kind.label, depress=current).kind = kind.name
 
 
+def _described(obj: Object) -> str:
+    if not is_ramp(obj):
+        return DESCRIPTIONS[Kind[tags(obj).bunker_kind]]
+    what = "Stairs" if tags(obj).bunker_treads else "A Ramp"
+    body = "a slab to walk under" if tags(obj).bunker_thickness else "solid down to the foot"
+    return f"{what} of {ramp_shape.degrees(colliders.read(obj)[0]):.1f}°, {body}"
+
+
 def _draw_collider(layout: UILayout, context: Context, obj: Object) -> None:
-    paragraph(layout, context, DESCRIPTIONS[Kind[tags(obj).bunker_kind]] + ".")
+    paragraph(layout, context, _described(obj) + ".")
     if obj.library:
         paragraph(layout, context, f"Linked from {obj.library.filepath}. Edit it in that file.")
     row = layout.row()

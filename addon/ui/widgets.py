@@ -19,6 +19,7 @@ KIND_ICONS: dict[Kind, Any] = {
     Kind.CLIP: "GHOST_ENABLED",
     Kind.TRIGGER: "LIGHTPROBE_VOLUME",
 }
+RAMP_ICON: Any = "IPO_LINEAR"
 
 
 class Drawn:

@@ -3,18 +3,28 @@
 from typing import Any
 
 import bpy
-from bpy.types import KeyConfig
+import numpy as np
+from bpy.types import KeyConfig, Object
 from mathutils import Matrix
 
-from ..core.editing import face_center
+from ..core.editing import face_center, face_normal
+from ..core.level import Box
 from ..scene.editing import colliders
-from ..scene.stored import Context, is_collider, settings_of
+from ..scene.stored import Context, is_collider, is_ramp, settings_of
 from . import sketch, view
 
 FACES = [(axis, side) for axis in range(3) for side in (-1, 1)]
 # The sine of the view's angle to the ring. At less, the ring lies across the top handle.
 _LEAST_TILT = 0.35
 _AXIS_COLORS = (1.0, 0.25, 0.3), (0.25, 0.55, 1.0), (0.55, 0.85, 0.1)  # Blender's X, Z and Y
+
+
+def grip(obj: Object, box: Box, axis: int, side: int) -> np.ndarray:
+    """Where a face's handle is. Two of a Ramp's would float, so they sit on its foot and head."""
+    if is_ramp(obj) and (axis, side) in ((0, -1), (1, 1)):
+        other = 1 - axis
+        return face_center(box, axis, side) + face_normal(box, other, side) * box.size[other] / 2
+    return face_center(box, axis, side)
 
 
 class BUNKER_GGT_handles(bpy.types.GizmoGroup):
@@ -61,8 +71,9 @@ class BUNKER_GGT_handles(bpy.types.GizmoGroup):
         if not is_collider(obj):
             return
         box, fault = colliders.read(obj)
-        for gizmo, face in zip(self.gizmos, [*FACES, (1, 1)]):
-            gizmo.matrix_basis = Matrix.Translation(view.vector(face_center(box, *face)))
+        places = [*(grip(obj, box, *face) for face in FACES), face_center(box, 1, 1)]
+        for gizmo, place in zip(self.gizmos, places):
+            gizmo.matrix_basis = Matrix.Translation(view.vector(place))
             gizmo.hide = bool(fault) or bool(sketch.shown and sketch.shown.boxes)
         ring = self.gizmos[len(FACES)]
         pixel = view.to_pixel(context.region, face_center(box, 1, 1))

@@ -13,7 +13,7 @@ from ..scene import results
 from ..scene.reading import cache
 from ..scene.reading.snapshot import Snapshot
 from ..scene.stored import Context, Settings, settings_of
-from . import draw, figures, height_cut, palette, playing
+from . import draw, figures, height_cut, palette, playing, slopes
 from .boxes import Boxes
 from .palette import Color
 
@@ -80,6 +80,7 @@ class Picture:
             return
         box_states = states[snapshot.roots]
         same = style == self._style and np.array_equal(box_states, self._cold_box_states)
+        same = same and np.array_equal(level.kinds, self._cold_level.kinds)  # a Ramp's may change
         moved = level.changed_from(self._cold_level) if same else np.empty(0, np.int64)
         self._level, self._states, self._style = level, states, style
         if not same or not self._is_hot[moved].all():
@@ -88,13 +89,18 @@ class Picture:
                 self._is_hot[moved] = True
             self._cold_level, self._cold_box_states = level, box_states
             self._colors, self.legend = _colored(level, box_states != HIDDEN, style)
-            self.parts = [self._part(~self._is_hot, box_states, style)]
-        self.parts[1:] = [self._part(self._is_hot, box_states, style)]
+            self.parts = [self._part(snapshot, ~self._is_hot, box_states, style)]
+        self.parts[1:] = [self._part(snapshot, self._is_hot, box_states, style)]
 
-    def _part(self, which: np.ndarray, box_states: np.ndarray, style: Style) -> Part:
+    def _part(
+        self, snapshot: Snapshot, which: np.ndarray, box_states: np.ndarray, style: Style
+    ) -> Part:
         rows = np.flatnonzero(which & (box_states != HIDDEN))
         corners = self._level.corners(rows)
-        selected = self._outline(corners[box_states[rows] == SELECTED], style.selected)
+        is_chosen = which & (box_states == SELECTED)
+        plain = corners[is_chosen[rows] & ~snapshot.table.is_ramp[snapshot.sources[rows]]]
+        hulls = slopes.corners([ramp for ramp, own in snapshot.ramps if is_chosen[own.start]])
+        selected = self._outline(np.concatenate([plain, hulls]), style.selected)
         if (cut := style.cut) is not None:
             below = corners[:, 0, 1] < cut
             rows, corners = rows[below], np.minimum(corners[below], (np.inf, cut, np.inf))
@@ -184,6 +190,17 @@ def _draw_boxes(settings: Settings, picture: Picture, strength: float) -> None:
                 boxes.edges(eye, _EDGES * strength, _FAR_EDGES)
 
 
+def _draw_slopes(context: Context, snapshot: Snapshot, states: np.ndarray) -> None:
+    cut = height_cut.of(context.region_data)
+
+    def upload() -> slopes.Slopes:
+        shown = (ramp for ramp, rows in snapshot.ramps if states[snapshot.roots[rows.start]])
+        return slopes.Slopes([ramp for ramp in shown if cut is None or ramp.foot[1] < cut])
+
+    name = "slopes", _own_view(context.space_data)
+    cache.memo(context.view_layer, name, upload, snapshot.level, cut).draw()
+
+
 def draw_world(context: Context) -> None:
     if not (current := _current(context)):
         return
@@ -196,6 +213,8 @@ def draw_world(context: Context) -> None:
             _draw_boxes(settings, picture, _BEHIND * strength)
     with draw.translucent():
         _draw_boxes(settings, picture, strength)
+    if snapshot.ramps:
+        _draw_slopes(context, snapshot, states)
     picture.parts[-1].selected.draw()
     figures.draw_markers(context, snapshot, states, playing.is_in(context.scene))
 

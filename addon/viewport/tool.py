@@ -11,7 +11,7 @@ from ..scene.stored import Context, settings_of
 class DrawTool(bpy.types.WorkSpaceTool):
     bl_idname = "bunker.draw_tool"
     bl_label = "Draw Colliders"
-    bl_description = "Drag out a box, or click out a run of walls. Click a collider to select it"
+    bl_description = "Drag out a box or a Ramp, or click out walls. Click a collider to select it"
     bl_space_type = "VIEW_3D"
     bl_context_mode = "OBJECT"
     bl_icon = "ops.mesh.primitive_cube_add_gizmo"
@@ -25,7 +25,8 @@ class DrawTool(bpy.types.WorkSpaceTool):
     def draw_settings(context: Context, layout: UILayout, tool: Any) -> None:
         settings = settings_of(context.scene)
         layout.prop(settings, "draw_mode", expand=True)
-        layout.prop(settings, "draw_kind", text="")
+        if settings.draw_mode != "RAMP":
+            layout.prop(settings, "draw_kind", text="")
         if settings.draw_mode == "WALLS":
             layout.prop(settings, "wall_height")
             layout.prop(settings, "wall_thickness")

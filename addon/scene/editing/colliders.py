@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Collection, Mesh, Object, Scene
 from mathutils import Matrix
 
-from ...core import axes
+from ...core import axes, ramp_shape
 from ...core.errors import BadInput
 from ...core.extras import unlabelled
 from ...core.jobs import Job, finish
@@ -18,7 +18,7 @@ from ...core.upright import Fault, cube_matrices, stand
 from ..reading.evaluation import MARK
 from ..reading.object_table import child_frame, parent_frame, read_corners, world_matrix
 from ..reading.refusals import refusal
-from ..stored import settings_of, tags
+from ..stored import is_ramp, mesh_of, settings_of, tags
 from .journal import assign, discard, note
 
 # Restored last to first: setting the mode converts the rotation.
@@ -42,14 +42,21 @@ def require_local(objects: Iterable[Object]) -> None:
             )
 
 
+def require_boxes(objects: Iterable[Object], done: str) -> None:
+    for obj in filter(is_ramp, objects):
+        raise BadInput(
+            f'"{obj.name}" is a Ramp, which cannot be {done}. Drag its handles, or add another'
+        )
+
+
 def is_writable(collection: Collection) -> bool:
     return not collection.library and not collection.override_library
 
 
-def cube_mesh(name: str) -> Mesh:
+def cube_mesh(name: str, edges: np.ndarray = EDGES) -> Mesh:
     """Edges only: it can be snapped to, but no ray hits it and no exporter shows it."""
     mesh = bpy.data.meshes.new(name)
-    mesh.from_pydata(CORNERS.tolist(), EDGES.tolist(), [])
+    mesh.from_pydata(CORNERS.tolist(), edges.tolist(), [])
     mesh.attributes.new(MARK, "BOOLEAN", "POINT")
     return mesh
 
@@ -154,11 +161,17 @@ def cube_of(obj: Object) -> tuple[np.ndarray, np.ndarray] | None:
 
 
 def read(obj: Object) -> tuple[Box, Fault]:
-    """The collider's box, or the nearest upright one and what is wrong."""
+    """The collider's box, or the nearest upright one and what is wrong.
+
+    A Ramp's box faces uphill, so that `place` keeps it so even if it was mirrored.
+    """
     matrix, offset = cube_of(obj) or (world_matrix(obj), np.full(3, np.inf))
     boxes = stand(matrix[None], offset[None], np.array([obj.rotation_euler.z]))
     box = Box(boxes.centers[0], boxes.sizes[0], float(boxes.yaws[0]), Kind[tags(obj).bunker_kind])
-    return box, Fault(boxes.faults[0])
+    if not is_ramp(obj):
+        return box, Fault(boxes.faults[0])
+    fault = boxes.faults[0] or Fault.ON_ITS_SIDE * int(ramp_shape.is_on_its_side(matrix))
+    return ramp_shape.facing_uphill(box, matrix), Fault(fault)
 
 
 def editable_box(obj: Object) -> Box:
@@ -173,7 +186,8 @@ def _begin_reshaping(obj: Object) -> None:
     """Afterwards its mesh is a unit cube, so that its transform alone is the box."""
     note(obj, *_POSE)
     corners = np.empty(24, np.float32)
-    if not read_corners(obj, corners) or not np.array_equal(corners, CORNERS.ravel()):
+    is_unit = read_corners(obj, corners) and np.array_equal(corners, CORNERS.ravel())
+    if not is_unit or is_ramp(obj) != (len(mesh_of(obj).edges) == len(ramp_shape.WEDGE_EDGES)):
         replace_mesh(obj)
 
 
@@ -197,6 +211,7 @@ def place(obj: Object, box: Box) -> None:
 
 def reset(obj: Object, box: Box, name: str = "") -> None:
     """Make the collider as `create` would, given that its parent inverse cancels its parent."""
+    assign(obj, bunker_ramp=False)
     _begin_reshaping(obj)
     obj.rotation_mode, obj.rotation_euler = "XYZ", (0, 0, box.yaw)
     obj.location, obj.scale = (
@@ -219,7 +234,7 @@ def is_upright_frame(frame: np.ndarray) -> bool:
 
 def replace_mesh(obj: Object) -> None:
     old = obj.data
-    assign(obj, data=cube_mesh(obj.name))
+    assign(obj, data=cube_mesh(obj.name, ramp_shape.WEDGE_EDGES if is_ramp(obj) else EDGES))
     discard([old])
 
 

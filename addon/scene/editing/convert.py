@@ -15,7 +15,7 @@ from ...core.upright import cube_matrices
 from ...fitting.single import thickened, tightest
 from ..reading import hidden_objects, pieces
 from ..reading.object_table import as_array, parent_frame, world_matrix
-from ..stored import mesh_of, scene_of
+from ..stored import is_ramp, mesh_of, scene_of
 from . import colliders
 from .journal import assign, discard
 
@@ -89,7 +89,10 @@ def enclose(view_layer: ViewLayer, obj: Object) -> None:
     points = _world_points(view_layer, obj)
     if not len(points):
         points = axes.transform(world_matrix(obj), CORNERS)
-    box = thickened(tightest(axes.to_game(points), pieces.yaw_of(obj)), only_if_flat=True)
+    if is_ramp(obj):  # it goes on rising the same way
+        box = Box.around(axes.to_game(points), colliders.read(obj)[0].yaw)
+    else:
+        box = tightest(axes.to_game(points), pieces.yaw_of(obj))
     colliders.replace_mesh(obj)
-    colliders.place(obj, box)
+    colliders.place(obj, thickened(box, only_if_flat=True))
     obj.modifiers.clear()

@@ -14,7 +14,7 @@ from ...core.level import Box, Level
 from ..level_check import Report
 from ..reading import pieces
 from ..reading.snapshot import Snapshot
-from ..stored import scene_of, settings_of, tags
+from ..stored import is_ramp, scene_of, settings_of, tags
 from . import autofit, colliders, freshness, generated, upkeep
 from .handiwork import sparing_edits
 from .journal import assign
@@ -77,7 +77,10 @@ def apply(
             if warnings:
                 raise BadInput(warnings[0])
         unwanted = [
-            obj for row in fix.changes for obj in objects[row] if not tags(obj).bunker_stamp
+            obj
+            for row in fix.changes
+            for obj in objects[row]
+            if not tags(obj).bunker_stamp and not is_ramp(obj)
         ]
         yield from autofit.refit(
             view_layer, pieces.of_selection(view_layer, chosen), {"mode": "AUTO"}
@@ -98,7 +101,9 @@ def _edit(
     level, rows = report.level, list(objects)
     is_alike = len(set(level.extras[rows])) == 1
     can_weld = is_alike and len(set(level.kinds[rows])) == 1 and not level.groups[rows].any()
-    can_weld &= settings_of(scene).fit_join and not any(obj.library for obj in every)
+    can_weld &= settings_of(scene).fit_join and not any(
+        obj.library or is_ramp(obj) for obj in every
+    )
     if is_joint and can_weld and not all(tags(obj).bunker_join for obj in every):
         # Instances' boxes cannot be merged one by one, but the weld joins them wherever they meet.
         for obj in every:
@@ -107,6 +112,7 @@ def _edit(
     retagged = {
         row for row, box in fix.changes.items() if box and box.kind != report.level.kinds[row]
     }
+    colliders.require_boxes((obj for row in retagged for obj in objects[row]), "retagged")
     colliders.require_local(obj for row in retagged for obj in objects[row])
     patches: list[tuple[Box, str]] = []  # each with its extra fields
     gone: list[Object] = []

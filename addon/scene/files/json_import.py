@@ -11,14 +11,15 @@ import bpy
 import numpy as np
 from bpy.types import Collection, Object, ViewLayer
 
-from ...core import axes, level_file
+from ...core import axes, level_file, listed_ramps
 from ...core.errors import BadInput
 from ...core.jobs import Job, within
 from ...core.jsontext import Warn
 from ...core.level import Level
 from ...core.level_file import LevelFile
+from ...core.ramps import Ramp
 from ...core.reader import read_level
-from ..editing import colliders, new_markers
+from ..editing import colliders, new_markers, ramps
 from ..editing.journal import assign
 from ..reading import markers
 from ..reading.snapshot import collect
@@ -42,7 +43,7 @@ def import_file(
     scene, (boxes_path, rest_path) = scene_of(view_layer), level_file.pair_of(path)
     rest_path = extra or rest_path
     rest, warnings = level_file.read(rest_path) if rest_path else (None, [])
-    level = Level.of([])
+    level, slopes = Level.of([]), dict[int, Ramp]()
     # A level file alone is meant, where the scene has its boxes already.
     if boxes_path and (boxes_path == path or not len(collect(view_layer).level)):
         level, more = read_level(boxes_path)
@@ -53,7 +54,16 @@ def import_file(
             warnings.append(
                 f"{boxes_path.name} has boxes so far out that Blender moves them by over 0.001"
             )
+        if rest:
+            level, slopes, lost = listed_ramps.restored(level, rest.ramps, rest.avatar)
+            warnings += [
+                f"{boxes_path.name} no longer matches the Ramp at entry {one.first}, so it is "
+                "imported as boxes. Add a Ramp in their place to edit them as one"
+                for one in lost
+            ]
     made = yield from within(colliders.create_unlinked(level), 0.1, 1)
+    for row, ramp in slopes.items():
+        ramps.mark(made[row], ramp)
     collection = bpy.data.collections.new((boxes_path or path).stem)
     for obj, order in zip(made, colliders.take_orders(scene, len(made))):
         tags(obj).bunker_order = order

@@ -49,4 +49,5 @@ def world_of(view_layer: ViewLayer, snapshot: Snapshot) -> World:
 def level_file_of(scene: Scene, snapshot: Snapshot, with_ground: bool = True) -> LevelFile:
     spawns, extra = find(snapshot, "SPAWN"), str(scene.get(LEVEL_EXTRA, ""))
     meshes = ground.meshes_of(snapshot) if with_ground else ()
-    return LevelFile(avatar_of(scene), plane_of(scene), spawns, snapshot.triggers, extra, meshes)
+    triggers, ramps = snapshot.triggers, snapshot.listed_ramps
+    return LevelFile(avatar_of(scene), plane_of(scene), spawns, triggers, extra, meshes, ramps)

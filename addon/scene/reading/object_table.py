@@ -33,19 +33,23 @@ class Facts(NamedTuple):
     driven: bool  # its matrix takes more than parent and basis
     modified: bool
     labels: tuple[str, str]  # its own group and surface
+    ramp: tuple[float, int] | None  # a Ramp's thickness and treads
 
 
 def facts_of(obj: Object) -> Facts:
     kind = _KINDS.get(tags(obj).bunker_kind, 0)
     instancing = obj.instance_type
     modified = bool(obj.modifiers) or instancing in MESH_INSTANCING
+    ramp = None
     if kind:
+        if tags(obj).bunker_ramp:  # which chooses its boxes' kinds, and is never welded
+            kind, ramp = int(Kind.SOLID), (tags(obj).bunker_thickness, tags(obj).bunker_treads)
         modified = modified or getattr(obj.data, "shape_keys", None) is not None
         own = (
             tags(obj).bunker_enabled,
             tags(obj).bunker_order,
             tags(obj).bunker_extra,
-            tags(obj).bunker_join,
+            tags(obj).bunker_join and not ramp,
             "NONE",
         )
     else:
@@ -53,7 +57,7 @@ def facts_of(obj: Object) -> Facts:
     parent = obj.parent
     instanced = obj.instance_collection if instancing == "COLLECTION" else None
     driven, labels = _is_driven(obj, parent), (tags(obj).bunker_group, tags(obj).bunker_surface)
-    return Facts(obj.name, kind, *own, parent, instanced, driven, modified, labels)
+    return Facts(obj.name, kind, *own, parent, instanced, driven, modified, labels, ramp)
 
 
 def _is_driven(obj: Object, parent: Object | None) -> bool:
@@ -130,6 +134,7 @@ class ObjectTable:
         self.rows = {uid: row for row, uid in enumerate(uids(bpy.data.objects).tolist())}
         count = len(self.objects)
         self.kinds = np.array([facts.kind for facts in self.facts], np.int8)
+        self.is_ramp = np.array([facts.ramp is not None for facts in self.facts], bool)
         self.extras = np.array([facts.extra for facts in self.facts], object)
         self.parents = np.array(
             [self.rows[f.parent.session_uid] if f.parent else -1 for f in self.facts], np.int64

@@ -12,6 +12,7 @@ _CAUSES = {
     Fault.FLAT: "has a size of zero. Give it some thickness",
     Fault.NOT_FINITE: "has a position or size that is not a usable number. Reset its transform",
     Fault.MODIFIED: "is changed by a modifier or shape key. Remove that, or enclose it",
+    Fault.ON_ITS_SIDE: "is a Ramp that lies on its side. Turn it back, or stand it upright",
     Fault.BAD_EXTRA: "has Extra Fields that are not a JSON object. Correct or clear them",
     Fault.REALIZED: (
         "merges colliders into its own mesh. Remove Realize Instances, and turn on As Instance "
@@ -21,10 +22,12 @@ _CAUSES = {
 _FIXES = {
     Fault.NOT_A_BOX: ("ENCLOSE",),
     Fault.TILTED: ("UPRIGHT", "ENCLOSE"),
+    Fault.ON_ITS_SIDE: ("UPRIGHT",),
     Fault.SHEARED: ("ENCLOSE",),
     Fault.FLAT: ("ENCLOSE",),
     Fault.MODIFIED: ("ENCLOSE",),
 }
+_EFFECTS = {Fault.TILTED: "tilts", Fault.ON_ITS_SIDE: "tilts", Fault.SHEARED: "shears"}
 
 
 class Refusal(NamedTuple):
@@ -42,7 +45,7 @@ def refusal(fault: Fault, name: str, uid: int, fixable: bool = False) -> Refusal
 
 def placed_badly(fault: Fault, name: str, placer: str, uid: int) -> Refusal:
     """A sound collider that an instance tilts, shears or flattens."""
-    effect = {Fault.TILTED: "tilts", Fault.SHEARED: "shears"}.get(fault, "distorts")
+    effect = _EFFECTS.get(fault, "distorts")
     advice = "Turn the instance about Z only, and scale it evenly"
     return Refusal(fault, f'"{placer}" {effect} the collider "{name}". {advice}', uid)
 

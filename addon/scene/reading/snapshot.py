@@ -7,16 +7,20 @@ from typing import Any
 import numpy as np
 from bpy.types import Scene, ViewLayer
 
+from ...core.avatar import Avatar
 from ...core.extras import in_instance, label_of
 from ...core.kinds import Kind
-from ...core.level import Level, round_numbers
+from ...core.level import MAX_BOXES, Level, round_numbers
+from ...core.listed_ramps import Listed
+from ...core.ramp_shape import is_on_its_side
 from ...core.upright import Fault, Upright, stand
 from ...core.weld import Welded, weld
-from ..properties import FORMAT_VERSION, config_of
+from ..properties import FORMAT_VERSION, avatar_of, config_of
 from ..stored import scene_of, settings_of
 from .evaluation import Evaluation, missing_data
 from .labels import extras_of
 from .object_table import ObjectTable, facts_of
+from .placed_ramps import Expansion, PlacedRamp
 from .placement import Groups, Placement, TooMany
 from .refusals import Refusal, placed_badly, refusal
 
@@ -42,16 +46,21 @@ class Snapshot:
 
     For each row of the level, `sources` is its collider's ObjectTable row, and `roots` that of the
     object in the scene that brings it there: the collider itself, or an instancer. `shipped` is
-    that level as the game gets it: welded, and without the triggers.
+    that level as the game gets it: welded, and without the triggers. A Ramp is the source of
+    several rows.
     """
 
-    def __init__(self, view_layer: ViewLayer, may_evaluate: bool = True) -> None:
+    def __init__(
+        self, view_layer: ViewLayer, may_evaluate: bool = True, avatar: Avatar | None = None
+    ) -> None:
         """The view layer must be up to date. `collect` sees to that."""
         self.table = table = ObjectTable()
         self._scene = scene_of(view_layer)
         self._shipped: tuple[Any, Welded] | None = None
         self.level = Level.of([])
         self.sources = self.roots = self._placed = self._copies = np.empty(0, np.int64)
+        self.ramps: list[PlacedRamp] = []
+        self._expansion = Expansion(avatar or avatar_of(self._scene))
         self.members: list[int] = []
         self.roles: dict[str, list[int]] = defaultdict(list)  # the members, by bunker_role
         self.refusals: list[Refusal] = []
@@ -112,6 +121,19 @@ class Snapshot:
         return Welded(found.level.rounded(), [rows[own] for own in found.members])
 
     @property
+    def listed_ramps(self) -> tuple[Listed, ...]:
+        """With their entries in the file. The weld leaves a Ramp's rows whole and in order."""
+        if not self.ramps:
+            return ()
+        level, members = self.shipped
+        entries = {int(own[0]): entry for own, entry in zip(members, level.entries.tolist())}
+        solids = self.level.kinds == Kind.SOLID
+        return tuple(
+            Listed(ramp, entries[rows.start], int((1 + solids[rows]).sum()))
+            for ramp, rows in self.ramps
+        )
+
+    @property
     def triggers(self) -> Level:
         """Each is named as the game knows it: in an instance, after the instancers too."""
         rows, placement = np.flatnonzero(self.level.kinds == Kind.TRIGGER), self._placement
@@ -146,8 +168,12 @@ class Snapshot:
             return False
         if regrouped and self.groups.read_signature() != self.groups.signature:
             return False
+        if table.is_ramp.any() and self._expansion.avatar != avatar_of(self._scene):
+            return False
         if not uids:
             return True
+        if self._expansion.excess is not None:
+            return False
         rows = [table.rows[uid] for uid in uids]
         if any(facts_of(table.objects[row]) != table.facts[row] for row in rows):
             return False
@@ -164,7 +190,9 @@ class Snapshot:
     def _stand(self, worlds: np.ndarray, sources: np.ndarray) -> Upright:
         table = self.table
         offsets = np.einsum("nij,nj->ni", worlds[:, :3, :3], table.offsets[sources])
-        boxes = stand(worlds @ table.cubes[sources], offsets, table.hints[sources])
+        boxes = stand(cubes := worlds @ table.cubes[sources], offsets, table.hints[sources])
+        ramps = np.flatnonzero(table.is_ramp[sources] & (boxes.faults == Fault.NONE))
+        boxes.faults[ramps[is_on_its_side(cubes[ramps])]] = Fault.ON_ITS_SIDE
         faults = np.where(table.faults[sources], table.faults[sources], boxes.faults)
         return Upright(*round_numbers(*boxes[:3]), faults)
 
@@ -176,16 +204,24 @@ class Snapshot:
             boxes = self._stand(placement.worlds(table, rows), placement.sources[rows])
             for column, values in zip(self._boxes, boxes):
                 column[rows] = values
+            ramps = rows[table.is_ramp[placement.sources[rows]] & (boxes.faults == Fault.NONE)]
+            if len(ramps):
+                self._expansion.update(table, placement, ramps)
             self.refusals = self._general + self._box_refusals(placement)
+            self.refusals += self._ramp_refusals(placement)
         if not len(rows):
             return
         good = np.flatnonzero(self._boxes.faults == Fault.NONE)
+        is_ramp, self.ramps = table.is_ramp[placement.sources[good]], []
+        columns = [column.take(good, axis=0) for column in self._boxes[:3]]
+        columns.append(table.kinds[placement.sources[good]])
+        if is_ramp.any():
+            good, columns, self.ramps = self._expansion.spliced(good, is_ramp, columns)
         self.sources, self.roots = placement.sources[good], placement.roots[good]
         self._placed, self._copies = good, placement.copies[good]
-        centers, sizes, yaws = (column.take(good, axis=0) for column in self._boxes[:3])
+        centers, sizes, yaws, kinds = columns
         names = _Names(table, self.sources, self.roots)
-        kinds, extras = table.kinds[self.sources], self._extras[good]
-        self.level = Level(centers, sizes, yaws, kinds, names, extras)
+        self.level = Level(centers, sizes, yaws, kinds, names, self._extras[good])
 
     def _uid(self, row: int) -> int:
         return self.table.objects[row].session_uid if row >= 0 else 0
@@ -213,6 +249,13 @@ class Snapshot:
                 found[culprit] = placed_badly(fault, name, table.facts[culprit].name, uid)
         return list(found.values())
 
+    def _ramp_refusals(self, placement: Placement) -> list[Refusal]:
+        if (row := self._expansion.excess) is None:
+            return []
+        name = _Names(self.table, placement.sources, placement.roots)[row]
+        message = f'"{name}" goes above the limit of {MAX_BOXES:,} boxes. Use fewer Ramps'
+        return [Refusal(Fault.TOO_MANY, message, self._uid(placement.roots[row]))]
+
     def _general_refusals(self, scene: Scene) -> list[Refusal]:
         facts = self.table.facts
         found = [
@@ -232,7 +275,7 @@ class Snapshot:
         return found
 
 
-def collect(view_layer: ViewLayer) -> Snapshot:
-    """Read the scene afresh."""
+def collect(view_layer: ViewLayer, avatar: Avatar | None = None) -> Snapshot:
+    """Read the scene afresh. Its Ramps are made for this avatar, or else for its own."""
     view_layer.update()
-    return Snapshot(view_layer)
+    return Snapshot(view_layer, avatar=avatar)
