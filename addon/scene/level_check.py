@@ -102,7 +102,8 @@ def probe_of(view_layer: ViewLayer, snapshot: Snapshot, with_models: bool = True
             own = own if sources[member] != roots[member] else own.parent
             if own and own.name not in models:
                 hidden.add(own)
-        if len(members) > 1 or source != root or table.objects[source].library:
+        is_whole = len(members) == 1 and source == root and not table.is_ramp[source]
+        if not is_whole or table.objects[source].library:
             fixed.add(row)
     # Hiding a roof to look inside does not make its collider an invisible wall.
     for obj, soup in pieces.triangles(view_layer, sorted(hidden, key=lambda obj: obj.name)).items():
