@@ -102,7 +102,8 @@ def risers(snapshot: Snapshot, scene: Scene) -> dict[int, list[float]]:
 @lru_cache(maxsize=1)  # a refit asks several times
 def _risers(snapshot: Snapshot, level: Level, avatar: Avatar) -> dict[int, list[float]]:
     table = snapshot.table
-    rows = np.flatnonzero(CARRIES[level.kinds] & (snapshot.sources == snapshot.roots))
+    is_box = (snapshot.sources == snapshot.roots) & ~table.is_ramp[snapshot.sources]
+    rows = np.flatnonzero(CARRIES[level.kinds] & is_box)
     owners, tops = table.parents[snapshot.sources], level.bounds[1][:, 1]
     climb = HIGHEST_RISER * avatar.eye
     low, high = (side[rows] for side in level.bounds)
