@@ -8,10 +8,12 @@ import math
 import numpy as np
 
 from . import axes, editing, slopes
+from .avatar import Avatar
 from .kinds import Kind
 from .level import CORNERS, DECIMALS, EDGES, Box, turn
 from .ramps import Ramp
 from .triangles import normals_and_areas
+from .weld import holds
 
 # In Blender's axes: the box's edges, less those of the two corners above the foot, and the slope's.
 WEDGE_EDGES = np.array([*(edge for edge in EDGES if not {1, 3} & set(edge)), (0, 5), (2, 7)])
@@ -58,6 +60,16 @@ def corners(ramp: Ramp) -> np.ndarray:
     return box.center + turn(local, box.yaw)
 
 
+def up_to_edge(foot: np.ndarray, head: np.ndarray, ledge: Box) -> np.ndarray:
+    """A head on top of a box, moved back to its edge. Farther in, the box would bar the way."""
+    (start, end), half = ledge.local([foot, head]), ledge.size / 2
+    outside = [axis for axis in (0, 2) if abs(start[axis]) > half[axis] + editing.LEAST_SIZE]
+    if not outside or abs(end[1] - half[1]) > editing.OVERLAP:
+        return head
+    share = max((abs(start[n]) - half[n]) / max(abs(end[n] - start[n]), 1e-9) for n in outside)
+    return head + (foot - head) * (1, 0, 1) * max(1 - share, 0)
+
+
 def degrees(box: Box) -> float:
     return math.degrees(math.atan2(box.size[1], box.size[0]))
 
@@ -76,3 +88,29 @@ def on_slope(triangles: np.ndarray, rise: float) -> Ramp | None:
     if areas[under].sum() < box.size[0] * box.size[2] / 2:
         return ramp
     return ramp._replace(thickness=round(float(depths[under].max()), DECIMALS))
+
+
+def left_by(ramp: Ramp, boxes: list[Box], avatar: Avatar) -> list[Box | None]:
+    """Of the boxes fitted to a model, what its Ramp does not replace. A tread goes, and one that
+    runs on under a landing is cut off at the head. Floors, railings and pillars stay."""
+    whole, slack = box_of(ramp), avatar.radius / 2
+    (foot, head), left, cut = whole.span(), list[Box | None](boxes), dict[int, Box]()
+    for n, box in enumerate(boxes):
+        low, high = box.span_at(whole.yaw)
+        here, ahead = np.interp((low[0], low[0] + avatar.radius), *np.array([foot, head]).T[:2])
+        if (
+            not foot[0] - avatar.radius - slack <= low[0] < head[0] - editing.OVERLAP
+            or not foot[2] - slack <= low[2] <= high[2] <= head[2] + slack
+            or not foot[1] + editing.OVERLAP < high[1] <= ahead + avatar.step + editing.OVERLAP
+            or (ramp.thickness and low[1] < here - ramp.thickness - avatar.eye / 2)
+        ):
+            continue
+        if high[0] <= head[0] + slack:
+            left[n] = None
+        elif editing.is_parallel(box.yaw, whole.yaw):
+            left[n] = cut[n] = Box.spanning((head[0], *low[1:]), high, whole.yaw, box.kind)
+    for n, box in cut.items():
+        others = (other for m, other in enumerate(left) if other and m != n)
+        if any(other.kind in (box.kind, Kind.SOLID) and holds(other, box) for other in others):
+            left[n] = None
+    return left

@@ -43,7 +43,8 @@ class BUNKER_OT_draw(Drag):
         self.pressed = event.mouse_x, event.mouse_y
         self.yaw = self.pick.box.yaw if self.pick.box else 0.0
         self.floor = picking.Pick(self.pick.point, _UP)
-        self.corners = [self._snapped(context, event, self.pick.point)]
+        self.pressed_at = self._snapped(context, event, self.pick.point)
+        self.corners = [self.pressed_at]
         self.stage = self._undecided
         return True
 
@@ -116,6 +117,12 @@ class BUNKER_OT_draw(Drag):
         """On whatever is under the pointer, so that a drag from a floor to a ledge joins them."""
         pick = picking.surface(context, *self.picking_ray(event))
         end = self._snapped(context, event, pick.point) if pick else self._on_floor(context, event)
+        start = self.pressed_at
+        if pick and pick.box and end[1] - start[1] > LEAST_SIZE:
+            end = ramp_shape.up_to_edge(start, end, pick.box)
+        elif self.pick and self.pick.box and start[1] - end[1] > LEAST_SIZE:
+            start = ramp_shape.up_to_edge(end, start, self.pick.box)
+        self.corners = [start]
         run, rise, _ = ramp_shape.box_of(self._show_ramp(context, end)).size
         hint = "Drag to the other end"
         if is_release(event):

@@ -72,7 +72,7 @@ class BUNKER_PT_fit(Panel):
         row = column.row(align=True)
         row.operator("bunker.use_tool", text="Draw Box").mode = "BOX"
         row.operator("bunker.use_tool", text="Draw Walls").mode = "WALLS"
-        row.operator("bunker.use_tool", text="Ramp").mode = "RAMP"
+        row.operator("bunker.use_tool", text="Draw Ramp").mode = "RAMP"
         snapshot = cache.for_drawing(context.view_layer)
         if snapshot and not len(snapshot.level):
             layout.operator("bunker.add_sample", icon="HOME")

@@ -191,6 +191,26 @@ def test_a_fitted_model_converts_and_later_fits_leave_it():
     assert is_near(ends(), [[(0, 0, 0), (-12, 0, 4)]])
 
 
+def test_converting_keeps_the_floor_the_landing_and_a_post(scene):
+    scene.bunker.preset = "METRIC"
+    blocks = ((-20, -9, -1), (5, 9, 0)), ((-17, -3, 0), (-12, 3, 4)), ((-4, 2, 0), (-3, 3, 3))
+    select(wedge(), *(making.block(*corners) for corners in blocks))
+    bpy.ops.object.join()
+    ops.auto_fit()
+    ops.convert_to_ramp()
+    boxes = now().level.take(np.flatnonzero(~now().table.is_ramp[now().sources]))
+    kept, gone = [(3, 0, 0), (-14, 0, 4), (-3.5, 2.5, 3)], [(-6, 0, 1.9), (-9, -3, 2)]
+    gaps = [boxes.distances(slice(None), at).min() for at in axes.to_game(kept + gone)]
+    assert max(gaps[:3]) < 0.1 and min(gaps[3:]) > 1
+
+
+def test_a_ramp_beside_a_fitted_piece_leaves_it_up_to_date():
+    select(making.block((10, -6, 0), (20, 6, 3)))
+    ops.auto_fit()
+    ramp((0, 0, 0), (10, 0, 3))
+    assert not freshness.find(bpy.context.view_layer, now())
+
+
 def test_a_tilted_collider_converts_to_a_slab():
     obj = box((0, 0, 5), (10, 6, 0.5))
     obj.rotation_euler.y, obj.bunker_surface = math.radians(30), "wood"

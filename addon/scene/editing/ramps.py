@@ -4,15 +4,14 @@ import numpy as np
 from bpy.types import Collection, Object, Scene, ViewLayer
 
 from ...core import axes, ramp_shape
-from ...core.editing import OVERLAP
 from ...core.errors import BadInput
-from ...core.level import CORNERS, TRIANGLES, Box, Level
+from ...core.level import CORNERS, TRIANGLES, Level
 from ...core.ramps import Ramp
 from ...core.upright import Fault
 from ..properties import avatar_of
 from ..reading import pieces
 from ..stored import is_collider, is_ramp, scene_of, tags
-from . import colliders, generated, records, upkeep
+from . import colliders, generated, upkeep
 from .journal import assign
 
 
@@ -47,9 +46,8 @@ def convert(view_layer: ViewLayer, selected: list[Object]) -> tuple[list[Object]
             skipped.append(f'"{obj.name}" has no slope. For stairs, add a Ramp and set its Treads')
             continue
         colliders.require_local([obj])
-        box = ramp_shape.box_of(ramp)
-        mark(own := obj if is_collider(obj) else _on_piece(scene, obj, box), ramp)
-        colliders.place(own, box)
+        mark(own := obj if is_collider(obj) else _on_piece(scene, obj, ramp), ramp)
+        colliders.place(own, ramp_shape.box_of(ramp))
         made.append(own)
         kept += [obj] * (own != obj)
     if kept:
@@ -57,21 +55,25 @@ def convert(view_layer: ViewLayer, selected: list[Object]) -> tuple[list[Object]
     return made, skipped
 
 
-def _on_piece(scene: Scene, piece: Object, box: Box) -> Object:
+def _on_piece(scene: Scene, piece: Object, ramp: Ramp) -> Object:
     """The collider for its Ramp. Of its generated boxes, only those off the slope stay."""
     if len(generated.sharing_with([piece])) > 1:
         raise BadInput(f'"{piece.name}" shares boxes with its neighbours. Auto-Fit it again first')
-    own, avatar = generated.children_of([piece])[piece], avatar_of(scene)
-    reach = box.size / 2 + (avatar.radius / 2, avatar.step, avatar.radius / 2) + OVERLAP
-
-    def is_on_slope(obj: Object) -> bool:
-        local = box.local(axes.to_game(records.corners_of(obj)))
-        return bool((np.abs(local) <= reach)[:, ::2].all() and abs(local[:, 1].max()) <= reach[1])
-
-    old = [obj for obj in own if (tags(obj).bunker_stamp or is_ramp(obj)) and is_on_slope(obj)]
-    colliders.remove([obj for obj in old if not is_ramp(obj)])
-    if earlier := next(filter(is_ramp, old), None):
-        return earlier
+    own, box = generated.children_of([piece])[piece], ramp_shape.box_of(ramp)
+    sound = {obj: found[0] for obj in own if not (found := colliders.read(obj))[1]}
+    fitted = [obj for obj in sound if tags(obj).bunker_stamp and not is_ramp(obj)]
+    rest = ramp_shape.left_by(ramp, [sound[obj] for obj in fitted], avatar_of(scene))
+    for obj, left in zip(fitted, rest):
+        if left and left is not sound[obj]:
+            colliders.place(obj, left)
+    colliders.remove([obj for obj, left in zip(fitted, rest) if not left])
+    for obj, old in sound.items():  # so that a second click makes no second Ramp
+        if (
+            obj not in fitted
+            and is_ramp(obj)
+            and (np.abs(box.local(old.center)) < box.size / 2).all()
+        ):
+            return obj
     [obj] = generated.attach(scene, piece, [box])
     obj.name = f"{piece.name[:48]} Ramp"
     return obj
