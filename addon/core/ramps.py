@@ -10,6 +10,7 @@ import numpy as np
 
 from .avatar import Avatar
 from .editing import LEAST_SIZE, OVERLAP
+from .errors import BadInput
 from .kinds import Kind
 from .level import MAX_COORDINATE, Box, turn
 
@@ -39,9 +40,8 @@ class Ramp(NamedTuple):
 def expand(ramp: Ramp, avatar: Avatar) -> list[Box]:
     """The treads and the Walls in or under them, each from the bottom up."""
     foot, head = sorted(np.array([ramp.foot, ramp.head], float), key=lambda end: end[1])
-    if not (largest := np.abs([*foot, *head, ramp.width, ramp.thickness]).max()) <= MAX_COORDINATE:
-        # Whatever refuses such a box then names the Ramp.
-        return [Box(np.full(3, largest), np.ones(3), 0.0, Kind.SOLID)]
+    if not (np.abs([*foot, *head, ramp.width, ramp.thickness]) <= MAX_COORDINATE).all():
+        raise BadInput(f"A Ramp's ends and size must be numbers within {MAX_COORDINATE:,.0f}")
     x, height, z = (head - foot).tolist()
     length, yaw, half = math.hypot(x, z), math.atan2(-z, x), max(abs(ramp.width), LEAST_SIZE) / 2
 
@@ -51,7 +51,7 @@ def expand(ramp: Ramp, avatar: Avatar) -> list[Box]:
 
     starts, tops = _treads(length, height, ramp.treads, avatar)
     fronts, crowns = _walls(starts, tops, length, ramp.thickness > 0, avatar)
-    # Walls are layers, not columns, whose flush seams would snag a player who slides along the side.
+    # Walls are layers: the flush seams of columns would snag a player who slides along the side.
     bottoms = np.append(min(crowns[0], 0) - max(ramp.thickness, OVERLAP), crowns[:-1] - OVERLAP)
     backs = np.full(len(fronts), length)
     if ramp.thickness > 0:
