@@ -101,11 +101,12 @@ def test_it_leads_from_a_floor_to_a_landing_and_back(case):
         pushed = up[[bool(state.contacts) for state in states], 0]
         assert len(pushed) <= 1 and np.allclose(pushed, length - r, atol=1e-3)
         down, states = site.go(world, (length + r, height, 0), (-1, 0), length + 3 * r, speed)
-        assert down[-1, 1] == pytest.approx(0, abs=1e-3)
-        assert not any(state.contacts for state in states)
-        # Stairs have the designer's risers, of which a runner may clear more than the snap.
-        if not site.treads or speed == site.avatar.speed:
+        assert down[-1, 0] < 0 and not any(state.contacts for state in states)
+        # Stairs have the designer's risers, of which one frame may clear more than the snap.
+        cleared = math.ceil(speed / site.avatar.rate * site.treads / length)
+        if cleared * height <= site.avatar.snap * site.treads:
             assert all(state.grounded for state in states)
+            assert down[-1, 1] == pytest.approx(0, abs=1e-3)
 
 
 @sites()
