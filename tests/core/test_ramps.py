@@ -167,7 +167,8 @@ def test_nothing_leaks_or_cracks(case):
         np.add.outer(np.unique(corners[:, axis].round(6)), (-5e-5, 0, 5e-5)).ravel()
         for axis in (0, 1)
     )
-    x = x[(x > site.avatar.radius * 1.5) & (x < site.length)]
+    toe = 0 if site.thickness else 1.5 * site.avatar.radius  # there the floor is the only cover
+    x = np.append(x[(x > toe) & (x < site.length)], toe)
     above = site.at(x, 2 * site.height, site.width * site.rng.uniform(-0.49, 0.49, len(x)))
     assert (site.alone.floors.cast(above, (0, -1, 0)).rows >= 0).all()
     depths = site.surface(x) + site.foot[1] - site.alone.walls.cast(above, (0, -1, 0)).points[:, 1]
