@@ -101,11 +101,12 @@ def test_it_leads_from_a_floor_to_a_landing_and_back(case):
         pushed = up[[bool(state.contacts) for state in states], 0]
         assert len(pushed) <= 1 and np.allclose(pushed, length - r, atol=1e-3)
         down, states = site.go(world, (length + r, height, 0), (-1, 0), length + 3 * r, speed)
-        assert down[-1, 1] == pytest.approx(0, abs=1e-3)
-        assert not any(state.contacts for state in states)
-        # Stairs have the designer's risers, of which a runner may clear more than the snap.
-        if not site.treads or speed == site.avatar.speed:
+        assert down[-1, 0] < 0 and not any(state.contacts for state in states)
+        # Stairs have the designer's risers, of which one frame may clear more than the snap.
+        cleared = math.ceil(speed / site.avatar.rate * site.treads / length)
+        if cleared * height <= site.avatar.snap * site.treads:
             assert all(state.grounded for state in states)
+            assert down[-1, 1] == pytest.approx(0, abs=1e-3)
 
 
 @sites()
@@ -166,7 +167,8 @@ def test_nothing_leaks_or_cracks(case):
         np.add.outer(np.unique(corners[:, axis].round(6)), (-5e-5, 0, 5e-5)).ravel()
         for axis in (0, 1)
     )
-    x = x[(x > site.avatar.radius * 1.5) & (x < site.length)]
+    toe = 0 if site.thickness else 1.5 * site.avatar.radius  # there the floor is the only cover
+    x = np.append(x[(x > toe) & (x < site.length)], toe)
     above = site.at(x, 2 * site.height, site.width * site.rng.uniform(-0.49, 0.49, len(x)))
     assert (site.alone.floors.cast(above, (0, -1, 0)).rows >= 0).all()
     depths = site.surface(x) + site.foot[1] - site.alone.walls.cast(above, (0, -1, 0)).points[:, 1]
