@@ -44,8 +44,10 @@ class BUNKER_OT_add_ramp(Operator):
             self.end = np.add(self.start[:], (3 * rise, 0, rise)).tolist()
         if not is_given("width"):
             self.width = 4 * avatar.radius
-        if not (np.abs([*self.start, *self.end, self.width]) < MAX_COORDINATE).all():
-            raise BadInput("Start, End and Width must be finite numbers")
+        if not (
+            np.abs([*self.start, *self.end, self.width, self.thickness]) < MAX_COORDINATE
+        ).all():
+            raise BadInput("Start, End, Width and Slab Thickness must be finite numbers")
         foot, head = sorted(axes.to_game([self.start[:], self.end[:]]), key=lambda end: end[1])
         ramp = Ramp(foot, head, self.width, self.thickness, self.treads)
         faults = (

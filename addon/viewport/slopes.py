@@ -6,7 +6,7 @@ from ..core import ramp_shape
 from ..core.ramps import Ramp
 from . import draw
 
-_COLOR = draw.faded(draw.WHITE, 0.85)
+_COLOR = draw.faded(draw.WHITE, 0.6)  # fainter and thinner than the selection
 _ARROW = np.array([(0, 1), (1, 2), (1, 3)])  # tail, tip and two barbs
 
 
@@ -29,4 +29,4 @@ class Slopes:
     def draw(self) -> None:
         with draw.translucent():
             for mesh in self._meshes:
-                mesh.draw(2.0)
+                mesh.draw(1.5)

@@ -292,6 +292,13 @@ def test_the_command_line_makes_it_for_the_avatar_that_is_asked_for(scene, tmp_p
     assert (tmp_path / "GAME.json").read_text() == (tmp_path / "METRIC.json").read_text()
 
 
+def test_one_too_far_out_is_refused_by_name(export):
+    obj = ramp((0, 0, 0), (9, 0, 4))
+    obj.location.x = obj.scale.x = 9e8
+    with pytest.raises(RuntimeError, match='"Ramp" has a position or size'):
+        export()
+
+
 def test_too_many_boxes_are_refused(export):
     kit = making.collection(excluded=True)
     making.link(ramp(treads=500), kit)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core import ramp_shape
 from ...core.avatar import Avatar
-from ...core.level import MAX_BOXES, Level
+from ...core.level import MAX_BOXES, MAX_COORDINATE, Level
 from ...core.listed_ramps import boxes_of
 from ...core.ramps import Ramp
 from .object_table import ObjectTable
@@ -40,7 +40,8 @@ class Expansion:
         total = 0
         for row, source, cube, scale in zip(rows.tolist(), sources.tolist(), cubes, scales):
             thickness, treads = table.facts[source].ramp or (0, 0)
-            ramp = ramp_shape.of_cube(cube, thickness * scale, treads)
+            thickness = min(thickness * scale, MAX_COORDINATE) if thickness > 0 else 0
+            ramp = ramp_shape.of_cube(cube, thickness, treads)
             boxes = boxes_of(ramp, self.avatar) if self.excess is None else _NONE
             self._made[row] = ramp, boxes
             if (total := total + len(boxes)) > MAX_BOXES and self.excess is None:

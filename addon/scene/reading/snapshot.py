@@ -10,7 +10,7 @@ from bpy.types import Scene, ViewLayer
 from ...core.avatar import Avatar
 from ...core.extras import in_instance, label_of
 from ...core.kinds import Kind
-from ...core.level import MAX_BOXES, Level, round_numbers
+from ...core.level import MAX_BOXES, MAX_COORDINATE, Level, round_numbers
 from ...core.listed_ramps import Listed
 from ...core.ramp_shape import is_on_its_side
 from ...core.upright import Fault, Upright, stand
@@ -193,6 +193,8 @@ class Snapshot:
         boxes = stand(cubes := worlds @ table.cubes[sources], offsets, table.hints[sources])
         ramps = np.flatnonzero(table.is_ramp[sources] & (boxes.faults == Fault.NONE))
         boxes.faults[ramps[is_on_its_side(cubes[ramps])]] = Fault.ON_ITS_SIDE
+        is_far = np.abs(cubes[ramps]).max(axis=(1, 2)) > MAX_COORDINATE / 2  # too far for its ends
+        boxes.faults[ramps[is_far]] = Fault.NOT_FINITE
         faults = np.where(table.faults[sources], table.faults[sources], boxes.faults)
         return Upright(*round_numbers(*boxes[:3]), faults)
 
