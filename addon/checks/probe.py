@@ -77,8 +77,9 @@ class Probe(Bodies):
         return float(heights.min()) if len(heights) else -np.inf
 
     def quoted(self, *rows: int) -> str:
-        names = [f'"{self.level.names[row]}"' for row in rows[:3]]
-        last = f"{len(rows) - 3} more" if rows[3:] else names.pop()
+        every = list(dict.fromkeys(f'"{self.level.names[row]}"' for row in rows))
+        names = every[:3]
+        last = f"{len(every) - 3} more" if every[3:] else names.pop()
         return f"{', '.join(names)} and {last}" if names else last
 
     def is_in_play(self, feet: np.ndarray) -> np.ndarray:
