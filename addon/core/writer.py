@@ -40,8 +40,10 @@ def bounds_text(level: Level) -> tuple[str, list[str]]:
     return json_lines(lines), [f"Rotation inflates {', '.join(names)}{more}"] * bool(worst)
 
 
-def level_text(level: Level) -> str:
-    _require_boxes(level)
+def level_text(level: Level, has_ground: bool = False) -> str:
+    """With Ground in its level file, a level may need no box."""
+    if not has_ground:
+        _require_boxes(level)
     numbers = np.column_stack([level.centers, level.sizes, level.yaws]).tolist()
     lines = [
         _LINE % tuple(row) + ending

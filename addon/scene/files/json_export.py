@@ -59,7 +59,8 @@ def export(
     """Unless the user `is_named` the file, one that is there is kept as a backup."""
     scene, snapshot = scene_of(view_layer), collect(view_layer)
     level = level_of(view_layer, snapshot, warn, selected_only)
-    contents = {path: files.utf8(level_text(level))}
+    has_ground = settings_of(scene).export_level and not len(level) and ground.names_of(snapshot)
+    contents = {path: files.utf8(level_text(level, bool(has_ground)))}
     if settings_of(scene).export_level and not selected_only:
         text = markers.level_file_of(scene, snapshot).text()
         contents[level_file.beside(path)] = files.utf8(text)
