@@ -84,7 +84,7 @@ def page_text(title: str, play: Play, model: bytes | None, three: Path | None) -
     rest = LevelFile(avatar, world.ground.plane, [], world.triggers, ground=world.ground.meshes)
     data = {
         "source": "the copy inside this page" if three else _CDN.split("/")[2],
-        "colliders": json.loads(level_text(level)),
+        "colliders": json.loads(level_text(level, bool(rest.ground))),
         "names": [level.names[row] for row in rows],
         "kinds": [Kind(kind).label for kind in level.kinds[rows]],
         "colors": {kind.label: _css(color) for kind, color in COLORS.items()} | _GROUND_COLOR,

@@ -47,9 +47,9 @@ def import_file(
     if boxes_path and (boxes_path == path or not len(collect(view_layer).level)):
         level, more = read_level(boxes_path)
         warnings += more
-        if not len(level):
+        if not len(level) and not (rest and rest.ground):
             raise BadInput(f"{boxes_path} is an empty list. Choose a file that holds boxes")
-        if np.abs(level.centers).max() > _PRECISE_WITHIN:
+        if np.abs(level.centers).max(initial=0) > _PRECISE_WITHIN:
             warnings.append(
                 f"{boxes_path.name} has boxes so far out that Blender moves them by over 0.001"
             )
