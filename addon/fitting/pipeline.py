@@ -7,10 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..checks.finding import Finding
+from ..checks.judge.model import Model
+from ..checks.judge.sides import plane_under
 from ..checks.judge.verdict import Verdict, judge
 from ..checks.probe import Probe
 from ..core.avatar import Point
+from ..core.decimate import simplified
 from ..core.errors import BadInput
+from ..core.ground_mesh import require_few
 from ..core.jobs import Job, within
 from ..core.kinds import Kind
 from ..core.level import Box, Level, turn
@@ -24,6 +28,7 @@ from . import classify, mend, propose, simplify, treads
 from . import config as limits
 from .config import Config
 from .propose import Proposal
+from .terrain import Terrain, terrain_of
 
 _SAME_SHAPE = 1e-4  # units, and a millionth of the distance from the origin: rounding
 _FOOTING = 1.0  # of its width and depth together: with this much edge at its base, a model stands
@@ -35,6 +40,7 @@ class Piece(NamedTuple):
     yaw: float = 0.0  # of its object, so that turned copies are recognised
     detail: float = 1.0  # its own factor on the tolerance
     joins: bool = True  # whether it is welded to its neighbours
+    takes_ground: bool = False  # whether its terrain becomes Ground, and not boxes
 
 
 class Fit(NamedTuple):
@@ -44,6 +50,9 @@ class Fit(NamedTuple):
     warnings: list[str]
     lowest_floor: float
     is_patchwork: list[bool]  # for each piece
+    has_terrain: list[bool]
+    ground: list[np.ndarray]  # each piece's own, as the level file will hold its triangles
+    plane: float | None  # the ground plane that the boxes were fitted on
 
     @property
     def is_good(self) -> bool:
@@ -51,7 +60,9 @@ class Fit(NamedTuple):
 
     @property
     def summary(self) -> str:
-        return self.verdict.text(len(self.welded.level))
+        count = sum(map(len, self.ground))
+        ground = f", {count:,} triangles of Ground" if count else ""
+        return self.verdict.text(len(self.welded.level)) + ground
 
 
 def auto_fit(
@@ -61,10 +72,12 @@ def auto_fit(
     surroundings: np.ndarray = NO_TRIANGLES,
     spawns: Sequence[Point] = (),
     knows_plane: bool = False,
+    other_ground: np.ndarray = NO_TRIANGLES,
 ) -> Job[Fit]:
     """`surroundings` are other models nearby. They get no boxes, but tell where players go.
 
-    The rest is for the verdict: where players start, and whether the designer has set the plane.
+    The rest is for the verdict: where players start, whether the designer has set the plane, and
+    the Ground nearby that the game will have anyway.
     """
     pieces = [_gathered(piece) for piece in pieces]
     own = np.concatenate([piece.triangles for piece in pieces])
@@ -72,11 +85,19 @@ def auto_fit(
     if len(surroundings):
         whole = np.concatenate([own, with_area(surroundings)])
         window = np.add(bounds(own), np.array([[-1], [1]]) * limits.NEARBY * config.avatar.eye)
-    surveying = survey(whole, config.avatar, _ground(whole, plane, config), window)
-    places = yield from within(surveying, 0, 0.1)
-    proposals = yield from within(_proposed(pieces, places, config), 0.1, 0.8)
+    terrain = terrain_of(whole, config.avatar)
+    ends = np.cumsum([len(piece.triangles) for piece in pieces])
+    lands = list(map(Terrain, *(np.split(flags, ends)[:-1] for flags in terrain)))
+    grounds = [_simplified(piece, land, config) for piece, land in zip(pieces, lands)]
+    yield 0.01
+    known = plane if knows_plane else None
+    around = _ground(whole, whole[terrain.ground], plane, known, config)
+    surveying = survey(whole, config.avatar, around, window)
+    places = yield from within(surveying, 0.01, 0.1)
+    proposals = yield from within(_proposed(pieces, lands, places, config), 0.1, 0.8)
     config = config.for_piece(np.inf, 1.0)
-    boxes = yield from within(_classified(proposals, places, config, surroundings), 0.8, 0.9)
+    unboxed = np.concatenate([surroundings, *grounds])
+    boxes = yield from within(_classified(proposals, places, config, unboxed), 0.8, 0.9)
 
     owners = np.repeat(np.arange(len(boxes)), [len(found) for found in boxes])
     names = [
@@ -86,11 +107,13 @@ def auto_fit(
     joins = np.array([config.join and piece.joins for piece in pieces])[owners]
     welded = weld(level, np.where(joins, owners, -1), config.least_opening)
     welded = welded._replace(level=welded.level.rounded())
-    ground = _ground(own, plane, config)
+    carrying = np.concatenate([other_ground, *grounds])
+    land = np.concatenate([other_ground, own[terrain.ground[: len(own)]]])
+    ground = _ground(own, land, plane, known, config)
     probe = Probe(
-        World(welded.level, config.avatar, Ground(ground)),
+        World(welded.level, config.avatar, Ground(ground, carrying)),
         spawns[0] if spawns else None,
-        models={piece.name: piece.triangles for piece in pieces},
+        models={piece.name: _boxed(piece, land) for piece, land in zip(pieces, lands)},
         owners={row: pieces[owners[own[0]]].name for row, own in enumerate(welded.members)},
         more_spawns=tuple(spawns[1:]),
         assumes_plane=not knows_plane or ground != plane,
@@ -117,6 +140,9 @@ def auto_fit(
         warnings,
         lowest,
         [found.is_patchwork for found in proposals],
+        [bool(land.ground.any()) for land in lands],
+        grounds,
+        ground,
     )
 
 
@@ -126,9 +152,38 @@ def _gathered(piece: Piece) -> Piece:
     return piece._replace(triangles=triangles)
 
 
-def _ground(triangles: np.ndarray, plane: float | None, config: Config) -> float | None:
-    """The ground around the model: the plane if that is under it, or else what it stands on."""
+def _simplified(piece: Piece, land: Terrain, config: Config) -> np.ndarray:
+    """The piece's Ground, as fine as that of a model which is marked so."""
+    if not (piece.takes_ground and land.ground.any()):
+        return NO_TRIANGLES
+    tolerance = config.wall_tolerance * config.floor_share * piece.detail
+    positions, indices = simplified(piece.triangles[land.ground], tolerance)
+    require_few([(piece.name, len(indices))])
+    return positions[indices]
+
+
+def _boxed(piece: Piece, land: Terrain) -> np.ndarray:
+    """What needs boxes. Ground pushes nobody, so its cliffs do."""
+    return piece.triangles[~land.boxless] if piece.takes_ground else piece.triangles
+
+
+def _ground(
+    triangles: np.ndarray,
+    terrain: np.ndarray,
+    plane: float | None,
+    known: float | None,
+    config: Config,
+) -> float | None:
+    """The ground around the model: the plane if that is under it, or else what it stands on.
+
+    Terrain is its own ground. It keeps only a plane that is `known`, and that hides none of it.
+    """
+    if len(terrain):
+        return known if known is not None and known <= terrain[..., 1].min() else None
     low, high = bounds(triangles)
+    if plane is not None and low[1] < plane - config.wall_tolerance:  # it may hide a sunken floor
+        model = Model({"": triangles}, NO_TRIANGLES, NO_TRIANGLES)
+        plane = plane_under(model, config.avatar, plane, is_assumed=False)
     if plane is not None and plane <= low[1] + config.avatar.eye / 2:
         return plane
     on_base = triangles[..., 1] <= low[1] + config.avatar.step + config.wall_tolerance
@@ -139,16 +194,24 @@ def _ground(triangles: np.ndarray, plane: float | None, config: Config) -> float
     return float(low[1]) if is_small or footing >= _FOOTING * (high - low)[::2].sum() else None
 
 
-def _proposed(pieces: list[Piece], places: Survey, config: Config) -> Job[list[Proposal]]:
+def _proposed(
+    pieces: list[Piece], lands: list[Terrain], places: Survey, config: Config
+) -> Job[list[Proposal]]:
     """Copies of one small shape are fitted once."""
     known: dict[tuple[int, float], list[tuple[np.ndarray, Proposal | None]]] = defaultdict(list)
-    work = np.cumsum([0, *(normals_and_areas(piece.triangles)[1].sum() for piece in pieces)])
+    soups = list(map(_boxed, pieces, lands))
+    work = np.cumsum([0, *(normals_and_areas(soup)[1].sum() for soup in soups)])
     found = []
     for number, piece in enumerate(pieces):
-        start, end = work[number : number + 2] / work[-1]
+        start, end = work[number : number + 2] / (work[-1] or 1)
         own = config.for_piece(
             float(np.linalg.norm(np.ptp(piece.triangles, axis=(0, 1)))), piece.detail
         )
+        if piece.takes_ground and lands[number].ground.any():  # what is left is no whole thing
+            underfoot = piece.triangles[lands[number].ground & lands[number].boxless]
+            rest = propose.in_level(soups[number], places, own, underfoot)
+            found.append((yield from within(rest, start, end)))
+            continue
         origin = piece.triangles.mean(axis=(0, 1))
         shape, remoteness = turn(piece.triangles - origin, -piece.yaw), np.abs(origin).max()
         noise = _SAME_SHAPE + 1e-6 * remoteness

@@ -9,6 +9,7 @@ import numpy as np
 from ..checks.flights import treads
 from ..core.jobs import Job, finish, within
 from ..core.level import Box
+from ..core.triangles import NO_TRIANGLES
 from ..simulation.exposure import Exposure
 from ..simulation.survey import Survey, survey
 from . import config as limits
@@ -23,7 +24,7 @@ from .facets import Surface
 from .needs import Needs, pruned
 from .patches import Grower
 from .repair import repaired
-from .shell import shell_of
+from .shell import shell_of, with_air_over
 from .simplify import joined
 from .single import thickened
 
@@ -128,15 +129,26 @@ def _in_lattice(
     return _finished(Proposal(boxes, tolerance, 0, seals and len(boxes) == 1), config)
 
 
-def in_level(triangles: np.ndarray, places: Survey, config: Config) -> Job[Proposal]:
-    """The boxes of a large piece: close where players go, and none where they cannot look."""
+def in_level(
+    triangles: np.ndarray, places: Survey, config: Config, ground: np.ndarray = NO_TRIANGLES
+) -> Job[Proposal]:
+    """The boxes of a large piece: close where players go, and none where they cannot look.
+
+    They leave the air over its `ground` free, though that gets none.
+    """
+    if not len(triangles):
+        return Proposal([], config.wall_tolerance, is_patchwork=True)
     exposure = Exposure(config.wall_tolerance, config.avatar, places)
-    return (yield from _patchwork(triangles, exposure, config))
+    return (yield from _patchwork(triangles, exposure, config, ground))
 
 
-def _patchwork(triangles: np.ndarray, exposure: Exposure, config: Config) -> Job[Proposal]:
+def _patchwork(
+    triangles: np.ndarray, exposure: Exposure, config: Config, ground: np.ndarray = NO_TRIANGLES
+) -> Job[Proposal]:
     surface = Surface(triangles)
     shell = yield from within(shell_of(surface, exposure, config), 0, 0.3)
+    if len(ground):
+        shell = with_air_over(ground, shell, exposure, config)
     bands = Bands(surface, exposure.finest * config.floor_share)
     needs, grower = Needs(surface, shell.samples), Grower(surface, shell, exposure.finest, bands)
     exact = () if config.is_loosened else blocks(triangles, config)

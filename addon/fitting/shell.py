@@ -6,7 +6,8 @@ import numpy as np
 
 from ..core.grid import distinct
 from ..core.jobs import Job
-from ..core.triangles import LEVEL
+from ..core.slopes import upward
+from ..core.triangles import LEVEL, sample
 from ..simulation.exposure import HIDDEN, Exposure
 from ..simulation.footing import STEEPEST
 from ..simulation.rays import Nearest, unit
@@ -23,6 +24,7 @@ _SOFFIT = 2.2  # tolerances under a slope: steps need that depth to overlap, and
 _UNSURE = 3.0  # tolerances between closer looks, where sight may end
 DIAGONAL = 1.42  # of a square, for cubes that may stand at any yaw
 _MOST_SAMPLES = 1_500_000  # bounds the memory. Beyond it, they lie farther apart
+_MOST_ON_GROUND = 300_000  # points of air: bounds the time in the same way
 
 
 class Samples(NamedTuple):
@@ -106,6 +108,16 @@ def shell_of(surface: Surface, exposure: Exposure, config: Config) -> Job[Shell]
     reach = sides.min(axis=1) * _shares(normals, config)
     samples = Samples(facets.take(shown), points[shown], normals, reach, two_sided)
     return Shell(samples, Air(*map(np.concatenate, zip(*found))), creases)
+
+
+def with_air_over(ground: np.ndarray, shell: Shell, exposure: Exposure, config: Config) -> Shell:
+    """Ground has no samples, but a box must not come up through it."""
+    depth = exposure.finest * config.floor_share
+    found = sample(ground, SPACING * depth, most=_MOST_ON_GROUND)
+    points, normals, areas = (values[found.weights > 0] for values in found)
+    depths, widths = np.full(len(points), depth), np.sqrt(areas)
+    air = _air_over(exposure, points, upward(normals), depths, widths, config.least_opening)
+    return shell._replace(air=Air(*map(np.concatenate, zip(shell.air, *air))))
 
 
 def under_slopes(tolerances: np.ndarray, ways: np.ndarray, finest: float) -> np.ndarray:

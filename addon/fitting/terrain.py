@@ -8,7 +8,7 @@ import numpy as np
 from ..core.avatar import Avatar
 from ..core.graph import members
 from ..core.level import turn
-from ..core.triangles import bounds, sample
+from ..core.triangles import sample
 from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST
 from ..simulation.rays import MeshRays
@@ -19,9 +19,11 @@ _LEAST_FIELD = 20**2  # square radii: anything smaller is a rock or a heap, and 
 _LEAST_WIDTH = 6  # radii, as twice the area over the rim: anything narrower is a path or a ledge
 _LEAST_SLAB = 4**2  # square radii: a smaller plane is a facet, and no floor or wall
 _BUILT_RIM = 0.55  # of a plane's outline. A cell in the corner of a grid has half of it free
+_PLAIN = 0.1  # of its sheet: so large a plane is a floor, whatever lies around it
 _BENT = 1e-5  # radians of curvature at a vertex: above rounding
 _LEAST_BENDS = 12  # vertices: ramps and roofs meet at a few too
-_BOTH_WAYS = 0.1  # the lesser kind of curvature, as a share of the greater
+_LEAST_CURVATURE = 0.04  # radians in all: one hill with slopes of 1 in 12. A warped ramp has less
+_BOTH_WAYS = 0.05  # the lesser kind of curvature over the greater. Around a whole hill it is 1
 _LEAST_RELIEF = 0.25  # radii off its best plane: a flatter sheet is a rough floor or ramp
 _MOSTLY = 0.75  # of a sheet: a cellar under terrain, or a house on it, takes up less
 _LOOKS = 128  # places on a sheet that look up and down
@@ -50,15 +52,10 @@ def terrain_of(triangles: np.ndarray, avatar: Avatar) -> Terrain:
     areas = mesh.totals(sheets, mesh.areas)
     is_wide = 2 * areas >= _LEAST_WIDTH * avatar.radius * mesh.totals(sheets, mesh.length_of(rim))
     large = np.flatnonzero(gentle & is_wide & (areas >= _LEAST_FIELD * unit_area))
-    ground, under = np.zeros((2, len(sheets)), bool)
-    if rolling := [rows for rows in members(sheets, large) if _rolls(mesh, rows, rim, avatar)]:
-        model, in_solids = MeshRays.of(mesh.triangles), mesh.in_solids()
-        for rows in rolling:
-            ground[rows] = _is_underfoot(mesh.triangles[rows], model, in_solids[rows[0]], avatar)
-        rows = np.concatenate(rolling)
-        rows = rows[~ground[rows]]
-        above = model.cast(mesh.triangles[rows].mean(axis=1) + _lift(avatar), UP, avatar.eye)[0]
-        under[rows] = (above >= 0) & ground[above]
+    rolling = [rows for rows in members(sheets, large) if _rolls(mesh, rows, rim, avatar)]
+    if not rolling:
+        return Terrain(*np.zeros((2, len(triangles)), bool))
+    ground, under = _underfoot(mesh, rolling, natural, avatar)
     # Its cliffs and their ledges go with it, so that there is no hole behind their Walls.
     whole = mesh.joined(ground | (natural & (is_steep | (areas < _LEAST_FIELD * unit_area))))
     ground = np.isin(whole, whole[ground])
@@ -66,15 +63,21 @@ def terrain_of(triangles: np.ndarray, avatar: Avatar) -> Terrain:
 
 
 def _built(mesh: Sheets, is_steep: np.ndarray, avatar: Avatar) -> np.ndarray:
-    """Walls, floors and ramps. A level patch that the land runs on from is none of them."""
+    """Walls, floors and ramps. A flat patch that the land runs on from is none of them."""
     planes = mesh.planes()
-    is_slab = mesh.totals(planes, mesh.areas) >= _LEAST_SLAB * avatar.radius**2
+    areas = mesh.totals(planes, mesh.areas)
+    is_slab = areas >= _LEAST_SLAB * avatar.radius**2
     is_slab &= np.bincount(planes)[planes] > 1  # any one triangle is flat
-    built, outline = is_slab & is_steep, np.ones(len(mesh.lengths), bool)
+    outline = np.ones(len(mesh.lengths), bool)
     joints = mesh.joints(is_slab)
     outline[joints[planes[joints[:, 0] // 3] == planes[joints[:, 1] // 3]]] = False
     limits = _BUILT_RIM * mesh.totals(planes, mesh.length_of(outline))
+    joints, crags = mesh.joints(is_steep), np.zeros(len(outline), bool)
+    crags[joints] = ~is_slab[joints[:, ::-1] // 3]  # edges at which a cliff goes on, unevenly
+    built = is_slab & is_steep & (mesh.totals(planes, mesh.length_of(outline & ~crags)) > limits)
     for _ in range(2):  # a landing, and then the ramp to it
+        plain = _PLAIN * mesh.totals(mesh.joined(~is_steep & ~built), mesh.areas)
+        built |= is_slab & ~is_steep & (areas >= np.maximum(plain, _LEAST_FIELD * avatar.radius**2))
         ends = outline & (mesh.rim(~built) | (mesh.sharers > 2))
         built |= is_slab & (mesh.totals(planes, mesh.length_of(ends)) > limits)
     return built
@@ -86,7 +89,7 @@ def _rolls(mesh: Sheets, rows: np.ndarray, rim: np.ndarray, avatar: Avatar) -> b
     bends = mesh.curvatures(rows, rim)
     bends = bends[np.abs(bends) > _BENT]
     least, most = sorted((bends[bends > 0].sum(), -bends[bends < 0].sum()))
-    if len(bends) < _LEAST_BENDS or least < _BOTH_WAYS * most:
+    if len(bends) < _LEAST_BENDS or least + most < _LEAST_CURVATURE or least < _BOTH_WAYS * most:
         return False
     points = mesh.triangles[rows].reshape(-1, 3)
     points = points - points.mean(axis=0)
@@ -94,27 +97,49 @@ def _rolls(mesh: Sheets, rows: np.ndarray, rim: np.ndarray, avatar: Avatar) -> b
     return bool(np.abs(points[:, 1] - points[:, ::2] @ slope).max() > _LEAST_RELIEF * avatar.radius)
 
 
-def _lift(avatar: Avatar) -> np.ndarray:
-    return UP * _LIFT * avatar.radius
+def _underfoot(
+    mesh: Sheets, rolling: list[np.ndarray], natural: np.ndarray, avatar: Avatar
+) -> tuple[np.ndarray, np.ndarray]:
+    """The faces of those sheets that are no ceiling or roof, and of their undersides."""
+    ground, under = np.zeros((2, len(natural)), bool)
+    model, lift = MeshRays.of(mesh.triangles), UP * _LIFT * avatar.radius
+    in_solids, lands = mesh.in_solids(), mesh.joined(natural)
+    for rows in rolling:
+        corners = mesh.triangles[rows].reshape(-1, 3)
+        spots = sample(mesh.triangles[rows], np.inf, _LOOKS).points[:_LOOKS]
+        if np.mean(model.cast(spots + lift, UP)[1] < avatar.eye) > _MOSTLY:
+            continue
+        if not in_solids[rows[0]]:  # a building may have walls and no floor
+            inside = spots * (1, 0, 1) + UP * (corners[:, 1].min() - avatar.eye)
+            reach = np.linalg.norm(np.ptp(corners, axis=0))
+            met = np.concatenate([model.cast(inside, way, reach)[0] for way in _AROUND])
+            # A plateau's own cliffs are no walls.
+            if np.mean((met >= 0) & (lands[met] != lands[rows[0]])) > _MOSTLY:
+                continue
+        floors = _floors_under(spots, model, in_solids[rows[0]], avatar)
+        ground[rows] = len(floors) <= _MOSTLY * _LOOKS or _comes_down(corners, floors, avatar)
+    rows = np.concatenate(rolling)
+    above = model.cast(mesh.triangles[rows].mean(axis=1) + lift, UP, avatar.eye)[0]
+    under[rows] = (above >= 0) & ground[above] & ~ground[rows]
+    return ground, under
 
 
-def _is_underfoot(sheet: np.ndarray, model: MeshRays, is_solid: bool, avatar: Avatar) -> bool:
-    """Not of an underside, a ceiling or a roof."""
-    spots, (low, high) = sample(sheet, np.inf, _LOOKS).points[:_LOOKS], bounds(sheet)
-    lift = _lift(avatar)
-    if np.mean(model.cast(spots + lift, UP)[1] < avatar.eye) > _MOSTLY:
-        return False
-    if not is_solid:  # a building may have walls and no floor
-        inside, reach = spots * (1, 0, 1) + UP * (low[1] - avatar.eye), math.dist(low, high)
-        if np.mean([model.cast(inside, way, reach)[0] >= 0 for way in _AROUND]) > _MOSTLY:
-            return False
-    rooms = 0
+def _floors_under(spots: np.ndarray, model: MeshRays, is_solid: bool, avatar: Avatar) -> np.ndarray:
+    """A point on the floor for each spot that has a room under it."""
+    floors = []
     for layer in range(_MOST_LAYERS):
-        drops = model.cast(spots - lift, -UP, _HIGHEST_ROOM * avatar.eye)[1]
+        spots = spots - UP * _LIFT * avatar.radius
+        drops = model.cast(spots, -UP, _HIGHEST_ROOM * avatar.eye)[1]
         spots, drops = spots[drops < np.inf], drops[drops < np.inf]
-        spots = spots - lift - UP * drops[:, None]
-        # Hills come down to the floor or the water that runs on under them, and a roof does not.
-        is_room = (drops > avatar.eye) & (spots[:, 1] < low[1] - avatar.eye / 2)
-        is_room &= layer > 0 or not is_solid  # just under a solid's top is its inside
-        rooms, spots = rooms + int(is_room.sum()), spots[~is_room]
-    return rooms <= _MOSTLY * _LOOKS
+        spots = spots - UP * drops[:, None]
+        is_room = (drops > avatar.eye) & (layer > 0 or not is_solid)  # or it is the solid's inside
+        floors.append(spots[is_room])
+        spots = spots[~is_room]
+    return np.concatenate(floors)
+
+
+def _comes_down(corners: np.ndarray, floors: np.ndarray, avatar: Avatar) -> bool:
+    """Hills come down to the floor or the water that runs on under them, and a roof does not."""
+    lowest = corners[corners[:, 1].argmin()]
+    nearest = floors[np.linalg.norm((floors - lowest)[:, ::2], axis=1).argmin()]
+    return bool(lowest[1] - nearest[1] < avatar.eye / 2)
