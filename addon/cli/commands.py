@@ -67,7 +67,8 @@ def _export(args: Namespace) -> Result:
             raise BadInput("Name the folder for the pieces, as in: -o pieces")
         finish(pieces_export.write_pieces(layer, args.output, say))
         return Result(None, status)
-    text, warnings = bounds_text(world.level) if args.bounds else (level_text(world.level), [])
+    level, has_ground = world.level, bool(args.level and rest.ground)
+    text, warnings = bounds_text(level) if args.bounds else (level_text(level, has_ground), [])
     for warning in warnings:
         say(warning)
     others = {}
@@ -150,7 +151,7 @@ def _require_safe_outputs(args: Namespace) -> None:
     if args.source.suffix.lower() == ".json":  # the other of the two is read as well
         given |= {f"half {n}": p for n, p in enumerate(level_file.pair_of(args.source)) if p}
     options = {"output": "-o", "model": "--model"} | (
-        {"level": "--level"} if args.command == "export" else {}
+        {"level": "--level"} if args.command in ("export", "fit") else {}
     )
     for name in options.keys() & given.keys():
         for other, path in given.items():
