@@ -81,6 +81,12 @@ def _parser() -> argparse.ArgumentParser:
     )
     fit = command("fit", "fit colliders to a model", "MODEL", avatar=True)
     fit.add_argument("--single", action="store_true", help="one box around the whole model")
+    fit.add_argument(
+        "--level",
+        metavar="FILE",
+        type=files.user_path,
+        help="also write a level file, with the terrain as Ground in place of boxes",
+    )
     fit.add_argument("--strict", action="store_true", help="status 1 if it plays badly")
     fit.add_argument(
         "--max-boxes", metavar="N", type=_within(int, 0, 200_000), help="default: as needed"

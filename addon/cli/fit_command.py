@@ -9,15 +9,18 @@ import numpy as np
 
 from ..checks.suitability import misfit
 from ..core import files
+from ..core.avatar import Marker
 from ..core.errors import BadInput, explained
+from ..core.ground_mesh import GroundMesh, indexed, require_few
 from ..core.jobs import finish
 from ..core.level import Level
+from ..core.level_file import LevelFile
 from ..core.witness import point_of
 from ..core.writer import level_text
 from ..fitting.config import COMPACT, Config
 from ..fitting.pipeline import Piece, auto_fit
 from ..fitting.single import one_box
-from ..scene.files import backups, loading
+from ..scene.files import backups, loading, paths
 from ..scene.reading import pieces
 from .answers import Result, avatar_of, line_of, say
 
@@ -41,13 +44,26 @@ def _fit_file(path: Path, args: Namespace) -> Result:
     ):
         parts = [Piece(path.name, whole)]
     parts, spawns = sorted(parts, key=lambda part: part.name), list(map(point_of, args.spawn or ()))
+    parts = [part._replace(takes_ground=bool(args.level)) for part in parts]
     fit = finish(auto_fit(parts, config, plane=0.0, spawns=spawns))
     for warning in fit.warnings:
         say(warning)
     for finding in fit.verdict.findings:
         print(line_of(finding), end="", file=sys.stderr)
     print(f"{path.name}: {fit.summary}", file=sys.stderr)
-    return Result(level_text(fit.welded.level), int(args.strict and not fit.is_good))
+    others = {}
+    if args.level:
+        meshes = tuple(
+            GroundMesh(part.name, *indexed(own)) for part, own in zip(parts, fit.ground) if len(own)
+        )
+        require_few((mesh.name, len(mesh.indices)) for mesh in meshes)
+        markers = [Marker(f"Spawn {n}", feet) for n, feet in enumerate(spawns, 1)]
+        rest = LevelFile(config.avatar, fit.plane, markers, ground=meshes)
+        others[args.level] = files.utf8(rest.text())
+    elif any(fit.has_terrain):
+        say("The terrain was fitted with boxes. As Ground it takes far fewer: add --level FILE")
+    text = level_text(fit.welded.level, has_ground=any(map(len, fit.ground)))
+    return Result(text, int(args.strict and not fit.is_good), others)
 
 
 def _is_model(path: Path) -> bool:
@@ -59,6 +75,12 @@ def _is_model(path: Path) -> bool:
 def fit_command(args: Namespace) -> Result:
     if args.single and args.strict:
         raise BadInput("One box is not judged. Leave out --single or --strict")
+    if args.level:
+        if args.single:
+            raise BadInput("One box has no level file. Leave out --single or --level")
+        if args.source.is_dir():
+            raise BadInput("A kit has no level file. Leave out --level, or give one model")
+        paths.require_no_model(args.level, ".level.json")
     if not args.source.is_dir():
         return _fit_file(args.source, args)
     models = sorted(filter(_is_model, args.source.rglob("*")))
