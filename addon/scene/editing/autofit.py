@@ -15,7 +15,7 @@ from ...fitting.pipeline import Fit, Piece, auto_fit
 from ...fitting.single import one_box
 from ...fitting.surfaces import surfaces_of
 from ..properties import DETAILS, avatar_of, config_of, plane_of
-from ..reading import cache, labels, markers, pieces
+from ..reading import cache, fitted_ground, ground, labels, markers, pieces
 from ..reading.shape import Shape
 from ..stored import scene_of, settings_of, tags
 from . import colliders, freshness, generated, records
@@ -53,7 +53,8 @@ def refit(
     shapes = pieces.shapes(view_layer, order)
     automatic = [piece for piece in order if ways[piece]["mode"] == "AUTO"]
     fitted = {p: _simple(scene, p, soups[p], ways[p]) for p in order if ways[p]["mode"] != "AUTO"}
-    fit, in_level = None, set()
+    fit, in_level, lands = None, set(), dict[Object, np.ndarray]()
+    had_ground = any(map(fitted_ground.has_any, [*order, *wholes]))
     if automatic:
         config = config_of(scene)
         given = [
@@ -63,14 +64,18 @@ def refit(
                 pieces.yaw_of(obj),
                 DETAILS[detail or tags(obj).bunker_detail],
                 not labels.inherited(obj, "group"),
+                freshness.takes_ground(scene, obj),
             )
             for obj in automatic
         ]
-        others = _surroundings(view_layer, {p: soups[p] for p in automatic})
+        others, land = _surroundings(view_layer, {p: soups[p] for p in automatic}, wholes)
         spawns = [spawn.feet for spawn in markers.find(cache.current(view_layer), "SPAWN")]
-        job = auto_fit(given, config, plane_of(scene), others, spawns, knows_plane=True)
+        job = auto_fit(
+            given, config, plane_of(scene), others, spawns, knows_plane=True, other_ground=land
+        )
         fit = yield from within(job, 0, 0.9)
         fitted |= zip(automatic, fit.boxes)
+        lands = {p: own for p, own, has in zip(automatic, fit.ground, fit.has_terrain) if has}
         in_level = {piece for piece, is_large in zip(automatic, fit.is_patchwork) if is_large}
     fitted = {piece: fitted[piece] for piece in order}
     painted = pieces.by_material(
@@ -96,7 +101,9 @@ def refit(
             set_way(piece, mode, lapses)
             assign(piece, bunker_detail=detail or own.bunker_detail)
     counts = {piece: (made[piece], ways[piece]) for piece in order}
-    risers = remember(view_layer, counts, shapes, set(automatic) - in_level)
+    risers = remember(view_layer, counts, shapes, set(automatic) - in_level, lands)
+    if had_ground or lands:
+        cache.clear()  # nor does it report a new record
     warnings, plane = notes + (fit.warnings if fit else []), plane_of(scene)
     if fit and plane is not None and fit.lowest_floor < plane - settings_of(scene).step:
         warnings = [*warnings, "The ground plane lies above some floors. Turn it off under Avatar"]
@@ -127,8 +134,12 @@ def remember(
     fitted: dict[Object, tuple[list[Object], dict[str, Any]]],
     shapes: dict[Object, Shape],
     with_neighbours: set[Object],
+    lands: dict[Object, np.ndarray] | None = None,
 ) -> dict[int, list[float]] | None:
-    """Records that these pieces, with those boxes and those options, are up to date."""
+    """Records that these pieces, with those boxes and those options, are up to date.
+
+    `lands` has those with terrain, each with the Ground that was made of it, if any.
+    """
     risers = risers_by_uid(view_layer) if with_neighbours else {}
     settings = freshness.FitInputs(view_layer, list(fitted))
     described = records.describe(view_layer, [p for p in fitted if not p.library], shapes)
@@ -136,6 +147,10 @@ def remember(
         steps = risers.get(piece.session_uid, []) if piece in with_neighbours else None
         boxes, way = fitted[piece]
         inputs = settings.of(piece)
+        if lands and piece in lands:
+            own = lands[piece]
+            packed = fitted_ground.packed(own, record.shape, record.world) if len(own) else None
+            record = record._replace(has_terrain=True, ground=packed)
         records.store(
             piece, record._replace(boxes=len(boxes), settings=inputs, options=way, risers=steps)
         )
@@ -175,20 +190,29 @@ def risers_by_uid(view_layer: ViewLayer) -> dict[int, list[float]]:
     return {snapshot.table.objects[row].session_uid: own for row, own in found.items()}
 
 
-def _surroundings(view_layer: ViewLayer, soups: dict[Object, np.ndarray]) -> np.ndarray:
-    """The other visible models around, above and below these."""
+def _surroundings(
+    view_layer: ViewLayer, soups: dict[Object, np.ndarray], wholes: list[Object]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The other visible models and the Ground around, above and below these. Also gives the Ground
+    there that the game will get, but for that of these and of the `wholes` that they replace."""
     if not any(piece.visible_get(view_layer=view_layer) for piece in soups):
-        return NO_TRIANGLES  # a kit's source is in no level
+        return NO_TRIANGLES, NO_TRIANGLES  # a kit's source is in no level
+    settings = settings_of(scene_of(view_layer))
     ends = axes.to_blender([bounds(soup) for soup in soups.values()])
-    reach = np.array([1, 1, 1e6]) * NEARBY * settings_of(scene_of(view_layer)).eye
+    reach = np.array([1, 1, 1e6]) * NEARBY * settings.eye
     low, high = ends.min(axis=1) - reach, ends.max(axis=1) + reach
+
+    def nearby(*every: np.ndarray) -> np.ndarray:
+        corners = axes.to_blender(soup := np.concatenate(every))
+        inside = (corners.min(axis=1) <= high.max(0)) & (corners.max(axis=1) >= low.min(0))
+        return soup[inside.all(axis=1)]
+
     parts = set(soups).union(*pieces.groups(list(soups)).values())
     others = [
         obj
         for obj in pieces.near(view_layer, low, high)
-        if obj not in parts and tags(obj).bunker_role in ("NONE", "GROUND")
+        if obj not in parts and tags(obj).bunker_role == "NONE"
     ]
-    soup = pieces.joined(pieces.triangles(view_layer, others))
-    corners = axes.to_blender(soup)
-    inside = (corners.min(axis=1) <= high.max(axis=0)) & (corners.max(axis=1) >= low.min(axis=0))
-    return soup[inside.all(axis=1)]
+    marked, fitted = ground.around(cache.current(view_layer), {*parts, *wholes})
+    land = nearby(marked, fitted) if settings.export_level else NO_TRIANGLES
+    return nearby(pieces.joined(pieces.triangles(view_layer, others)), marked), land

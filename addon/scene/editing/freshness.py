@@ -23,7 +23,7 @@ from ...core.weld import separations
 from ...core.witness import point_of
 from ...simulation.footing import HIGHEST_RISER
 from ..properties import avatar_of, config_of
-from ..reading import labels, pieces
+from ..reading import fitted_ground, labels, pieces
 from ..reading.helpers import Helpers
 from ..reading.snapshot import Snapshot
 from ..stored import scene_of, settings_of, tags
@@ -34,6 +34,7 @@ REASONS = {
     "NEW": "has no colliders yet",
     "CHANGED": "has changed since it was fitted",
     "SETTINGS": "was fitted for another avatar, or with other settings",
+    "TERRAIN": "has terrain, and Level File or its group has changed since it was fitted",
     "MOVED": "has moved to where it plays differently",
     "DETACHED": "has colliders that no longer follow it",
     "APART": "is not in the same collections as its colliders",
@@ -66,6 +67,13 @@ class Stale(NamedTuple):
 def takes_surfaces(scene: Scene, piece: Object) -> bool:
     """From its materials. A surface that the designer gave the piece comes first."""
     return settings_of(scene).fit_surfaces and not labels.inherited(piece, "surface")
+
+
+def takes_ground(scene: Scene, piece: Object) -> bool:
+    """Ground needs the level file, cannot move with a group, and is kept in the piece's record."""
+    return settings_of(scene).export_level and not (
+        piece.library or labels.inherited(piece, "group")
+    )
 
 
 class FitInputs:
@@ -166,6 +174,10 @@ class _Scan:
                 self._boxes[parents[row]].append(row)
                 self._with_generated.add(parents[row])
         self._boxes = {row: own for row, own in self._boxes.items() if own and row >= 0}
+        for row, record in self._records.items():
+            if record.ground:  # it counts as a generated box, and may be all that the piece needs
+                self._boxes.setdefault(row, [])
+                self._with_generated.add(row)
         self._handiwork.strays = self._objects(self._strays)
         self._fitted = [row for row in self._records if not objects[row].library]
         self._new: list[int] = []
@@ -218,7 +230,7 @@ class _Scan:
         return obj.hide_render or helpers.is_stand_in(obj) if is_in_kit else obj in helpers
 
     def without_boxes(self) -> Iterator[tuple[int, str]]:
-        bare = [row for row in self._fitted if row not in self._boxes]
+        bare = [row for row in self._fitted if not self._boxes.get(row)]
         bare = [row for row in bare if self._table.facts[row].role == "NONE"]
         copies = originals(self._objects(bare))
         for row in [*self._new, *bare]:
@@ -245,14 +257,19 @@ class _Scan:
         auto = [piece for piece in automatic if tags(piece).bunker_fit == "AUTO"]
         yield from ((row, "DOUBLE") for row in self._rows(self._handiwork.over_edited_parts(auto)))
         yield from self._regrouped(automatic)
-        yield from ((row, "CHANGED") for row in drift.drifted(layer, table, fitted))
+        boxed = [own for own in fitted if own.boxes]
+        yield from ((row, "CHANGED") for row in drift.drifted(layer, table, boxed))
         settings, step = FitInputs(layer, automatic), settings_of(scene).step
         steps = risers(self._snapshot, scene)
         for (row, record, shape, boxes), piece in zip(fitted, every):
+            if record.ground and not fitted_ground.still_fits(piece, shape):
+                yield row, "CHANGED"
             if tags(piece).bunker_fit == "HAND":
                 continue
             if record.settings != settings.of(piece):
                 yield row, "SETTINGS"
+            elif record.has_terrain and bool(record.ground) != takes_ground(scene, piece):
+                yield row, "TERRAIN"
             elif record.risers not in (None, steps.get(row, [])):
                 yield row, "MOVED"
             elif abs(shape.middle[2] - record.shape.middle[2]) > step and any(

@@ -40,6 +40,8 @@ class Record(NamedTuple):
     left_out: list[str] | None = None  # the parts of a group that were hidden
     excused: list[str] | None = None  # reasons to be out of date that the designer knows of
     kept: list[Any] | None = None  # the piece's matrix and its boxes' when it became By Hand
+    has_terrain: bool = False  # so its fit depends on Level File
+    ground: dict[str, Any] | None = None  # it must come last: see `reading/fitted_ground.py`
 
     @property
     def is_kept(self) -> bool:

@@ -4,7 +4,7 @@ import bpy
 from bpy.types import Object, ViewLayer
 
 from ...core.jobs import Job, finish
-from ..reading import cache, pieces
+from ..reading import cache, fitted_ground, pieces
 from ..reading.object_table import world_matrix
 from ..stored import is_collider, scene_of, tags
 from . import autofit, colliders, freshness, generated, records
@@ -14,7 +14,7 @@ from .handiwork import Handiwork, originals
 from .journal import assign
 
 _MOST_ROUNDS = 4  # a piece that gets its boxes back may need a refit, and then become a stair
-_FITS = "CHANGED", "SETTINGS", "MOVED"  # a refit settles these, but for the neighbours
+_FITS = "CHANGED", "SETTINGS", "TERRAIN", "MOVED"  # a refit settles these, but for the neighbours
 
 
 def refit_changed(view_layer: ViewLayer) -> Job[tuple[int, list[Stale], Refitted | None]]:
@@ -64,14 +64,15 @@ def resolve(view_layer: ViewLayer, stale: list[Stale]) -> Job[Refitted | None]:
     uids = {obj.session_uid for obj in gone}  # a refit may remove some of them
     result = (yield from autofit.refit(view_layer, soups)) if soups else None
     colliders.remove([obj for obj in (bpy.data.objects if uids else ()) if obj.session_uid in uids])
+    had_ground = any(map(fitted_ground.has_any, surplus))
     for piece in [piece for piece in surplus if not piece.library]:
         assign(piece, bunker_record="")
     if apart:
         generated.send_along(scene, generated.children_of(apart))
     for piece, original in copies.items():
         generated.copy_to(scene, original, [piece])
-    if apart or copies:
-        cache.clear()  # Blender does not report edits to hidden objects
+    if apart or copies or had_ground:
+        cache.clear()  # Blender does not report edits to hidden objects, or to records
     return result
 
 
@@ -101,7 +102,7 @@ def keep(view_layer: ViewLayer, chosen: list[Object]) -> None:
                 assign(box, bunker_stamp="")
     for piece in models:
         autofit.set_way(piece, "HAND")
-    shapes = pieces.shapes(view_layer, models)
+    shapes, lands = pieces.shapes(view_layer, models), fitted_ground.triangles(view_layer, models)
     for piece, now in records.describe(view_layer, models, shapes).items():
         old = records.record_of(piece)
         cubes = [cube[0][:3].tolist() for cube in map(colliders.cube_of, children[piece]) if cube]
@@ -114,6 +115,9 @@ def keep(view_layer: ViewLayer, chosen: list[Object]) -> None:
             options={"mode": "HAND"},
             excused=sorted(excused),
             kept=[world_matrix(piece).tolist(), cubes],
+            ground=fitted_ground.packed(lands[piece], now.shape, now.world)
+            if piece in lands
+            else None,
         )
         records.store(piece, record)
         records.bind(piece, stamped[piece])

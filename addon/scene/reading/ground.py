@@ -1,9 +1,9 @@
-"""A scene's Ground models, also those inside instances, as the level file will hold them."""
+"""A scene's Ground, marked or fitted, also inside instances, as the level file will hold it."""
 
 import json
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -17,12 +17,13 @@ from ...core.extras import has_field, in_instance, label_of, labelled
 from ...core.ground_mesh import MAX_TRIANGLES, GroundMesh, digest, indexed, require_few
 from ...core.level import MAX_COORDINATE
 from ...core.level_file import ground_fields
+from ...core.triangles import NO_TRIANGLES, with_area
 from ..properties import config_of
 from ..stored import original_of, scene_of, tags
-from . import pieces
+from . import fitted_ground, pieces
 from .instances import instances
 from .labels import inherited
-from .object_table import MESH_INSTANCING
+from .object_table import MESH_INSTANCING, world_matrix
 from .placement import Group
 from .snapshot import Snapshot
 
@@ -33,14 +34,25 @@ _known: dict[tuple[str, float], GroundMesh] = {}
 
 
 class _Part(NamedTuple):
-    source: Object  # the one that is marked as Ground
+    source: Object  # the one that is marked as Ground, or the piece that it was fitted to
     triangles: np.ndarray  # in the game's axes, where the scene or the collection has them
+    is_fitted: bool = False
 
 
 def names_of(snapshot: Snapshot) -> list[str]:
     """Of the models that give the scene Ground. Far quicker than `meshes_of`."""
     parts = _parts(snapshot)
     return list(dict.fromkeys(part.source.name for own in parts.values() for part in own))
+
+
+def around(snapshot: Snapshot, without: set[Object]) -> tuple[np.ndarray, np.ndarray]:
+    """For a fit: the marked Ground as it was modelled, and the fitted Ground of other pieces."""
+    found = [[NO_TRIANGLES], [NO_TRIANGLES]]
+    for _, _, part in (
+        _Walk(snapshot, parts).placed() if (parts := _parts(snapshot, without)) else ()
+    ):
+        found[part.is_fitted].append(part.triangles[np.isfinite(part.triangles).all(axis=(1, 2))])
+    return with_area(np.concatenate(found[0])), np.concatenate(found[1])
 
 
 def meshes_of(snapshot: Snapshot) -> tuple[GroundMesh, ...]:
@@ -51,14 +63,14 @@ def meshes_of(snapshot: Snapshot) -> tuple[GroundMesh, ...]:
         return ()
     config = config_of(scene_of(snapshot.groups.view_layer))
     meshes, known = [], {}
-    for name, extra, (source, triangles) in _Walk(snapshot, parts).placed():
+    for name, extra, (source, triangles, is_fitted) in _Walk(snapshot, parts).placed():
         if not (np.abs(triangles) <= MAX_COORDINATE).all():
             raise BadInput(
                 f'The Ground "{name}" has a vertex at NaN or beyond 1e9. '
                 "Delete that vertex, or mend the model's transform"
             )
-        # What was imported and left alone has been simplified already.
-        is_final = (stamp := digest(triangles)) == tags(source).bunker_imported
+        # What was fitted, or imported and left alone, has been simplified already.
+        is_final = (stamp := digest(triangles)) == tags(source).bunker_imported or is_fitted
         key = stamp, 0.0 if is_final else config.wall_tolerance * config.floor_share
         known[key] = mesh = _known.get(key) or GroundMesh(
             "", *(indexed(triangles) if is_final else simplified(triangles, key[1]))
@@ -75,10 +87,14 @@ def _scatters(obj: Object) -> bool:
     return obj.instance_type in MESH_INSTANCING or bool(kinds & {"NODES", "PARTICLE_SYSTEM"})
 
 
-def _parts(snapshot: Snapshot) -> dict[int, list[_Part]]:
-    """By ObjectTable row: the Ground that an object is, or that it scatters."""
+def _parts(snapshot: Snapshot, without: Container[Object] = ()) -> dict[int, list[_Part]]:
+    """By ObjectTable row: the Ground that an object is, has been fitted with, or scatters."""
     table, facts = snapshot.table, snapshot.table.facts
-    if not snapshot.is_whole or not any(own.role == "GROUND" for own in facts):
+    if not snapshot.is_whole:
+        return {}
+    models = [obj for obj, own in zip(table.objects, facts) if not own.kind and obj not in without]
+    fitted = fitted_ground.triangles(snapshot.groups.view_layer, models)
+    if not fitted and not any(own.role == "GROUND" for own in facts):
         return {}
     owners = [
         table.objects[row]
@@ -90,6 +106,15 @@ def _parts(snapshot: Snapshot) -> dict[int, list[_Part]]:
     counts: dict[str, int] = defaultdict(int)
     for owner, obj, matrix, _ in instances(snapshot.groups.view_layer, owners):
         source = original_of(obj)
+        is_copy = source != owner and owner.instance_type != "COLLECTION"
+        if is_copy and source in fitted and owner not in fitted and obj.type == "MESH":
+            move = matrix @ np.linalg.pinv(world_matrix(source))
+            soups[owner, source].append(
+                soup := pieces.placed(move, axes.to_blender(fitted[source]))
+            )
+            counts[source.name] += len(soup)
+            require_few(counts.items(), MAX_MODELLED)
+            continue
         if source != owner and tags(source).bunker_role == "NONE":
             source = owner
         # A collection's own Ground is found by walking it, since Blender omits what is hidden.
@@ -99,10 +124,12 @@ def _parts(snapshot: Snapshot) -> dict[int, list[_Part]]:
                 soups[owner, source].append(soup := pieces.placed_triangles(obj, matrix))
             counts[source.name] += len(soup)
             require_few(counts.items(), MAX_MODELLED)
+    for piece, soup in fitted.items():
+        soups[piece, piece].append(soup)
     parts = defaultdict(list)
     for (owner, source), own in sorted(soups.items(), key=lambda item: item[0][1].name):
         if len(soup := np.concatenate(own)):
-            parts[table.rows[owner.session_uid]].append(_Part(source, soup))
+            parts[table.rows[owner.session_uid]].append(_Part(source, soup, source in fitted))
     return parts
 
 
@@ -130,11 +157,11 @@ class _Walk:
     def _place(
         self, group: Group, matrix: np.ndarray, chain: list[Object]
     ) -> Iterator[tuple[str, str, _Part]]:
-        for owner, (source, soup) in self._own(group):
+        for owner, (source, soup, is_fitted) in self._own(group):
             if chain:
                 soup = pieces.placed(matrix, axes.to_blender(soup))
             outer = chain if owner == source else [*chain, owner]
-            yield *_labels(source, outer), _Part(source, soup)
+            yield *_labels(source, outer), _Part(source, soup, is_fitted)
         for row, inner in group.instancers:
             if self._counts[inner] and self._table.facts[row].role != "DECORATION":
                 frame = self._table.worlds[row].copy()
