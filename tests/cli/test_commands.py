@@ -210,7 +210,7 @@ def test_a_full_disk_ends_it_with_one_line(arguments):
 
 
 def test_any_failure_is_one_line(run, monkeypatch):
-    monkeypatch.setattr("addon.cli.commands.level_text", lambda _: 1 / 0)
+    monkeypatch.setattr("addon.cli.commands.level_text", lambda *_: 1 / 0)
     run("export", LEVEL, status=2)
     assert run.err.count("\n") == 1 and "ZeroDivisionError" in run.err
 
