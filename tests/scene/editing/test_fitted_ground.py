@@ -19,6 +19,7 @@ from tests.scene import making
 from tests.scene.editing.designer import fit, shift_vertices
 
 ops = bpy.ops.bunker
+HUT = lands.hut() - (2, 0, 2)
 
 
 @pytest.fixture(autouse=True)
@@ -30,7 +31,7 @@ def settings(scene):
 
 @pytest.fixture(params=["alone", "with a hut"])
 def land(request, settings):
-    parts = [lands.dunes(), *[lands.hut()] * (request.param != "alone")]
+    parts = [lands.dunes(9), *[HUT] * (request.param != "alone")]
     return fit(making.model(np.concatenate(parts), "Land"))
 
 
@@ -76,7 +77,7 @@ def test_a_level_with_it_is_checked_played_and_imported(land, path):
 
 
 def test_it_is_saved_and_counts_where_a_box_would(reopen):
-    group, land = making.empty(name="Map"), making.model(lands.dunes(), "Land")
+    group, land = making.empty(name="Map"), making.model(lands.dunes(9), "Land")
     land.parent = group
     fit(group)
     reopen()
@@ -129,7 +130,7 @@ def test_the_designers_mark_wins(land):
 
 def test_it_is_instanced_and_scattered():
     kit = making.collection()
-    land = fit(making.model(lands.dunes(), "Land", kit))
+    land = fit(making.model(lands.dunes(9), "Land", kit))
     copy = making.instance(kit, (40, 0, 3), (0, 0, 30))
     assert lies_on(land, copy) and not listed()
     bpy.data.objects.remove(copy)
@@ -140,7 +141,7 @@ def test_it_is_instanced_and_scattered():
 
 def test_level_file_lists_only_the_pieces_with_terrain(settings, path):
     land = making.model(lands.dunes(8, 8), "Land")
-    fit(land, making.model(lands.hut(), "Hut"))
+    fit(land, making.model(HUT, "Hut"))
     settings.export_level = False
     assert listed() == {"Land": "TERRAIN"}
     finish(json_export.export(bpy.context.view_layer, path, (said := []).append))
@@ -158,7 +159,7 @@ def test_level_file_lists_only_the_pieces_with_terrain(settings, path):
 
 
 def test_it_is_one_undo_step():
-    making.select(making.model(lands.dunes(), "Land"))
+    making.select(making.model(lands.dunes(9), "Land"))
     bpy.ops.ed.undo_push()
     ops.auto_fit("EXEC_DEFAULT", True)
     bpy.ops.ed.undo()
@@ -171,8 +172,8 @@ def test_ground_in_an_instance_is_among_a_fits_surroundings():
     kit = making.collection(excluded=True)
     making.model(lands.dunes(), "Land", kit).bunker_role = "GROUND"
     making.instance(kit)
-    hut = making.model(lands.hut(), "Hut")
-    near, land = autofit._surroundings(bpy.context.view_layer, {hut: lands.hut()}, [])
+    hut = making.model(HUT, "Hut")
+    near, land = autofit._surroundings(bpy.context.view_layer, {hut: HUT}, [])
     assert 100 < len(near) == len(land) < 512
     fit(hut)
     assert bpy.context.scene.bunker.fit_report.startswith("Plays well")
