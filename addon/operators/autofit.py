@@ -50,7 +50,7 @@ shooting. Colliders that you edited are kept"""
         layer, soups = context.view_layer, selected_pieces(context, with_sharers=True)
         chosen, warnings = sparing_edits(layer, list(soups))
         if found := misfit(pieces.joined(soups), avatar_of(context.scene)):
-            warnings.append(found.message)
+            self.caution(found.message)  # the panel has its own warning
         # A kit with one edited piece still gets boxes for its others.
         parts = pieces.every_part(list(soups.keys() - set(chosen)))
         wanted = {obj.session_uid for own in parts.values() for obj in own}

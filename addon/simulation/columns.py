@@ -11,6 +11,7 @@ _OFFSET = 0.37  # of a cell, so that no line runs along an edge at a round numbe
 _ROW = 1 << 26  # a column's key is x * _ROW + z, in cells
 _TILE = 16  # cells: how much open field is kept around what stands on it
 _FIELD = 300**2  # cells: a level triangle larger than this is open field
+_EDGE = 3000  # cells: an upright triangle longer than this is the rim of open field
 _LAYERS = 3  # of open field that count as one: the plane, and both sides of a slab
 X, Z = _ROW, 1  # from a key to its neighbours
 
@@ -30,11 +31,14 @@ def columns(triangles: np.ndarray, cell: float, plane: float | None, most: int) 
     normals, areas = normals_and_areas(triangles)
     shadows = areas * np.abs(normals[:, 1])
     vast = (np.abs(normals[:, 1]) > LEVEL) & (areas > _FIELD * cell**2)
+    afar = vast | (
+        (shadows <= 1e-6 * areas) & (np.ptp(triangles, axis=1).max(axis=1) > _EDGE * cell)
+    )
     origin = triangles.min(axis=(0, 1))[::2]
     cell = max(cell, float(np.sqrt(shadows[~vast].sum() / most)))
     while True:
         plan = (triangles[..., ::2] - origin) / cell + 2 * _TILE + _OFFSET
-        around = _tiles_around(plan[~vast] if not vast.all() else plan.mean(axis=1)[:, None])
+        around = _tiles_around(plan[~afar] if not afar.all() else plan.mean(axis=1)[:, None])
         tiled = len(around) * _TILE**2
         crossings = tiled * (plane is not None) + np.minimum(areas[vast] / cell**2, tiled).sum()
         if min(tiled, crossings) < most and crossings < _LAYERS * most:

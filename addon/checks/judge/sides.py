@@ -134,6 +134,6 @@ def plane_under(
     roofed = np.isin(lattice.keys, lattice.keys[is_top & (model.normals[lattice.faces, 1] < 0)])
     if len(np.unique(lattice.keys[floors & roofed & ~is_top])) > is_top.sum() / 2:
         return None
-    outdoors = np.count_nonzero(is_top[floors] & (heights < slack))
+    outdoors = np.count_nonzero(is_top[floors] & (heights < avatar.eye))
     is_paved = outdoors >= max(is_top.sum() / 4, _LEAST_HALL * (avatar.radius / lattice.cell) ** 2)
     return None if is_assumed and is_paved else plane
