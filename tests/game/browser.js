@@ -90,11 +90,15 @@ const scenarios = {
   /** In a level with no ground plane: along the bunker's floor, turning, and off its edge. */
   async fall() {
     await page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
-    await page.keyboard.down('ArrowLeft');
-    await page.waitForTimeout(300);
-    await press('Space');
-    await hold('d', () => page.waitForTimeout(200));
-    await page.keyboard.up('ArrowLeft');
+    // Frame by frame, since on a busy machine a late release walks off the edge too soon.
+    await page.evaluate(() => {
+      const send = (type, code) => document.body.dispatchEvent(new KeyboardEvent(type, { code, bubbles: true }));
+      for (const [code, frames] of [['ArrowLeft', 18], ['Space', 1], ['KeyD', 12]]) {
+        send('keydown', code);
+        for (let frame = 0; frame < frames; frame++) playtest.step();
+      }
+      for (const code of ['ArrowLeft', 'Space', 'KeyD']) send('keyup', code);
+    });
     await page.evaluate(() => playtest.view.rotation.set(0.1, Math.PI, 0));
     await hold('w', () => page.waitForFunction(() => playtest.player.position.y < 0));
     await until('result', 'You fell');
