@@ -39,6 +39,7 @@ class Config:
     avatar: Avatar = GAME
     tolerance: float = 0.0  # how far a box may stray from the surface, near a player
     max_boxes: int = 0  # for one piece; at 0, as many as it needs
+    budget: int = 0  # entries, for all that is fitted at once; at 0, there is none
     thickness: float = 0.0  # the least of any box; at 0, only boxes with none are thickened
     opening: float = 0.0  # the narrowest slit that stays open
     join: bool = True  # whether neighbouring pieces' boxes are welded

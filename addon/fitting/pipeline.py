@@ -18,6 +18,7 @@ from ..core.ground_mesh import require_few
 from ..core.jobs import Job, within
 from ..core.kinds import Kind
 from ..core.level import Box, Level, turn
+from ..core.ramps import Ramp
 from ..core.triangles import NO_TRIANGLES, bounds, normals_and_areas, with_area
 from ..core.weld import Welded, weld
 from ..core.witness import point_of
@@ -41,6 +42,8 @@ class Piece(NamedTuple):
     detail: float = 1.0  # its own factor on the tolerance
     joins: bool = True  # whether it is welded to its neighbours
     takes_ground: bool = False  # whether its terrain becomes Ground, and not boxes
+    is_ground: bool = False  # whether all of it is terrain, by the designer's word
+    kind: Kind | None = None  # of all its boxes, by the same
 
 
 class Fit(NamedTuple):
@@ -53,6 +56,8 @@ class Fit(NamedTuple):
     has_terrain: list[bool]
     ground: list[np.ndarray]  # each piece's own, as the level file will hold its triangles
     plane: float | None  # the ground plane that the boxes were fitted on
+    ramps: list[list[Ramp]]  # each piece's own. In `welded` their boxes follow its other boxes
+    names: list[list[str]]  # what each of `boxes` is, such as "Lintel"
 
     @property
     def is_good(self) -> bool:
@@ -87,6 +92,9 @@ def auto_fit(
         window = np.add(bounds(own), np.array([[-1], [1]]) * limits.NEARBY * config.avatar.eye)
     terrain = terrain_of(whole, config.avatar)
     ends = np.cumsum([len(piece.triangles) for piece in pieces])
+    told = np.repeat([piece.is_ground for piece in pieces], np.diff(ends, prepend=0))
+    for flags in terrain:
+        flags[: len(own)] |= told
     lands = list(map(Terrain, *(np.split(flags, ends)[:-1] for flags in terrain)))
     grounds = [_simplified(piece, land, config) for piece, land in zip(pieces, lands)]
     yield 0.01
@@ -99,6 +107,10 @@ def auto_fit(
     unboxed = np.concatenate([surroundings, *grounds])
     boxes = yield from within(_classified(proposals, places, config, unboxed), 0.8, 0.9)
 
+    boxes = [
+        [box._replace(kind=piece.kind or box.kind) for box in found]
+        for piece, found in zip(pieces, boxes)
+    ]
     owners = np.repeat(np.arange(len(boxes)), [len(found) for found in boxes])
     names = [
         f"{pieces[n].name} {Kind(box.kind).label}" for n, own in enumerate(boxes) for box in own
@@ -143,6 +155,8 @@ def auto_fit(
         [bool(land.ground.any()) for land in lands],
         grounds,
         ground,
+        [[] for _ in pieces],
+        [[Kind(box.kind).label for box in found] for found in boxes],
     )
 
 
