@@ -3,18 +3,22 @@
 import sys
 from argparse import Namespace
 from collections import Counter
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from ..checks.suitability import misfit
 from ..core import files
-from ..core.avatar import Marker
+from ..core.avatar import Avatar, Marker
 from ..core.errors import BadInput, explained
 from ..core.ground_mesh import GroundMesh, indexed, require_few
 from ..core.jobs import finish
+from ..core.kinds import Kind
 from ..core.level import Level
 from ..core.level_file import LevelFile
+from ..core.listed_ramps import Listed, boxes_of, restored
+from ..core.ramps import Ramp
 from ..core.witness import point_of
 from ..core.writer import level_text
 from ..fitting.config import COMPACT, Config
@@ -23,6 +27,16 @@ from ..fitting.single import one_box
 from ..scene.files import backups, loading, paths
 from ..scene.reading import pieces
 from .answers import Result, avatar_of, line_of, say
+
+
+def listed_ramps(whole: Level, fitted: list[Ramp], avatar: Avatar) -> tuple[Listed, ...]:
+    """Each is looked for among the boxes, as an import will."""
+    level, ramps, _ = restored(whole, tuple(Listed(ramp, 0, 0) for ramp in fitted), avatar)
+    entries = 1 + (level.kinds == Kind.SOLID)
+    for row, ramp in ramps.items():
+        entries[row] = (1 + (boxes_of(ramp, avatar).kinds == Kind.SOLID)).sum()
+    firsts = entries.cumsum() - entries
+    return tuple(Listed(ramps[row], int(firsts[row]), int(entries[row])) for row in sorted(ramps))
 
 
 def _fit_file(path: Path, args: Namespace) -> Result:
@@ -58,7 +72,8 @@ def _fit_file(path: Path, args: Namespace) -> Result:
         )
         require_few((mesh.name, len(mesh.indices)) for mesh in meshes)
         markers = [Marker(f"Spawn {n}", feet) for n, feet in enumerate(spawns, 1)]
-        rest = LevelFile(config.avatar, fit.plane, markers, ground=meshes)
+        ramps = listed_ramps(fit.welded.level, list(chain(*fit.ramps)), config.avatar)
+        rest = LevelFile(config.avatar, fit.plane, markers, ground=meshes, ramps=ramps)
         others[args.level] = files.utf8(rest.text())
     elif any(fit.has_terrain):
         say("The terrain was fitted with boxes. As Ground it takes far fewer: add --level FILE")

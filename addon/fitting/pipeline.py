@@ -58,6 +58,7 @@ class Fit(NamedTuple):
     plane: float | None  # the ground plane that the boxes were fitted on
     ramps: list[list[Ramp]]  # each piece's own. In `welded` their boxes follow its other boxes
     names: list[list[str]]  # what each of `boxes` is, such as "Lintel"
+    played: np.ndarray  # places that it took as played, one in each cube of 4 radii
 
     @property
     def is_good(self) -> bool:
@@ -145,6 +146,7 @@ def auto_fit(
     lowest = float(
         places.feet[places.spacious & ~places.doubtful & (places.faces >= 0), 1].min(initial=np.inf)
     )
+    played = places.feet[places.on_floor]
     return Fit(
         boxes,
         welded,
@@ -157,6 +159,7 @@ def auto_fit(
         ground,
         [[] for _ in pieces],
         [[Kind(box.kind).label for box in found] for found in boxes],
+        played[np.unique(played // (4 * config.avatar.radius), axis=0, return_index=True)[1]],
     )
 
 

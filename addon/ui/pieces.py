@@ -5,6 +5,7 @@ from bpy.types import Object, UILayout
 from ..scene.editing import watch
 from ..scene.editing.freshness import EXCUSABLE, REASONS, SURPLUS, Stale
 from ..scene.properties import DETAIL_ITEMS, FIT_ITEMS
+from ..scene.reading import cache
 from ..scene.stored import Context, tags
 from .verdict import draw_verdict
 from .widgets import paragraph
@@ -13,12 +14,16 @@ _MOST_LISTED = 4
 
 
 def draw_state(layout: UILayout, context: Context) -> None:
-    stale = watch.listed(context.scene)
+    stale, snapshot = watch.listed(context.scene), cache.for_drawing(context.view_layer)
+    if snapshot and snapshot.roles["SPAWN"]:
+        paragraph(layout, context, "Of a level, only what can be reached from a Spawn is fitted.")
     if not stale:  # otherwise the last fit is no longer true
         draw_verdict(layout, context)
         return
     box = layout.box()
     box.label(text=f"{len(stale):,} out of date", icon="ERROR")
+    if any(item.reason == "SPAWNS" for item in stale):
+        paragraph(box, context, "The Spawns have changed what can be reached.", indent=12)
     edited = [item for item in stale if item.is_edited]
     if len(edited) < len(stale):
         box.operator("bunker.refit_changed", icon="FILE_REFRESH")

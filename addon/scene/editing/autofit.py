@@ -1,24 +1,25 @@
 """Fitting a scene's pieces, each in the way that it remembers."""
 
+from collections import Counter
 from typing import Any, NamedTuple
 
+import bpy
 import numpy as np
 from bpy.types import Object, Scene, ViewLayer
 
-from ...core import axes, editing
+from ...core import editing
 from ...core.jobs import Job, within
 from ...core.kinds import Kind
 from ...core.level import Box
-from ...core.triangles import NO_TRIANGLES, bounds
-from ...fitting.config import NEARBY
-from ...fitting.pipeline import Fit, Piece, auto_fit
+from ...fitting.pipeline import Fit
 from ...fitting.single import one_box
 from ...fitting.surfaces import surfaces_of
-from ..properties import DETAILS, avatar_of, config_of, plane_of
-from ..reading import cache, fitted_ground, ground, labels, markers, pieces
+from ..properties import avatar_of, plane_of
+from ..reading import cache, fitted_ground, pieces
 from ..reading.shape import Shape
 from ..stored import scene_of, settings_of, tags
-from . import colliders, freshness, generated, records
+from . import colliders, freshness, generated, in_place, records
+from .generated import Wanted
 from .handiwork import Handiwork, sparing_edits
 from .journal import assign, note
 
@@ -52,38 +53,26 @@ def refit(
     ways = {piece: options or _way_of(piece, afresh) for piece in order}
     shapes = pieces.shapes(view_layer, order)
     automatic = [piece for piece in order if ways[piece]["mode"] == "AUTO"]
-    fitted = {p: _simple(scene, p, soups[p], ways[p]) for p in order if ways[p]["mode"] != "AUTO"}
-    fit, in_level, lands = None, set(), dict[Object, np.ndarray]()
+    fitted = {
+        piece: Wanted.of(_simple(scene, piece, soups[piece], ways[piece]))
+        for piece in order
+        if ways[piece]["mode"] != "AUTO"
+    }
+    fit, outcomes = None, dict[Object, in_place.Outcome]()
     had_ground = any(map(fitted_ground.has_any, [*order, *wholes]))
     if automatic:
-        config = config_of(scene)
-        given = [
-            Piece(
-                obj.name,
-                soups[obj],
-                pieces.yaw_of(obj),
-                DETAILS[detail or tags(obj).bunker_detail],
-                not labels.inherited(obj, "group"),
-                freshness.takes_ground(scene, obj),
-            )
-            for obj in automatic
-        ]
-        others, land = _surroundings(view_layer, {p: soups[p] for p in automatic}, wholes)
-        spawns = [spawn.feet for spawn in markers.find(cache.current(view_layer), "SPAWN")]
-        job = auto_fit(
-            given, config, plane_of(scene), others, spawns, knows_plane=True, other_ground=land
-        )
-        fit = yield from within(job, 0, 0.9)
-        fitted |= zip(automatic, fit.boxes)
-        lands = {p: own for p, own, has in zip(automatic, fit.ground, fit.has_terrain) if has}
-        in_level = {piece for piece, is_large in zip(automatic, fit.is_patchwork) if is_large}
-    fitted = {piece: fitted[piece] for piece in order}
+        job = in_place.fit(view_layer, {p: soups[p] for p in automatic}, wholes, detail)
+        fit, outcomes = yield from within(job, 0, 0.9)
+    fitted = {p: outcomes[p].wanted if p in outcomes else fitted[p] for p in order}
     painted = pieces.by_material(
         view_layer, [p for p in order if freshness.takes_surfaces(scene, p)]
     )
-    surfaces = {piece: surfaces_of(fitted[piece], parts) for piece, parts in painted.items()}
+    fitted |= {piece: _with_surfaces(fitted[piece], parts) for piece, parts in painted.items()}
     detached = Handiwork(view_layer).detached
-    made = yield from within(generated.replace(scene, fitted, set(automatic), surfaces), 0.9, 1)
+    made, bared = yield from within(generated.replace(scene, fitted, set(automatic)), 0.9, 1)
+    if bared:
+        names = ", ".join(f'"{name}"' for name in bared[:5]) + " and more" * bool(bared[5:])
+        notes.append(f"The refit left no box in the place of {names}. Label the new ones again")
     colliders.remove([obj for piece in order for obj in detached.get(piece, ())])
     if wholes:
         colliders.remove([obj for own in generated.generated_of(wholes).values() for obj in own])
@@ -101,13 +90,21 @@ def refit(
             set_way(piece, mode, lapses)
             assign(piece, bunker_detail=detail or own.bunker_detail)
     counts = {piece: (made[piece], ways[piece]) for piece in order}
-    risers = remember(view_layer, counts, shapes, set(automatic) - in_level, lands)
-    if had_ground or lands:
+    risers = remember(view_layer, counts, shapes, outcomes)
+    if had_ground or any(own.ground is not None for own in outcomes.values()):
         cache.clear()  # nor does it report a new record
     warnings, plane = notes + (fit.warnings if fit else []), plane_of(scene)
     if fit and plane is not None and fit.lowest_floor < plane - settings_of(scene).step:
         warnings = [*warnings, "The ground plane lies above some floors. Turn it off under Avatar"]
     return Refitted(made, fit, warnings, risers)
+
+
+def _with_surfaces(wanted: list[Wanted], materials: dict[str, np.ndarray]) -> list[Wanted]:
+    # Of a Ramp's box, only the line across its middle is on the slope.
+    boxes = [
+        one.box._replace(size=one.box.size * (0, 0, 1)) if one.ramp else one.box for one in wanted
+    ]
+    return [one._replace(surface=own) for one, own in zip(wanted, surfaces_of(boxes, materials))]
 
 
 def _taken_apart(
@@ -133,13 +130,15 @@ def remember(
     view_layer: ViewLayer,
     fitted: dict[Object, tuple[list[Object], dict[str, Any]]],
     shapes: dict[Object, Shape],
-    with_neighbours: set[Object],
-    lands: dict[Object, np.ndarray] | None = None,
+    outcomes: dict[Object, in_place.Outcome],
 ) -> dict[int, list[float]] | None:
     """Records that these pieces, with those boxes and those options, are up to date.
 
-    `lands` has those with terrain, each with the Ground that was made of it, if any.
+    `outcomes` has those that were fitted automatically.
     """
+    with_neighbours = {piece for piece, own in outcomes.items() if own.played is None}
+    is_large = any(own.is_large for own in outcomes.values())
+    bound = Counter(tags(obj).bunker_fit_id for obj in (bpy.data.objects if is_large else ()))
     risers = risers_by_uid(view_layer) if with_neighbours else {}
     settings = freshness.FitInputs(view_layer, list(fitted))
     described = records.describe(view_layer, [p for p in fitted if not p.library], shapes)
@@ -147,14 +146,18 @@ def remember(
         steps = risers.get(piece.session_uid, []) if piece in with_neighbours else None
         boxes, way = fitted[piece]
         inputs = settings.of(piece)
-        if lands and piece in lands:
-            own = lands[piece]
+        if outcome := outcomes.get(piece):
+            record = record._replace(is_large=outcome.is_large, played=outcome.played)
+        if outcome and (own := outcome.ground) is not None:
             packed = fitted_ground.packed(own, record.shape, record.world) if len(own) else None
             record = record._replace(has_terrain=True, ground=packed)
         records.store(
             piece, record._replace(boxes=len(boxes), settings=inputs, options=way, risers=steps)
         )
-        records.bind(piece, boxes)
+        # A large piece keeps a number that is its alone, so that no unchanged box is touched.
+        number = tags(piece).bunker_fit_id
+        holders = 1 + sum(tags(obj).bunker_fit_id == number for obj in boxes)
+        records.bind(piece, boxes, number * (record.is_large and bound[number] == holders))
     return risers if with_neighbours else None
 
 
@@ -188,31 +191,3 @@ def risers_by_uid(view_layer: ViewLayer) -> dict[int, list[float]]:
     snapshot = cache.current(view_layer)
     found = freshness.risers(snapshot, scene_of(view_layer))
     return {snapshot.table.objects[row].session_uid: own for row, own in found.items()}
-
-
-def _surroundings(
-    view_layer: ViewLayer, soups: dict[Object, np.ndarray], wholes: list[Object]
-) -> tuple[np.ndarray, np.ndarray]:
-    """The other visible models and the Ground around, above and below these. Also gives the Ground
-    there that the game will get, but for that of these and of the `wholes` that they replace."""
-    if not any(piece.visible_get(view_layer=view_layer) for piece in soups):
-        return NO_TRIANGLES, NO_TRIANGLES  # a kit's source is in no level
-    settings = settings_of(scene_of(view_layer))
-    ends = axes.to_blender([bounds(soup) for soup in soups.values()])
-    reach = np.array([1, 1, 1e6]) * NEARBY * settings.eye
-    low, high = ends.min(axis=1) - reach, ends.max(axis=1) + reach
-
-    def nearby(*every: np.ndarray) -> np.ndarray:
-        corners = axes.to_blender(soup := np.concatenate(every))
-        inside = (corners.min(axis=1) <= high.max(0)) & (corners.max(axis=1) >= low.min(0))
-        return soup[inside.all(axis=1)]
-
-    parts = set(soups).union(*pieces.groups(list(soups)).values())
-    others = [
-        obj
-        for obj in pieces.near(view_layer, low, high)
-        if obj not in parts and tags(obj).bunker_role == "NONE"
-    ]
-    marked, fitted = ground.around(cache.current(view_layer), {*parts, *wholes})
-    land = nearby(marked, fitted) if settings.export_level else NO_TRIANGLES
-    return nearby(pieces.joined(pieces.triangles(view_layer, others)), marked), land

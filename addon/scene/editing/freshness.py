@@ -27,7 +27,7 @@ from ..reading import fitted_ground, labels, pieces
 from ..reading.helpers import Helpers
 from ..reading.snapshot import Snapshot
 from ..stored import scene_of, settings_of, tags
-from . import drift, generated, records, unfitted
+from . import drift, generated, played, records, unfitted
 from .handiwork import Handiwork, originals
 
 REASONS = {
@@ -35,6 +35,7 @@ REASONS = {
     "CHANGED": "has changed since it was fitted",
     "SETTINGS": "was fitted for another avatar, or with other settings",
     "TERRAIN": "has terrain, and Level File or its group has changed since it was fitted",
+    "SPAWNS": "was fitted for other spawns, or for none",
     "MOVED": "has moved to where it plays differently",
     "DETACHED": "has colliders that no longer follow it",
     "APART": "is not in the same collections as its colliders",
@@ -179,6 +180,8 @@ class _Scan:
             if record.ground:  # it counts as a generated box, and may be all that the piece needs
                 self._boxes.setdefault(row, [])
                 self._with_generated.add(row)
+            elif record.played is not None and not record.boxes:  # nobody could get to it
+                self._boxes.setdefault(row, [])
         self._handiwork.strays = self._objects(self._strays)
         self._fitted = [row for row in self._records if not objects[row].library]
         self._new: list[int] = []
@@ -278,6 +281,23 @@ class _Scan:
                 for obj in self._objects(boxes)
             ):
                 yield row, "MOVED"  # a floor up in the air is a roof
+        yield from self._replayed([own for own in fitted if own.record.played is not None])
+
+    def _replayed(self, large: list[drift.Fitted]) -> Iterator[tuple[int, str]]:
+        """Those for which players may now be elsewhere."""
+        snapshot, avatar = self._snapshot, avatar_of(scene_of(self._layer))
+        objects, spawns = self._objects(own.row for own in large), played.spawns_of(snapshot)
+        kits = played.in_kits(snapshot, objects)
+        for (row, record, shape, boxes), piece in zip(large, objects):
+            if tags(piece).bunker_fit == "HAND":
+                continue
+            moves = record.shape.moves_to(shape)
+            move = moves[0] if moves else self._table.worlds[row] @ np.linalg.pinv(record.world)
+            own = [] if piece in kits else spawns
+            if not (boxes or moves or record.ground):
+                yield row, "CHANGED"
+            elif not played.still_holds(record.played or {}, move, own, snapshot.level, avatar):
+                yield row, "SPAWNS"
 
     def _regrouped(self, fitted: list[Object]) -> Iterator[tuple[int, str]]:
         """The wholes that a refit would make of other parts, or would take part by part."""

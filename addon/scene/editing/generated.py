@@ -1,24 +1,46 @@
 """A piece's generated colliders: making them, and replacing them without a trace of the old."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 from bpy.types import Collection, Object, Scene
 
-from ...core import axes
+from ...core import axes, ramp_shape
 from ...core.errors import BadInput
 from ...core.jobs import Job
 from ...core.kinds import Kind
 from ...core.level import Box, Level
+from ...core.ramps import Ramp
 from ...simulation.rays import Nearest
-from ..reading.object_table import MESH_INSTANCING, world_matrix
-from ..stored import is_collider, mesh_of, tags
+from ..reading.object_table import MESH_INSTANCING, as_array, world_matrix
+from ..stored import is_collider, is_ramp, mesh_of, tags
 from . import colliders, records
 from .journal import assign, note, relink
+
+_SAME_FRAME = 1e-6  # between two parent inverses, in single precision
+
+
+class Wanted(NamedTuple):
+    """A collider that a fit asks for."""
+
+    box: Box
+    name: str  # what it is, such as "Lintel"
+    ramp: Ramp | None = None  # if that is the box around one
+    surface: str = ""
+
+    @classmethod
+    def of(
+        cls, boxes: list[Box], names: Iterable[str] | None = None, ramps: Iterable[Ramp] = ()
+    ) -> list["Wanted"]:
+        named = zip(boxes, names or (Kind(box.kind).label for box in boxes))
+        return [cls(*pair) for pair in named] + [
+            cls(ramp_shape.box_of(ramp), "Stairs" if ramp.treads else "Ramp", ramp)
+            for ramp in ramps
+        ]
 
 
 def children_of(pieces: Iterable[Object]) -> dict[Object, list[Object]]:
@@ -76,14 +98,12 @@ def sharing_with(
 
 
 def replace(
-    scene: Scene,
-    fitted: dict[Object, list[Box]],
-    joins: set[Object],
-    surfaces: dict[Object, list[str]],
-) -> Job[dict[Object, list[Object]]]:
-    """Gives each piece these boxes in place of its generated ones. Those of `joins` may be welded.
+    scene: Scene, fitted: dict[Object, list[Wanted]], joins: set[Object]
+) -> Job[tuple[dict[Object, list[Object]], list[str]]]:
+    """Gives each piece these colliders in place of its generated ones. Those of `joins` may be
+    welded. Also gives the names of those whose labels could not be kept.
 
-    An old collider becomes the new box that is nearest to it, so its name and order last. Nothing
+    An old collider becomes the new one that is nearest to it, so its name and order last. Nothing
     in the scene changes before the last yield.
     """
     old = generated_of(fitted)
@@ -101,8 +121,10 @@ def replace(
         if obj is None
     ]
     taken = {obj.name for obj in bpy.data.objects}
-    names = [_free_name(piece, fitted[piece][n], taken) for piece, n in wanted]
-    new = yield from colliders.create_unlinked(Level.of((fitted[p][n] for p, n in wanted), names))
+    names = [_free_name(piece, fitted[piece][n].name, taken) for piece, n in wanted]
+    new = yield from colliders.create_unlinked(
+        Level.of((fitted[piece][n].box for piece, n in wanted), names)
+    )
 
     homes = _collections_of(scene, fitted) if new else {}
     orders = colliders.take_orders(scene, len(new)) if new else ()
@@ -110,30 +132,89 @@ def replace(
         heirs[piece][number], tags(obj).bunker_order = obj, order
         for collection in homes[piece]:
             collection.objects.link(obj)
+    labelled = {
+        obj: (obj.name, labels)
+        for piece in filter(records.keeps_labels, fitted)
+        for obj in old[piece]
+        if (labels := records.labels_of(obj))
+    }
     fresh = set(new)
-    for piece, boxes in fitted.items():
+    for piece, own in fitted.items():
         inverse = colliders.inverse_of(piece)
-        for obj, box, surface in zip(heirs[piece], boxes, surfaces.get(piece) or repeat("")):
+        for obj, one in zip(heirs[piece], own):
+            labels = {"bunker_surface": one.surface, "bunker_group": "", "bunker_extra": ""}
+            if obj in labelled and _stands_for(obj, one.box):
+                labels |= labelled.pop(obj)[1]
             if obj in fresh:
-                obj.parent = piece
-            else:
-                colliders.reset(
-                    obj, box, _free_name(piece, box, taken) if _is_misnamed(piece, obj, box) else ""
-                )
-            obj.matrix_parent_inverse = inverse
-            assign(obj, bunker_join=piece in joins)
-            records.stamp(obj, box, surface)
+                obj.parent, obj.matrix_parent_inverse = piece, inverse
+                _slope(obj, one.ramp)
+            elif not _is_already(obj, one, inverse):
+                _reshape(piece, obj, one, taken)
+                obj.matrix_parent_inverse = inverse
+            assign(obj, bunker_join=piece in joins, **labels)
+            records.stamp(obj, one.box, one.surface, one.name, one.ramp)
     kept = {obj for own in heirs.values() for obj in own}
     colliders.remove([obj for own in (*old.values(), shared) for obj in own if obj not in kept])
-    return heirs
+    return heirs, [name for name, _ in labelled.values()]
+
+
+def _slope(obj: Object, ramp: Ramp | None) -> None:
+    if ramp:
+        assign(obj, bunker_ramp=True, bunker_thickness=ramp.thickness, bunker_treads=ramp.treads)
+        colliders.replace_mesh(obj)
+
+
+def _reshape(piece: Object, obj: Object, one: Wanted, taken: set[str]) -> None:
+    """It is renamed only if it still has a name that it was given, for another thing."""
+    stem = obj.name.rstrip("0123456789").removesuffix(".")
+    others = {*(kind.label for kind in Kind), records.saved_on(obj).get("name")} - {one.name}
+    is_misnamed = any(stem == _stem(piece, name) for name in others if name)
+    colliders.reset(obj, one.box, _free_name(piece, one.name, taken) if is_misnamed else "")
+    _slope(obj, one.ramp)
+
+
+def _key(stamp: dict[str, Any]) -> str:
+    return json.dumps([stamp.get(name) for name in ("kind", "cube", "ramp")])
+
+
+def _is_already(obj: Object, one: Wanted, inverse: Any) -> bool:
+    if _key(records.saved_on(obj)) != _key(records.stamp_of(one.box, one.ramp)):
+        return False
+    then, slip = records.stamped(obj)[1], as_array(obj.matrix_parent_inverse - inverse)
+    is_in_place = np.abs(records.corners_of(obj) - then).max() < records.tolerance_at(then)
+    return is_in_place and records.is_as_tagged(obj) and np.abs(slip).max() < _SAME_FRAME
+
+
+def _stands_for(obj: Object, box: Box) -> bool:
+    """Whether the box is this collider made longer or shorter: each holds the other's middle."""
+    old = colliders.read(obj)[0]
+    return all((np.abs(a.local(b.center)) <= a.size / 2).all() for a, b in ((old, box), (box, old)))
 
 
 def _shares(obj: Object) -> bool:
     return obj.is_property_set("bunker_shared") and len(tags(obj).bunker_shared) > 0
 
 
-def _heirs(old: list[Object], boxes: list[Box]) -> list[Any]:
-    """For each new box, the old collider that becomes it, or None. The best matches go first."""
+def _heirs(old: list[Object], wanted: list[Wanted]) -> list[Any]:
+    """For each new collider, the old one that becomes it, or None. A Ramp stays a Ramp."""
+    if not old:
+        return [None] * len(wanted)
+    made_as = defaultdict(list)
+    for obj in reversed(old):
+        made_as[_key(records.saved_on(obj))].append(obj)
+    equals = (made_as[_key(records.stamp_of(one.box, one.ramp))] for one in wanted)
+    found = [own.pop() if own else None for own in equals]
+    taken = set(found)
+    for slopes in (False, True):
+        spare = [obj for obj in old if obj not in taken and is_ramp(obj) == slopes]
+        rest = [n for n, one in enumerate(wanted) if not found[n] and bool(one.ramp) == slopes]
+        for n, heir in zip(rest, _nearest(spare, [wanted[n].box for n in rest])):
+            found[n] = heir
+    return found
+
+
+def _nearest(old: list[Object], boxes: list[Box]) -> list[Object | None]:
+    """For each box, another of the colliders, while they last. The best matches go first."""
     found: list[Object | None] = [None] * len(boxes)
     if not old or not boxes:
         return found
@@ -155,9 +236,13 @@ def _heirs(old: list[Object], boxes: list[Box]) -> list[Any]:
     return found
 
 
-def _free_name(piece: Object, box: Box, taken: set[str]) -> str:
+def _stem(piece: Object, name: str) -> str:
+    return f"{piece.name[:48]} {name[: 58 - len(piece.name[:48])]}"  # Blender's have 63 letters
+
+
+def _free_name(piece: Object, name: str, taken: set[str]) -> str:
     """Blender's own search for a free name takes longer the more objects there are."""
-    stem = f"{piece.name[:48]} {Kind(box.kind).label}"
+    stem = _stem(piece, name)
     low, high = 0, 1  # doubling, and then halving, finds the end of a run of numbers
     if stem not in taken:
         taken.add(stem)
@@ -169,13 +254,6 @@ def _free_name(piece: Object, box: Box, taken: set[str]) -> str:
         low, high = (middle, high) if f"{stem}.{middle:03}" in taken else (low, middle)
     taken.add(f"{stem}.{high:03}")
     return f"{stem}.{high:03}"
-
-
-def _is_misnamed(piece: Object, obj: Object, box: Box) -> bool:
-    """Whether it still has the name that it was given, for another kind."""
-    stem = obj.name.rstrip("0123456789").removesuffix(".")
-    others = (kind for kind in Kind if kind != box.kind)
-    return any(stem == f"{piece.name[:48]} {kind.label}" for kind in others)
 
 
 def _collections_of(scene: Scene, pieces: Iterable[Object]) -> dict[Object, list[Collection]]:
@@ -226,7 +304,8 @@ def copy_to(scene: Scene, piece: Object, others: list[Object]) -> list[Object]:
         for source, order in zip(new, colliders.take_orders(scene, len(new))):
             obj = source.copy()
             obj.data = mesh_of(source).copy()
-            obj.name = f"{other.name[:48]} {Kind[tags(obj).bunker_kind].label}"
+            what = records.saved_on(obj).get("name") or Kind[tags(obj).bunker_kind].label
+            obj.name = _stem(other, what)
             obj.parent, tags(obj).bunker_order = other, order
             obj.matrix_parent_inverse = source.matrix_parent_inverse
             for collection in homes[other]:

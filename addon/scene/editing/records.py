@@ -16,15 +16,17 @@ from ...core import axes
 from ...core.extras import label_of
 from ...core.kinds import Kind
 from ...core.level import CORNERS, Box
+from ...core.ramps import Ramp
 from ..reading import pieces
 from ..reading.helpers import Helpers
 from ..reading.object_table import as_array, child_frame, world_matrix
 from ..reading.shape import SAME_SHAPE, Shape
-from ..stored import tags
+from ..stored import is_ramp, tags
 from . import colliders
 from .journal import assign
 
 _SAME_PLACE = 1e-3  # units, for a box's corner
+_SLOPE = [0, 2, 5, 7]  # the corners of a Ramp's box that its slope runs through
 
 
 class Record(NamedTuple):
@@ -41,6 +43,8 @@ class Record(NamedTuple):
     excused: list[str] | None = None  # reasons to be out of date that the designer knows of
     kept: list[Any] | None = None  # the piece's matrix and its boxes' when it became By Hand
     has_terrain: bool = False  # so its fit depends on Level File
+    is_large: bool = False  # a level, or a part of one
+    played: dict[str, Any] | None = None  # see `played.py`; None if the spawns do not matter
     ground: dict[str, Any] | None = None  # it must come last: see `reading/fitted_ground.py`
 
     @property
@@ -56,7 +60,9 @@ def record_of(piece: Object) -> Record | None:
 def _parsed(text: str) -> Record | None:
     try:
         count, points, world, *rest = json.loads(text)
-        return Record(Shape.from_points(count, points), np.reshape(world, (4, 4)), *rest)
+        ground = rest.pop() if len(rest) > Record._fields.index("has_terrain") - 1 else None
+        record = Record(Shape.from_points(count, points), np.reshape(world, (4, 4)), *rest)
+        return record._replace(ground=ground)
     except (ValueError, TypeError):
         return None
 
@@ -85,9 +91,9 @@ def describe(
     }
 
 
-def bind(piece: Object, boxes: list[Object]) -> None:
+def bind(piece: Object, boxes: list[Object], number: int = 0) -> None:
     """So that they can be told from other boxes, whoever their parent becomes."""
-    number = zlib.crc32(f"{piece.name}{tags(piece).bunker_record}".encode()) >> 1 | 1
+    number = number or zlib.crc32(f"{piece.name}{tags(piece).bunker_record}".encode()) >> 1 | 1
     for obj in (piece, *boxes):
         assign(obj, bunker_fit_id=number)
 
@@ -112,11 +118,29 @@ def corners_of(obj: Object) -> np.ndarray:
     return axes.transform(cube[0], CORNERS) if cube else np.full((8, 3), np.nan)
 
 
-def stamp(obj: Object, box: Box, surface: str = "") -> None:
-    """Marks it as generated, as that box."""
-    cube = axes.box_matrix(box)[:3].round(6).tolist()
-    saved = {"kind": Kind(box.kind).name, "cube": cube} | ({"surface": surface} if surface else {})
-    assign(obj, bunker_stamp=json.dumps(saved), bunker_surface=surface)
+def stamp_of(box: Box, ramp: Ramp | None = None) -> dict[str, Any]:
+    """Equal for two colliders that are the same to the game, but for their labels."""
+    cube = (axes.box_matrix(box)[:3].round(6) + 0.0).tolist()
+    slope = {"ramp": [round(float(ramp.thickness), 6), int(ramp.treads)]} if ramp else {}
+    return {"kind": Kind(box.kind).name, "cube": cube} | slope
+
+
+def stamp(
+    obj: Object, box: Box, surface: str = "", name: str = "", ramp: Ramp | None = None
+) -> None:
+    """Marks it as generated, as that box or as the Ramp in it. `name` tells what it is."""
+    labels = {"surface": surface, "name": name * (name != Kind(box.kind).label)}
+    saved = stamp_of(box, ramp) | {key: text for key, text in labels.items() if text}
+    assign(obj, bunker_stamp=json.dumps(saved))
+
+
+def saved_on(obj: Object) -> dict[str, Any]:
+    """Its stamp. Of one in format 1, only the kind."""
+    try:
+        saved = json.loads(tags(obj).bunker_stamp)
+        return saved if isinstance(saved, dict) else {"kind": saved[0]}
+    except (ValueError, TypeError, LookupError):
+        return {}
 
 
 def stamped(obj: Object) -> tuple[str, np.ndarray]:
@@ -135,11 +159,25 @@ def is_format_1(obj: Object) -> bool:
 
 
 def is_as_tagged(obj: Object) -> bool:
-    if stamped(obj)[0] != tags(obj).bunker_kind or tags(obj).bunker_extra or tags(obj).bunker_group:
+    """Whether it is of the kind that it was made as, or the same Ramp, and is enabled."""
+    own, saved = tags(obj), saved_on(obj)
+    if is_ramp(obj) != ("ramp" in saved) or saved.get("kind") != own.bunker_kind:
         return False
-    return tags(obj).bunker_enabled and tags(obj).bunker_surface == label_of(
-        tags(obj).bunker_stamp, "surface"
+    return own.bunker_enabled and (
+        not is_ramp(obj) or np.allclose(saved["ramp"], (own.bunker_thickness, own.bunker_treads))
     )
+
+
+def labels_of(obj: Object) -> dict[str, str]:
+    """Those that the designer gave it, by property."""
+    given = {"bunker_surface": label_of(tags(obj).bunker_stamp, "surface")}
+    labels = {n: getattr(obj, n) for n in ("bunker_surface", "bunker_group", "bunker_extra")}
+    return {name: text for name, text in labels.items() if text != given.get(name, "")}
+
+
+def keeps_labels(piece: Object) -> bool:
+    """A large piece is refitted too often for a label on one box to stand in the way."""
+    return (record := record_of(piece)) is not None and record.is_large
 
 
 def same(a: np.ndarray, b: np.ndarray) -> bool:
@@ -160,6 +198,8 @@ def is_edited(piece: Object, boxes: list[Object], now: Shape | None) -> bool:
     record, world = record_of(piece), world_matrix(piece)
     if not all(map(is_as_tagged, boxes)) or (record and record.boxes != len(boxes)):
         return True
+    if not keeps_labels(piece) and any(map(labels_of, boxes)):
+        return True
     pairs = [(stamped(obj)[1], corners_of(obj)) for obj in boxes]
     if record is None:
         moves = [world]
@@ -168,9 +208,12 @@ def is_edited(piece: Object, boxes: list[Object], now: Shape | None) -> bool:
     elif record.path and has_slipped(record, world, boxes[0], world_matrix(boxes[0])):
         moves = _common_move(pairs)
     elif np.allclose(record.world @ np.array(boxes[0].matrix_parent_inverse), np.eye(4), atol=2e-3):
-        moves = [world @ np.linalg.pinv(record.world)]
+        # A piece that was fitted at the origin looks just so after Apply.
+        moves = [world @ np.linalg.pinv(record.world), *(record.shape.moves_to(now) if now else ())]
     else:  # the frame was applied
         moves = [*(record.shape.moves_to(now) if now else ())] or _common_move(pairs)
+    # A Ramp that was turned round fills the same box.
+    pairs += [(old[_SLOPE], new[_SLOPE]) for obj, (old, new) in zip(boxes, pairs) if is_ramp(obj)]
     return not any(all(same(axes.transform(m, old), new) for old, new in pairs) for m in moves)
 
 
@@ -181,7 +224,7 @@ def is_edited_stray(obj: Object) -> bool:
         for corners in (stamped(obj)[1], corners_of(obj))
     )
     kept = is_format_1(obj) or np.allclose(old / old.max(), new / new.max(), atol=1e-3)
-    return not (kept and is_as_tagged(obj))
+    return not (kept and is_as_tagged(obj)) or bool(labels_of(obj))
 
 
 def _common_move(pairs: list[tuple[np.ndarray, np.ndarray]]) -> list[np.ndarray]:

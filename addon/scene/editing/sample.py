@@ -116,7 +116,7 @@ def build(view_layer: ViewLayer) -> Collection:
         for obj, box in zip(made, boxes.values()):
             records.stamp(obj, box)
         fitted[model] = made, {"mode": "AUTO"}
-    autofit.remember(view_layer, fitted, pieces.shapes(view_layer, list(fitted)), set())
+    autofit.remember(view_layer, fitted, pieces.shapes(view_layer, list(fitted)), {})
     alarm = _box(Kind.TRIGGER, (-11, -1), (2, 8), (0, 8.5))
     colliders.create(scene, Level.of([alarm], ["Alarm"]), [collection])
     new_markers.create(collection, "SPAWN", SPAWN)

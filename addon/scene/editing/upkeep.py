@@ -14,7 +14,8 @@ from .handiwork import Handiwork, originals
 from .journal import assign
 
 _MOST_ROUNDS = 4  # a piece that gets its boxes back may need a refit, and then become a stair
-_FITS = "CHANGED", "SETTINGS", "TERRAIN", "MOVED"  # a refit settles these, but for the neighbours
+# A refit settles these, but for the neighbours.
+_FITS = "CHANGED", "SETTINGS", "TERRAIN", "SPAWNS", "MOVED"
 
 
 def refit_changed(view_layer: ViewLayer) -> Job[tuple[int, list[Stale], Refitted | None]]:

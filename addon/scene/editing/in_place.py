@@ -1,0 +1,109 @@
+"""Auto-Fit of some pieces where they stand: among the scene's other models, and for its spawns."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from bpy.types import Object, ViewLayer
+
+from ...core import axes
+from ...core.avatar import Point
+from ...core.jobs import Job, within
+from ...core.triangles import NO_TRIANGLES, bounds
+from ...fitting.config import COMPACT, NEARBY
+from ...fitting.pipeline import Fit, Piece, auto_fit
+from ..properties import DETAILS, config_of, plane_of
+from ..reading import cache, ground, labels, pieces
+from ..stored import scene_of, settings_of, tags
+from . import freshness, played
+from .generated import Wanted
+
+_ANYWHERE = 1e6  # times as far as what is nearby
+
+
+class Outcome(NamedTuple):
+    """Of one piece."""
+
+    wanted: list[Wanted]
+    ground: np.ndarray | None  # what was made of its terrain, if it has any
+    is_large: bool  # this and the next are as in its record
+    played: dict[str, Any] | None
+
+
+def fit(
+    view_layer: ViewLayer, soups: dict[Object, np.ndarray], wholes: list[Object], detail: str | None
+) -> Job[tuple[Fit, dict[Object, Outcome]]]:
+    """Their colliders are to replace those of `wholes` too."""
+    snapshot = cache.current(view_layer)
+    kits = played.in_kits(snapshot, list(soups))
+    spawns = played.spawns_of(snapshot) if len(kits) < len(soups) else []
+    share = 0.5 if spawns and kits else 1
+    found, outcomes = yield from within(_fit(view_layer, soups, wholes, detail, spawns), 0, share)
+    if limited := {p: soups[p] for p in soups if spawns and p in kits and outcomes[p].played}:
+        outcomes |= (yield from within(_fit(view_layer, limited, wholes, detail, []), share, 1))[1]
+    return found, outcomes
+
+
+def _fit(
+    view_layer: ViewLayer,
+    soups: dict[Object, np.ndarray],
+    wholes: list[Object],
+    detail: str | None,
+    spawns: list[Point],
+) -> Job[tuple[Fit, dict[Object, Outcome]]]:
+    config = config_of(scene := scene_of(view_layer))
+    given = [
+        Piece(
+            obj.name,
+            soup,
+            pieces.yaw_of(obj),
+            DETAILS[detail or tags(obj).bunker_detail],
+            not labels.inherited(obj, "group"),
+            freshness.takes_ground(scene, obj),
+        )
+        for obj, soup in soups.items()
+    ]
+    # The way from a spawn to a large piece may lead through any of the level.
+    sizes = np.array([np.ptp(soup, axis=(0, 1)) for soup in soups.values()])
+    large = np.linalg.norm(sizes, axis=1) > COMPACT * config.avatar.radius
+    others, land = _surroundings(view_layer, soups, wholes, bool(spawns) and any(large))
+    found = yield from auto_fit(
+        given, config, plane_of(scene), others, spawns, knows_plane=True, other_ground=land
+    )
+    saved = played.packed(spawns, found.played, config.avatar)
+    return found, {
+        piece: Outcome(
+            Wanted.of(found.boxes[n], found.names[n], found.ramps[n]),
+            found.ground[n] if found.has_terrain[n] else None,
+            bool(large[n]),
+            saved if found.is_patchwork[n] else None,
+        )
+        for n, piece in enumerate(soups)
+    }
+
+
+def _surroundings(
+    view_layer: ViewLayer, soups: dict[Object, np.ndarray], wholes: list[Object], whole_level: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The other visible models and the Ground around, above and below these. Also gives the Ground
+    there that the game will get, but for that of these and of the `wholes` that they replace."""
+    if not whole_level and not any(piece.visible_get(view_layer=view_layer) for piece in soups):
+        return NO_TRIANGLES, NO_TRIANGLES  # a kit's source is in no level
+    settings = settings_of(scene_of(view_layer))
+    ends = axes.to_blender([bounds(soup) for soup in soups.values()])
+    far = _ANYWHERE if whole_level else 1
+    reach = np.array([far, far, _ANYWHERE]) * NEARBY * settings.eye
+    low, high = ends.min(axis=1) - reach, ends.max(axis=1) + reach
+
+    def nearby(*every: np.ndarray) -> np.ndarray:
+        corners = axes.to_blender(soup := np.concatenate(every))
+        inside = (corners.min(axis=1) <= high.max(0)) & (corners.max(axis=1) >= low.min(0))
+        return soup[inside.all(axis=1)]
+
+    parts = set(soups).union(*pieces.groups(list(soups)).values())
+    around = pieces.near(view_layer, low, high)
+    if whole_level:  # hiding a fitted floor to look under it cuts nobody off
+        around += [obj for obj in view_layer.objects if tags(obj).bunker_record]
+    others = [obj for obj in around if obj not in parts and tags(obj).bunker_role == "NONE"]
+    marked, fitted = ground.around(cache.current(view_layer), {*parts, *wholes})
+    land = nearby(marked, fitted) if settings.export_level else NO_TRIANGLES
+    return nearby(pieces.joined(pieces.triangles(view_layer, others)), marked), land
