@@ -258,11 +258,9 @@ def plane_of(scene: Scene) -> float | None:
 
 
 def config_of(scene: Scene) -> Config:
-    settings = settings_of(scene)
-    limits = settings.fit_tolerance, settings.fit_max_boxes, settings.fit_thickness
-    return Config(
-        avatar_of(scene), *map(as_decimal, (*limits, settings.fit_opening, settings.fit_join))
-    )
+    names = "tolerance", "max_boxes", "thickness", "opening", "join"
+    given = {name: as_decimal(getattr(settings_of(scene), f"fit_{name}")) for name in names}
+    return Config(avatar_of(scene), **given)
 
 
 def _changed(obj: Object, _context: Context) -> None:

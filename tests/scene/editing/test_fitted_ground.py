@@ -9,7 +9,7 @@ import pytest
 from addon import cli
 from addon.core import glb, level_file
 from addon.core.jobs import finish
-from addon.scene.editing import autofit, freshness
+from addon.scene.editing import freshness, in_place
 from addon.scene.files import glb_export, json_export
 from addon.scene.reading import cache, ground, pieces
 from addon.scene.reading.snapshot import collect
@@ -173,7 +173,7 @@ def test_ground_in_an_instance_is_among_a_fits_surroundings():
     making.model(lands.dunes(), "Land", kit).bunker_role = "GROUND"
     making.instance(kit)
     hut = making.model(HUT, "Hut")
-    near, land = autofit._surroundings(bpy.context.view_layer, {hut: HUT}, [])
+    near, land = in_place._surroundings(bpy.context.view_layer, {hut: HUT}, [], False)
     assert 100 < len(near) == len(land) < 512
     fit(hut)
     assert bpy.context.scene.bunker.fit_report.startswith("Plays well")
