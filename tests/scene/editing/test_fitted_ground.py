@@ -151,7 +151,7 @@ def test_level_file_lists_only_the_pieces_with_terrain(settings, path):
     settings.export_level = True
     assert listed() == {"Land": "TERRAIN"}
     record = land.bunker_record
-    land.bunker_record = json.dumps(json.loads(record)[:-2])  # as version 1.1 wrote it
+    land.bunker_record = json.dumps(json.loads(record)[:12])  # as version 1.1 wrote it
     assert not listed()
     land.bunker_record = record
     ops.refit_changed()
