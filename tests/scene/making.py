@@ -96,3 +96,19 @@ def model(triangles, name="Piece", into=None):
     """From triangles in the game's axes."""
     points = [(x, -z, y) for x, y, z in triangles.reshape(-1, 3).tolist()]
     return mesh(points, [(n, n + 1, n + 2) for n in range(0, len(points), 3)], name, into)
+
+
+def bring_back(*steps):
+    """Runs undos or redos that bring deleted objects back, with Blender reading the whole file.
+
+    Otherwise it reads each changed block to a new address, and takes any pointer to that address
+    for one to the block itself. If a deleted object was there, a child loses its parent or the
+    scene holds itself as an object. That depends on the heap, and needs only Blender's own Delete.
+    """
+    preferences = bpy.context.preferences
+    preferences.view.show_developer_ui = preferences.experimental.use_undo_legacy = True
+    try:
+        for step in steps:
+            assert step() == {"FINISHED"}
+    finally:
+        preferences.view.show_developer_ui = preferences.experimental.use_undo_legacy = False

@@ -94,7 +94,7 @@ def create_unlinked(level: Level) -> Job[list[Object]]:
             yield first / len(level)
     except BaseException:
         with suppress(ReferenceError):  # an undo in another window has taken them already
-            remove(made)
+            bpy.data.batch_remove([*made, *{template, *(obj.data for obj in made)}])
         raise
     return made
 
@@ -233,9 +233,7 @@ def is_upright_frame(frame: np.ndarray) -> bool:
 
 
 def replace_mesh(obj: Object) -> None:
-    old = obj.data
     assign(obj, data=cube_mesh(obj.name, ramp_shape.WEDGE_EDGES if is_ramp(obj) else EDGES))
-    discard([old])
 
 
 def become(scene: Scene, obj: Object, boxes: list[Box]) -> list[Object]:

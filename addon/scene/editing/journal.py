@@ -88,21 +88,20 @@ def _relink(obj: Any, collections: list[Any]) -> None:
         collection.objects.unlink(obj)
 
 
-def discard(items: Collection[Any]) -> None:
-    """Deletes objects and meshes. Until a commit, an object only stops counting as anything."""
+def discard(objects: Collection[Any]) -> None:
+    """Deletes them. Until a commit, an object only stops counting as anything."""
     if not _open:
-        return _delete(items)
-    for item in items:
-        _open[-1].doomed[item] = None
-        if isinstance(item, bpy.types.Object):
-            note(item, "matrix_parent_inverse")
-            assign(item, parent=None, bunker_kind="NONE", bunker_stamp="", hide_render=True)
+        return _delete(objects)
+    for obj in objects:
+        _open[-1].doomed[obj] = None
+        note(obj, "matrix_parent_inverse")
+        assign(obj, parent=None, bunker_kind="NONE", bunker_stamp="", hide_render=True)
 
 
-def _delete(items: Collection[Any]) -> None:
-    """Meshes go too, unless something else uses them."""
-    objects: list[Any] = [item for item in items if isinstance(item, bpy.types.Object)]
-    meshes = {item for item in items if isinstance(item, bpy.types.Mesh) and not item.users}
-    meshes |= {obj.data for obj in objects if obj.type == "MESH" and obj.data.users == 1}
-    if objects or meshes:
-        bpy.data.batch_remove([*objects, *meshes])
+def _delete(objects: Collection[Any]) -> None:
+    """Their meshes stay until the file is saved and opened, as after Blender's own Delete.
+
+    Undo may read an object's mesh at the address that it had in that step, and crash if it is gone.
+    """
+    if objects:
+        bpy.data.batch_remove(list(objects))

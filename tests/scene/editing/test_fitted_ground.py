@@ -164,7 +164,7 @@ def test_it_is_one_undo_step():
     ops.auto_fit("EXEC_DEFAULT", True)
     bpy.ops.ed.undo()
     assert not meshes()
-    bpy.ops.ed.redo()
+    making.bring_back(bpy.ops.ed.redo)
     assert lies_on(bpy.data.objects["Land"])
 
 

@@ -115,8 +115,20 @@ def test_what_is_out_of_date_and_one_button_for_it(export, reopen):
     bpy.ops.ed.undo_push()
     bpy.ops.bunker.refit_changed("EXEC_DEFAULT", True)
     assert not stale() and max(entry["center"][0] + entry["size"][0] / 2 for entry in export()) == 6
-    bpy.ops.ed.undo()
+    making.bring_back(bpy.ops.ed.undo)
     assert stale() == expected and export() == before
+
+
+def test_no_mesh_that_an_undo_step_points_to_is_freed():
+    gone, applied = walls(2)
+    making.select(*applied.children)
+    bpy.ops.object.transform_apply()
+    before = {mesh.session_uid for mesh in bpy.data.meshes}
+    delete(gone)
+    taller(applied)
+    bpy.ops.bunker.refit_changed()
+    assert len(bpy.data.objects) == 2
+    assert before <= {mesh.session_uid for mesh in bpy.data.meshes}
 
 
 def test_another_avatar_makes_every_piece_out_of_date(scene):
@@ -312,8 +324,7 @@ def random_edit(rng, reopen, by_hand):
         bpy.ops.ed.undo_push()
         bpy.ops.object.delete("EXEC_DEFAULT", True)
         bpy.ops.bunker.refit_changed("EXEC_DEFAULT", True)
-        bpy.ops.ed.undo()
-        bpy.ops.ed.undo()
+        making.bring_back(bpy.ops.ed.undo, bpy.ops.ed.undo)
     elif edit == "reopen":
         reopen()
     elif edit == "refit":

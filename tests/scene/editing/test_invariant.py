@@ -440,8 +440,7 @@ class Day:
         bpy.ops.ed.undo_push()
         bpy.ops.object.delete("EXEC_DEFAULT", True)
         ops.refit_changed("EXEC_DEFAULT", True)
-        bpy.ops.ed.undo()
-        bpy.ops.ed.undo()
+        making.bring_back(bpy.ops.ed.undo, bpy.ops.ed.undo)
 
     def drop_delete(self, obj):
         bpy.ops.object.delete()

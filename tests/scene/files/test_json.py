@@ -168,7 +168,7 @@ def test_fit_undo_redo_fire():
     assert distance() == 5
     bpy.ops.ed.undo()
     assert distance() == np.inf
-    bpy.ops.ed.redo()
+    making.bring_back(bpy.ops.ed.redo)
     assert distance() == 5
 
 
