@@ -29,6 +29,14 @@ def _within(kind: Callable[[str], Any], least: float, most: float = 1e6) -> Call
     return parse
 
 
+def _rule(text: str) -> tuple[str, str]:
+    """The meaning is checked later, since the list of them comes with Blender."""
+    pattern, _, meaning = text.rpartition("=")
+    if not pattern.strip():
+        raise argparse.ArgumentTypeError("give PATTERN=MEANING, as in: sky*=decor")
+    return pattern.strip(), meaning.strip()
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="bunker-colliders",
@@ -91,6 +99,9 @@ def _parser() -> argparse.ArgumentParser:
     fit.add_argument(
         "--max-boxes", metavar="N", type=_within(int, 0, 200_000), help="default: as needed"
     )
+    fit.add_argument(
+        "--budget", metavar="N", type=_within(int, 0), help="coarsen the boxes to this many entries"
+    )
     for name, summary in (
         ("tolerance", "how far a box may stray from the surface"),
         ("thickness", "the least thickness of a box"),
@@ -118,6 +129,14 @@ def _parser() -> argparse.ArgumentParser:
     for sub in (fit, check):
         sub.add_argument(
             "--spawn", action="append", help="the feet; give it for each spawn", **feet
+        )
+        sub.add_argument(
+            "--rule",
+            action="append",
+            default=[],
+            metavar="PATTERN=MEANING",
+            type=_rule,
+            help="a material or an object is decor, fence, clip, trigger or ground; repeatable",
         )
         sub.add_argument(
             "--up", type=str.lower, choices=["y", "z"], help="the model's up axis, if not the usual"

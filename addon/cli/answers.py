@@ -1,4 +1,4 @@
-"""What the commands share: the avatar that was asked for, and how they answer."""
+"""What the commands share: the avatar and the rules that were asked for, and how they answer."""
 
 import sys
 from argparse import Namespace
@@ -10,6 +10,9 @@ import numpy as np
 
 from ..checks.finding import Finding
 from ..core.avatar import GAME, PRESETS, Avatar
+from ..core.errors import BadInput
+from ..fitting.rules import MEANINGS, Rule
+from ..scene import rule_list
 
 
 class Result(NamedTuple):
@@ -29,6 +32,20 @@ def avatar_of(args: Namespace, base: Avatar = GAME) -> Avatar:
     }
     base = PRESETS.get((getattr(args, "avatar", None) or "").upper(), base)
     return replace(base, **{name: value for name, value in given.items() if value is not None})
+
+
+def rules_of(args: Namespace) -> list[Rule]:
+    for pattern, meaning in args.rule:
+        if meaning.upper() not in MEANINGS:
+            known = ", ".join(MEANINGS).lower()
+            raise BadInput(f'--rule {pattern} cannot mean "{meaning}". Give one of: {known}')
+    return [Rule(pattern, meaning.upper()) for pattern, meaning in args.rule]
+
+
+def say_unmatched(args: Namespace) -> None:
+    """Once the model is open."""
+    for rule in rule_list.unmatched(rules_of(args)):
+        say(f'No material or object is named "{rule.pattern}". Check that --rule')
 
 
 def line_of(finding: Finding) -> str:

@@ -18,7 +18,7 @@ from ..core.writer import json_lines
 from ..scene import level_check
 from ..scene.files import loading
 from ..scene.stored import scene_of
-from .answers import Result, line_of, say
+from .answers import Result, line_of, rules_of, say, say_unmatched
 from .levels import open_level
 
 
@@ -29,10 +29,13 @@ def check_command(args: Namespace) -> Result:
         raise BadInput(
             "--scale and --up are for the model. Give it with --model, or leave them out"
         )
+    if args.rule and not args.models:
+        raise BadInput("--rule is for the model. Give it with --model. A .blend has its own rules")
     world, rest, layer, snapshot = open_level(args, whole=False)
     probe = level_check.probe_of(layer, snapshot) if snapshot else Probe(world)
     if args.models:
-        soups = loading.triangles_of(args.models, say, args.up, args.scale)
+        soups = loading.triangles_of(args.models, say, args.up, args.scale, rules_of(args))
+        say_unmatched(args)
         probe.models = {obj.name: soup for obj, soup in soups.items()}
         probe.assumes_plane = level_file.pair_of(args.source)[1] is None
     given = [point_of(spawn) for spawn in reversed(args.spawn or ())]

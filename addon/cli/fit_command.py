@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
+from bpy.types import Object
 
 from ..checks.suitability import misfit
 from ..core import files
@@ -21,12 +22,13 @@ from ..core.listed_ramps import Listed, boxes_of, restored
 from ..core.ramps import Ramp
 from ..core.witness import point_of
 from ..core.writer import level_text
+from ..fitting import rules
 from ..fitting.config import COMPACT, Config
 from ..fitting.pipeline import Piece, auto_fit
 from ..fitting.single import one_box
 from ..scene.files import backups, loading, paths
 from ..scene.reading import pieces
-from .answers import Result, avatar_of, line_of, say
+from .answers import Result, avatar_of, line_of, rules_of, say, say_unmatched
 
 
 def listed_ramps(whole: Level, fitted: list[Ramp], avatar: Avatar) -> tuple[Listed, ...]:
@@ -39,24 +41,43 @@ def listed_ramps(whole: Level, fitted: list[Ramp], avatar: Avatar) -> tuple[List
     return tuple(Listed(ramps[row], int(firsts[row]), int(entries[row])) for row in sorted(ramps))
 
 
+def _triggers(models: dict[Object, rules.Sorted], avatar: Avatar) -> Level:
+    """Named as in Blender."""
+    boxes, names, counts = [], [], Counter[str]()
+    for obj in sorted(models, key=lambda obj: obj.name):
+        for box, name in rules.triggers(models[obj], pieces.yaw_of(obj), avatar):
+            number = counts[stem := f"{obj.name} {name}"]
+            boxes.append(box)
+            names.append(f"{stem}.{number:03}" if number else stem)
+            counts[stem] += 1
+    return Level.of(boxes, names).rounded()
+
+
 def _fit_file(path: Path, args: Namespace) -> Result:
-    soups = loading.triangles_of(path, say, args.up, args.scale)
+    models = loading.sorts_of(path, say, args.up, args.scale, rules_of(args))
+    if path == args.source:  # few of a kit's models have any one material
+        say_unmatched(args)
+    if not len(whole := rules.solid(together := rules.merged(models.values()))):
+        if path == args.source:
+            raise BadInput(f"The rules leave nothing of {path} to fit. Leave one out")
+        return Result(level_text(Level.of([])))
     if args.single:
-        return Result(
-            level_text(Level.of([one_box(pieces.joined(soups), avatar_of(args))]).rounded())
-        )
-    names = "tolerance", "max_boxes", "thickness", "opening"
+        return Result(level_text(Level.of([one_box(whole, avatar_of(args))]).rounded()))
+    names = "tolerance", "max_boxes", "budget", "thickness", "opening"
     config = Config(avatar_of(args), **{n: getattr(args, n) for n in names if getattr(args, n)})
-    whole = pieces.joined(soups)
     if found := misfit(whole, config.avatar):
         say(found.for_command(args.scale))
-    parts = [Piece(obj.name, soup, pieces.yaw_of(obj)) for obj, soup in soups.items()]
+    parts = [
+        part
+        for obj, own in models.items()
+        for part in rules.split(Piece(obj.name, whole, pieces.yaw_of(obj)), own)
+    ]
     # The parts of a prop are one piece, and Most Boxes is for the whole file.
     if (
         config.max_boxes
         or np.linalg.norm(np.ptp(whole, axis=(0, 1))) < COMPACT * config.avatar.radius
     ):
-        parts = [Piece(path.name, whole)]
+        parts = rules.split(Piece(path.name, whole), together)
     parts, spawns = sorted(parts, key=lambda part: part.name), list(map(point_of, args.spawn or ()))
     parts = [part._replace(takes_ground=bool(args.level)) for part in parts]
     fit = finish(auto_fit(parts, config, plane=0.0, spawns=spawns))
@@ -65,7 +86,7 @@ def _fit_file(path: Path, args: Namespace) -> Result:
     for finding in fit.verdict.findings:
         print(line_of(finding), end="", file=sys.stderr)
     print(f"{path.name}: {fit.summary}", file=sys.stderr)
-    others = {}
+    others, triggers = {}, _triggers(models, config.avatar)
     if args.level:
         meshes = tuple(
             GroundMesh(part.name, *indexed(own)) for part, own in zip(parts, fit.ground) if len(own)
@@ -73,10 +94,12 @@ def _fit_file(path: Path, args: Namespace) -> Result:
         require_few((mesh.name, len(mesh.indices)) for mesh in meshes)
         markers = [Marker(f"Spawn {n}", feet) for n, feet in enumerate(spawns, 1)]
         ramps = listed_ramps(fit.welded.level, list(chain(*fit.ramps)), config.avatar)
-        rest = LevelFile(config.avatar, fit.plane, markers, ground=meshes, ramps=ramps)
+        rest = LevelFile(config.avatar, fit.plane, markers, triggers, ground=meshes, ramps=ramps)
         others[args.level] = files.utf8(rest.text())
     elif any(fit.has_terrain):
         say("The terrain was fitted with boxes. As Ground it takes far fewer: add --level FILE")
+    if len(triggers) and not args.level:
+        say("The triggers were left out. They go in the level file: add --level FILE")
     text = level_text(fit.welded.level, has_ground=any(map(len, fit.ground)))
     return Result(text, int(args.strict and not fit.is_good), others)
 
@@ -88,6 +111,7 @@ def _is_model(path: Path) -> bool:
 
 
 def fit_command(args: Namespace) -> Result:
+    rules_of(args)  # a bad one is refused once, and not for each of a kit's models
     if args.single and args.strict:
         raise BadInput("One box is not judged. Leave out --single or --strict")
     if args.level:

@@ -17,12 +17,14 @@ from . import (
     preview,
     ramps,
     reshape,
+    rules,
     tagging,
 )
 
 _MODULES = (
     autofit,
     avatar,
+    rules,
     findings,
     create,
     ramps,

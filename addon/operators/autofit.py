@@ -11,8 +11,9 @@ from ..core.errors import BadInput
 from ..core.jobs import Job
 from ..core.level import Level
 from ..scene import level_check, verdicts
-from ..scene.editing import autofit, colliders, freshness, upkeep
+from ..scene.editing import autofit, budget, colliders, freshness, upkeep
 from ..scene.editing.handiwork import sparing_edits
+from ..scene.editing.journal import assign
 from ..scene.properties import DETAIL_ITEMS, FIT_ITEMS, avatar_of
 from ..scene.reading import cache, pieces
 from ..scene.stored import Context, is_collider, settings_of
@@ -75,6 +76,25 @@ gone. Colliders that you edited are kept"""
             self.conclude(context, result, [])
         self.warn(f"{item.message}. Choose Keep or Refit" for item in left[:5])
         return f"Brought {counted(count, 'item')} up to date" if count else "Nothing was refitted"
+
+
+class BUNKER_OT_fit_to_budget(Fitting):
+    """Fit the level again, more coarsely where that matters least, and keep later fits to the \
+budget too. Colliders that you edited are kept"""
+
+    bl_idname = "bunker.fit_to_budget"
+    bl_label = "Fit to Budget"
+
+    def work(self, context: Context) -> Job[str]:
+        layer, settings = context.view_layer, settings_of(context.scene)
+        chosen, warnings = sparing_edits(layer, budget.automatic(cache.current(layer)))
+        if not (soups := pieces.of_selection(layer, chosen)):
+            raise BadInput(
+                next(iter(warnings), "No piece is fitted as Auto. Auto-Fit some, or delete boxes")
+            )
+        result = yield from autofit.refit(layer, soups, to_budget=True)
+        assign(settings, fit_to_budget=True)
+        return self.conclude(context, result, warnings)
 
 
 def refit_if_asked(context: Context) -> None:
@@ -188,6 +208,7 @@ class BUNKER_OT_set_fit(Fitting):
 CLASSES = (
     BUNKER_OT_auto_fit,
     BUNKER_OT_refit_changed,
+    BUNKER_OT_fit_to_budget,
     BUNKER_OT_refit,
     BUNKER_OT_keep_colliders,
     BUNKER_OT_set_fit,

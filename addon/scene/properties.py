@@ -21,6 +21,7 @@ from ..core.kinds import DESCRIPTIONS, Kind
 from ..core.level import MAX_BOXES
 from ..core.ramps import MOST_TREADS
 from ..fitting.config import Config
+from .rule_list import BunkerRule
 from .stored import Context, Settings, current_context, is_collider, settings_of, tags
 
 FORMAT_VERSION = 4
@@ -180,6 +181,11 @@ class BunkerSettings(bpy.types.PropertyGroup):
         "Surfaces from Materials",
         "Auto-Fit gives each box the name of the material that it covers most of, as its surface",
     )
+    budget: IntProperty(
+        name="Budget", description="The entries that the game should load", default=500, min=1
+    )
+    fit_to_budget: _switch("Fit to Budget", "Every fit coarsens its boxes to keep to the budget")
+    rules: CollectionProperty(type=BunkerRule, description="What materials and objects mean")
     auto_refit: _switch(
         "Auto Refit", "Refit what has changed before Preview, Check Level and Export"
     )
@@ -240,6 +246,9 @@ class BunkerSettings(bpy.types.PropertyGroup):
         "Burst Spread", "The cone's half angle", 0.05, max=1.5, subtype="ANGLE", precision=1
     )
     burst_seed: IntProperty(name="Seed", description="The same seed fires the same cone", min=0)
+
+
+_CLASSES: Any = BunkerPiece, BunkerRule, BunkerSettings
 
 
 def as_decimal(value: Any) -> Any:
@@ -381,8 +390,8 @@ def _store_version(*_: object) -> None:
 
 def register() -> None:
     bpy.app.handlers.save_pre.append(_store_version)
-    bpy.utils.register_class(BunkerPiece)
-    bpy.utils.register_class(BunkerSettings)
+    for cls in _CLASSES:
+        bpy.utils.register_class(cls)
     setattr(bpy.types.Scene, "bunker", PointerProperty(type=BunkerSettings))  # noqa: B010
     for name, prop in _object_properties().items():
         setattr(bpy.types.Object, name, prop)
@@ -393,5 +402,5 @@ def unregister() -> None:
     for name in _object_properties():
         delattr(bpy.types.Object, name)
     delattr(bpy.types.Scene, "bunker")
-    bpy.utils.unregister_class(BunkerSettings)
-    bpy.utils.unregister_class(BunkerPiece)
+    for cls in reversed(_CLASSES):
+        bpy.utils.unregister_class(cls)

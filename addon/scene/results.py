@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from bpy.types import Scene
 
+from .editing.budget import Costs
 from .hooks import Hooks
 
 if TYPE_CHECKING:
@@ -23,7 +24,9 @@ class Results:
     judged: "Judged | None" = None
     memory: "Memory | None" = None  # of the last check, so that the next looks only at what changed
     stale: "list[Stale]" = field(default_factory=list)
-    stale_as_of: int = -1  # the count of edits when that list was made
+    costs: Costs = field(default_factory=Costs)
+    is_limited: bool = False  # whether some piece was fitted only where the spawns reach
+    stale_as_of: int = -1  # the count of edits when those three were made
     save_error: str = ""  # why the last Export on Save failed
 
 

@@ -75,6 +75,9 @@ class Settings(Protocol):
     fit_opening: float
     fit_join: bool
     fit_surfaces: bool
+    budget: int
+    fit_to_budget: bool
+    rules: Any
     auto_refit: bool
     fit_report: str
     show_handles: bool

@@ -34,12 +34,15 @@ class Judged:
 
 
 def _models(view_layer: ViewLayer, snapshot: Snapshot) -> Any:
-    """Equal for as long as no model, Ground or spawn has changed. Hiding one is no change."""
+    """Equal for as long as no model, rule, Ground or spawn has changed. Hiding one is no change."""
     table, found = snapshot.table, []
     for role in ("NONE", "GROUND"):
         objects = [table.objects[row] for row in snapshot.roles[role] if not table.kinds[row]]
         shapes = pieces.shapes(view_layer, [obj for obj in objects if not pieces.is_group(obj)])
         found.append(sorted(np.vstack(own[1:]).round(4).tobytes() for own in shapes.values()))
+        found.append(
+            sorted(str(o).encode() for o in pieces.rule_marks(view_layer, objects).values())
+        )
     return found, sorted(spawn.feet for spawn in markers.find(snapshot, "SPAWN"))
 
 

@@ -12,8 +12,10 @@ from ..scene.properties import MESH_ROLE_ITEMS
 from ..scene.reading import cache, labels
 from ..scene.stored import Context, is_collider, is_ramp, settings_of, tags
 from . import avatar, display, listing, pieces
+from .budget import BUNKER_PT_budget
 from .menus import MARKER_ICONS
 from .problems import BUNKER_PT_problems
+from .rules import BUNKER_PT_rules
 from .widgets import Panel, fields, paragraph
 
 
@@ -273,6 +275,8 @@ CLASSES = (
     BUNKER_PT_avatar,
     BUNKER_PT_loop,
     BUNKER_PT_fit,
+    BUNKER_PT_budget,
+    BUNKER_PT_rules,
     BUNKER_PT_fit_more,
     BUNKER_PT_edit,
     BUNKER_PT_gameplay,

@@ -2,11 +2,12 @@
 
 from bpy.types import Object, UILayout
 
+from ..scene import results
 from ..scene.editing import watch
 from ..scene.editing.freshness import EXCUSABLE, REASONS, SURPLUS, Stale
 from ..scene.properties import DETAIL_ITEMS, FIT_ITEMS
-from ..scene.reading import cache
 from ..scene.stored import Context, tags
+from .budget import draw_excess
 from .verdict import draw_verdict
 from .widgets import paragraph
 
@@ -14,16 +15,22 @@ _MOST_LISTED = 4
 
 
 def draw_state(layout: UILayout, context: Context) -> None:
-    stale, snapshot = watch.listed(context.scene), cache.for_drawing(context.view_layer)
-    if snapshot and snapshot.roles["SPAWN"]:
-        paragraph(layout, context, "Of a level, only what can be reached from a Spawn is fitted.")
+    stale = watch.listed(context.scene)
     if not stale:  # otherwise the last fit is no longer true
         draw_verdict(layout, context)
+        if results.of(context.scene).is_limited:
+            paragraph(layout, context, "Only what can be reached from the Spawns is fitted.")
+        draw_excess(layout, context)
         return
     box = layout.box()
     box.label(text=f"{len(stale):,} out of date", icon="ERROR")
     if any(item.reason == "SPAWNS" for item in stale):
-        paragraph(box, context, "The Spawns have changed what can be reached.", indent=12)
+        paragraph(
+            box,
+            context,
+            "Only what can be reached from the Spawns is fitted, and they have changed.",
+            indent=12,
+        )
     edited = [item for item in stale if item.is_edited]
     if len(edited) < len(stale):
         box.operator("bunker.refit_changed", icon="FILE_REFRESH")

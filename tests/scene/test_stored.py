@@ -1,3 +1,5 @@
+from typing import Any
+
 import bpy
 
 from addon.scene.stored import Settings, Tags
@@ -9,4 +11,5 @@ def test_the_typed_views_list_what_is_stored(scene):
     declared = dict(Settings.__annotations__)
     del declared["id_data"]
     names = set(scene.bunker.bl_rna.properties.keys()) - {"rna_type", "name"}
-    assert {name: type(getattr(scene.bunker, name)) for name in names} == declared
+    stored = {name: type(getattr(scene.bunker, name)) for name in names}
+    assert stored | {"rules": Any} == declared and "rules" in stored  # a collection

@@ -27,6 +27,35 @@ def auto_fit_a_room(user):
     assert len(bpy.data.objects) == pieces
 
 
+def rules_and_budget(user):
+    scene, panels = bpy.context.scene, part("ui.panels")
+    scene.bunker.preset = "METRIC"
+    making.select(making.block((-2, 0, 0), (2, 0.1, 2), "Wire"))
+    bpy.context.object.data.materials.append(bpy.data.materials.new("Chain Link"))
+    user.do(bpy.ops.bunker.add_box, kind="SOLID", location=(4, 0, 1))
+    making.select(bpy.data.objects["Wire"])
+    for panel in (panels.BUNKER_PT_budget, panels.BUNKER_PT_rules):
+        bpy.utils.unregister_class(panel)
+        panel.bl_options = set()
+        bpy.utils.register_class(panel)
+    user.do(bpy.ops.bunker.add_rule, meaning="FENCE")
+    user.do(bpy.ops.bunker.add_rule, pattern="sky*")
+    user.do(bpy.ops.bunker.auto_fit)
+    scene.bunker.budget = 2
+    yield from user.open_tab()
+
+    def shown():
+        return part("scene.results").of(bpy.context.scene)
+
+    yield from user.until(lambda: shown().costs.entries == 3)
+    yield from user.screenshot("rules-and-budget")
+    user.do(bpy.ops.bunker.remove_rule, index=0)
+    yield from user.until(lambda: [item.reason for item in shown().stale] == ["RULES"])
+    yield from user.undo()
+    yield from user.until(lambda: not shown().stale)
+    assert bpy.context.scene.bunker.rules[0].pattern == "Chain Link"
+
+
 def _fit_level(user, name):
     with user.here():
         bpy.ops.import_scene.gltf(filepath=f"{os.environ['BUNKER_LEVELS']}/{name}.glb")

@@ -36,6 +36,7 @@ SCENARIOS = [
     "basics:quad_view_and_a_remembered_path",
     "basics:unfolded_panels",
     "basics:other_exports",
+    "fitting:rules_and_budget",
     "fitting:progress_and_escape",
     "fitting:the_list_under_an_endless_modal_operator",
     "fitting:a_second_window_deletes_a_piece",

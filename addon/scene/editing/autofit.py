@@ -1,6 +1,7 @@
 """Fitting a scene's pieces, each in the way that it remembers."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import bpy
@@ -12,13 +13,14 @@ from ...core.jobs import Job, within
 from ...core.kinds import Kind
 from ...core.level import Box
 from ...fitting.pipeline import Fit
+from ...fitting.rules import Sort
 from ...fitting.single import one_box
 from ...fitting.surfaces import surfaces_of
 from ..properties import avatar_of, plane_of
 from ..reading import cache, fitted_ground, pieces
 from ..reading.shape import Shape
 from ..stored import scene_of, settings_of, tags
-from . import colliders, freshness, generated, in_place, records
+from . import budget, colliders, freshness, generated, in_place, records
 from .generated import Wanted
 from .handiwork import Handiwork, sparing_edits
 from .journal import assign, note
@@ -42,26 +44,33 @@ def refit(
     detail: str | None = None,
     once: bool = False,
     afresh: bool = False,
+    to_budget: bool = False,
 ) -> Job[Refitted]:
     """Replaces these pieces' generated colliders, edited or not.
 
     `options` holds a "mode" and its options, which the pieces then remember in place of their own.
     So does `detail`. A mode that is given `once` lasts only until they are fitted `afresh`.
+    `to_budget` keeps to the budget even while Fit to Budget is off.
     """
     soups, wholes, notes = _taken_apart(view_layer, soups)
     scene, order = scene_of(view_layer), sorted(soups, key=lambda obj: obj.name)
     ways = {piece: options or _way_of(piece, afresh) for piece in order}
-    shapes = pieces.shapes(view_layer, order)
+    shapes, marks = pieces.shapes(view_layer, order), pieces.rule_marks(view_layer, order)
     automatic = [piece for piece in order if ways[piece]["mode"] == "AUTO"]
     fitted = {
-        piece: Wanted.of(_simple(scene, piece, soups[piece], ways[piece]))
+        piece: Wanted.of(_simple(scene, piece, soups[piece], ways[piece], marks.get(piece, ())))
         for piece in order
         if ways[piece]["mode"] != "AUTO"
     }
     fit, outcomes = None, dict[Object, in_place.Outcome]()
     had_ground = any(map(fitted_ground.has_any, [*order, *wholes]))
     if automatic:
-        job = in_place.fit(view_layer, {p: soups[p] for p in automatic}, wholes, detail)
+        most = 0
+        if to_budget or settings_of(scene).fit_to_budget:
+            most = budget.left_for(scene, cache.current(view_layer), [*automatic, *wholes])
+        sorts = {piece: {Sort(): soups[piece]} for piece in automatic}
+        sorts |= pieces.by_rule(view_layer, [piece for piece in automatic if piece in marks])
+        job = in_place.fit(view_layer, sorts, in_place.Asked(wholes, detail, most))
         fit, outcomes = yield from within(job, 0, 0.9)
     fitted = {p: outcomes[p].wanted if p in outcomes else fitted[p] for p in order}
     painted = pieces.by_material(
@@ -141,11 +150,12 @@ def remember(
     bound = Counter(tags(obj).bunker_fit_id for obj in (bpy.data.objects if is_large else ()))
     risers = risers_by_uid(view_layer) if with_neighbours else {}
     settings = freshness.FitInputs(view_layer, list(fitted))
+    marks = pieces.rule_marks(view_layer, list(fitted))
     described = records.describe(view_layer, [p for p in fitted if not p.library], shapes)
     for piece, record in described.items():
         steps = risers.get(piece.session_uid, []) if piece in with_neighbours else None
         boxes, way = fitted[piece]
-        inputs = settings.of(piece)
+        inputs, record = settings.of(piece), record._replace(rules=marks.get(piece))
         if outcome := outcomes.get(piece):
             record = record._replace(is_large=outcome.is_large, played=outcome.played)
         if outcome and (own := outcome.ground) is not None:
@@ -173,12 +183,16 @@ def _way_of(piece: Object, afresh: bool) -> dict[str, Any]:
     return record.options if record and record.options.get("mode") == mode else {"mode": mode}
 
 
-def _simple(scene: Scene, piece: Object, soup: np.ndarray, way: dict[str, Any]) -> list[Box]:
+def _simple(
+    scene: Scene, piece: Object, soup: np.ndarray, way: dict[str, Any], marks: Iterable[str]
+) -> list[Box]:
     avatar = avatar_of(scene)
     if way["mode"] == "STEPS" and (steps := editing.ramp_steps(soup, rise_of(scene, way))):
         return steps
     yaw = None if way.get("align") == "WORLD" else pieces.yaw_of(piece)
     kind = Kind.__members__.get(way.get("kind", "AUTO"))
+    if len(meanings := {mark.partition(" ")[0] for mark in marks} - {"DECOR"}) == 1:
+        kind = kind or Kind.__members__.get(meanings.pop())  # a rule is about all of it
     return [one_box(soup, avatar, yaw, way.get("padding", 0.0), kind, settings_of(scene).plane)]
 
 

@@ -34,6 +34,7 @@ REASONS = {
     "NEW": "has no colliders yet",
     "CHANGED": "has changed since it was fitted",
     "SETTINGS": "was fitted for another avatar, or with other settings",
+    "RULES": "was fitted with other rules",
     "TERRAIN": "has terrain, and Level File or its group has changed since it was fitted",
     "SPAWNS": "was fitted for other spawns, or for none",
     "MOVED": "has moved to where it plays differently",
@@ -264,7 +265,7 @@ class _Scan:
         boxed = [own for own in fitted if own.boxes]
         yield from ((row, "CHANGED") for row in drift.drifted(layer, table, boxed))
         settings, step = FitInputs(layer, automatic), settings_of(scene).step
-        steps = risers(self._snapshot, scene)
+        steps, marks = risers(self._snapshot, scene), pieces.rule_marks(layer, automatic)
         for (row, record, shape, boxes), piece in zip(fitted, every):
             if record.ground and not fitted_ground.still_fits(piece, shape):
                 yield row, "CHANGED"
@@ -272,6 +273,8 @@ class _Scan:
                 continue
             if record.settings != settings.of(piece):
                 yield row, "SETTINGS"
+            elif record.rules != marks.get(piece):
+                yield row, "RULES"
             elif record.has_terrain and bool(record.ground) != takes_ground(scene, piece):
                 yield row, "TERRAIN"
             elif record.risers not in (None, steps.get(row, [])):

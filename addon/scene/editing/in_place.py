@@ -1,5 +1,7 @@
 """Auto-Fit of some pieces where they stand: among the scene's other models, and for its spawns."""
 
+from dataclasses import replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,9 +11,10 @@ from ...core import axes
 from ...core.avatar import Point
 from ...core.jobs import Job, within
 from ...core.triangles import NO_TRIANGLES, bounds
+from ...fitting import rules
 from ...fitting.config import COMPACT, NEARBY
 from ...fitting.pipeline import Fit, Piece, auto_fit
-from ..properties import DETAILS, config_of, plane_of
+from ..properties import DETAILS, avatar_of, config_of, plane_of
 from ..reading import cache, ground, labels, pieces
 from ..stored import scene_of, settings_of, tags
 from . import freshness, played
@@ -29,56 +32,71 @@ class Outcome(NamedTuple):
     played: dict[str, Any] | None
 
 
+class Asked(NamedTuple):
+    wholes: list[Object]  # whose colliders the new ones replace too
+    detail: str | None  # in place of each piece's own
+    budget: int  # entries; at 0, there is none
+
+
 def fit(
-    view_layer: ViewLayer, soups: dict[Object, np.ndarray], wholes: list[Object], detail: str | None
-) -> Job[tuple[Fit, dict[Object, Outcome]]]:
-    """Their colliders are to replace those of `wholes` too."""
+    view_layer: ViewLayer, sorts: dict[Object, rules.Sorted], asked: Asked
+) -> Job[tuple[Fit | None, dict[Object, Outcome]]]:
+    """There is no Fit if the rules leave nothing but Triggers."""
     snapshot = cache.current(view_layer)
-    kits = played.in_kits(snapshot, list(soups))
-    spawns = played.spawns_of(snapshot) if len(kits) < len(soups) else []
+    kits = played.in_kits(snapshot, list(sorts))
+    spawns = played.spawns_of(snapshot) if len(kits) < len(sorts) else []
     share = 0.5 if spawns and kits else 1
-    found, outcomes = yield from within(_fit(view_layer, soups, wholes, detail, spawns), 0, share)
-    if limited := {p: soups[p] for p in soups if spawns and p in kits and outcomes[p].played}:
-        outcomes |= (yield from within(_fit(view_layer, limited, wholes, detail, []), share, 1))[1]
+    found, outcomes = yield from within(_fit(view_layer, sorts, asked, spawns), 0, share)
+    if limited := {p: sorts[p] for p in sorts if spawns and p in kits and outcomes[p].played}:
+        outcomes |= (yield from within(_fit(view_layer, limited, asked, []), share, 1))[1]
+    avatar = avatar_of(scene_of(view_layer))
+    for piece, own in sorts.items():
+        volumes = rules.triggers(own, pieces.yaw_of(piece), avatar)
+        outcomes[piece].wanted.extend(Wanted(box, name) for box, name in volumes)
     return found, outcomes
 
 
 def _fit(
-    view_layer: ViewLayer,
-    soups: dict[Object, np.ndarray],
-    wholes: list[Object],
-    detail: str | None,
-    spawns: list[Point],
-) -> Job[tuple[Fit, dict[Object, Outcome]]]:
-    config = config_of(scene := scene_of(view_layer))
-    given = [
-        Piece(
+    view_layer: ViewLayer, sorts: dict[Object, rules.Sorted], asked: Asked, spawns: list[Point]
+) -> Job[tuple[Fit | None, dict[Object, Outcome]]]:
+    config = replace(config_of(scene := scene_of(view_layer)), budget=asked.budget)
+    soups, given, rows = {}, list[Piece](), {}
+    for obj, own in sorts.items():
+        whole = Piece(
             obj.name,
-            soup,
+            rules.solid(own),
             pieces.yaw_of(obj),
-            DETAILS[detail or tags(obj).bunker_detail],
+            DETAILS[asked.detail or tags(obj).bunker_detail],
             not labels.inherited(obj, "group"),
             freshness.takes_ground(scene, obj),
         )
+        if parts := rules.split(whole, own):
+            soups[obj], rows[obj] = whole.triangles, range(len(given), len(given) + len(parts))
+            given += parts
+    outcomes = {obj: Outcome([], None, False, None) for obj in sorts}
+    if not given:
+        return None, outcomes
+    large = {
+        obj
         for obj, soup in soups.items()
-    ]
+        if np.linalg.norm(np.ptp(soup, axis=(0, 1))) > COMPACT * config.avatar.radius
+    }
     # The way from a spawn to a large piece may lead through any of the level.
-    sizes = np.array([np.ptp(soup, axis=(0, 1)) for soup in soups.values()])
-    large = np.linalg.norm(sizes, axis=1) > COMPACT * config.avatar.radius
-    others, land = _surroundings(view_layer, soups, wholes, bool(spawns) and any(large))
+    others, land = _surroundings(view_layer, soups, asked.wholes, bool(spawns and large))
     found = yield from auto_fit(
         given, config, plane_of(scene), others, spawns, knows_plane=True, other_ground=land
     )
     saved = played.packed(spawns, found.played, config.avatar)
-    return found, {
-        piece: Outcome(
-            Wanted.of(found.boxes[n], found.names[n], found.ramps[n]),
-            found.ground[n] if found.has_terrain[n] else None,
-            bool(large[n]),
-            saved if found.is_patchwork[n] else None,
+    for obj, numbers in rows.items():
+        wanted = (Wanted.of(found.boxes[n], found.names[n], found.ramps[n]) for n in numbers)
+        lands = [found.ground[n] for n in numbers if found.has_terrain[n]]
+        outcomes[obj] = Outcome(
+            sorted(chain(*wanted), key=lambda one: one.ramp is not None),
+            np.concatenate(lands) if lands else None,
+            obj in large,
+            saved if any(found.is_patchwork[n] for n in numbers) else None,
         )
-        for n, piece in enumerate(soups)
-    }
+    return found, outcomes
 
 
 def _surroundings(
@@ -106,4 +124,4 @@ def _surroundings(
     others = [obj for obj in around if obj not in parts and tags(obj).bunker_role == "NONE"]
     marked, fitted = ground.around(cache.current(view_layer), {*parts, *wholes})
     land = nearby(marked, fitted) if settings.export_level else NO_TRIANGLES
-    return nearby(pieces.joined(pieces.triangles(view_layer, others)), marked), land
+    return nearby(pieces.joined(pieces.solid(view_layer, others)), marked), land

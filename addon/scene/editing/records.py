@@ -43,6 +43,7 @@ class Record(NamedTuple):
     excused: list[str] | None = None  # reasons to be out of date that the designer knows of
     kept: list[Any] | None = None  # the piece's matrix and its boxes' when it became By Hand
     has_terrain: bool = False  # so its fit depends on Level File
+    rules: dict[str, list[int]] | None = None  # see `pieces.rule_marks`
     is_large: bool = False  # a level, or a part of one
     played: dict[str, Any] | None = None  # see `played.py`; None if the spawns do not matter
     ground: dict[str, Any] | None = None  # it must come last: see `reading/fitted_ground.py`
@@ -178,6 +179,11 @@ def labels_of(obj: Object) -> dict[str, str]:
 def keeps_labels(piece: Object) -> bool:
     """A large piece is refitted too often for a label on one box to stand in the way."""
     return (record := record_of(piece)) is not None and record.is_large
+
+
+def is_limited(piece: Object) -> bool:
+    """Whether it was fitted only where the spawns reach."""
+    return bool((record := record_of(piece)) and record.played and record.played.get("spawns"))
 
 
 def same(a: np.ndarray, b: np.ndarray) -> bool:

@@ -15,7 +15,7 @@ from .journal import assign
 
 _MOST_ROUNDS = 4  # a piece that gets its boxes back may need a refit, and then become a stair
 # A refit settles these, but for the neighbours.
-_FITS = "CHANGED", "SETTINGS", "TERRAIN", "SPAWNS", "MOVED"
+_FITS = "CHANGED", "SETTINGS", "RULES", "TERRAIN", "SPAWNS", "MOVED"
 
 
 def refit_changed(view_layer: ViewLayer) -> Job[tuple[int, list[Stale], Refitted | None]]:

@@ -1,4 +1,4 @@
-"""Keeps the panel's list of what is out of date, by looking again when editing pauses."""
+"""Keeps the costs and what is out of date for the panel, by looking again when editing pauses."""
 
 import time
 
@@ -8,7 +8,7 @@ from bpy.types import Scene
 from .. import results, verdicts
 from ..hooks import Hooks
 from ..reading import cache, hidden_objects
-from . import freshness
+from . import budget, freshness, records
 
 _PAUSE = 0.3  # seconds with no edit
 
@@ -29,7 +29,10 @@ def _look() -> float | None:
         return _PAUSE
     for window in cache.windows():
         if (own := results.of(window.scene)).stale_as_of != _edits:
-            own.stale = freshness.find(window.view_layer, cache.current(window.view_layer))
+            snapshot = cache.current(window.view_layer)
+            own.stale = freshness.find(window.view_layer, snapshot)
+            own.costs = budget.costs_of(snapshot)
+            own.is_limited = any(map(records.is_limited, budget.automatic(snapshot)))
             verdicts.look_again(window.view_layer)
             own.stale_as_of = _edits
     cache.redraw()

@@ -1,6 +1,7 @@
 """Opening and saving whole files for the command line. None of a file's Python ever runs."""
 
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, cast
 
@@ -11,8 +12,10 @@ from bpy.types import Object, ViewLayer
 from ...core.axes import to_blender, to_game
 from ...core.errors import BadInput
 from ...core.jsontext import Warn
+from ...fitting import rules
+from .. import rule_list
 from ..reading import pieces
-from ..stored import current_context
+from ..stored import current_context, scene_of
 from . import backups, gltf_import
 
 MODEL_SUFFIXES = ".glb", ".gltf", ".obj", ".fbx", ".blend"
@@ -82,14 +85,29 @@ def open_model(path: Path, warn: Warn, up: str | None = None) -> ViewLayer:
     return current_context().view_layer
 
 
-def triangles_of(path: Path, warn: Warn, up: str | None, scale: float) -> dict[Object, np.ndarray]:
-    """Each visible model's, in the game's axes."""
-    soups = pieces.visible(open_model(path, warn, up))
-    if not soups:
+def sorts_of(
+    path: Path, warn: Warn, up: str | None, scale: float, given: Sequence[rules.Rule] = ()
+) -> dict[Object, rules.Sorted]:
+    """Each visible model's triangles in the game's axes, by these rules and then a .blend's own."""
+    scene = scene_of(layer := open_model(path, warn, up))
+    rule_list.store(scene, [*given, *rule_list.rules_of(scene)])
+    models = [obj for obj in pieces.shown(layer) if pieces.is_model(obj)]
+    if not (found := pieces.by_rule(layer, [obj for obj in models if not pieces.is_group(obj)])):
         raise BadInput(f"{path} holds no visible faces. Check that it is a whole model")
     is_blend = path.suffix.lower() == ".blend"
     turned = {(False, "z"): to_game, (True, "y"): to_blender}.get((is_blend, up or ""), np.asarray)
-    return {obj: turned(soup) * scale for obj, soup in soups.items()}
+    return {
+        obj: {sort: turned(soup) * scale for sort, soup in own.items()}
+        for obj, own in found.items()
+    }
+
+
+def triangles_of(
+    path: Path, warn: Warn, up: str | None, scale: float, given: Sequence[rules.Rule] = ()
+) -> dict[Object, np.ndarray]:
+    """Of those, the ones that need boxes."""
+    found = sorts_of(path, warn, up, scale, given).items()
+    return {obj: soup for obj, own in found if len(soup := rules.solid(own))}
 
 
 def _unreadable(path: Path, error: RuntimeError) -> BadInput:

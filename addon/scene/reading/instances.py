@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple, cast
 
 import numpy as np
-from bpy.types import Object, ViewLayer
+from bpy.types import Mesh, Object, ViewLayer
 
-from ..stored import is_collider, original_of
+from ..stored import is_collider, mesh_of, original_of
 from . import hidden_objects
 from .helpers import Helpers
 from .object_table import MESH_INSTANCING, as_array, path_of
@@ -17,6 +17,10 @@ class Instance(NamedTuple):
     obj: Object  # evaluated, and valid only until the next instance is asked for
     matrix: np.ndarray
     path: tuple[int, ...]  # its number in each nested instancer; empty for the owner itself
+
+
+def shown_mesh(evaluated: Object) -> Mesh:
+    return evaluated.to_mesh() if mesh_of(evaluated).is_editmode else mesh_of(evaluated)
 
 
 def instances(view_layer: ViewLayer, objects: list[Object]) -> Iterator[Instance]:

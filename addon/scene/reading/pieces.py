@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import TypeVar
 
 import bmesh
@@ -14,11 +15,13 @@ from ...core import axes
 from ...core.extras import LABELS
 from ...core.grid import Grid
 from ...core.triangles import NO_TRIANGLES, with_area
+from ...fitting.rules import Sort, Sorted, merged
 from ..stored import is_collider, mesh_of, original_of, tags
 from .helpers import Helpers, without_helpers
-from .instances import instances
+from .instances import instances, shown_mesh
 from .labels import inherited
 from .object_table import world_matrix
+from .rulebook import DECOR, Rulebook, slots_of
 from .shape import Shape
 
 Key = TypeVar("Key")
@@ -69,24 +72,73 @@ def _whole(parts: dict[Key, list[np.ndarray]]) -> dict[Key, np.ndarray]:
     return {key: soup for key, soup in soups.items() if len(soup)}
 
 
-def _shown_mesh(obj: Object) -> Mesh:
-    return obj.to_mesh() if mesh_of(obj).is_editmode else mesh_of(obj)
-
-
 def placed_triangles(evaluated: Object, matrix: np.ndarray) -> np.ndarray:
     """One mesh's, even those that are no real triangles."""
-    return placed(matrix, _mesh_triangles(_shown_mesh(evaluated)))
+    return placed(matrix, _mesh_triangles(shown_mesh(evaluated)))
 
 
-def triangles(view_layer: ViewLayer, objects: list[Object]) -> dict[Object, np.ndarray]:
-    """Each object's triangles, with modifiers and instances. Objects with none are left out."""
-    parts = defaultdict(list)
+def _sorted_parts(
+    view_layer: ViewLayer, objects: list[Object]
+) -> Iterator[tuple[Object, Sort, np.ndarray]]:
+    """Each mesh's owner, with the triangles of each sort that the rules make of it."""
     meshes: dict[int, np.ndarray] = {}
+    book = Rulebook(view_layer)
     for owner, obj, matrix in _solid_instances(view_layer, objects):
         if (key := mesh_of(obj).as_pointer()) not in meshes:
-            meshes[key] = _mesh_triangles(_shown_mesh(obj))
-        parts[owner].append(placed(matrix, meshes[key]))
+            meshes[key] = _mesh_triangles(shown_mesh(obj))
+        soup = placed(matrix, meshes[key])
+        faces = book.faces(owner, obj) or {Sort(): np.arange(len(soup))}
+        yield from ((owner, sort, soup[rows]) for sort, rows in faces.items())
+
+
+def triangles(
+    view_layer: ViewLayer, objects: list[Object], keeps: Callable[[Sort], bool] = DECOR.__ne__
+) -> dict[Object, np.ndarray]:
+    """Each object's triangles, with modifiers and instances, and without those that a rule makes
+    Decor. Objects with none are left out."""
+    parts = defaultdict(list)
+    for owner, sort, soup in _sorted_parts(view_layer, objects):
+        if keeps(sort):
+            parts[owner].append(soup)
     return _whole({obj: parts[obj] for obj in objects if obj in parts})
+
+
+def solid(view_layer: ViewLayer, objects: list[Object]) -> dict[Object, np.ndarray]:
+    """The same, without those that a rule makes a Trigger either."""
+    return triangles(view_layer, objects, lambda sort: sort.is_solid)
+
+
+def by_rule(view_layer: ViewLayer, objects: list[Object]) -> dict[Object, Sorted]:
+    """All their triangles, by sort. An Empty has those of the models that it groups."""
+    families = {g: shown_with(view_layer, g, own) for g, own in groups(objects).items()}
+    parts: dict[Object, dict[Sort, list[np.ndarray]]] = defaultdict(lambda: defaultdict(list))
+    for owner, sort, soup in _sorted_parts(view_layer, [*objects, *chain(*families.values())]):
+        parts[owner][sort].append(soup)
+    found = {obj: merged(_whole(parts[o]) for o in families.get(obj, [obj])) for obj in objects}
+    return {obj: own for obj, own in found.items() if own}
+
+
+def rule_marks(view_layer: ViewLayer, objects: list[Object]) -> dict[Object, dict[str, list[int]]]:
+    """For those that a rule is about: numbers that change with what any of their faces means.
+
+    Each key starts with a meaning, or is empty for the faces that have none.
+    """
+    if not (book := Rulebook(view_layer)).rules:
+        return {}
+    families = groups(objects)
+    parts: dict[Object, list[tuple[Sort, int, int]]] = defaultdict(list)
+    for owner, obj, _ in _solid_instances(view_layer, [*objects, *chain(*families.values())]):
+        # Modifiers number their faces in another order in another version of Blender.
+        is_plain = original_of(obj).type == "MESH" and not original_of(obj).modifiers
+        faces = book.faces(owner, obj).items()
+        own = [(sort, len(rows), int(rows.sum()) * is_plain) for sort, rows in faces]
+        parts[owner] += own or [(Sort(), 0, 0)]
+    found: dict[Object, dict[str, list[int]]] = defaultdict(dict)
+    for obj in objects:
+        for sort, *numbers in sorted(chain(*(parts[o] for o in families.get(obj, [obj])))):
+            before = found[obj].get(key := " ".join(sort).strip(), (0, 0))
+            found[obj][key] = [a + b for a, b in zip(before, numbers)]
+    return {obj: own for obj, own in found.items() if any(own)}
 
 
 def by_material(
@@ -97,15 +149,11 @@ def by_material(
     parts: dict[Object, dict[str, list[np.ndarray]]] = defaultdict(lambda: defaultdict(list))
     every = [*objects, *(child for family in families.values() for child in family)]
     for owner, obj, matrix in _solid_instances(view_layer, every):
-        mesh = _shown_mesh(obj)
-        soup, slots = (
-            placed(matrix, _mesh_triangles(mesh)),
-            np.empty(len(mesh.loop_triangles), np.int32),
-        )
-        mesh.loop_triangles.foreach_get("material_index", slots)
+        mesh = shown_mesh(obj)
         names = [re.sub(r"\.\d{3}$", "", slot.name) for slot in obj.material_slots] or [""]
+        soup, slots = placed(matrix, _mesh_triangles(mesh)), slots_of(mesh, len(names))
         for number, name in enumerate(names):
-            parts[owner][name].append(soup[slots.clip(max=len(names) - 1) == number])
+            parts[owner][name].append(soup[slots == number])
     for group, family in families.items():
         for name, own in [item for child in family for item in parts[child].items()]:
             parts[group][name] += own
@@ -115,20 +163,21 @@ def by_material(
 def shapes(
     view_layer: ViewLayer, objects: list[Object], ordered: bool = True
 ) -> dict[Object, Shape]:
-    """Far quicker than `triangles`. Hiding a part of a group does not change its shape."""
+    """Far quicker than `triangles`. Hiding a part of a group does not change its shape.
+    A model that is all Decor by rule has none."""
     families = groups(objects)
-    parts, found = defaultdict(list), []
+    parts, found, book = defaultdict(list), [], Rulebook(view_layer)
     meshes: dict[int, Shape | None] = {}
     every = [*objects, *(child for family in families.values() for child in family)]
     for owner, obj, matrix in _solid_instances(view_layer, every):
         if (key := mesh_of(obj).as_pointer()) not in meshes:
-            mesh = _shown_mesh(obj)
+            mesh = shown_mesh(obj)
             points = np.empty(3 * len(mesh.vertices), np.float32)
             mesh.vertices.foreach_get("co", points)
             count = len(mesh.loops) - 2 * len(mesh.polygons)
             finite = np.nan_to_num(points.astype(float), posinf=0, neginf=0).reshape(-1, 3)
             meshes[key] = Shape.of(finite, count, ordered) if count else None
-        if shape := meshes[key]:
+        if (shape := meshes[key]) and list(book.faces(owner, obj)) != [DECOR]:
             found.append((owner, shape, matrix))
     owners, local, matrices = zip(*found) if found else ((), (), ())
     for owner, shape in zip(owners, Shape.placed(local, matrices)):
@@ -241,7 +290,7 @@ def shown(view_layer: ViewLayer) -> list[Object]:
 
 
 def visible(view_layer: ViewLayer) -> dict[Object, np.ndarray]:
-    return triangles(view_layer, [obj for obj in shown(view_layer) if is_model(obj)])
+    return solid(view_layer, [obj for obj in shown(view_layer) if is_model(obj)])
 
 
 def joined(soups: dict[Object, np.ndarray]) -> np.ndarray:
