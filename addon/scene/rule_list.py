@@ -1,6 +1,7 @@
 """A scene's rules, as a .blend stores them."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import bpy
 from bpy.props import EnumProperty, StringProperty
@@ -25,9 +26,13 @@ def _materials(_rule: object, _context: object, _typed: str) -> list[str]:
     return sorted(material.name for material in bpy.data.materials)
 
 
+def _changed(rule: Any, _context: object) -> None:
+    rule.id_data.update_tag()  # so that the panel hears of changes made by scripts
+
+
 class BunkerRule(bpy.types.PropertyGroup):
-    pattern: StringProperty(**PATTERN, search=_materials)
-    meaning: EnumProperty(**MEANING)
+    pattern: StringProperty(**PATTERN, search=_materials, update=_changed)
+    meaning: EnumProperty(**MEANING, update=_changed)
 
 
 def rules_of(scene: Scene) -> tuple[Rule, ...]:

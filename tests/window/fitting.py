@@ -54,6 +54,8 @@ def rules_and_budget(user):
     yield from user.undo()
     yield from user.until(lambda: not shown().stale)
     assert bpy.context.scene.bunker.rules[0].pattern == "Chain Link"
+    bpy.context.scene.bunker.rules[0].meaning = "CLIP"
+    yield from user.until(lambda: shown().stale)
 
 
 def _fit_level(user, name):
