@@ -10,7 +10,7 @@ from .box_gaps import Gap, gaps
 from .finding import Finding
 from .probe import Probe
 
-_LOOKS_PASSABLE = 0.75  # in radii
+LOOKS_PASSABLE = 0.75  # in radii
 _JAMB = 0.75  # eye heights: a lower box is no side of a doorway
 _JUST_FITS, _EASILY_FITS = 0.49, 0.35  # of a gap's width: radii of bodies that pass it
 _LONGEST_APPROACH = 30  # radii
@@ -52,7 +52,7 @@ def _doorways(probe: Probe) -> list[tuple[Gap, np.ndarray]]:
     pairs = probe.pairs(
         probe.pushes & (probe.level.sizes[:, 1] >= _JAMB * avatar.eye - avatar.eye / 2), 2 * r
     )
-    if not (found := gaps(probe, pairs, _LOOKS_PASSABLE * r, 2 * r - avatar.stuck)):
+    if not (found := gaps(probe, pairs, LOOKS_PASSABLE * r, 2 * r - avatar.stuck)):
         return []
     a, b, _, middles, *_ = map(np.array, zip(*found))
     at, heights, _, standable = probe.surfaces(middles)
@@ -66,7 +66,7 @@ def _doorways(probe: Probe) -> list[tuple[Gap, np.ndarray]]:
         & (bottoms[at] - heights <= avatar.eye / 2)
         & (tops[at] - heights >= _JAMB * avatar.eye)
     )
-    good[good] = probe.is_free(feet[good], _JUST_FITS * _LOOKS_PASSABLE * r) & probe.is_in_play(
+    good[good] = probe.is_free(feet[good], _JUST_FITS * LOOKS_PASSABLE * r) & probe.is_in_play(
         feet[good]
     )
     return [(found[at[n]], feet[n]) for n in np.flatnonzero(good)]

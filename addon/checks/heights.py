@@ -15,7 +15,7 @@ from .probe import Probe
 from .tolerances import HAIR, NEIGHBOURS
 
 SIDES = np.array([(0, 0, 1), (0, 0, -1), (1, 0, 0), (-1, 0, 0)])
-_LOOKS_HIGH_ENOUGH = 0.7  # of the eye's height
+LOOKS_HIGH_ENOUGH = 0.7  # of the eye's height
 _BROAD = 6  # radii: a narrower top is a crate's
 _TRIES = 6  # places under one ceiling that are walked to
 _JUMPS = 4  # and that are jumped from
@@ -41,7 +41,7 @@ def headrooms(probe: Probe, rows: np.ndarray) -> tuple[np.ndarray, ...]:
     broad = probe.level.sizes[under][:, ::2].min(axis=1) >= _BROAD * probe.avatar.radius
     room = probe.low[rows, 1] - heights
     keep = standable & ((kinds == Kind.FLOOR) | (kinds == Kind.STEP) | broad)
-    keep &= room > _LOOKS_HIGH_ENOUGH * probe.avatar.eye
+    keep &= room > LOOKS_HIGH_ENOUGH * probe.avatar.eye
     return rows[keep], feet[keep], room[keep], kinds[keep] == Kind.STEP
 
 
@@ -49,7 +49,7 @@ def _under_ceilings(probe: Probe) -> Iterator[tuple[np.ndarray, ...] | None]:
     """For each box, the same for the places in play where the player's head could meet it."""
     avatar = probe.avatar
     above = probe.rows(
-        probe.pushes & (probe.low[:, 1] > probe.lowest + _LOOKS_HIGH_ENOUGH * avatar.eye)
+        probe.pushes & (probe.low[:, 1] > probe.lowest + LOOKS_HIGH_ENOUGH * avatar.eye)
     )
     # Under a small box, one look tells whether anybody walks there.
     middles = probe.level.centers[above] * (1, 0, 1) + UP * (probe.low[above, 1:2] - avatar.eye)

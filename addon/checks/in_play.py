@@ -8,9 +8,10 @@ import numpy as np
 
 from ..core.graph import closure
 from ..core.grid import Grid, voxel_keys
+from ..core.jobs import finish
 from ..simulation.bodies import UP
 from .finding import Finding
-from .judge.memory import box_keys
+from .judge.memory import alone, box_keys
 from .judge.strays import afield
 from .judge.trial import Trial
 from .reach import Reach
@@ -62,24 +63,34 @@ class Focus:
     def __init__(self, trial: Trial) -> None:
         probe, self._memory = trial.probe, trial.memory
         r, eye, self._level = probe.avatar.radius, probe.avatar.eye, probe.level
-        feet = trial.spaces.feet[trial.spaces.in_reach]
-        self._feet = feet = feet[np.unique(voxel_keys(feet, 2 * r), return_index=True)[1]]
+        feet = trial.spaces.feet.compress(trial.spaces.in_reach, 0)
+        firsts = np.unique(voxel_keys(feet, 2 * r), return_index=True)[1]
+        self._feet = feet.take(np.sort(firsts), 0)
         self._below, self._above = np.array(
             [[_AROUND * r, eye / 2, _AROUND * r], [_AROUND * r, _OVERHEAD * eye, _AROUND * r]]
         )
         self._places = _Places(trial, trial.spaces.feet)
         self._keys = box_keys(self._level)
-        self.near = np.zeros(len(self._level), bool)
-        self.near[
-            Grid(
-                probe.low - self._above, probe.high + self._below, np.arange(len(self._level))
-            ).containing(feet)[1]
-        ] = True
+        self.near = self._near(probe.low - self._above, probe.high + self._below)
         self._afield = afield(trial)
-        self.near |= self._afield
+        self.near = self.near | self._afield
         self._zones, self._old = self._changed(trial)
         self._zones = self._zones + np.array([[-1], [1]]) * _AROUND * r
         self.rows = self.near & self._meets(probe.low - _CONTEXT * r, probe.high + _CONTEXT * r)
+
+    def _near(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        """Which of these bounds hold one of the places."""
+        feet, old = self._feet, self._memory.last("feet in reach")
+        self._memory.keep("feet in reach", feet)
+        moved = feet if old is None else alone(old, feet)
+        first, last = moved.min(axis=0, initial=np.inf), moved.max(axis=0, initial=-np.inf)
+
+        def hold(bounds: np.ndarray) -> np.ndarray:
+            rows = np.arange(len(bounds))
+            return np.isin(rows, Grid(bounds[:, 0], bounds[:, 1], rows).containing(feet)[1])
+
+        touched = ((low <= last) & (high >= first)).all(axis=1)
+        return finish(self._memory.recall("near", np.stack([low, high], axis=1), touched, hold))
 
     def is_in_play(self, feet: np.ndarray) -> np.ndarray:
         """Whether a player could stand within a stride or two of each."""

@@ -1,9 +1,11 @@
 """Questions that the checks ask of a level, many points at a time."""
 
+import copy
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,8 +15,9 @@ from ..core.graph import components, members
 from ..core.grid import runs, touching
 from ..core.level import Box, Level, turn
 from ..core.weld import LEAST_OPENING
-from ..core.witness import Move, point_of
+from ..core.witness import Move, Walk, point_of
 from ..simulation.bodies import Bodies, apart
+from .judge.memory import Memory
 from .tolerances import SETTLE
 
 _SKIN = 0.5  # radii: a face this near to a group's boxes all over is part of that group
@@ -37,6 +40,8 @@ class Probe(Bodies):
     focus: np.ndarray | None = None  # marks the only rows that are worth looking at
     in_play: Callable[[np.ndarray], np.ndarray] | None = None  # for feet, if that is known
     assumes_plane: bool = False  # the game has not been told of the ground plane
+    memory: Memory | None = None  # of the walks that the last check played
+    is_opened: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -46,11 +51,10 @@ class Probe(Bodies):
     def spawns(self) -> list[Point]:
         return [self.spawn, *self.more_spawns] if self.spawn else []
 
-    @property
-    def pace(self) -> float:
-        """The running speed, unless a frame at it is too short or too long to tell anything."""
+    def paced(self, speed: float) -> float:
+        """That speed, unless a frame at it is too short or too long to tell anything."""
         least, most = (share * self.avatar.radius * self.avatar.rate for share in _FRAME)
-        return min(max(self.avatar.run, least), most)
+        return min(max(speed, least), most)
 
     @cached_property
     def opened(self) -> "Probe":
@@ -63,8 +67,25 @@ class Probe(Bodies):
             gaps = self.distances(soup.reshape(-1, 3), grouped).reshape(-1, 3)
             models[name] = soup[(gaps > _SKIN * self.avatar.radius).any(axis=1)]
         return replace(
-            self, world=self.world.opened(set(self.level.groups[grouped])), models=models
+            self,
+            world=self.world.opened(set(self.level.groups[grouped])),
+            models=models,
+            is_opened=True,
         )
+
+    def having(self, **fields: Any) -> "Probe":
+        """A copy that shares its trees and grids, and so does the one with the doors open."""
+        is_one, own = self.opened is self, copy.copy(self)
+        own.opened = own if is_one else copy.copy(self.opened)
+        for each in (own, own.opened):
+            vars(each).update(fields)
+        return own
+
+    def path(self, walk: Walk) -> np.ndarray:
+        if self.memory is None:
+            return super().path(walk)
+        key = self.is_opened, walk
+        return self.memory.walked(key, self.avatar, lambda: (None, Bodies.path(self, walk)))[1]
 
     @cached_property
     def lowest(self) -> float:

@@ -1,6 +1,5 @@
 """Runs every check, and leaves one finding for each fault."""
 
-import copy
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.jobs import Job, within
-from ..core.level import turn
-from ..core.witness import Ray, Walk
+from ..core.witness import Walk
 from . import (
     barriers,
     doorways,
@@ -27,8 +25,8 @@ from . import (
 from .finding import SEVERITIES, Finding
 from .in_play import Focus, reach_on_model
 from .judge.memory import Memory
-from .judge.trial import Trial
 from .judge.verdict import Verdict, judge
+from .on_model import built_so, ceilings_joined, reviewed
 from .probe import Probe
 from .reach import Reach, reach_of
 from .tolerances import SPECK
@@ -46,8 +44,6 @@ _CAUSES = {
     "sealed-opening": ("steep-steps", "narrow-gap", "low-ceiling"),
     "uncovered": ("shoot-through", "floor-gap", "low-wall", "seam"),
 }
-_INSIDE = np.random.default_rng(0).uniform(-0.5, 0.5, (64, 3))  # points in a unit cube
-_OPEN_WORK = 0.8  # of the shots at a box: a model that stops fewer is no cover
 _BESIDE = 4  # radii between a fault and its symptom, unless they name the same box
 
 
@@ -72,9 +68,13 @@ def check(
     # The model knows where players can be, unless they start on boxes that it has no floor for.
     if trial and trial.spaces.played.any() and (len(trial.spaces.starts) or not probe.spawn):
         focus, reach = Focus(trial), reach_on_model(trial)
-        found = yield from within(_box_faults(_focused(probe, focus), reach), start, 0.95)
-        found = focus.merged([own for own in found if not _is_open_work(trial, own)])
-        last = [places.pits(probe.opened, reach, found)]
+        focused = probe.having(focus=focus.rows, in_play=focus.is_in_play)
+        found = yield from within(_box_faults(focused, reach), start, 0.95)
+        found = focus.merged([*filter(None, (reviewed(trial, own) for own in found))])
+        found = ceilings_joined(found, probe.avatar.radius)
+        # A pit is found among the model's places.
+        pits = places.pits(probe.opened, reach, found)
+        last: list[Iterator[Finding | None]] = [(own and built_so(trial, own) for own in pits)]
         last += [places.floors_apart(probe.opened, reach, found)] if probe.spawn else []
     else:
         on_boxes = yield from within(
@@ -96,25 +96,6 @@ def check(
     return Checked(
         found, verdict and replace(verdict, findings=found), trial.memory if trial else None
     )
-
-
-def _is_open_work(trial: Trial, finding: Finding) -> bool:
-    """Whether shots pass the model too, as they do a tank trap or a grating."""
-    if finding.code != "shoot-through" or not isinstance(ray := finding.witness, Ray):
-        return False
-    box, way = trial.probe.level.box(finding.rows[0]), np.array(ray.direction)
-    spots = box.center + turn(_INSIDE * box.size, box.yaw)
-    reach = way * (np.abs(turn(way, -box.yaw)) @ box.size + trial.probe.avatar.radius)
-    return bool(0 < trial.model.rays.crosses(spots - reach, spots + reach).mean() < _OPEN_WORK)
-
-
-def _focused(probe: Probe, focus: Focus) -> Probe:
-    """A copy that shares its trees and grids."""
-    focused = copy.copy(probe)
-    focused.opened = focused if probe.opened is probe else copy.copy(probe.opened)
-    focused.focus = focused.opened.focus = focus.rows
-    focused.in_play = focused.opened.in_play = focus.is_in_play
-    return focused
 
 
 def _box_faults(probe: Probe, reach: Reach | None) -> Job[list[Finding]]:

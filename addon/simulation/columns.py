@@ -1,5 +1,6 @@
 """Where upright lines, on a square lattice, cross a model."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,8 @@ _TILE = 16  # cells: how much open field is kept around what stands on it
 _FIELD = 300**2  # cells: a level triangle larger than this is open field
 _EDGE = 3000  # cells: an upright triangle longer than this is the rim of open field
 _LAYERS = 3  # of open field that count as one: the plane, and both sides of a slab
+_RUNG = 1.05  # between two sizes of a steady lattice's cells
+_ANCHOR = 4096  # cells between the points at which it may start
 X, Z = _ROW, 1  # from a key to its neighbours
 
 
@@ -25,58 +28,122 @@ class Columns(NamedTuple):
     faces: np.ndarray  # the triangle, or -1 for the ground plane
     is_field: np.ndarray  # on the plane or a vast floor, of which only parts have columns
 
+    def only(self, rows: np.ndarray) -> "Columns":
+        return Columns(self.cell, *(values.take(rows, 0) for values in self[1:]))
+
+    def in_order(self) -> "Columns":
+        return self.only(np.lexsort((self.faces, self.points[:, 1], self.keys)))
+
+
+class Faces(NamedTuple):
+    """Triangles, with what is often asked of them."""
+
+    triangles: np.ndarray
+    normals: np.ndarray
+    areas: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+    @classmethod
+    def of(cls, triangles: np.ndarray) -> "Faces":
+        a, b, c = triangles.transpose(1, 0, 2)
+        low, high = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
+        return cls(triangles, *normals_and_areas(triangles), low, high)
+
+    def only(self, rows: np.ndarray) -> "Faces":
+        return Faces(*(values.take(rows, 0) for values in self))
+
+    def within(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        """The rows whose bounds reach into these."""
+        rows = np.flatnonzero((self.low[:, 0] < high[0]) & (self.high[:, 0] > low[0]))
+        return rows[((self.low[rows] < high) & (self.high[rows] > low)).all(axis=1)]
+
+
+class Layout(NamedTuple):
+    origin: np.ndarray
+    cell: float
+    vast: np.ndarray  # marks the triangles that are open field
+    tiles: np.ndarray  # the keys of those in which open field has columns
+
 
 def columns(triangles: np.ndarray, cell: float, plane: float | None, most: int) -> Columns:
-    """The cells grow where there would be more than `most` crossings, or as many on open field."""
-    normals, areas = normals_and_areas(triangles)
-    shadows = areas * np.abs(normals[:, 1])
-    vast = (np.abs(normals[:, 1]) > LEVEL) & (areas > _FIELD * cell**2)
-    afar = vast | (
-        (shadows <= 1e-6 * areas) & (np.ptp(triangles, axis=1).max(axis=1) > _EDGE * cell)
-    )
-    origin = triangles.min(axis=(0, 1))[::2]
-    cell = max(cell, float(np.sqrt(shadows[~vast].sum() / most)))
+    faces = Faces.of(triangles)
+    return crossings(faces, layout_of(faces, cell, plane, most), plane)
+
+
+def layout_of(
+    faces: Faces, cell: float, plane: float | None, most: int, is_steady: bool = False
+) -> Layout:
+    """The cells grow where there would be more than `most` crossings, or as many on open field.
+
+    A steady lattice stays as it is when the model is edited, and any other moves with the model.
+    """
+    areas, upness = faces.areas, np.abs(faces.normals[:, 1])
+    vast = (upness > LEVEL) & (areas > _FIELD * cell**2)
+    x, y, z = (faces.high - faces.low).T
+    afar = vast | ((upness <= 1e-6) & (np.maximum(np.maximum(x, y), z) > _EDGE * cell))
+    origin = np.array([along.min() for along in faces.low.T[::2]])
+    least = max(cell, math.sqrt((areas * upness)[~vast].sum() / most))
+    cell = cell * _RUNG ** math.ceil(math.log(least / cell, _RUNG)) if is_steady else least
+    if is_steady:
+        origin = np.floor(origin / (_ANCHOR * cell) - 0.5) * _ANCHOR * cell
+    if plane is None and not vast.any():
+        return Layout(origin, cell, vast, np.empty(0, np.int64))
+    ends = [faces.triangles.mean(axis=1)] * 2 if afar.all() else (faces.low, faces.high)
+    near = ~afar | afar.all()
+    bounds = np.array([end[:, 2 * n][near] - origin[n] for end in ends for n in (0, 1)])
     while True:
-        plan = (triangles[..., ::2] - origin) / cell + 2 * _TILE + _OFFSET
-        around = _tiles_around(plan[~afar] if not afar.all() else plan.mean(axis=1)[:, None])
+        around = _tiles_around(bounds / cell + 2 * _TILE + _OFFSET)
         tiled = len(around) * _TILE**2
-        crossings = tiled * (plane is not None) + np.minimum(areas[vast] / cell**2, tiled).sum()
-        if min(tiled, crossings) < most and crossings < _LAYERS * most:
-            break
+        count = tiled * (plane is not None) + np.minimum(areas[vast] / cell**2, tiled).sum()
+        if min(tiled, count) < most and count < _LAYERS * most:
+            return Layout(origin, cell, vast, around)
         cell *= 1.25
-    chosen = np.flatnonzero(~vast & (shadows > 1e-6 * areas))
-    faces, x, z = _inside(plan[chosen])
+
+
+def crossings(
+    model: Faces, layout: Layout, plane: float | None, among: np.ndarray | bool = True
+) -> Columns:
+    """With the marked triangles, and with open field in the layout's tiles."""
+    (origin, cell, vast, tiles), triangles, normals = layout, model.triangles, model.normals
+
+    def plan(rows: np.ndarray | int) -> np.ndarray:
+        return (triangles[rows][..., ::2] - origin) / cell + 2 * _TILE + _OFFSET
+
+    chosen = np.flatnonzero(among & ~vast & (np.abs(normals[:, 1]) > 1e-6))
+    faces, x, z = _inside(plan(chosen))
     found = [(x * _ROW + z, chosen[faces])]
-    if plane is not None or vast.any():
-        inner = np.add.outer(np.arange(_TILE, dtype=np.int64) * _ROW, np.arange(_TILE)).ravel()
-        field = np.add.outer(around * _TILE, inner).ravel()
-        found += [(field, np.full(len(field), -1))] * (plane is not None)
-        spots = np.column_stack(np.divmod(field, _ROW)).astype(float)
-        for face in np.flatnonzero(vast):
-            sides = [_side(plan[face, n - 1], plan[face, n], spots) for n in range(3)]
-            held = field[(np.min(sides, axis=0) >= 0) | (np.max(sides, axis=0) <= 0)]
-            found.append((held, np.full(len(held), face)))
+    inner = np.add.outer(np.arange(_TILE, dtype=np.int64) * _ROW, np.arange(_TILE)).ravel()
+    field = np.add.outer(tiles * _TILE, inner).ravel()
+    found += [(field, np.full(len(field), -1))] * (plane is not None)
+    spots = np.column_stack(np.divmod(field, _ROW)).astype(float)
+    for face in np.flatnonzero(vast).tolist():
+        corners = plan(face)
+        sides = [_side(corners[n - 1], corners[n], spots) for n in range(3)]
+        held = field[(np.min(sides, axis=0) >= 0) | (np.max(sides, axis=0) <= 0)]
+        found.append((held, np.full(len(held), face)))
     keys, faces = map(np.concatenate, zip(*found))
     at = (np.column_stack(np.divmod(keys, _ROW)) - 2 * _TILE - _OFFSET) * cell + origin
     corner, up = triangles[faces, 0], normals[faces]
     with np.errstate(divide="ignore", invalid="ignore"):
         heights = corner[:, 1] - ((at - corner[:, ::2]) * up[:, ::2]).sum(axis=1) / up[:, 1]
     heights[faces < 0] = plane or 0.0
-    order = np.lexsort((faces, heights, keys))
     points = np.column_stack([at[:, 0], heights, at[:, 1]])
-    return Columns(
-        cell, keys[order], points[order], faces[order], (vast[faces] | (faces < 0))[order]
-    )
+    return Columns(cell, keys, points, faces, vast[faces] | (faces < 0)).in_order()
+
+
+def tiles_of(keys: np.ndarray) -> np.ndarray:
+    return keys // _ROW // _TILE * _ROW + keys % _ROW // _TILE
 
 
 def _side(a: np.ndarray, b: np.ndarray, spots: np.ndarray) -> np.ndarray:
     return (b[0] - a[0]) * (spots[:, 1] - a[1]) - (b[1] - a[1]) * (spots[:, 0] - a[0])
 
 
-def _tiles_around(plan: np.ndarray) -> np.ndarray:
-    """The keys of the tiles that these triangles' bounds reach, and of their neighbours."""
-    spans = np.hstack([plan.min(axis=1) // _TILE - 1, plan.max(axis=1) // _TILE + 2])
-    spans = spans.astype(np.int64)
+def _tiles_around(bounds: np.ndarray) -> np.ndarray:
+    """The keys of the tiles that these bounds reach, shaped (4, n), and of their neighbours."""
+    spans = (bounds / _TILE).astype(np.int64) + np.array([[-1], [-1], [2], [2]])
+    spans = spans.compress(np.diff(spans, prepend=-1).any(axis=0), 1).T  # most are as the last
     spans = spans[np.unique(voxel_keys(spans[:, :3], 1) + spans[:, 3], return_index=True)[1]]
     counts = spans[:, 2:] - spans[:, :2]
     owners, offsets = runs(counts.prod(axis=1))

@@ -14,7 +14,7 @@ STEEPEST = math.cos(math.radians(50))  # of a floor's normal: kits have 45° ram
 WAYS = np.array([(1, 0, 0), (0, 0, 1), (-1, 0, 0), (0, 0, -1)])
 _STEEP = math.cos(math.radians(40))
 HIGHEST_RISER = 0.35  # eye heights: kit stairs are chunky, and a higher block is jumped onto
-_DEEPEST_TREAD = 0.75  # eye heights: deeper than this, two risers are no flight
+DEEPEST_TREAD = 0.75  # eye heights: deeper than this, two risers are no flight
 _ROOMY = 1.5  # radii of clearance: a box within the tolerance of a wall cannot reach such a place
 
 
@@ -79,7 +79,7 @@ def _in_flights(
     """Risers above the step height are climbed where one like them follows, as on stairs."""
     risers = np.flatnonzero((onward >= 0) & ~easy & (rise > 0))
     found, at = np.zeros(len(onward), bool), onward[risers]
-    for _ in range(math.ceil(_DEEPEST_TREAD * avatar.eye / cell)):
+    for _ in range(math.ceil(DEEPEST_TREAD * avatar.eye / cell)):
         # A cell may span one riser or two, so alike means within a factor of two.
         alike = (onward[at] >= 0) & (np.abs(np.log2(rise[at].clip(1e-9) / rise[risers])) < 1.05)
         found[risers[alike]] = found[at[alike]] = True
@@ -95,7 +95,7 @@ def highest(values: np.ndarray, along_x: np.ndarray, along_z: np.ndarray, steps:
         spread = values
         for pairs in [pairs for pairs in order for _ in range(steps)]:
             before, spread = spread, spread.copy()
-            differing = pairs[before[pairs[:, 0]] != before[pairs[:, 1]]]
+            differing = pairs.compress(before[pairs[:, 0]] != before[pairs[:, 1]], 0)
             np.maximum.at(spread, differing.ravel(), before[differing[:, ::-1].ravel()])
         found.append(spread)
     return np.maximum(*found)
@@ -141,7 +141,7 @@ def make_room(
 
 def is_walled(model: MeshRays, feet: np.ndarray, strides: np.ndarray, avatar: Avatar) -> np.ndarray:
     """Only a stride longer than the body is wide can pass through a wall."""
-    lengths = np.linalg.norm(feet[strides[:, 0], ::2] - feet[strides[:, 1], ::2], axis=1)
-    walled = lengths > 1.9 * avatar.radius
+    dx, dz = (along[strides[:, 0]] - along[strides[:, 1]] for along in feet.T[::2])
+    walled = dx * dx + dz * dz > (1.9 * avatar.radius) ** 2
     walled[walled] = model.crosses(*(feet[strides[walled].T] + UP * avatar.eye / 2))
     return walled

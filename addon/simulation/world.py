@@ -181,6 +181,11 @@ class World:
     def floors(self) -> BoxRays:
         return BoxRays(self.level, CARRIES)
 
+    def reuse_trees(self, before: "World") -> None:
+        """Takes over those that were built before an edit, as far as they can be updated."""
+        for name in {"walls", "floors"} & vars(before).keys() - vars(self).keys():
+            vars(self)[name] = getattr(before, name).updated(self.level)
+
     @cached_property
     def mover(self) -> Mover:
         return Mover(self.level, self.avatar, self.height)

@@ -1,27 +1,32 @@
-"""Jumps on the model, taken generously: they tell which ground nobody can reach at all."""
+"""Jumps on the model. Taken generously, they tell which ground nobody can reach at all, and the
+sure ones lead to ground that is played."""
 
 import numpy as np
 
 from ...core.avatar import Avatar
-from ...core.grid import Grid, voxel_keys
+from ...core.grid import Grid, runs, voxel_keys
+from ...core.jobs import Job
 from ...simulation.bodies import UP, apart
-from ..tolerances import FALL_SETTLE
+from ..tolerances import FALL_SETTLE, JUST_UNDER
+from .memory import Memory, bounds_of
 from .model import Model
 
 _SURE_STEP = 0.8  # step heights above a jump's peak that can be counted on
 _SPACING = 3  # radii between the take-offs that are tried
 _TRIES = 4  # the shortest jumps from one area to another
+_LEAST_LANDING = 4  # places: nobody aims a jump at fewer
 _MOST_TAKE_OFFS = 20_000
 
 
 def leaps(
     model: Model, feet: np.ndarray, areas: np.ndarray, rims: np.ndarray, avatar: Avatar
 ) -> np.ndarray:
-    """Pairs of these rim places, in different areas, with a clear jump from one to the other."""
+    """Pairs of places on these rims, in different areas, with a clear jump between them."""
     far, rise = (
         avatar.run * (avatar.airtime + FALL_SETTLE),
         avatar.jump_height + avatar.step * _SURE_STEP,
     )
+    rims = rims[np.bincount(areas)[areas[rims[:, 0]]] >= _LEAST_LANDING, 0]
     keys = voxel_keys(feet[rims], max(_SPACING * avatar.radius, far / 4)) + areas[rims]
     rims = rims[np.unique(keys, return_index=True)[1]][:_MOST_TAKE_OFFS]
     reach = np.array([far, avatar.eye, far])
@@ -45,6 +50,29 @@ def leaps(
         if len(pairs):
             pairs = pairs[~model.rays.crosses(*(feet[pairs.T] + UP * height))]
     return pairs
+
+
+def are_sure(
+    model: Model, jumps: np.ndarray, avatar: Avatar, memory: Memory, name: str
+) -> Job[np.ndarray]:
+    """For take-offs and landings, shaped (n, 2, 3): whether a runner gets there, body and all."""
+    r = min(avatar.radius, avatar.eye / 3)
+
+    def test(items: np.ndarray) -> np.ndarray:
+        starts, ends = items[:, 0], items[:, 1]
+        lengths, climbs = apart(starts, ends), ends[:, 1] - starts[:, 1] - avatar.step * _SURE_STEP
+        fall = np.sqrt(2 * (avatar.jump_height - climbs).clip(0) / avatar.gravity)
+        sure = lengths < avatar.run * (avatar.airtime / 2 + fall)
+        rows, steps = runs(np.ceil(lengths / r).astype(np.int64) * sure)
+        spots = starts[rows] + (ends - starts)[rows] * (steps * r / lengths[rows])[:, None]
+        spots[:, 1] = items[rows, :, 1].max(axis=1)
+        for height in (avatar.step + r, avatar.eye - r):
+            on = sure[rows]
+            sure[rows[on][~model.rays.is_clear(spots[on] + UP * height, r * JUST_UNDER)]] = False
+        return sure
+
+    touched = memory.is_touched(*bounds_of(jumps), r + UP * avatar.eye, by_boxes=False)
+    return memory.recall(f"{name} jumps", jumps, touched, test)
 
 
 def hops(feet: np.ndarray, drops: np.ndarray, avatar: Avatar) -> np.ndarray:

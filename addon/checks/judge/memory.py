@@ -1,17 +1,22 @@
 """The results of the last judgement, which hold wherever nothing has changed since."""
 
 from collections.abc import Callable, Hashable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from ...core.avatar import Avatar
 from ...core.graph import members
 from ...core.grid import voxel_keys
 from ...core.jobs import Job, within
 from ...core.level import Level
+from ...simulation.bodies import UP
 
+T = TypeVar("T")
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _REGIONS = 4  # along the longest side of all that changed: each item is compared with each region
+_STRAY = 4  # radii from a path, within which a box may have had a part in it
 _BATCH = 20_000  # items between two looks at the keyboard
 
 
@@ -32,11 +37,50 @@ def keys_of(items: np.ndarray) -> np.ndarray:
     return _mixed(keys)
 
 
+def matched(old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """For each new row, an old one with the same numbers, or -1.
+
+    An edit leaves both ends of a list as they were, so only the stretch between is hashed.
+    """
+    count = min(len(old), len(new))
+    head = _alike(old[:count] != new[:count], 1)
+    tail = _alike(old[len(old) - count + head :] != new[len(new) - count + head :], -1)
+    was = np.arange(len(new))
+    was[head:] += len(old) - len(new)
+    keys, wanted = (keys_of(rows[head : len(rows) - tail]) for rows in (old, new))
+    order = np.append(np.argsort(keys), -1)
+    at = order[np.searchsorted(keys[order[:-1]], wanted)]
+    is_same = (at >= 0) & (np.append(keys, np.uint64(0))[at] == wanted)
+    was[head : len(new) - tail] = np.where(is_same, at + head, -1)
+    return was
+
+
+def alone(old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """The rows that only one of the two has."""
+    return np.concatenate([old[matched(new, old) < 0], new[matched(old, new) < 0]])
+
+
+def _alike(differs: np.ndarray, way: int) -> int:
+    """How many rows there are from one end to the first that differs."""
+    flat = differs.ravel()[::way]
+    return int(flat.argmax()) * len(differs) // len(flat) if differs.any() else len(differs)
+
+
 def chance(points: np.ndarray, salt: int, *shape: int) -> np.ndarray:
     """Numbers from 0 to 1 that depend on each point alone, so that an edit changes no others."""
+    return odds(keys_of(points), salt, *shape)
+
+
+def odds(keys: np.ndarray, salt: int, *shape: int) -> np.ndarray:
+    """The same from their keys."""
     turns = _mixed(np.arange(np.prod(shape, dtype=int), dtype=np.uint64) + np.uint64(salt << 32))
-    bits = _mixed(keys_of(points)[:, None] ^ turns) >> np.uint64(11)
-    return bits.reshape(len(points), *shape) / 2.0**53
+    bits = (turns[:, None] ^ keys) * _MIX
+    bits = (bits ^ (bits >> np.uint64(32))) * _MIX >> np.uint64(11)
+    return (bits.view(np.int64) / 2.0**53).T.reshape(len(keys), *shape)
+
+
+def bounds_of(lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return np.minimum(lines[:, 0], lines[:, 1]), np.maximum(lines[:, 0], lines[:, 1])
 
 
 def box_keys(level: Level) -> np.ndarray:
@@ -58,24 +102,28 @@ class Memory:
         before: "Memory | None" = None,
     ) -> None:
         self._settings, self._level = settings, (box_keys(level), *level.bounds)
-        self._model, self._scenery = (
-            (keys_of(s), s.min(axis=1), s.max(axis=1)) for s in (soup, scenery)
-        )
+        self._soup, self._scenery = soup, scenery
         self._old: dict[str, Any] = {}
         self._new: dict[str, Any] = {}
         self.model_changes = self.changes = np.empty((0, 2, 3))
         self.is_fresh = before is None or before._settings != settings
         if before and not self.is_fresh:
-            self._old, self.model_changes = before._new, _differing(before._model, self._model)
-            boxes, decor = (
-                _differing(before._level, self._level),
-                _differing(before._scenery, self._scenery),
-            )
-            self.changes = np.concatenate([self.model_changes, boxes, decor])
-            # The order of the boxes decides push-outs.
+            self._old, self.model_changes = before._new, _edited(before._soup, soup)
             old, new = before._level[0], self._level[0]
-            if not np.array_equal(old[np.isin(old, new)], new[np.isin(new, old)]):
-                self._old, self.is_fresh = {}, True
+            stayed = np.isin(old, new), np.isin(new, old)
+            low, high = (
+                np.vstack([before._level[n][~stayed[0]], self._level[n][~stayed[1]]])
+                for n in (1, 2)
+            )
+            self.changes = np.concatenate(
+                [self.model_changes, _regions(low, high), _edited(before._scenery, scenery)]
+            )
+            # The order of the boxes decides push-outs.
+            if not np.array_equal(old[stayed[0]], new[stayed[1]]):
+                self.forget()
+
+    def forget(self) -> None:
+        self._old, self.is_fresh = {}, True
 
     def last(self, name: str) -> Any:
         return self._old.get(name)
@@ -83,22 +131,28 @@ class Memory:
     def keep(self, name: str, value: Any) -> None:
         self._new[name] = value
 
-    def carry_over(self, *names: str) -> None:
-        self._new |= {name: self._old[name] for name in names}
+    def carry_over(self, family: str) -> None:
+        """Keeps all that is named so, with whatever after it."""
+        self._new |= {name: own for name, own in self._old.items() if name.startswith(family)}
 
-    def is_touched(self, low: np.ndarray, high: np.ndarray, by_boxes: bool = True) -> np.ndarray:
+    def is_touched(
+        self, low: np.ndarray, high: np.ndarray, reach: ArrayLike = 0, by_boxes: bool = True
+    ) -> np.ndarray:
+        """Which of these bounds come within reach of a change, or else of one to the model."""
         touched = np.full(len(low), self.is_fresh)
         for first, last in self.changes if by_boxes else self.model_changes:
+            first, last = first - reach, last + reach
             at = np.flatnonzero((low[:, 0] <= last[0]) & (high[:, 0] >= first[0]))
-            touched[at[((low[at] <= last) & (high[at] >= first)).all(axis=1)]] = True
+            for axis in (2, 1):
+                at = at[(low[at, axis] <= last[axis]) & (high[at, axis] >= first[axis])]
+            touched[at] = True
         return touched
 
     def is_crossed(self, lines: np.ndarray, slack: float) -> np.ndarray:
         """Which of these, shaped (n, 2, 3), come that near to a change."""
         crossed = np.full(len(lines), self.is_fresh)
-        low, high = np.minimum(*lines[..., 0].T), np.maximum(*lines[..., 0].T)
+        at = np.flatnonzero(self.is_touched(*bounds_of(lines), slack))
         for first, last in self.changes:
-            at = np.flatnonzero((low <= last[0] + slack) & (high >= first[0] - slack))
             ways = np.where(lines[at, 1] == lines[at, 0], 1e-30, lines[at, 1] - lines[at, 0])
             a, b = (first - slack - lines[at, 0]) / ways, (last + slack - lines[at, 0]) / ways
             crossed[at] |= np.minimum(a, b).max(axis=1).clip(0) <= np.maximum(a, b).min(
@@ -106,25 +160,35 @@ class Memory:
             ).clip(max=1)
         return crossed
 
+    def walked(
+        self, key: Hashable, avatar: Avatar, walk: Callable[[], tuple[T, np.ndarray]]
+    ) -> tuple[T, np.ndarray]:
+        """What `walk` gives, which ends with its path. It is played again if a change is near."""
+        known = self._new.setdefault("paths", {})
+        if key not in known:
+            old = self._old.get("paths", {}).get(key)
+            # Between two of a path's points, a player may have been pushed a way and back.
+            reach = _STRAY * avatar.radius + UP * avatar.eye
+            is_good = old and not self.is_touched(old[1].min(0)[None], old[1].max(0)[None], reach)
+            known[key] = old if is_good else walk()
+        return known[key]
+
     def recall(
         self,
         name: str,
         items: np.ndarray,
-        spans: tuple[np.ndarray, np.ndarray] | Callable[[np.ndarray], np.ndarray],
+        touched: np.ndarray | Callable[[np.ndarray], np.ndarray],
         work: Callable[[np.ndarray], Any],
-        by_boxes: bool = True,
     ) -> Job[np.ndarray]:
-        """A row of results for each row of `items`, which must depend on nothing outside its span.
+        """A row of results for each row of `items`. Those that are not `touched` are as last time.
 
-        `work` takes some of the items, and gives their results or a job that does. In place of
-        `spans`, a function may tell from the old results which are touched.
+        `work` takes some of the items, and gives their results or a job that does. A function may
+        tell from the old results which are touched.
         """
-        keys, known = keys_of(items), np.zeros(len(items), bool)
-        old_keys, old = self._old.get(name, (keys[:0], None))
-        if len(old_keys):
-            at = np.searchsorted(old_keys, keys).clip(max=len(old_keys) - 1)
-            touched = spans(old[at]) if callable(spans) else self.is_touched(*spans, by_boxes)
-            known = (old_keys[at] == keys) & ~touched
+        (old_items, results), known = self._old.get(name, ((), None)), np.zeros(len(items), bool)
+        if len(old_items):
+            results = results.take(was := matched(old_items, items), 0)
+            known = (was >= 0) & ~(touched(results) if callable(touched) else touched)
         todo, parts = np.flatnonzero(~known), []
         batches = (
             np.array_split(todo, 1 + len(todo) // _BATCH) if len(todo) or not known.any() else []
@@ -134,22 +198,25 @@ class Memory:
             if not isinstance(part := work(items[batch]), np.ndarray):
                 part = yield from within(part, start, start + 1 / len(batches))
             parts.append(part)
-        results = old[at] if known.any() else np.concatenate(parts)
-        if known.any() and parts:
+        if not known.any():
+            results = np.concatenate(parts)
+        elif parts:
             results[todo] = np.concatenate(parts)
-        order = np.argsort(keys)
-        self._new[name] = keys[order], results[order]
+        self._new[name] = items, results
         return results
 
 
-def _differing(old: tuple[np.ndarray, ...], new: tuple[np.ndarray, ...]) -> np.ndarray:
-    """Bounds around the things that only one of the two has, shaped (n, 2, 3)."""
-    if np.array_equal(old[0], new[0]):
-        return np.empty((0, 2, 3))
-    alone = ~np.isin(old[0], new[0]), ~np.isin(new[0], old[0])
-    low, high = (np.vstack([old[n][alone[0]], new[n][alone[1]]]) for n in (1, 2))
+def _edited(old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """Bounds around the triangles that only one of the two has."""
+    triangles = alone(old, new)
+    return _regions(triangles.min(axis=1), triangles.max(axis=1))
+
+
+def _regions(low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """A few bounds around all these, shaped (n, 2, 3)."""
     if not len(low):
         return np.empty((0, 2, 3))
     size = max(float((high.max(axis=0) - low.min(axis=0)).max()) / _REGIONS, 1e-3)
-    regions = members(voxel_keys((low + high) / 2, size), np.arange(len(low)))
+    size = max(size, float(np.median((high - low).max(axis=1))) * 2)
+    regions = members(voxel_keys((low + high) / 2 - low.min(axis=0), size), np.arange(len(low)))
     return np.array([(low[own].min(axis=0), high[own].max(axis=0)) for own in regions])

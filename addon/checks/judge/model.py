@@ -4,8 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ...core.triangles import NO_TRIANGLES, normals_and_areas
+from ...core.triangles import NO_TRIANGLES
 from ...simulation.bodies import UP
+from ...simulation.columns import Faces
 from ...simulation.rays import MeshRays, unit
 
 
@@ -19,8 +20,9 @@ class Model:
         self._names = [*pieces, ""]
         self._ends = np.cumsum([len(soup) for soup in pieces.values()], dtype=np.int64)
         self.soup = np.concatenate([NO_TRIANGLES, *pieces.values(), terrain])
-        self.normals, areas = normals_and_areas(self.soup)
-        self.area = float(areas.sum())
+        self.first_of_terrain = len(self.soup) - len(terrain)
+        self.faces = Faces.of(self.soup)
+        self.normals, self.area = self.faces.normals, float(self.faces.areas.sum())
 
     @cached_property
     def rays(self) -> MeshRays:

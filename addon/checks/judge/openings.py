@@ -33,9 +33,8 @@ def openings_of(trial: Trial) -> Job[Openings]:
     spaces, model, avatar = trial.spaces, trial.model, trial.probe.avatar
     feet = spaces.feet[np.unique(spaces.rims[:, 0])]
     reach = (_SIGHT + 1) * avatar.radius + _STEPS[-1] * avatar.eye + UP * avatar.eye
-    job = trial.memory.recall(
-        "looks", feet, (feet - reach, feet + reach), lambda own: _look(model, own, avatar), False
-    )
+    touched = trial.memory.is_touched(feet, feet, reach, by_boxes=False)
+    job = trial.memory.recall("looks", feet, touched, lambda own: _look(model, own, avatar))
     found = (yield from within(job, 0, 1)).reshape(-1, 9)
     found = found[np.isfinite(found[:, 0])]
     found = found[np.argsort(found[:, 8], kind="stable")]

@@ -1,6 +1,7 @@
 """Shots from one player to another: cover that they pass, and boxes that stop them in the open."""
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from ...core.jobs import Job, within
 from ...core.kinds import Kind
 from ...core.witness import Ray, point_of
 from ...simulation.bodies import UP
+from ...simulation.columns import X, Z
 from ...simulation.footing import STEEPEST
 from ...simulation.rays import unit
 from ..finding import Finding, Fix
@@ -43,18 +45,13 @@ def try_shots(trial: Trial) -> Job[list[Reason]]:
     last = trial.memory.last(name := trial.named("lines"))
     distant, close = last[1] if last and last[0] is spaces.feet else _all_duels(trial)
     trial.memory.keep(name, (spaces.feet, (distant, close)))
-    duels = np.vstack([distant, close])
+    duels, shot = np.vstack([distant, close]), []
     counts = np.arange(len(duels)) < len(distant)
-
-    def touched(_: np.ndarray) -> np.ndarray:
-        return trial.memory.is_crossed(duels, _SUNK * avatar.radius)
-
-    shot = yield from within(
-        trial.memory.recall(trial.named("duels"), duels, touched, lambda own: _fired(trial, own)),
-        0,
-        0.9,
-    )
-    met, stopped, weights, gross = shot.T
+    for number, own in enumerate((distant, close)):
+        touched = trial.memory.is_crossed(own, _SUNK * avatar.radius)
+        job = trial.memory.recall(f"{name} {number}", own, touched, partial(_fired, trial))
+        shot.append((yield from within(job, 0.45 * number, 0.45 * (number + 1))))
+    met, stopped, weights, gross = np.vstack(shot).T
     found = []
     for is_leak, limit, describe in ((True, _LEAKED, _leak), (False, _STOPPED, _phantom)):
         tried = np.isfinite(met) == is_leak
@@ -72,10 +69,9 @@ def try_shots(trial: Trial) -> Job[list[Reason]]:
 
 def _all_duels(trial: Trial) -> tuple[np.ndarray, np.ndarray]:
     spaces, avatar = trial.spaces, trial.probe.avatar
-    usual = spaces.feet[spaces.usual if spaces.usual.any() else spaces.played]
-    far = min(
-        RANGE * avatar.eye, _rounded_up(np.linalg.norm(np.ptp(usual, axis=0)) + avatar.radius)
-    )
+    usual = np.flatnonzero(spaces.usual if spaces.usual.any() else spaces.played)
+    across_all = math.hypot(*(np.ptp(along[usual]) for along in spaces.feet.T))
+    far = min(RANGE * avatar.eye, _rounded_up(across_all + avatar.radius))
     # Most random spots are off the floor, so it takes more tries than duels.
     misses = math.pi * far**2 / (len(usual) * spaces.cell**2)
     tries = trial.effort(_DUELS) * min(1.5 * max(misses, 1), _MOST_TRIES)
@@ -92,24 +88,18 @@ def _rounded_up(length: float) -> float:
 def _duels(trial: Trial, among: np.ndarray, tries: float, far: float, salt: int) -> np.ndarray:
     """From an eye to a body, shaped (n, 2, 3). Any two places within range are as likely."""
     spaces, avatar = trial.spaces, trial.probe.avatar
-    places = trial.some(among, tries, salt)
-    turn, reach, aim = trial.dice(places, salt + 1, 3)
-    offsets = np.column_stack([np.cos(turn * math.tau), 0 * turn, np.sin(turn * math.tau)])
-    starts = spaces.feet[places]
-    spots = starts + offsets * far * np.sqrt(reach)[:, None] + UP * far
-    # Every storey over that spot is a target.
-    pairs = []
-    while len(places):
-        others = spaces.finder.under(spots)
-        on = others >= 0
-        places, spots, aim, others = places[on], spots[on], aim[on], others[on]
-        heights = avatar.eye * (LOWEST_AIM + (1 - LOWEST_AIM) * aim)
-        ends = spaces.feet[places] + UP * avatar.eye, spaces.feet[others] + UP * heights[:, None]
-        pairs.append(np.stack(ends, axis=1)[among[others]])
-        spots[:, 1] = spaces.feet[others, 1] - avatar.eye / 2
-    duels = np.vstack([np.empty((0, 2, 3)), *pairs])
-    lengths = np.linalg.norm(duels[:, 1] - duels[:, 0], axis=1)
-    return duels[(lengths > avatar.eye) & (lengths < far)]
+    places = trial.some(among, tries * 4 / math.pi, salt)  # they fall in a square
+    *aside, aim = trial.dice(places, salt + 1, 3)
+    x, z = (np.rint((2 * own - 1) * (far / spaces.cell)).astype(np.int64) for own in aside)
+    # Every storey in that column is a target.
+    at, others = spaces.finder.all_in(spaces.lattice.keys[places] + x * X + z * Z)
+    at, others = at[among[others]], others[among[others]]
+    duels = spaces.feet.take(np.column_stack([places[at], others]), 0)
+    duels[:, 0, 1] += avatar.eye
+    duels[:, 1, 1] += avatar.eye * (LOWEST_AIM + (1 - LOWEST_AIM) * aim[at])
+    lines = duels[:, 1] - duels[:, 0]
+    lengths = np.sqrt(np.einsum("ij,ij->i", lines, lines))
+    return duels.compress((lengths > avatar.eye) & (lengths < far), 0)
 
 
 def _fired(trial: Trial, duels: np.ndarray) -> np.ndarray:

@@ -4,11 +4,12 @@ import numpy as np
 
 from ...core.avatar import Avatar
 from ...core.graph import closure
-from ...core.triangles import normals_and_areas
 from ...simulation.bodies import UP
-from ...simulation.columns import Columns, columns
+from ...simulation.columns import Columns
 from ...simulation.footing import standable
 from ..tolerances import NOTICED
+from .lattice import lattice_of
+from .memory import Memory
 from .model import Model
 
 GENTLE = 3.4  # cells of height across four cells: a slope of 40°
@@ -78,7 +79,7 @@ def _likely(
     heights = lattice.points[:, 1]
     is_raised &= heights > heights[spacious].min(initial=np.inf) + avatar.eye / 2
     roofs = is_open & ~is_plane & ~is_walled & mostly(is_raised)
-    normals, face_areas = normals_and_areas(model.soup)
+    normals, face_areas = model.normals, model.faces.areas
     is_shut = np.linalg.norm(face_areas @ normals) < _SHUT * face_areas.sum()
     halls = spacious & ~behind & ~is_plane & (not is_shut or sizes >= _LEAST_HALL)
     outside = open_ground & ~(is_plane & halls.any())  # nobody plays around an indoor map
@@ -115,14 +116,18 @@ def _is_backdrop(heights: np.ndarray, spacious: np.ndarray, avatar: Avatar) -> n
 
 
 def plane_under(
-    model: Model, avatar: Avatar, plane: float | None, is_assumed: bool
+    model: Model,
+    avatar: Avatar,
+    plane: float | None,
+    is_assumed: bool,
+    memory: Memory | None = None,
 ) -> float | None:
     """The ground plane, unless the model has floors below it. One that is only assumed, since the
     game was not told of it, must not stand in for the model's own open ground either."""
     if plane is None or not len(model.soup):
         return plane
     slack = NOTICED * avatar.radius
-    lattice = columns(model.soup, avatar.radius, None, _ROUGH_PLACES)
+    lattice = lattice_of(model.faces, avatar.radius, None, _ROUGH_PLACES, memory, "places rough")
     is_top = np.diff(lattice.keys, append=-1) != 0
     floors = standable(lattice, model.normals, avatar)[0] & (
         is_top | (model.normals[lattice.faces, 1] > 0)
@@ -131,8 +136,9 @@ def plane_under(
     if (heights < -slack).sum() * lattice.cell**2 >= LEAST_SPACE * avatar.radius**2:
         return None
     # From above, an indoor map shows the backs of its ceilings. Nobody plays around one.
-    roofed = np.isin(lattice.keys, lattice.keys[is_top & (model.normals[lattice.faces, 1] < 0)])
-    if len(np.unique(lattice.keys[floors & roofed & ~is_top])) > is_top.sum() / 2:
+    columns = np.cumsum(is_top) - is_top
+    roofed = (model.normals[lattice.faces[is_top], 1] < 0)[columns]
+    if np.count_nonzero(np.bincount(columns[floors & roofed & ~is_top])) > is_top.sum() / 2:
         return None
     outdoors = np.count_nonzero(is_top[floors] & (heights < avatar.eye))
     is_paved = outdoors >= max(is_top.sum() / 4, _LEAST_HALL * (avatar.radius / lattice.cell) ** 2)

@@ -48,7 +48,7 @@ def try_openings(trial: Trial) -> Job[list[Reason]]:
         near = rows[:, 6:8].max(axis=1, keepdims=True, initial=0) + (_AT_IT + 1) * avatar.radius
         memory, middles = trial.memory, rows[:, :3]
         return memory.is_touched(middles - near, middles + near) | memory.is_touched(
-            middles - far, middles + far, False
+            middles, middles, far, by_boxes=False
         )
 
     fired = yield from within(trial.memory.recall("openings", rows, touched, work), 0.6, 1)

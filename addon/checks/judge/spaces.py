@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -10,14 +9,16 @@ from ...core.avatar import Avatar, Point
 from ...core.graph import closure, components
 from ...core.grid import runs, voxel_keys
 from ...core.jobs import Job, within
-from ...core.triangles import normals_and_areas
 from ...simulation import footing
 from ...simulation.bodies import UP
-from ...simulation.columns import Columns, X, Z, columns
+from ...simulation.columns import Columns, X, Z
 from ...simulation.footing import STEEPEST, WAYS
 from . import sides
-from .leaps import hops, leaps
-from .memory import Memory
+from .extent import cut_edges, without_bare_ground
+from .footholds import footholds_of
+from .lattice import lattice_of
+from .leaps import are_sure, hops, leaps
+from .memory import Memory, bounds_of, keys_of
 from .model import Model
 
 CELL = 0.9  # radii between places: a door that the player fits has one, and no wall fits between
@@ -27,9 +28,9 @@ _NUDGE = 0.7  # cells that a place may move to be clear of a wall
 _NEAR_WALL = 1.6  # radii: farther from any wall than this, a place is roomy without a test
 _MOST_PLACES = 600_000  # with what the other checks hold, this stays under 1 GB
 _LEDGE = 3  # cells beyond a brink, within which a player who walks off it lands
-_LEAST_LANDING = 4  # places: nobody aims a jump at fewer
 _MOST_MARKS = 2_000_000  # along the walls
 _DEEPEST = 8  # eye heights: a longer fall is out of the level, on to a sea bed or a sky dome
+_BATCH = 100_000  # strides between two looks at the keyboard
 _SHIFTS = np.array([X, Z, -X, -Z])
 
 
@@ -39,7 +40,9 @@ class Finder:
     def __init__(self, lattice: Columns) -> None:
         self.keys, self._cell, heights = lattice.keys, lattice.cell, lattice.points[:, 1]
         self._origin = lattice.points[:1, ::2].sum(axis=0), self.keys[:1].sum()
-        self._columns, ranks = np.unique(self.keys, return_inverse=True)
+        is_first = np.diff(self.keys, prepend=-1) != 0
+        self._columns, ranks = self.keys[is_first], np.cumsum(is_first) - 1
+        self._firsts = np.append(np.flatnonzero(is_first), len(is_first))
         self._low, self._span = heights.min(initial=0) - 1, np.ptp(np.append(heights, 0)) + 3
         self._sorted = ranks * self._span + heights - self._low
 
@@ -52,6 +55,14 @@ class Finder:
         at = np.searchsorted(self._sorted, wanted, "right") - 1
         return np.where((at >= 0) & (self.keys[at] == keys), at, -1)
 
+    def all_in(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Pairs of one of these columns and a place in it."""
+        at = np.searchsorted(self._columns, keys).clip(max=len(self._columns) - 1)
+        found = np.flatnonzero(self._columns[at] == keys)
+        at = at[found]
+        owners, offsets = runs(self._firsts[at + 1] - self._firsts[at])
+        return found[owners], self._firsts[at[owners]] + offsets
+
     def under(self, points: np.ndarray) -> np.ndarray:
         cells = ((points[:, ::2] - self._origin[0]) / self._cell).round().clip(-X / 4, X / 4)
         return self.in_column(cells.astype(np.int64) @ (X, Z) + self._origin[1], points[:, 1])
@@ -62,6 +73,8 @@ class Spaces:
     """Each array has a value for each place, unless it holds pairs of places."""
 
     lattice: Columns
+    finder: Finder
+    seeds: np.ndarray  # for what is left to chance there
     feet: np.ndarray
     crest: np.ndarray  # the highest ground within a stride or two, and the lowest
     trough: np.ndarray
@@ -72,6 +85,7 @@ class Spaces:
     rims: np.ndarray  # pairs of a place and the one of WAYS in which no stride leads on
     areas: np.ndarray  # shared by those that can be walked between
     starts: np.ndarray  # the spawns' places; empty if there is none on the model
+    landings: np.ndarray  # where jumps lead into the spaces that no walk or fall does
     played: np.ndarray
     links: np.ndarray  # pairs: the drops, and the jumps that may be possible
     in_reach: np.ndarray  # played, or to be got to by those
@@ -82,14 +96,12 @@ class Spaces:
     def cell(self) -> float:
         return self.lattice.cell
 
-    @cached_property
-    def finder(self) -> Finder:
-        return Finder(self.lattice)
-
     def is_coarse(self, avatar: Avatar) -> bool:
         return self.cell > _COARSE * avatar.radius
 
     def only(self, which: np.ndarray) -> "Spaces":
+        if which is self.played:
+            return self
         rims = self.rims[which[self.rims[:, 0]]]
         return replace(self, played=self.played & which, usual=self.usual & which, rims=rims)
 
@@ -98,71 +110,95 @@ class Spaces:
         return np.where(np.append(self.played, False)[at], at, -1)
 
 
-def _only(lattice: Columns, kept: np.ndarray) -> Columns:
-    return Columns(lattice.cell, *(values[kept] for values in lattice[1:]))
-
-
 def spaces_of(
     model: Model, avatar: Avatar, plane: float | None, spawns: list[Point], memory: Memory
 ) -> Job[Spaces]:
-    every = np.arange(len(model.soup))
-    spaces = yield from within(_spaces_on(every, model, avatar, plane, spawns, memory), 0, 0.9)
+    faces, ground = None, model.faces.areas[model.first_of_terrain :].sum()
+    if is_cut := ground > _MOST_PLACES / 2 * (CELL * avatar.radius) ** 2:
+        faces = without_bare_ground(model, spawns, avatar)
+    job = _spaces_on(faces, is_cut, model, avatar, plane, spawns, memory, "places")
+    spaces = yield from within(job, 0, 0.9)
     if not spaces.is_coarse(avatar) or not spaces.in_reach.any():
         return spaces
     # Most of a model that is too large for the lattice is scenery, so try again without that.
     feet, margin = spaces.feet[spaces.in_reach], _LEDGE * spaces.cell + avatar.eye
-    low, high = feet.min(axis=0) - margin, feet.max(axis=0) + margin
-    near = ((model.soup.min(axis=1) < high) & (model.soup.max(axis=1) > low)).all(axis=1)
-    if normals_and_areas(model.soup[near])[1].sum() > model.area / 2:
+    near = model.faces.within(feet.min(axis=0) - margin, feet.max(axis=0) + margin)
+    if is_cut or model.faces.areas[near].sum() > model.area / 2:
         return spaces
-    return (
-        yield from within(_spaces_on(every[near], model, avatar, plane, spawns, memory), 0.9, 1)
-    )
+    job = _spaces_on(near, False, model, avatar, plane, spawns, memory, "places near")
+    return (yield from within(job, 0.9, 1))
 
 
 def _spaces_on(
-    faces: np.ndarray,
+    faces: np.ndarray | None,
+    is_cut: bool,
     model: Model,
     avatar: Avatar,
     plane: float | None,
     spawns: list[Point],
     memory: Memory,
+    name: str,
 ) -> Job[Spaces]:
-    lattice = columns(model.soup[faces], CELL * avatar.radius, plane, _MOST_PLACES)
-    lattice = lattice._replace(faces=np.append(faces, -1)[lattice.faces])
+    """On some of the model's faces, or on all. Ground that `is_cut` goes on beyond them."""
+    chosen = model.faces if faces is None else model.faces.only(faces)
+    lattice = lattice_of(chosen, CELL * avatar.radius, plane, _MOST_PLACES, memory, name)
+    if faces is not None:
+        lattice = lattice._replace(faces=np.append(faces, -1)[lattice.faces])
+    yield 0.1
     stands, upness = footing.standable(lattice, model.normals, avatar)
-    lattice, upness = _only(lattice, stands), upness[stands]
-    yield 0.15
-    along_x, along_z, borders = footing.strides_of(lattice, upness, avatar)
-    along_x, along_z, inland, rails = footing.without_rails(along_x, along_z, upness)
+    edges = cut_edges(lattice, model)[stands] if is_cut else np.zeros(stands.sum(), bool)
+    lattice, upness = lattice.only(np.flatnonzero(stands)), upness[stands]
+    onward, crest, trough, rails, inland, borders = yield from within(
+        footholds_of(lattice, upness, avatar, memory, f"{name} footholds"), 0.1, 0.25
+    )
     points, count, finder = lattice.points, len(upness), Finder(lattice)
-    crest, trough = (footing.highest(points[:, 1] * s, along_x, along_z, 2) * s for s in (1, -1))
-    strides = np.vstack([along_x, along_z])
-    field = np.flatnonzero(borders & lattice.is_field)
-    yield 0.3
+    strides, ways = _strides(onward, ~rails)
+    field = borders & lattice.is_field
+    if is_cut:
+        lattice = lattice._replace(is_field=lattice.is_field | edges)
+    yield 0.25
 
     # Finding room for the body takes longest, so it is done only beside walls, and in reach.
     free, starts = ~rails, _under_spawns(finder, points, ~rails, spawns, avatar)
     if len(starts):
-        rims = _rims(points, strides, free)
+        rims = _rims(strides, ways, free)
         drops = _ledges(finder, points, rims, free, avatar)
-        labels = components(count, *np.vstack([strides, _across(points, field)]).T)
-        free &= closure(labels, starts, _links(model, points, labels, rims, drops, avatar))
+        labels = components(count, *np.vstack([strides, _across(points, field, edges)]).T)
+        yield 0.3
+        every = drops, hops(points, drops, avatar), leaps(model, points, labels, rims, avatar)
+        free &= closure(labels, starts, np.vstack(every))
     feet, free, roomy = yield from within(
-        _with_room(model, points, crest, free, inland, avatar, memory), 0.3, 0.85
+        _with_room(model, points, crest, free, inland, avatar, memory, name), 0.3, 0.8
     )
-    strides = strides[free[strides].all(axis=1)]
-    strides = strides[~footing.is_walled(model.rays, feet, strides, avatar)]
+    strides, ways = _strides(onward, free)
+    is_open = np.ones(len(strides), bool)
+    for first in range(0, len(strides), _BATCH):
+        yield 0.8
+        part = slice(first, first + _BATCH)
+        is_open[part] = ~footing.is_walled(model.rays, feet, strides[part], avatar)
+    strides, ways = strides.compress(is_open, 0), ways[is_open]
     roomy &= np.bincount(strides.ravel(), None, count) >= len(WAYS)
-    rims, far_links = _rims(points, strides, free), _across(points, field[free[field]])
+    rims, far_links = _rims(strides, ways, free), _across(points, field & free, edges & free)
     drops = _ledges(finder, points, rims, free, avatar)
-    drops = drops[(yield from within(_are_open(model, feet[drops], avatar, memory), 0.85, 0.95))]
+    job = _are_open(model, feet[drops], avatar, memory, name)
+    drops = drops[(yield from within(job, 0.85, 0.95))]
 
     areas = components(count, *np.vstack([strides, far_links]).T)
     starts = _under_spawns(finder, points, free, spawns, avatar, np.bincount(areas)[areas])
-    links = _links(model, feet, areas, rims, drops, avatar)
+    yield 0.95
+    climbs = np.vstack([drops, hops(feet, drops, avatar)])
+    links = np.vstack([climbs, jumps := leaps(model, feet, areas, rims, avatar)])
+    landings = starts[:0]
     if len(starts):
-        walked, played = np.isin(areas, areas[starts]), closure(areas, starts, drops)
+        walked, played = closure(areas, starts, drops[:0]), closure(areas, starts, drops)
+        jumps = jumps[~played[jumps[:, 1]] & closure(areas, starts, links)[jumps[:, 0]]]
+        job = are_sure(model, feet[jumps], avatar, memory, name)
+        sure = np.vstack([climbs, jumps[(yield from within(job, 0.95, 1))]])
+        sizes = np.bincount(areas)[areas] * (lattice.cell / avatar.radius) ** 2
+        jumped = closure(areas, starts, sure)
+        is_space = jumped & ~played & (sizes >= sides.LEAST_SPACE)
+        sure = sure[jumped[sure[:, 0]] & (areas[sure[:, 0]] != areas[sure[:, 1]])]
+        landings, played = np.unique(sure[is_space[sure[:, 1]], 1]), played | is_space
         zones = [played]
     else:
         played, zones = sides.likely_played(model, lattice, areas, links, free, roomy, avatar)
@@ -172,6 +208,8 @@ def _spaces_on(
     rims = rims[played[rims[:, 0]]]
     return Spaces(
         lattice,
+        finder,
+        keys_of(points),
         feet,
         crest,
         trough,
@@ -182,6 +220,7 @@ def _spaces_on(
         rims,
         areas,
         starts,
+        landings,
         played,
         links,
         in_reach,
@@ -198,15 +237,17 @@ def _with_room(
     inland: np.ndarray,
     avatar: Avatar,
     memory: Memory,
+    name: str,
 ) -> Job[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """The places moved clear of the walls, which of them are free, and which are roomy."""
     stout, nudge = replace(avatar, radius=_STOUT * avatar.radius), _NUDGE * CELL * avatar.radius
     reach = 4 * avatar.radius + UP * 2 * avatar.eye
 
     def recall(
-        name: str, items: np.ndarray, work: Callable[[np.ndarray], np.ndarray]
+        what: str, items: np.ndarray, work: Callable[[np.ndarray], np.ndarray]
     ) -> Job[np.ndarray]:
-        return memory.recall(name, items, (items[:, :3] - reach, items[:, :3] + reach), work, False)
+        touched = memory.is_touched(items, items, reach, by_boxes=False)
+        return memory.recall(f"{name} {what}", items, touched, work)
 
     def make_room(items: np.ndarray) -> np.ndarray:
         return np.column_stack(
@@ -214,27 +255,14 @@ def _with_room(
         )
 
     at = np.flatnonzero(among)
-    job = recall("near", points[at], lambda own: _near_walls(model, own, avatar))
+    job = recall("walled", points.take(at, 0), lambda own: _near_walls(model, own, avatar))
     at = at[(yield from within(job, 0, 0.1)) | ~inland[at]]
     room = yield from within(
-        recall("room", np.column_stack([points, crest])[at], make_room), 0.1, 1
+        recall("room", np.column_stack([points.take(at, 0), crest[at]]), make_room), 0.1, 1
     )
     feet, free, roomy = points.copy(), among.copy(), among.copy()
     feet[at], free[at], roomy[at] = room[:, :3], room[:, 3] > 0, room[:, 4] > 0
     return feet, free, roomy
-
-
-def _links(
-    model: Model,
-    feet: np.ndarray,
-    areas: np.ndarray,
-    rims: np.ndarray,
-    drops: np.ndarray,
-    avatar: Avatar,
-) -> np.ndarray:
-    is_large = np.bincount(areas)[areas] >= _LEAST_LANDING
-    jumps = leaps(model, feet, areas, rims[is_large[rims[:, 0]], 0], avatar)
-    return np.vstack([drops, hops(feet, drops, avatar), jumps])
 
 
 def _under_spawns(
@@ -261,17 +289,26 @@ def _under_spawns(
     return np.array(found, np.int64)
 
 
-def _across(points: np.ndarray, field: np.ndarray) -> np.ndarray:
+def _across(points: np.ndarray, field: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Joins the borders of each level field, and all the edges of Ground that is cut."""
+    field, edges = np.flatnonzero(field), np.flatnonzero(edges)
     field = field[np.argsort(points[field, 1], kind="stable")]
-    return np.column_stack([field[:-1], field[1:]])[np.diff(points[field, 1]) < 1e-6]
+    level = np.column_stack([field[:-1], field[1:]])[np.diff(points[field, 1]) < 1e-6]
+    return np.vstack([level, np.column_stack([edges[:-1], edges[1:]])])
 
 
-def _rims(points: np.ndarray, strides: np.ndarray, free: np.ndarray) -> np.ndarray:
-    dx, _, dz = (points[strides[:, 1]] - points[strides[:, 0]]).T
-    ways = np.where(np.abs(dx) > np.abs(dz), np.where(dx > 0, 0, 2), np.where(dz > 0, 1, 3))
-    ends = np.repeat(free[:, None], len(WAYS), axis=1)
-    ends[strides[:, 0], ways] = ends[strides[:, 1], (ways + 2) % len(WAYS)] = False
-    return np.argwhere(ends)
+def _strides(onward: np.ndarray, free: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs of free places that one joins, and which of WAYS it takes."""
+    starts = np.flatnonzero(free)
+    ends = onward.take(starts, 0).ravel()
+    at = np.flatnonzero(np.append(free, False)[ends])
+    return np.column_stack([starts[at >> 2], ends[at]]), at & 3
+
+
+def _rims(strides: np.ndarray, ways: np.ndarray, free: np.ndarray) -> np.ndarray:
+    ends = free.repeat(len(WAYS))
+    ends[strides[:, 0] << 2 | ways] = ends[strides[:, 1] << 2 | ways ^ 2] = False
+    return np.column_stack(np.divmod(np.flatnonzero(ends), len(WAYS)))
 
 
 def _ledges(
@@ -288,10 +325,13 @@ def _ledges(
         )
         found.append(np.column_stack([starts, ends])[lands])
         starts, ways = starts[~lands], ways[~lands]
-    return np.vstack(found)
+    drops = np.vstack(found)
+    return drops.take(np.argsort(drops[:, 0], kind="stable"), 0)
 
 
-def _are_open(model: Model, drops: np.ndarray, avatar: Avatar, memory: Memory) -> Job[np.ndarray]:
+def _are_open(
+    model: Model, drops: np.ndarray, avatar: Avatar, memory: Memory, name: str
+) -> Job[np.ndarray]:
     """Whether the body gets from the ledge out over the landing, and then down."""
     r = min(_STOUT * avatar.radius, avatar.eye / 3)
 
@@ -305,23 +345,19 @@ def _are_open(model: Model, drops: np.ndarray, avatar: Avatar, memory: Memory) -
                 clear[clear] = model.rays.is_clear(spot[clear] + UP * height, 0.99 * r)
         return clear
 
-    reach = r + UP * avatar.eye
-    return (
-        yield from memory.recall(
-            "drops", drops, (drops.min(axis=1) - reach, drops.max(axis=1) + reach), test, False
-        )
-    )
+    touched = memory.is_touched(*bounds_of(drops), r + UP * avatar.eye, by_boxes=False)
+    return (yield from memory.recall(f"{name} drops", drops, touched, test))
 
 
 def _near_walls(model: Model, points: np.ndarray, avatar: Avatar) -> np.ndarray:
     """Seen from above, a wall is its edges. Cubes are marked along them, and looked up."""
     size = np.array([_NEAR_WALL * avatar.radius, avatar.eye, _NEAR_WALL * avatar.radius])
-    walls = model.soup[np.abs(model.normals[:, 1]) < STEEPEST]
     first, last = (
         points.min(axis=0, initial=np.inf) - 2 * size,
         points.max(axis=0, initial=-np.inf) + 2 * size,
     )
-    walls = walls[((walls.min(axis=1) < last) & (walls.max(axis=1) > first)).all(axis=1)] / size
+    rows = model.faces.within(first, last)
+    walls = model.soup[rows[np.abs(model.normals[rows, 1]) < STEEPEST]] / size
     low, high = walls[..., 1].min(axis=1), walls[..., 1].max(axis=1)
     walls = walls[high - low > avatar.step / 2 / avatar.eye]
     low, high = np.floor(walls[..., 1].min(axis=1)), np.floor(walls[..., 1].max(axis=1))

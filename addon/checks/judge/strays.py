@@ -16,13 +16,16 @@ _IN_SIGHT = 3  # eye heights from a player's head
 
 
 def afield(trial: Trial) -> np.ndarray:
-    """Marks the boxes that stand over the ground plane, beyond where it has places."""
-    probe, spaces = trial.probe, trial.spaces
-    if (plane := probe.world.ground.plane) is None or not spaces.played[
-        spaces.lattice.faces < 0
-    ].any():
-        return np.zeros(len(probe.level), bool)
-    return (spaces.finder.under(probe.level.centers + UP * 1e9) < 0) & (probe.high[:, 1] > plane)
+    """Marks the boxes that stand over the ground plane or Ground, beyond where that has places."""
+    probe, spaces, faces = trial.probe, trial.spaces, trial.spaces.lattice.faces
+    plane, over = probe.world.ground.plane, np.zeros(len(probe.level), bool)
+    if plane is not None and spaces.played[faces < 0].any():
+        over = probe.high[:, 1] > plane
+    if (spaces.played & spaces.lattice.is_field & (faces >= trial.model.first_of_terrain)).any():
+        tops = probe.level.centers + UP * probe.level.sizes / 2
+        over |= trial.model.rays.cast(tops, -UP)[0] >= trial.model.first_of_terrain
+    over[over] = spaces.finder.under(probe.level.centers[over] + UP * 1e9) < 0
+    return over
 
 
 def try_strays(trial: Trial) -> list[Reason]:

@@ -7,18 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.graph import components, members
-from ...core.grid import voxel_keys
+from ...core.grid import runs, voxel_keys
 from ...core.kinds import Kind
 from ..finding import Finding
 from ..probe import Probe
 from ..tolerances import NOTICED
-from .memory import Memory, chance
+from .memory import Memory, odds
 from .model import Model
 from .spaces import Spaces
 
 _JOINED = 3  # radii: wrong spots in neighbouring cubes of this size are one fault
 _BUILDING = 3000  # square radii of faces: a small hut, with the ground around it
 _MOST_FAULTS = 40  # of one kind, largest first. More would not be read
+_MOST_SPOTS = 50_000  # that are grouped. So many make a level bad, wherever the rest are
 _SCATTERED = 3  # spots that are listed, when no one of them is large and all together are too many
 _HALF_AROUND = np.array([(x, y, z) for x in (-1, 0, 1) for y in (-1, 0, 1) for z in (-1, 0, 1)])[
     14:
@@ -53,12 +54,12 @@ class Trial:
         each = 2 ** np.ceil(np.log2(max(count, 1) / max(len(places), 1)))
         if each >= 1:
             return places.repeat(int(each))
-        return places[chance(self.spaces.lattice.points[places], salt) < each]
+        return places[odds(self.spaces.seeds[places], salt) < each]
 
     def dice(self, places: np.ndarray, salt: int, count: int) -> np.ndarray:
         """Chances for each of these sorted places, that differ between its repeats."""
-        repeats = np.arange(len(places)) - np.searchsorted(places, places)
-        return chance(np.column_stack([self.spaces.lattice.points[places], repeats]), salt, count).T
+        _, repeats = runs(np.diff(np.flatnonzero(np.diff(places, prepend=-1, append=-1))))
+        return odds(self.spaces.seeds[places] + repeats.view(np.uint64), salt, count).T
 
     def is_at(self, points: np.ndarray, *kinds: Kind) -> np.ndarray:
         probe = self.probe
@@ -114,7 +115,7 @@ class Trial:
 
 
 def near_groups(points: np.ndarray, among: np.ndarray, size: float) -> list[np.ndarray]:
-    rows = np.flatnonzero(among)
+    rows = np.flatnonzero(among)[:_MOST_SPOTS]
     if not len(rows):
         return []
     keys, cubes = np.unique(voxel_keys(points[rows], size), return_inverse=True)

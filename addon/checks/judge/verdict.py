@@ -50,15 +50,22 @@ def _trials(probe: Probe, before: Memory | None) -> Job[tuple[Trial, Trial]]:
     settings = avatar, ground.plane, probe.assumes_plane, tuple(probe.spawns), doors
     around = np.concatenate([ground.terrain, probe.scenery])
     memory = Memory(settings, model.soup, around, probe.level, before)
+    yield 0
     if memory.last("spaces") and not len(memory.model_changes):
         model.rays, passable.rays, plane, spaces = memory.last("spaces")
-        memory.carry_over("near", "room", "drops")
+        memory.carry_over("places")
     else:
-        plane = sides.plane_under(model, avatar, ground.plane, probe.assumes_plane)
+        plane = sides.plane_under(model, avatar, ground.plane, probe.assumes_plane, memory)
+        if memory.last("spaces") and plane != memory.last("spaces")[2]:
+            memory.forget()
         spaces = yield from spaces_of(passable, avatar, plane, probe.spawns, memory)
     memory.keep("spaces", (model.rays, passable.rays, plane, spaces))
     if plane != ground.plane:
         probe = replace(probe, world=replace(probe.world, ground=replace(ground, plane=plane)))
+    if world := memory.last("world"):
+        probe.world.reuse_trees(world)
+    memory.keep("world", probe.world)
+    probe = probe.having(memory=memory)
     return Trial(probe.opened, passable, spaces, memory), Trial(probe, model, spaces, memory)
 
 

@@ -19,10 +19,11 @@ from .ways import Footing
 
 # Shares of all that was tried, up to which a level plays well.
 _WRONG_FEET, _ENTERED, _HELD, _THROWN = 0.005, 0.005, 0.01, 0.005 / 3.6
-_STROLLS, _STROLL = 1200, 19.4  # how many, and how many radii each. A throw's limit is for 70
+_STROLLS, _STROLL = 1200, 100  # how many, and how many frames each. A throw's limit is for 360
 _CHARGE = 3  # radii that a player walks on for, from the rim of a space toward its wall
 _BODY = 0.3, 0.6, 0.9  # eye heights at which the body is tested against the model
 _LOOK = 2  # radii between two such tests
+_AT_REST = 1 / 20  # radii: a player who moves less between two tests enters nothing
 _LEAST_FLOOR = 16  # square radii of a hole, or of a floor in the air
 _LEAST_WALL = 3  # radii along a wall, or an invisible one
 
@@ -43,9 +44,8 @@ def try_feet(trial: Trial, footing: Footing) -> Job[list[Reason]]:
         return (np.abs(around - points[:, 1:2]) <= slack).any(axis=1)
 
     points, reach = spaces.feet[at], avatar.radius + UP * avatar.eye
-    near = yield from trial.memory.recall(
-        trial.named("feet"), points, (points - reach, points + reach), is_near
-    )
+    touched = trial.memory.is_touched(points, points, reach)
+    near = yield from trial.memory.recall(trial.named("feet"), points, touched, is_near)
     at = at[~near | (np.abs(errors[at]) > slack + avatar.step)]
     heights, far = footing.feet[at, 1], slack + avatar.step
     gross = (heights < spaces.trough[at] - far) | (heights > spaces.crest[at] + far)
@@ -88,17 +88,20 @@ def try_feet(trial: Trial, footing: Footing) -> Job[list[Reason]]:
 
 def try_walks(trial: Trial, footing: Footing) -> Job[list[Reason]]:
     """Some players stroll from anywhere, for the shares. From every rim, one walks at the wall."""
-    spaces, r = trial.spaces, trial.probe.avatar.radius
+    probe, spaces = trial.probe, trial.spaces
+    avatar, r, run = probe.avatar, probe.avatar.radius, probe.paced(probe.avatar.run)
     places = trial.some(spaces.usual & np.isfinite(footing.feet[:, 1]), trial.effort(_STROLLS), 1)
     turns = trial.dice(places, 2, 1)[0] * math.tau
     headings = np.column_stack([np.cos(turns), 0 * turns, np.sin(turns)])
-    strolls = np.stack([footing.feet[places], headings], axis=1)
+    # At a walk, since a runner flies clear of the cliff that a walker falls along.
+    strolls = np.stack([footing.feet[places], headings * probe.paced(avatar.speed)], axis=1)
     is_free = footing.stands[places]
     strolled = yield from within(_walked(trial, "strolls", strolls, _STROLL), 0, 0.5)
 
     rims = spaces.rims[footing.stands[spaces.rims[:, 0]]]
-    charges = np.stack([footing.feet[rims[:, 0]], WAYS[rims[:, 1]]], axis=1)
-    charged = yield from within(_walked(trial, "charges", charges, _CHARGE), 0.5, 1)
+    charges = np.stack([footing.feet[rims[:, 0]], WAYS[rims[:, 1]] * run], axis=1)
+    job = _walked(trial, "charges", charges, math.ceil(_CHARGE * r * avatar.rate / run))
+    charged = yield from within(job, 0.5, 1)
 
     walks, outcomes = np.vstack([strolls, charges]), np.vstack([strolled, charged])
     counts = np.append(np.ones(len(strolls), bool), np.zeros(len(charges), bool))
@@ -116,27 +119,23 @@ def try_walks(trial: Trial, footing: Footing) -> Job[list[Reason]]:
         common = is_common(counts[at].sum(), len(strolls), limit)
         least = 1 if describe is _thrown else _LEAST_WALL  # any throw is listed
         for own, size in trial.faults(points, gross, least, common):
-            start, heading = walks[at[own[0]]]
-            move = Move(point_of(heading * trial.probe.pace)[::2], int(frames[own[0]]))
+            start, velocity = walks[at[own[0]]]
+            move = Move(point_of(velocity)[::2], int(frames[own[0]]))
             finding = describe(trial, points[own[0]], Walk(point_of(start), (move,)))
-            found.append(
-                Reason(finding, size * trial.probe.avatar.eye / r, common or size >= _LEAST_WALL)
-            )
+            found.append(Reason(finding, size * avatar.eye / r, common or size >= _LEAST_WALL))
     return found
 
 
-def _walked(trial: Trial, name: str, walks: np.ndarray, radii: float) -> Job[np.ndarray]:
-    """For each walk and each of the three faults: where, after how many frames, and whether it is
-    gross. NaN if it does not happen. Two more rows hold the bounds of the walk."""
-    probe, model = trial.probe, trial.model
+def _walked(trial: Trial, name: str, walks: np.ndarray, frames: int) -> Job[np.ndarray]:
+    """For each start and velocity, and each of the three faults: where, after how many frames,
+    and whether it is gross. NaN if it does not happen. Two more rows hold the walk's bounds."""
+    probe = trial.probe
     avatar, r = probe.avatar, probe.avatar.radius
-    stride = probe.pace / avatar.rate
-    frames, look = math.ceil(radii * r / stride), math.ceil(_LOOK * r / stride)
 
     def work(items: np.ndarray) -> Job[np.ndarray]:
-        feet, pushed, standing = yield from walk_all(
-            probe, items[:, 0], items[:, 1] * probe.pace, frames
-        )
+        stride = float(np.linalg.norm(items[:1, 1])) / avatar.rate or r
+        look = math.ceil(_LOOK * r / stride)
+        feet, pushed, standing = yield from walk_all(probe, items[:, 0], items[:, 1], frames)
         found = np.full((len(items), 5, 5), np.nan)
         found[:, 3, :3], found[:, 4, :3] = feet.min(axis=0), feet.max(axis=0)
 
@@ -163,22 +162,30 @@ def _walked(trial: Trial, name: str, walks: np.ndarray, radii: float) -> Job[np.
             note(0, who, points, last, gross)
             going[who] = False
             who = np.flatnonzero(going & pushed[first:last].any(axis=0))
-            when = last - 1 - pushed[first:last, who][::-1].argmax(axis=0)
-            points, gaps = feet[when + 1, who], np.full(len(who), 2 * r)
-            for height in np.linspace(avatar.step, avatar.eye, 8)[[4, 0, 7, 2, 6, 1, 3, 5]]:
-                clear = gaps > (1 + NOTICED) * r
-                gaps[clear] = model.rays.clearances(points[clear] + UP * height, gaps[clear])
+            when = last - pushed[first:last, who][::-1].argmax(axis=0)
+            gaps = _room_at(trial, feet[when, who])
             held = gaps > (1 + NOTICED) * r
-            held[held] = ~_is_at_a_limit(trial, points[held])
-            note(1, who[held], points[held], when[held] + 1, gaps[held] >= 2 * r)
+            note(1, who[held], feet[when, who][held], when[held], gaps[held] >= 2 * r)
             going[who[held]] = False
         return found
 
     def touched(old: np.ndarray) -> np.ndarray:
         reach = 2 * r + UP * avatar.eye
-        return trial.memory.is_touched(old[:, 3, :3] - reach, old[:, 4, :3] + reach)
+        return trial.memory.is_touched(old[:, 3, :3], old[:, 4, :3], reach)
 
     return (yield from trial.memory.recall(trial.named(name), walks, touched, work))
+
+
+def _room_at(trial: Trial, feet: np.ndarray) -> np.ndarray:
+    """From the body's axis to the model, up to two radii. 0 where being held is meant."""
+    avatar, least = trial.probe.avatar, (1 + NOTICED) * trial.probe.avatar.radius
+    gaps, at = np.full(len(feet), 2 * avatar.radius), np.arange(len(feet))
+    for height in np.linspace(avatar.step, avatar.eye, 8)[[4, 0, 7, 2, 6, 1, 3, 5]]:
+        gaps[at] = trial.model.rays.clearances(feet[at] + UP * height, gaps[at])
+        if not len(at := at[gaps[at] > least]):
+            return gaps
+    gaps[at[_is_at_a_limit(trial, feet[at])]] = 0
+    return gaps
 
 
 def _crossings(
@@ -186,7 +193,9 @@ def _crossings(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Those whose bodies pass through the model in these frames, where, and if that is a wall."""
     model, eye = trial.model, trial.probe.avatar.eye
-    who = who[np.abs(feet[-1, who] - feet[0, who]).max(axis=1) > trial.probe.avatar.radius / 20]
+    who = who[
+        np.abs(feet[-1, who] - feet[0, who]).max(axis=1) > trial.probe.avatar.radius * _AT_REST
+    ]
     # One line stands for the frames. Where that crosses, it may only have cut a corner.
     lines = [feet[[0, -1]][:, who] + UP * eye * height for height in _BODY]
     who = who[np.any([model.rays.crosses(*line) for line in lines], axis=0)]

@@ -1,6 +1,7 @@
 """The model's walks, tried on the boxes: spaces that are cut off, and doors that are sealed."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from ...simulation.bodies import UP, apart
 from ..finding import Finding
 from ..probe import Probe
 from ..tolerances import FALL_SETTLE, NOTICED
+from .memory import bounds_of
 from .trial import Reason, Trial
 
 _LEAST_LOSS = 4**2  # square radii of floor: less is a corner, and nobody misses it
@@ -45,10 +47,9 @@ def footing_of(trial: Trial) -> Job[Footing]:
         moved, free = probe.relax(feet)
         return np.column_stack([ground[:, 1], np.where(free, apart(moved, feet), np.inf)])
 
-    points, reach = spaces.feet[at], 3 * avatar.radius + UP * 2 * avatar.eye
-    found = yield from trial.memory.recall(
-        "footing", points, (points - reach - UP * 1e9, points + reach), stand
-    )
+    points, reach = spaces.feet.take(at, 0), (3 * avatar.radius, np.inf, 3 * avatar.radius)
+    touched = trial.memory.is_touched(points, points, reach)
+    found = yield from trial.memory.recall("footing", points, touched, stand)
     feet, shoved = spaces.feet.copy(), np.zeros(len(spaces.feet))
     feet[at, 1], shoved[at] = found.T
     slack = avatar.step + NOTICED * avatar.radius
@@ -57,12 +58,22 @@ def footing_of(trial: Trial) -> Job[Footing]:
     return Footing(feet, stands & spaces.played, sinks, shoved)
 
 
+def _both(pairs: np.ndarray, marked: np.ndarray) -> np.ndarray:
+    return marked[pairs[:, 0]] & marked[pairs[:, 1]]
+
+
+def _among(pairs: np.ndarray, marked: np.ndarray) -> np.ndarray:
+    return pairs.compress(_both(pairs, marked), 0)
+
+
 def _are_passable(trial: Trial, footing: Footing, pairs: np.ndarray, name: str) -> Job[np.ndarray]:
     """Level strides between two places that stand are. Climbs and drops are tried."""
     probe, feet = trial.probe, footing.feet
-    avatar, good = probe.avatar, footing.stands[pairs].all(axis=1)
-    uneven = np.flatnonzero(good)
-    uneven = uneven[np.abs(feet[pairs[uneven, 0], 1] - feet[pairs[uneven, 1], 1]) >= avatar.step]
+    avatar, good = probe.avatar, _both(pairs, footing.stands)
+    heights = np.where(footing.stands, feet[:, 1], 0)
+    uneven = np.flatnonzero(
+        good & (np.abs(heights[pairs[:, 0]] - heights[pairs[:, 1]]) >= avatar.step)
+    )
 
     def test(ends: np.ndarray) -> np.ndarray:
         halfway = ends.mean(axis=1)
@@ -75,21 +86,23 @@ def _are_passable(trial: Trial, footing: Footing, pairs: np.ndarray, name: str) 
         return free
 
     ends, reach = feet[pairs[uneven]], 3 * avatar.radius + UP * avatar.eye
-    spans = ends.min(axis=1) - reach, ends.max(axis=1) + reach
-    good[uneven] = yield from trial.memory.recall(f"passable {name}", ends, spans, test)
+    touched = trial.memory.is_touched(*bounds_of(ends), reach)
+    good[uneven] = yield from trial.memory.recall(f"passable {name}", ends, touched, test)
     return good
 
 
 def try_ways(trial: Trial, footing: Footing) -> Job[tuple[list[Reason], np.ndarray]]:
     """Also gives the places that are reached on the boxes."""
     spaces = trial.spaces
-    strides, drops = (own[spaces.played[own].all(axis=1)] for own in (spaces.strides, spaces.drops))
+    strides, drops = (_among(own, spaces.played) for own in (spaces.strides, spaces.drops))
     drops = drops[spaces.areas[drops[:, 0]] != spaces.areas[drops[:, 1]]][
         : len(drops) * len(spaces.starts)
     ]
     passable = yield from within(_are_passable(trial, footing, strides, "strides"), 0, 0.2)
     open_drops = drops[(yield from within(_are_passable(trial, footing, drops, "drops"), 0.2, 0.3))]
-    labels = components(len(footing.feet), *np.vstack([strides[passable], spaces.far_links]).T)
+    labels = components(
+        len(footing.feet), *np.vstack([strides.compress(passable, 0), spaces.far_links]).T
+    )
     edges = np.vstack([strides, strides[:, ::-1], drops])
     reached = closure(labels, _starts(trial, footing, labels), open_drops) & spaces.played
     failures: dict[int, Reason] = {}
@@ -124,19 +137,19 @@ def try_ways(trial: Trial, footing: Footing) -> Job[tuple[list[Reason], np.ndarr
 
 
 def _starts(trial: Trial, footing: Footing, labels: np.ndarray) -> np.ndarray:
-    """Near the spawns. With none, the largest part of each area."""
+    """Near the spawns, and where jumps land. With no spawn, the largest part of each area."""
     spaces, places = trial.spaces, np.flatnonzero(footing.stands)
     sizes = np.bincount(labels[places], None, len(labels))[labels[places]]
     if not len(spaces.starts):
         places = places[np.argsort(-sizes, kind="stable")]
         return places[np.unique(spaces.areas[places], return_index=True)[1]]
-    found, places = [], places[sizes > 1]
-    for start in spaces.starts:
+    found, places = [*spaces.landings[footing.stands[spaces.landings]]], places[sizes > 1]
+    firsts = np.unique(spaces.areas[spaces.landings], return_index=True)[1]
+    for start in (*spaces.starts, *spaces.landings[firsts]):
         own = places[spaces.areas[places] == spaces.areas[start]]
         if len(own):
-            found.append(
-                own[np.linalg.norm(spaces.feet[own] - spaces.feet[start], axis=1).argmin()]
-            )
+            gaps = spaces.feet.take(own, 0) - spaces.feet[start]
+            found.append(own[np.einsum("ij,ij->i", gaps, gaps).argmin()])
     return np.array(found, np.int64)
 
 
@@ -146,14 +159,16 @@ def _losses(
     """The lost spaces, largest first. Open ground with a box on it is none: that is an invisible
     wall. Nor is a hole in a floor."""
     spaces, count = trial.spaces, len(lost)
-    groups = components(count, *strides[lost[strides].all(axis=1)].T)
+    least = _LEAST_LOSS * (trial.probe.avatar.radius / spaces.cell) ** 2
+    if np.count_nonzero(lost) < least:
+        return []
+    groups = components(count, *_among(strides, lost).T)
     entered = np.unique(edges[~lost[edges[:, 0]] & lost[edges[:, 1]], 1])
     flat = lost & (spaces.crest - spaces.trough < spaces.cell)  # stairs to nowhere are no space
     sizes, roomy, free, doors = (
         np.bincount(groups[own], None, count)
         for own in (flat, flat & spaces.roomy, flat & spaces.roomy & footing.stands, entered)
     )
-    least = _LEAST_LOSS * (trial.probe.avatar.radius / spaces.cell) ** 2
     is_space = (
         (sizes >= least)
         & (roomy > 0)
@@ -182,7 +197,9 @@ def _go(
     """Walks from the sources into these places. Gives one that is reached, or else -1 and a try."""
     probe, first = trial.probe, None
     for route in _routes(edges, sources & footing.stands, places, wanted, trial.spaces.roomy):
-        walk, path = _steered(probe, footing.feet[route[0]], trial.spaces.feet[route[1:]])
+        start, stops = footing.feet[route[0]], trial.spaces.feet[route[1:]]
+        key = start.tobytes(), stops.tobytes()
+        walk, path = trial.memory.walked(key, probe.avatar, partial(_steered, probe, start, stops))
         goal = footing.feet[route[-1]]
         if footing.stands[route[-1]] and np.linalg.norm(path[-1] - goal) < probe.avatar.radius:
             return route[-1], None
@@ -206,7 +223,7 @@ def _routes(
     inside = np.zeros(len(sources), bool)
     inside[places] = True
     wanted = wanted if wanted[places].any() else failing
-    edges = edges[inside[edges[:, 1]]]
+    edges = edges.compress(inside[edges[:, 1]], 0)
     parents, seen = np.full(len(sources), -1), sources.copy()
     goals, left = places[:0], _RUN_UP
     while left and len(front := edges[seen[edges[:, 0]] & ~seen[edges[:, 1]]]):
@@ -230,7 +247,7 @@ def _steered(probe: Probe, start: np.ndarray, stops: np.ndarray) -> tuple[Walk, 
             fall = avatar.fall_time(path[-1][1] - stops[-1][1]) + FALL_SETTLE * (not state.grounded)
             move = Move((0.0, 0.0), 1 + int(fall * avatar.rate) * (not state.grounded))
         else:
-            move = Move.toward(path[-1], stop, probe.pace, avatar.rate)
+            move = Move.toward(path[-1], stop, probe.paced(avatar.run), avatar.rate)
         for _ in range(move.frames):
             state = mover.step(state, Input(move.velocity))
         moves.append(move)
@@ -288,18 +305,20 @@ def _sealed(
 ) -> Iterator[Reason | None]:
     """Ways that are shut between two spaces which can both still be reached, the long way round."""
     probe, spaces, count = trial.probe, trial.spaces, len(reached)
-    broken = strides[~passable & ~cut_off[strides].any(axis=1)]
+    broken = _among(strides.compress(~passable, 0), ~cut_off)
+    if not len(broken):
+        return
     is_broken = np.zeros(count, bool)
     is_broken[broken.ravel()] = True
-    ring, good = is_broken & reached, strides[passable]
+    ring, good = is_broken & reached, strides.compress(passable, 0)
     for _ in range(_RING):
-        ring[good[ring[good].any(axis=1)].ravel()] = True
-    sides = components(count, *good[ring[good].all(axis=1)].T)
+        ring[good.compress(~_both(good, ~ring), 0).ravel()] = True
+    sides = components(count, *_among(good, ring).T)
     is_side = ring & (np.bincount(sides, ring & spaces.roomy, count) > 0)[sides]
-    groups = components(count, *strides[is_broken[strides].all(axis=1)].T)
+    groups = components(count, *_among(strides, is_broken).T)
     pairs = np.unique(groups[is_broken & is_side] * count + sides[is_broken & is_side]) // count
     parting = is_broken & (np.bincount(pairs, None, count) > 1)[groups]
-    near = strides[(is_broken | ring)[strides].all(axis=1)]
+    near = _among(strides, is_broken | ring)
     edges = np.vstack([near, near[:, ::-1]])
     for places in sorted(members(groups, np.flatnonzero(parting)), key=len, reverse=True)[
         :_MOST_LOSSES
