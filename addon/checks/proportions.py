@@ -1,4 +1,4 @@
-"""The heights of a model's doors, storeys and steps, found by shape alone and so in any unit."""
+"""The sizes of a model's doors, storeys, stairs and ceilings, found by shape and so in any unit."""
 
 import math
 from itertools import product
@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.triangles import GOLDEN, normals_and_areas
+from ..core.triangles import GOLDEN, LEVEL, normals_and_areas
 from ..simulation.rays import MeshRays, unit
 
 _MOST_TRIANGLES = 40_000  # the largest are kept, since buildings are made of those
@@ -33,11 +33,17 @@ _ROOMY = 0.4  # of a room's height: the least space to every side, which a niche
 _VAST = 15  # of its height: with walls further off, it is a crack between two slabs
 _LEAST_SPOTS, _ALIKE = 10, 0.1  # a storey has this many about one height, and a cupboard fewer
 
-_PROFILE = np.arange(-3.75, 4, 0.5)  # in risers, across one: its neighbours lie within this
+_SPAN = np.arange(1, 6) / 2  # of a ceiling's height: it is as broad as this, unlike a table
+_LEAST_COVERED = 3  # spots under such a ceiling
+
+_PROFILE = np.arange(-3.75, 4, 0.5)  # in risers or treads, across one: its neighbours lie within
+_WIDTHS = np.arange(0.25, 16, 0.5)  # and along one. A wider flight is wide enough
+_TREAD = 0.999  # the upward part of its normal, at least
 _LEAST_RISES = 3  # fewer are a kerb or a plinth
-_BROAD = 1.5  # in its own height: a riser is at least this wide
+_BROAD = 1.5  # in its own height or depth: a riser or a tread is at least this wide
+_GENTLEST, _STEEPEST = 1 / 6, 1.5  # a rise, in treads: beyond these are terraces and ladders
 _EVEN = 0.3  # of a riser: how much a bevel or a buried foot makes the rise differ from it
-_LEVEL = 0.02  # of a riser: how much a tread slopes between two places of the profile
+_LEVEL = 0.02  # of a riser or tread: how much a tread slopes between two places of the profile
 _MOST_ODD = 2  # places of the profile that are neither tread nor rise, such as the flight's ends
 
 _UP = np.array([0.0, 1.0, 0.0])
@@ -45,18 +51,21 @@ _AROUND = np.array([(math.cos(a), 0, math.sin(a)) for a in (np.arange(16) + 0.3)
 
 
 class Proportions(NamedTuple):
-    """One height for each door, for each spot in a room, and for each riser."""
+    """One height for each door, spot in a room and riser, and one width for each tread."""
 
     doors: np.ndarray
     storeys: np.ndarray
     steps: np.ndarray
+    stairs: np.ndarray
+    ceilings: np.ndarray  # the highest, if there is any
 
 
 def measure(triangles: np.ndarray) -> Proportions:
     if not len(triangles):
-        return Proportions(*np.empty((3, 0)))
+        return Proportions(*np.empty((len(Proportions._fields), 0)))
     model = _Model(triangles)
-    return Proportions(*(_without_details(find(model)) for find in (_doors, _storeys, _steps)))
+    found = _doors(model), _storeys(model), *_stairs(model), _ceilings(model)
+    return Proportions(*map(_without_details, found))
 
 
 def _without_details(heights: np.ndarray) -> np.ndarray:
@@ -188,25 +197,82 @@ def _storeys(model: _Model) -> np.ndarray:
     faces, far = (np.stack(a, 1) for a in zip(*(model.rays.cast(middles, way) for way in _AROUND)))
     is_walled = ((far < _VAST * high[:, None]) & model.is_upright[faces]).mean(axis=1) > 0.5
     middles, high, far = _only(is_walled, middles, high, far)
-    ends = middles[:, None] + _AROUND * np.minimum(0.9 * far, 2 * model.rays.radius)[..., None]
-    sees_sky = np.isinf(model.free(ends.reshape(-1, 3), _UP)).reshape(far.shape).any(axis=1)
-    high = high[sees_sky]
+    high = high[_have_a_way_out(model, middles, far)]
     return high[(np.abs(high[:, None] / high - 1) < _ALIKE).sum(axis=1) >= _LEAST_SPOTS]
 
 
-def _steps(model: _Model) -> np.ndarray:
-    """Risers among others as high, with level treads between."""
-    high = np.ptp(model.triangles[..., 1], axis=1)
-    is_riser = model.is_upright & (2 * model.areas > _BROAD * high**2)
-    rows = np.unique(_spread(is_riser * np.sqrt(model.areas), _MOST_RISERS))
-    across = unit(model.normals[rows] * (1, 0, 1))[:, None]
-    line = across * _PROFILE[:, None] + (_PROFILE[-1] + 1) * _UP  # over the steepest flight
-    points = model.triangles[rows].mean(axis=1)[:, None] + high[rows, None, None] * line
-    drops = model.drop(points.reshape(-1, 3)).reshape(-1, len(_PROFILE))
-    rises = np.diff(drops, axis=1) / high[rows, None]
+def _have_a_way_out(model: _Model, middles: np.ndarray, far: np.ndarray) -> np.ndarray:
+    """Given how far each sees all around: whether it sees a place under the sky."""
+    ends = middles[:, None] + _AROUND * np.minimum(0.9 * far, 2 * model.rays.radius)[..., None]
+    return np.isinf(model.free(ends.reshape(-1, 3), _UP)).reshape(far.shape).any(axis=1)
+
+
+def _ceilings(model: _Model) -> np.ndarray:
+    """The highest broad, level cover over a floor, with or without walls."""
+    rows, middles, high = model.gaps(model.areas, _MOST_CEILINGS)
+    is_level = np.abs(model.normals[rows, 1]) > LEVEL
+    middles, high = _only(is_level & np.isfinite(model.free(middles, -_UP)), middles, high)
+    for way in _AROUND[:8:2]:
+        under = middles + np.outer(high, _UP) * (0.5 - _ALIKE)
+        spots = under[:, None] + np.multiply.outer(np.outer(high, [*_SPAN, *-_SPAN]), way)
+        above = model.free(spots.reshape(-1, 3), _UP).reshape(-1, 2, len(_SPAN))
+        is_covered = above < 2 * _ALIKE * high[:, None, None]
+        spans = np.logical_and.accumulate(is_covered, axis=2).sum(axis=(1, 2))
+        middles, high = _only(spans >= len(_SPAN), middles, high)
+    far = np.stack([model.free(middles, way) for way in _AROUND], axis=1)
+    high = np.sort(high[_have_a_way_out(model, middles, far)])
+    return high[_LEAST_COVERED - 1 :][-1:]
+
+
+def _stairs(model: _Model) -> tuple[np.ndarray, np.ndarray]:
+    """Even rises with level treads between, and their widths. They are looked for from risers,
+    and from treads too, since a riser may be open or a tread deep."""
+    is_tread = np.abs(model.normals[:, 1]) > _TREAD
+    treads = MeshRays.of(model.triangles[is_tread])  # a ramp or a rail may lie over them
+    edges = model.triangles - model.triangles[:, [1, 2, 0]]
+    shortest = edges[np.arange(len(edges)), np.linalg.norm(edges, axis=2).argmin(axis=1)]
+    is_riser, high = model.is_upright, np.ptp(model.triangles[..., 1], axis=1)
+    sizes = np.where(is_riser, high, np.linalg.norm(shortest, axis=1))
+    rows = np.concatenate(
+        [
+            np.unique(
+                _spread(
+                    kind * (2 * model.areas > _BROAD * sizes**2) * np.sqrt(model.areas),
+                    _MOST_RISERS,
+                )
+            )
+            for kind in (is_riser, is_tread)
+        ]
+    )
+    is_riser, sizes, middles = is_riser[rows], sizes[rows], model.triangles[rows].mean(axis=1)
+    across = unit(np.where(is_riser[:, None], model.normals[rows], shortest[rows]) * (1, 0, 1))
+
+    def drops(at: np.ndarray, ways: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+        line = ways[:, None] * offsets[:, None] + (_PROFILE[-1] + 1) * _UP  # over the steepest
+        points = at[:, None] + sizes[:, None, None] * line
+        found = treads.cast(points.reshape(-1, 3), -_UP)[1].reshape(-1, len(offsets))
+        return np.minimum(found, points[..., 1] - model.base) / sizes[:, None]
+
+    profiles = drops(middles, across, _PROFILE)
+    rises = np.diff(profiles, axis=1)
     is_level = np.abs(rises) < _LEVEL
-    is_rise = (np.abs(np.abs(rises) - 1) < _EVEN) & np.roll(is_level, 1, axis=1)  # unlike a slope
+    # Beside a tread, the first rise on either hand is taken for the usual one.
+    nearest = np.where(is_level, np.inf, np.abs(_PROFILE[:-1] + 0.25)).argmin(axis=1)
+    usual = np.where(is_riser, 1, np.abs(rises[np.arange(len(rises)), nearest]))[:, None]
+    is_rise = np.abs(np.abs(rises) - usual) < _EVEN * usual
+    is_rise &= (usual > _GENTLEST) & (usual < _STEEPEST)
+    is_rise &= np.roll(is_level, 1, axis=1)  # unlike a slope
     is_flight = np.abs((np.sign(rises) * is_rise).sum(axis=1)) >= _LEAST_RISES
+    is_flight &= np.ptp(profiles, axis=1) > (_LEAST_RISES - 1) * usual[:, 0]  # unlike grooves
     has_treads = (~is_rise & ~is_level).sum(axis=1) <= _MOST_ODD
-    rows, rises, is_rise = _only(is_flight & has_treads, rows, rises, is_rise)
-    return high[rows] * np.abs(rises * is_rise).sum(axis=1) / is_rise.sum(axis=1)
+    sizes, middles, across, is_riser, rises, is_rise = _only(
+        is_flight & has_treads, sizes, middles, across, is_riser, rises, is_rise
+    )
+    heights = sizes * np.abs(rises * is_rise).sum(axis=1) / is_rise.sum(axis=1)
+    sizes, middles, across = _only(~is_riser, sizes, middles, across)
+    widths = np.zeros(len(sizes))
+    for hand in (1, -1):
+        below = drops(middles, np.cross(across, _UP) * hand, _WIDTHS) - _PROFILE[-1] - 1
+        is_along = np.logical_and.accumulate(np.abs(below) < _GENTLEST / 2, axis=1)
+        widths += is_along.sum(axis=1) * sizes * (_WIDTHS[1] - _WIDTHS[0])
+    return heights, widths

@@ -24,7 +24,10 @@ _RANGES = {
     "doors": _Range(1.0, 1.15, 3.0, 4.0),  # no way through, up to a person's door in game units
     "storeys": _Range(1.0, 1.2, 3.0, 30.0),  # no room to stand, up to more than any hall
     "steps": _Range(0.04, 0.06, 0.25, 1.0),  # lower than any stair, up to what nobody can climb
+    "stairs": _Range(0.42, 0.55, 1.5, np.inf),  # their width: narrower than any that is built
+    "ceilings": _Range(1.0, 1.2, 3.0, np.inf),  # the highest of all leaves no room to stand
 }
+_SURE = "doors", "storeys", "steps"  # the others have look-alikes, and never overrule these
 _GRAND = 3  # a high door stops nobody, so it takes this many to outweigh a usual one
 _MANY = 1 / 3  # of them all: fewer low ones are hatches and crawlways
 _USUAL_DOOR = 1.3  # eye heights
@@ -70,7 +73,7 @@ def judge(proportions: Proportions, avatar: Avatar) -> Misfit | None:
 
     def is_cure(other_eye: float) -> bool:
         """It must not spoil what suits now: a great gate with ordinary steps is no mistake."""
-        usual = (name for name, vote in votes.items() if vote == "usual")
+        usual = (name for name in _SURE if votes[name] == "usual")
         return (other_eye < eye) == is_low and suits(other_eye, sign, *usual)
 
     preset = next((key for key, other in PRESETS.items() if is_cure(other.eye)), None)
@@ -80,9 +83,10 @@ def judge(proportions: Proportions, avatar: Avatar) -> Misfit | None:
         eyes.append(height / _USUAL_DOOR)
     if (right := next(filter(is_cure, eyes), None)) is None:
         return None
+    size, small = ("wide", "narrow") if sign == "stairs" else ("high", "low")
     measured = (
-        f"The {sign} are about {_short(height):g} high, "
-        f"{'too low' if is_low else 'far too high'} for an eye height of {eye:g}"
+        f"The {sign} are about {_short(height):g} {size}, "
+        f"{f'too {small}' if is_low else 'far too high'} for an eye height of {eye:g}"
     )
     return Misfit(measured, preset, _short(eye / right))
 

@@ -44,10 +44,13 @@ def unit(vectors: ArrayLike) -> np.ndarray:
 class MeshRays:
     """Both sides of every triangle count. Single precision, about the mesh's own middle."""
 
-    def __init__(self, points: np.ndarray, triangles: np.ndarray) -> None:
+    def __init__(
+        self, points: np.ndarray, triangles: np.ndarray, middle: np.ndarray | None = None
+    ) -> None:
         low, high = (points.min(axis=0), points.max(axis=0)) if len(points) else np.zeros((2, 3))
-        self.middle, self.radius = (low + high) / 2, float(np.linalg.norm(high - low)) / 2
-        self._half = (high - low) / 2
+        self.middle = (low + high) / 2 if middle is None else middle
+        self._half = (high - low) / 2 + np.abs((low + high) / 2 - self.middle)
+        self.radius = float(np.linalg.norm(self._half))
         shared = iter(np.arange(len(points), dtype=object)[triangles.ravel()])  # saves memory
         self.tree: Any = BVHTree.FromPolygons(
             list(_triples(points - self.middle)),
@@ -56,7 +59,7 @@ class MeshRays:
         )
 
     @classmethod
-    def of(cls, soup: np.ndarray) -> "MeshRays":
+    def of(cls, soup: np.ndarray, middle: np.ndarray | None = None) -> "MeshRays":
         """From triangles shaped (n, 3, 3)."""
         points = soup.reshape(-1, 3)
         bits = np.ascontiguousarray(points, float).view(np.uint64)
@@ -64,7 +67,7 @@ class MeshRays:
         _, first, corners = np.unique(keys, return_index=True, return_inverse=True)
         if not np.array_equal(points[first][corners], points):
             first = corners = np.arange(len(points))
-        return cls(points[first], corners.reshape(-1, 3))  # shared corners save memory
+        return cls(points[first], corners.reshape(-1, 3), middle)  # shared corners save memory
 
     def distances(self, origins: np.ndarray, directions: np.ndarray) -> np.ndarray:
         """NaN for a miss."""

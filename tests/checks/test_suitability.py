@@ -71,6 +71,32 @@ def test_steps_tell_without_rooms():
     assert advice(stairs * 100, METRIC) == (None, 0.01)
 
 
+def test_steps_tell_with_deep_treads_open_risers_or_a_ramp_over_them():
+    deep = shapes.skin(*shapes.stairs(8, 0.17, 0.7, 4))
+    planks = [((-2, 0.17 * n - 0.02, -0.3 * n - 0.32), (2, 0.17 * n, -0.3 * n)) for n in range(9)]
+    ramp = np.array([[(-9, 0.1, 0), (9, 0.1, 0), (0, 2.82, -11.2)]])
+    for stairs in (deep, shapes.soup(*planks), np.concatenate([deep, ramp])):
+        assert "steps are about 0.17 high" in misfit(stairs, GAME).message
+        assert advice(stairs, METRIC) is advice(stairs * GAME_UNITS, GAME) is None
+
+
+def test_stairs_whose_risers_tell_nothing_tell_by_their_width():
+    narrow, wide = (shapes.skin(*shapes.stairs(8, 0.3, 0.4, width)) for width in (1.2, 5))
+    assert "stairs are about 1.2 wide, too narrow" in misfit(narrow, GAME).message
+    assert advice(wide, GAME) is advice(narrow, METRIC) is None
+
+
+def test_a_ceiling_tells_without_walls_unless_it_is_a_table_or_a_solid():
+    def under(*spans):
+        return shapes.soup(((-9, -0.3, -9), (9, 0, 9)), *spans)
+
+    canopy = under(((-6, 3, -6), (6, 3.2, 6)))
+    assert "ceilings are about 3 high" in misfit(canopy, GAME).message
+    assert advice(canopy, METRIC) is advice(canopy * GAME_UNITS, GAME) is None
+    table, dais = ((-8, 2.5, -2), (8, 2.7, 2)), ((-6, 0, -6), (6, 3, 6))
+    assert advice(under(table), GAME) is advice(under(dais), GAME) is None
+
+
 def test_a_tall_hall_is_no_mistake():
     assert advice(hall(30, door=(14, 12)), METRIC) is None
 
@@ -141,6 +167,8 @@ def test_real_buildings_tell_every_way(scene, real_levels, name):
 def test_real_levels_suit_their_own_avatar(scene, real_levels, name):
     metres = real(real_levels, name)
     assert advice(metres, METRIC) is advice(metres * GAME_UNITS, GAME) is None
+    if name not in ("arena", "yard"):  # which have nothing too small for either avatar
+        assert advice(metres, GAME) == ("METRIC", GAME_UNITS)
 
 
 def test_a_pillbox_with_leaning_walls_and_slits(scene):

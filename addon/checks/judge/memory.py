@@ -179,6 +179,7 @@ class Memory:
         items: np.ndarray,
         touched: np.ndarray | Callable[[np.ndarray], np.ndarray],
         work: Callable[[np.ndarray], Any],
+        batch: int = _BATCH,
     ) -> Job[np.ndarray]:
         """A row of results for each row of `items`. Those that are not `touched` are as last time.
 
@@ -191,11 +192,11 @@ class Memory:
             known = (was >= 0) & ~(touched(results) if callable(touched) else touched)
         todo, parts = np.flatnonzero(~known), []
         batches = (
-            np.array_split(todo, 1 + len(todo) // _BATCH) if len(todo) or not known.any() else []
+            np.array_split(todo, 1 + len(todo) // batch) if len(todo) or not known.any() else []
         )
-        for number, batch in enumerate(batches):
+        for number, rows in enumerate(batches):
             yield (start := number / len(batches))
-            if not isinstance(part := work(items[batch]), np.ndarray):
+            if not isinstance(part := work(items[rows]), np.ndarray):
                 part = yield from within(part, start, start + 1 / len(batches))
             parts.append(part)
         if not known.any():

@@ -25,8 +25,19 @@ class Model:
         self.normals, self.area = self.faces.normals, float(self.faces.areas.sum())
 
     @cached_property
+    def bounds(self) -> np.ndarray:
+        ends = [(a.min(), b.max()) for a, b in zip(self.faces.low.T, self.faces.high.T) if len(a)]
+        return np.transpose(ends or [(0.0, 0.0)] * 3)
+
+    @cached_property
+    def anchor(self) -> np.ndarray:
+        """A round point near the middle. While it stays, rays are rounded as before an edit."""
+        step = 2 ** np.ceil(np.log2(max(np.ptp(self.bounds, axis=0).max(), 1))) / 4
+        return np.round(self.bounds.mean(axis=0) / step) * step
+
+    @cached_property
     def rays(self) -> MeshRays:
-        return MeshRays.of(self.soup)
+        return MeshRays.of(self.soup, self.anchor)
 
     @cached_property
     def scenery(self) -> MeshRays:

@@ -31,6 +31,8 @@ _LEDGE = 3  # cells beyond a brink, within which a player who walks off it lands
 _MOST_MARKS = 2_000_000  # along the walls
 _DEEPEST = 8  # eye heights: a longer fall is out of the level, on to a sea bed or a sky dome
 _BATCH = 100_000  # strides between two looks at the keyboard
+_SIEVE = 1_000_003  # a prime
+_DECIMALS = 6  # of how far a place is moved
 _SHIFTS = np.array([X, Z, -X, -Z])
 
 
@@ -57,9 +59,12 @@ class Finder:
 
     def all_in(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Pairs of one of these columns and a place in it."""
-        at = np.searchsorted(self._columns, keys).clip(max=len(self._columns) - 1)
-        found = np.flatnonzero(self._columns[at] == keys)
-        at = at[found]
+        is_used = np.zeros(_SIEVE, bool)  # most are not there, and that is quicker than a search
+        is_used[self._columns % _SIEVE] = True
+        found = np.flatnonzero(is_used[keys % _SIEVE])
+        at = np.searchsorted(self._columns, keys[found]).clip(max=len(self._columns) - 1)
+        is_there = self._columns[at] == keys[found]
+        found, at = found[is_there], at[is_there]
         owners, offsets = runs(self._firsts[at + 1] - self._firsts[at])
         return found[owners], self._firsts[at[owners]] + offsets
 
@@ -244,18 +249,22 @@ def _with_room(
     reach = 4 * avatar.radius + UP * 2 * avatar.eye
 
     def recall(
-        what: str, items: np.ndarray, work: Callable[[np.ndarray], np.ndarray]
+        what: str, items: np.ndarray, work: Callable[[np.ndarray], np.ndarray], *batch: int
     ) -> Job[np.ndarray]:
         touched = memory.is_touched(items, items, reach, by_boxes=False)
-        return memory.recall(f"{name} {what}", items, touched, work)
+        return memory.recall(f"{name} {what}", items, touched, work, *batch)
 
     def make_room(items: np.ndarray) -> np.ndarray:
-        return np.column_stack(
-            footing.make_room(model.rays, items[:, :3], items[:, 3], stout, nudge)
-        )
+        found = footing.make_room(model.rays, items[:, :3], items[:, 3], stout, nudge)
+        # Which of two equally near faces a tree finds must not change the hash of a place.
+        moves = (found[0] - items[:, :3]).round(_DECIMALS)
+        return np.column_stack([items[:, :3] + moves, *found[1:]])
 
     at = np.flatnonzero(among)
-    job = recall("walled", points.take(at, 0), lambda own: _near_walls(model, own, avatar))
+    # All at once, or a long wall would be marked out again for each batch.
+    job = recall(
+        "walled", points.take(at, 0), lambda own: _near_walls(model, own, avatar), len(at) + 1
+    )
     at = at[(yield from within(job, 0, 0.1)) | ~inland[at]]
     room = yield from within(
         recall("room", np.column_stack([points.take(at, 0), crest[at]]), make_room), 0.1, 1

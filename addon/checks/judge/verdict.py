@@ -47,7 +47,14 @@ def _trials(probe: Probe, before: Memory | None) -> Job[tuple[Trial, Trial]]:
     if probe.opened is not probe and any(map(len, probe.opened.models.values())):
         passable = Model(probe.opened.models, ground.terrain, probe.scenery)
     doors = len(model.soup) - len(passable.soup)
-    settings = avatar, ground.plane, probe.assumes_plane, tuple(probe.spawns), doors
+    settings = (
+        avatar,
+        ground.plane,
+        probe.assumes_plane,
+        (*probe.spawns,),
+        doors,
+        (*passable.anchor, *model.anchor),
+    )
     around = np.concatenate([ground.terrain, probe.scenery])
     memory = Memory(settings, model.soup, around, probe.level, before)
     yield 0
@@ -97,7 +104,11 @@ def judge(probe: Probe, before: Memory | None = None) -> Job[tuple[Verdict, Tria
             "doors and small rooms may have been missed. Check its buildings by themselves"
         )
         found.append(
-            Reason(Finding("unchecked", message, (), point_of(firing.model.rays.middle)), 0, False)
+            Reason(
+                Finding("unchecked", message, (), point_of(firing.model.bounds.mean(axis=0))),
+                0,
+                False,
+            )
         )
     found = _distinct(found, avatar.radius)
     floor = spaces.played & spaces.roomy & (spaces.lattice.faces >= 0)
@@ -114,12 +125,14 @@ def _too_large(trial: Trial) -> list[Reason]:
         return []
     # An edit to one corner does not change what the level was built for.
     last, changes = trial.memory.last("misfit"), trial.memory.model_changes
-    is_local = np.ptp(changes, axis=1).max(initial=0) < trial.model.rays.radius / 2
+    is_local = np.ptp(changes, axis=1).max(initial=0) < np.ptp(trial.model.bounds, axis=0).max() / 4
     [found] = last if last and is_local else [misfit(trial.model.soup, avatar)]
     trial.memory.keep("misfit", [found])
     if found is None or found.scale < 1:
         return []
-    return [Reason(Finding("units", found.message, (), point_of(trial.model.rays.middle)), 0)]
+    return [
+        Reason(Finding("units", found.message, (), point_of(trial.model.bounds.mean(axis=0))), 0)
+    ]
 
 
 def _owned(probe: Probe, reason: Reason) -> Finding:

@@ -24,6 +24,7 @@ _CHARGE = 3  # radii that a player walks on for, from the rim of a space toward 
 _BODY = 0.3, 0.6, 0.9  # eye heights at which the body is tested against the model
 _LOOK = 2  # radii between two such tests
 _AT_REST = 1 / 20  # radii: a player who moves less between two tests enters nothing
+_LEG = 20  # frames: a walk is tried again if the bounds of so many come near a change
 _LEAST_FLOOR = 16  # square radii of a hole, or of a floor in the air
 _LEAST_WALL = 3  # radii along a wall, or an invisible one
 
@@ -103,7 +104,7 @@ def try_walks(trial: Trial, footing: Footing) -> Job[list[Reason]]:
     job = _walked(trial, "charges", charges, math.ceil(_CHARGE * r * avatar.rate / run))
     charged = yield from within(job, 0.5, 1)
 
-    walks, outcomes = np.vstack([strolls, charges]), np.vstack([strolled, charged])
+    walks, outcomes = np.vstack([strolls, charges]), np.vstack([strolled[:, :3], charged[:, :3]])
     counts = np.append(np.ones(len(strolls), bool), np.zeros(len(charges), bool))
     sound = np.append(is_free, np.ones(len(charges), bool))
     found = []
@@ -128,16 +129,17 @@ def try_walks(trial: Trial, footing: Footing) -> Job[list[Reason]]:
 
 def _walked(trial: Trial, name: str, walks: np.ndarray, frames: int) -> Job[np.ndarray]:
     """For each start and velocity, and each of the three faults: where, after how many frames,
-    and whether it is gross. NaN if it does not happen. Two more rows hold the walk's bounds."""
+    and whether it is gross. NaN if it does not happen. More rows hold the bounds of its legs."""
     probe = trial.probe
-    avatar, r = probe.avatar, probe.avatar.radius
+    avatar, r, legs = probe.avatar, probe.avatar.radius, math.ceil(frames / _LEG)
 
     def work(items: np.ndarray) -> Job[np.ndarray]:
         stride = float(np.linalg.norm(items[:1, 1])) / avatar.rate or r
         look = math.ceil(_LOOK * r / stride)
         feet, pushed, standing = yield from walk_all(probe, items[:, 0], items[:, 1], frames)
-        found = np.full((len(items), 5, 5), np.nan)
-        found[:, 3, :3], found[:, 4, :3] = feet.min(axis=0), feet.max(axis=0)
+        found = np.full((len(items), 3 + 2 * legs, 5), np.nan)
+        for number, leg in enumerate(np.array_split(feet, legs)):
+            found[:, 3 + 2 * number, :3], found[:, 4 + 2 * number, :3] = leg.min(0), leg.max(0)
 
         def note(
             column: int,
@@ -171,7 +173,8 @@ def _walked(trial: Trial, name: str, walks: np.ndarray, frames: int) -> Job[np.n
 
     def touched(old: np.ndarray) -> np.ndarray:
         reach = 2 * r + UP * avatar.eye
-        return trial.memory.is_touched(old[:, 3, :3], old[:, 4, :3], reach)
+        low, high = (old[:, first::2, :3].reshape(-1, 3) for first in (3, 4))
+        return trial.memory.is_touched(low, high, reach).reshape(-1, legs).sum(axis=1) > 0
 
     return (yield from trial.memory.recall(trial.named(name), walks, touched, work))
 

@@ -180,6 +180,55 @@ def test_checking_again_finds_what_a_first_check_does():
     assert seen == {"cut-off", "sealed-opening", "uncovered", "redundant"}
 
 
+def laid(trial):
+    spaces = trial.spaces
+    names = "feet", "crest", "trough", "roomy", "strides", "drops", "rims", "played", "links"
+    return [*spaces.lattice[1:], *(getattr(spaces, name) for name in names)]
+
+
+def test_places_that_are_patched_are_those_of_a_first_check():
+    """On the plane, which has places only around the models, so that those come and go too."""
+
+    def yard(x, steps):
+        treads = {f"{n}": ((x, 0, n * 0.4), (x + 2, 0.35 * n + 0.35, 4)) for n in range(steps)}
+        probe = pillbox(ground=4, models=treads, **treads)
+        return replace(probe, world=replace(probe.world, ground=Ground(0.0)))
+
+    memory = finish(judge(yard(14, 5)))[1].memory
+    for edit in ((14.2, 5), (19, 3), (19, 0)):
+        verdict, again = finish(judge(yard(*edit), memory))
+        first, fresh = finish(judge(yard(*edit)))
+        assert not again.memory.is_fresh and all(map(np.array_equal, laid(again), laid(fresh)))
+        assert [(f.message, f.point) for f in verdict.findings] == [
+            (f.message, f.point) for f in first.findings
+        ]
+        memory = again.memory
+
+
+@pytest.mark.parametrize(
+    ("gap", "height", "is_judged"), [(2, 0, True), (0, 0.6, True), (5, 0, False)]
+)
+def test_a_deck_is_judged_if_a_jump_gets_there(gap, height, is_judged):
+    deck = (5 + gap, -0.3, -2), (9 + gap, height, 2)
+    scene = {"ground": 5, "spawn": (4, 0, 0), "models": {"Deck": deck}}
+    assert named(pillbox(**scene, deck=(*deck, Kind.SOLID))) == []
+    pieces = {finding.piece for finding in reasons(pillbox(**scene))}
+    assert pieces == ({"Deck"} if is_judged else set())
+
+
+def test_a_pillbox_far_from_the_spawn_on_a_kilometre_of_ground():
+    x, z = np.meshgrid(*[np.linspace(-500, 500, 101)] * 2, indexing="ij")
+    heights = (np.hypot(x, z) - 20).clip(0, 60) / 10 * (1 + np.sin(x / 40) / 4)
+    probe = pillbox(plug=SLIT, floor=None, stray=((200, 20, 0), (203, 23, 3)))
+    del probe.models["Ground"]
+    world = replace(probe.world, ground=Ground(None, levels.sheet(np.stack([x, heights, z], -1))))
+    verdict = finish(judge(replace(probe, world=world, spawn=(0, 6, 300))))[0]
+    assert [(f.code, probe.level.names[f.rows[0]]) for f in verdict.findings] == [
+        ("sealed-opening", "plug"),
+        ("invisible-wall", "stray"),
+    ]
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_crowd_moves_as_each_player_would(seed):
     rng, level = np.random.default_rng(seed), reference.random_level(seed, 60)

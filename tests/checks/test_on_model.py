@@ -1,0 +1,52 @@
+"""A fault of the boxes says whether the model has it too."""
+
+import pytest
+
+from addon.checks.probe import Probe
+from addon.checks.run import check_level
+from addon.core.avatar import METRIC
+from addon.core.jobs import finish
+from addon.core.kinds import Kind
+from addon.core.level import Box, Level
+from addon.simulation.world import Ground, World
+from tests.fitting import shapes
+
+FLOOR = (-4, -0.3, -4), (4, 0, 4)
+
+
+def told(code, spans, model):
+    level = Level.of([Box.spanning(*FLOOR, 0, Kind.FLOOR), *(Box.spanning(*own) for own in spans)])
+    models = {"Floor": shapes.soup(FLOOR), "Hut": model} if len(model) else {}
+    probe = Probe(World(level, METRIC, Ground(None)), (0, 0, 3), models=models)
+    return [f.message for f in finish(check_level(probe)) if f.code == code]
+
+
+def beam(height):
+    return [((-1, height, -0.3), (1, 2.6, 0.3))]
+
+
+def jambs(width):
+    return [((-2, 0, -0.2), (-width / 2, 2.6, 0.2)), ((width / 2, 0, -0.2), (2, 2.6, 0.2))]
+
+
+@pytest.mark.parametrize(
+    ("code", "make", "tight", "ample", "shut"),
+    [("low-ceiling", beam, 1.5, 1.8, 0.9), ("narrow-gap", jambs, 0.5, 0.7, 0.1)],
+)
+def test_too_little_room(code, make, tight, ample, shut):
+    [own], [boxes] = (told(code, make(tight), shapes.soup(*make(n))) for n in (tight, ample))
+    assert 'The model "Hut" has this fault itself' in own
+    assert boxes.endswith(f"The model has {ample:.2f} there")
+    assert told(code, make(tight), shapes.soup(*make(shut))) == []
+
+
+def test_the_wedge_under_a_slope_is_no_low_ceiling():
+    slope = shapes.soup(*beam(1.5))
+    slope[..., 1] += slope[..., 2] / 2
+    assert told("low-ceiling", beam(1.5), []) and not told("low-ceiling", beam(1.5), slope)
+
+
+@pytest.mark.parametrize(("rise", "is_told"), [(0, True), (0.2, False)])
+def test_a_wall_snags_and_the_side_of_a_flight_is_left_alone(rise, is_told):
+    wall = [((n - 2, 0, 0), (n - 1, 2 + rise * n, 0.4)) for n in range(4)]
+    assert told("snag", wall, []) and bool(told("snag", wall, shapes.soup(*wall))) == is_told
