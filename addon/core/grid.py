@@ -111,11 +111,10 @@ class Grid:
             every = np.unique(self.rows)
             queries = np.concatenate([queries, np.repeat(np.flatnonzero(wide), len(every))])
             rows = np.concatenate([rows, np.tile(every, wide.sum())])
-        for axis in range(3):
-            meet = (self.low[rows, axis] <= high[queries, axis]) & (
-                low[queries, axis] <= self.high[rows, axis]
-            )
-            queries, rows = queries[meet], rows[meet]
+        for axis in (1, 0, 2):
+            first, last = (side[axis].take(rows) for side in self._columns)
+            meet = (first <= high[:, axis].take(queries)) & (low[:, axis].take(queries) <= last)
+            queries, rows = queries.compress(meet), rows.compress(meet)
         return np.divmod(
             np.unique(queries.astype(np.int64) * len(self.low) + rows), max(len(self.low), 1)
         )

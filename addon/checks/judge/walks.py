@@ -150,7 +150,8 @@ def _walked(trial: Trial, name: str, walks: np.ndarray, frames: int) -> Job[np.n
         ) -> None:
             found[who, column] = np.column_stack([points, np.broadcast_to(frame, len(who)), gross])
 
-        throws = standing & (apart(feet[1:], feet[:-1]) > stride + r)
+        dx, dz = (np.diff(feet[..., axis], axis=0) for axis in (0, 2))
+        throws = standing & (dx * dx + dz * dz > (stride + r) ** 2)
         who = np.flatnonzero(throws.any(axis=0))
         when = throws[:, who].argmax(axis=0)
         note(2, who, feet[when, who], when + 1, who >= 0)
@@ -199,6 +200,10 @@ def _crossings(
     who = who[
         np.abs(feet[-1, who] - feet[0, who]).max(axis=1) > trial.probe.avatar.radius * _AT_REST
     ]
+    # One ball holds the body all along, and in the open it meets nothing.
+    first, last = feet[0, who], feet[-1, who]
+    reach = np.hypot(apart(first, last), np.abs(first - last)[:, 1] + eye * np.ptp(_BODY)) / 2
+    who = who[~model.rays.is_clear((first + last) / 2 + UP * eye * _BODY[1], reach)]
     # One line stands for the frames. Where that crosses, it may only have cut a corner.
     lines = [feet[[0, -1]][:, who] + UP * eye * height for height in _BODY]
     who = who[np.any([model.rays.crosses(*line) for line in lines], axis=0)]
