@@ -31,8 +31,9 @@ class Model:
 
     @cached_property
     def anchor(self) -> np.ndarray:
-        """A round point near the middle. While it stays, rays are rounded as before an edit."""
-        step = 2 ** np.ceil(np.log2(max(np.ptp(self.bounds, axis=0).max(), 1))) / 4
+        """The origin, or a round point near a model that lies far from it. While it stays, rays
+        are rounded as before an edit."""
+        step = 2 ** np.ceil(np.log2(max(np.ptp(self.bounds, axis=0).max(), 1))) * 2
         return np.round(self.bounds.mean(axis=0) / step) * step
 
     @cached_property
