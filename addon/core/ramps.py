@@ -15,12 +15,8 @@ from .kinds import Kind
 from .level import MAX_COORDINATE, Box, turn
 
 MOST_TREADS = 500  # the game slows at about this many entries. A taller ramp gets taller risers
-_SAFE = (
-    0.96  # the share of a limit that is used: equality blocks, and the file's numbers are rounded
-)
-_CLEAR = (
-    1e-3  # units: ten times the file's rounding, for a step height too small to take a share of
-)
+_CLEAR = 1e-3  # units short of a limit: equality blocks, and this is ten times the file's rounding
+_SAFE = 0.96  # the share of a limit that is used where a floor or a landing may be a little off
 _LEAST_RISER = 0.25  # radii: a step or snap near 0 would ask for treads without end
 _SLACK = 0.5  # radii: feet or shots this near the surface pass for being on it
 _LANDING_LAP = 2 * OVERLAP  # units: a landing may reach this far over the head, to seal its joint
@@ -73,7 +69,19 @@ def expand(ramp: Ramp, avatar: Avatar) -> list[Box]:
 
 def _climb(avatar: Avatar) -> float:
     """How far above the feet a Wall may end and push nobody. Below 0 if there is no step."""
-    return min(_SAFE * avatar.step, avatar.step - _CLEAR)
+    return avatar.step - _CLEAR
+
+
+def _reach(avatar: Avatar) -> float:
+    """How far ahead a Wall is felt: a frame is pushed at the last frame's height."""
+    return avatar.radius + avatar.run / avatar.rate
+
+
+def _lift(length: float, height: float, riser: float, avatar: Avatar) -> float:
+    """How far the treads float above a steep slope, so that the Walls under them sink less."""
+    slack, slope = _SLACK * avatar.radius, height / max(length, _TIE)
+    sunk = slope * _reach(avatar) - _climb(avatar) + riser / 2
+    return max(min(sunk - slack * math.hypot(1, slope), _SAFE * slack - riser / 2), 0)
 
 
 def _treads(
@@ -82,7 +90,9 @@ def _treads(
     """Where each tread starts, and its top."""
     slack, stride = _SLACK * avatar.radius, avatar.run / avatar.rate
     drop = max(min(avatar.step, avatar.snap), _LEAST_RISER * avatar.radius)
-    riser = drop = _SAFE * min(drop, 2 * slack, avatar.ray_height)
+    limit = min(drop, 2 * slack, avatar.ray_height)
+    riser = drop = max(limit - _CLEAR, _SAFE * limit)
+    climb = min(_SAFE * avatar.step, _climb(avatar))  # on to the landing
     if count > 0 and height >= LEAST_SIZE:
         count = min(count, MOST_TREADS)
         riser = height / count
@@ -91,16 +101,24 @@ def _treads(
     else:
         # Full risers from the head down give the deepest treads. The slope halves each riser.
         riser = max(riser, height / (MOST_TREADS - 1))
-        count = min(math.ceil((height - min(riser, _SAFE * slack)) / riser) + 1, MOST_TREADS)
-        tops = (height - riser * np.arange(max(count, 1))[::-1]).clip(0)
-        starts = np.append(0, np.interp((tops[:-1] + tops[1:]) / 2, (0, height), (0, length)))
-    starts[0] = -OVERLAP  # the floor may end at the foot
+        spare = (1 - _SAFE) * limit  # the highest riser is lower by this, to be within `climb`
+        lowest = min(riser, _SAFE * slack)
+        count = min(math.ceil((height + spare - lowest) / riser) + 1, MOST_TREADS)
+        tops = (height + spare - riser * np.arange(max(count, 1))[::-1]).clip(0, height)
+        middles = (tops[:-1] + tops[1:]) / 2 - _lift(length, height, riser, avatar)
+        starts = np.append(0, middles * length / max(height, _TIE))
+        if count > 1:
+            starts[0] = starts[1] - min(length * riser / height, stride)
+    starts[0] = min(starts[0], -OVERLAP)  # the floor may end at the foot
 
     # A landing pushes from a radius away, so by there the feet must be within a step of it. Treads
     # move toward the foot for that, and stay deep enough that a runner keeps to them going down.
-    last = min(int(tops.searchsorted(height - _climb(avatar) - _TIE)), len(tops) - 1)
-    if height > max(_climb(avatar), 0):
-        depth = min(length * riser / height, stride / max(drop // riser, 1))
+    last = min(int(tops.searchsorted(height - climb - _TIE)), len(tops) - 1)
+    if height > max(climb, 0):
+        # Where their own depth makes a runner hop anyway, it is enough that a walker keeps to them.
+        own, at_once = length * riser / height, max(drop // riser, 1)
+        pace = stride if stride / at_once <= own else avatar.speed / avatar.rate
+        depth = min(own, pace / at_once)
         latest = length - avatar.radius - _LANDING_LAP - depth * np.arange(last + 1)[::-1]
         starts[: last + 1] = np.minimum(starts[: last + 1], latest)
     return starts, tops
@@ -110,8 +128,7 @@ def _walls(
     starts: np.ndarray, tops: np.ndarray, length: float, is_slab: bool, avatar: Avatar
 ) -> tuple[np.ndarray, np.ndarray]:
     """Where each Wall starts, and its top: out of reach until the player can step over it."""
-    climb = _climb(avatar)
-    reach = avatar.radius + avatar.run / avatar.rate  # a frame is pushed at the last frame's height
+    climb, reach = _climb(avatar), _reach(avatar)
     crowns = tops + min(climb, 0)
     stood_on = tops.searchsorted(crowns - climb - _TIE)
     # At the foot's own height it is no more in the way than a landing is.

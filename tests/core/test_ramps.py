@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cache
 from itertools import product
 
+import bpy
 import numpy as np
 import pytest
 
@@ -20,9 +21,10 @@ from addon.core.ramps import MOST_TREADS, Ramp, expand
 from addon.core.writer import level_text
 from addon.simulation.world import Ground, World
 from tests import reference
+from tests.scene import making
 
 FORMS = "solid", "slab", "stairs"
-DEGREES = 5, 13, 21, 30, 38, 45, 50
+DEGREES = 5, 13, 21, 30, 38, 45, 49, 50
 
 
 class Site:
@@ -113,9 +115,10 @@ def test_it_leads_from_a_floor_to_a_landing_and_back(case):
 def test_the_feet_are_on_it(case):
     site = site_of(*case)
     avatar = site.avatar
-    # No boxes can do better a radius from a landing, which must be within a step of the feet.
-    beyond = avatar.radius * site.slope - avatar.step > avatar.radius / 2 + avatar.step
-    assert site.wrong_feet() <= (0.3 if beyond else 0)
+    # A radius from a landing, the feet must be within a step of it, whatever the boxes. If that is
+    # too high, a runner who is to keep to the ground sheds the excess only a little in each frame.
+    excess = avatar.radius * site.slope - avatar.step - (avatar.radius / 2 + avatar.step)
+    assert site.wrong_feet() * site.length <= (avatar.radius / 2 if excess > 0 else 0)
 
 
 @sites()
@@ -250,16 +253,70 @@ CASES = {
 }
 
 
-@pytest.mark.once
-@pytest.mark.parametrize("name", CASES)
-def test_the_outside_scorer_passes_one_ramp_over_a_model(name, path, monkeypatch):
+FLOOR = Box.spanning((-12, -0.3, -12), (12, 0, 12), 0, Kind.FLOOR)
+
+
+@pytest.fixture
+def scorer(monkeypatch):
     if not (tools := os.environ.get("BUNKER_TOOLS")):
         pytest.skip("set BUNKER_TOOLS to the folder with score_level.py")
     monkeypatch.syspath_prepend(tools)
-    floor = Box.spanning((-12, -0.3, -12), (12, 0, 12), 0, Kind.FLOOR)
-    boxes = [floor, *expand(CASES[name][0], METRIC), *CASES[name][1]]
+    return runpy.run_path(f"{tools}/score_level.py")
+
+
+def over_limits(faults):
+    shares = {fault: 100 * len(at) / tried for fault, (at, tried) in faults.items()}
+    return {fault: share for fault, share in shares.items() if share > LIMITS.get(fault, 0.5)}
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("name", CASES)
+def test_the_outside_scorer_passes_one_ramp_over_a_model(name, path, scorer):
+    boxes = [FLOOR, *expand(CASES[name][0], METRIC), *CASES[name][1]]
     path.write_text(level_text(Level.of(boxes).rounded()))
     assert len(json.loads(path.read_text())) <= 40
-    play = runpy.run_path(f"{tools}/score_level.py")["play"]
-    for fault, (at, tried) in play(reference.VECTORS / f"{name}.glb", path).items():
-        assert 100 * len(at) / tried <= LIMITS.get(fault, 0.5), fault
+    assert not over_limits(scorer["play"](reference.VECTORS / f"{name}.glb", path))
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(
+    ("preset", "degrees", "yaw"),
+    [("GAME", 5, 2.2), ("GAME", 45, 0), ("GAME", 50, 0.8), ("METRIC", 5, 4), ("METRIC", 50, 5.5)],
+)
+def test_the_outside_scorer_passes_the_flattest_and_the_steepest(
+    preset, degrees, yaw, path, scorer, scene
+):
+    """The first case again, at another slope and yaw."""
+    slope, scale = math.tan(math.radians(degrees)), scorer["PLAYERS"][preset.lower()].scale
+    height = min(4, 14 * slope)
+    foot = np.array([0, 0, height / slope - 4])
+    landing = Box.spanning((-2, 0, -9), (2, height, -4), 0, Kind.SOLID)
+    solids = Level.of([FLOOR, landing]).corners()
+    wedge = [(x, y, z) for x in (-2, 2) for _, y, z in (foot, (0, 0, -4), (0, height, -4))]
+    making.model(turn(np.vstack([*map(hull, (*solids, wedge))]), yaw))
+    bpy.ops.export_scene.gltf(filepath=str(model := path.with_name("model.glb")))
+
+    x, z = np.random.default_rng(0).uniform(-11.5, 11.5, (2, 1500))
+    gaps = np.maximum(np.abs(x) - 2, -9 - z)
+    y = np.where(gaps < 0, ((foot[2] - z) * slope).clip(0, height), 0)
+    places = np.column_stack([x, y, z])[(np.abs(gaps) > 0.5) | (z > foot[2] + 0.5)]
+    up = turn(np.array([(0, 0, 11.5), foot, (0, height, -4), (0, height, -7)]), yaw).tolist()
+    routes = {"places": turn(places, yaw).tolist(), "routes": [up, up[::-1]]}
+    model.with_suffix(".routes.json").write_text(json.dumps(routes))
+
+    ends = turn(np.array([foot, (0, height, -4)]), yaw) * scale
+    floor, landing = (
+        box._replace(center=turn(box.center, yaw) * scale, size=box.size * scale, yaw=yaw)
+        for box in (FLOOR, landing)
+    )
+    boxes = [floor, *expand(Ramp(*ends, 4 * scale), PRESETS[preset]), landing]
+    path.write_text(level_text(Level.of(boxes).rounded()))
+    assert not over_limits(scorer["play"](model, path, preset.lower()))
+
+
+def hull(points):
+    import bmesh  # it exists only once bpy is imported
+
+    mesh = bmesh.new()
+    bmesh.ops.convex_hull(mesh, input=[mesh.verts.new(point) for point in points])
+    return np.array([[vertex.co for vertex in face.verts] for face in mesh.faces])
