@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .grid import runs
-from .ground_mesh import indexed
+from .ground_mesh import STINT, indexing
+from .jobs import Job, finish, within
 
 _THINNEST = 0.02  # a new triangle's width over its length. A sliver's normal may point anywhere
 _MOST_SPOKES = 12  # edges at a vertex that may go, since the work grows with their square
@@ -36,22 +37,29 @@ class _Fans(NamedTuple):
 
 def simplified(triangles: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
     """Positions and indices for a GroundMesh, from a soup. `tolerance` is a height."""
-    positions, indices = indexed(triangles)
+    return finish(simplifying(triangles, tolerance))
+
+
+def simplifying(triangles: np.ndarray, tolerance: float) -> Job[tuple[np.ndarray, np.ndarray]]:
+    positions, indices = yield from within(indexing(triangles), 0, 0)
     points = np.ascontiguousarray(positions.T)
-    is_inner = _inner(points, indices)
+    is_inner = yield from _inner(points, indices)
     untried = is_inner.copy()
     errors = np.zeros((2, len(indices)))  # how far each triangle may be below and above the soup
     while len(corners := _next_fans(points, indices, untried)):
         vertices = indices.ravel()[corners]
         untried[vertices] = False
         starts = np.flatnonzero(np.diff(vertices, prepend=-1))
+        progress = 1 - len(indices) / len(triangles)
         for batch in np.split(corners, starts[_BATCH::_BATCH]):
+            yield progress
             ring = _collapse(points, indices, errors, batch, tolerance)
             untried[ring] = is_inner[ring]
         a, b, c = indices.T
         kept = (a != b) & (b != c) & (c != a)
         indices, errors = indices[kept], errors[:, kept]
-    return indexed(positions[indices])
+        yield progress
+    return (yield from within(indexing(positions[indices]), 1, 1))
 
 
 def _cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -63,16 +71,20 @@ def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return a[0] * b[0] + a[2] * b[2]
 
 
-def _inner(points: np.ndarray, indices: np.ndarray) -> np.ndarray:
+def _inner(points: np.ndarray, indices: np.ndarray) -> Job[np.ndarray]:
     """The vertices whose triangles go round them just once, seen from above."""
-    count = points.shape[1]
-    own, left, right = (np.roll(indices, -n, axis=1).ravel().astype(np.int64) for n in range(3))
-    a, b = (points.take(other, 1) - points.take(own, 1) for other in (left, right))
-    turns = np.bincount(own, np.arctan2(_cross(a, b), _dot(a, b)), count) / (2 * np.pi)
-    sides, spokes = np.bincount(own, np.sign(_cross(a, b)), count), np.bincount(own)
-    is_inner = (np.abs(np.abs(turns) - 1) < 1e-6) & (np.abs(sides) == spokes)
-    is_inner[np.setxor1d(own * count + left, own * count + right) // count] = False
-    return is_inner
+    count, sums = points.shape[1], np.zeros((4, points.shape[1]))
+    # Around a closed fan each neighbour is once on the left and once on the right, so marks cancel.
+    marks = np.floor(np.random.default_rng(0).random(count) * 2**40)
+    for first in range(0, len(indices), STINT):
+        own, left, right = (np.roll(indices[first:][:STINT], -n, axis=1).ravel() for n in range(3))
+        a, b = (points.take(other, 1) - points.take(own, 1) for other in (left, right))
+        cross = _cross(a, b)
+        terms = np.arctan2(cross, _dot(a, b)), np.sign(cross), None, marks[left] - marks[right]
+        sums += [np.bincount(own, term, count) for term in terms]
+        yield 0
+    angles, sides, spokes, unmatched = np.abs(sums)
+    return (np.abs(angles / (2 * np.pi) - 1) < 1e-6) & (sides == spokes) & (unmatched == 0)
 
 
 def _next_fans(points: np.ndarray, indices: np.ndarray, untried: np.ndarray) -> np.ndarray:

@@ -11,12 +11,14 @@ import numpy as np
 
 from .errors import BadInput
 from .extras import label_of
+from .jobs import Job, finish
 from .jsontext import Warn, number, pop_field, show
 from .level import DECIMALS, MAX_COORDINATE
 from .triangles import with_area
 
 # In one level. Even with no shared corners, these fit in a file of 64 MB.
 MAX_TRIANGLES = 500_000
+STINT = 200_000  # triangles between two looks at the keyboard: about 0.15 s of work
 EXAMPLE = '{"name": "Sand", "positions": [0, 0, 0, 0, 0, 9, 9, 1, 0], "indices": [0, 1, 2]}'
 
 
@@ -44,15 +46,26 @@ class GroundMesh:
 
 def indexed(triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Positions rounded as the file's are, in the order of their first use, and indices."""
-    # By way of single precision, so that a mesh in Blender gives the same numbers back.
-    points = with_area(triangles.astype(np.float32).astype(float).round(DECIMALS) + 0.0)
-    points = points.reshape(-1, 3)
-    order = np.lexsort(points.T)
+    return finish(indexing(triangles))
+
+
+def indexing(triangles: np.ndarray) -> Job[tuple[np.ndarray, np.ndarray]]:
+    parts = []
+    for part in np.split(triangles, range(STINT, len(triangles), STINT)):
+        # By way of single precision, so that a mesh in Blender gives the same numbers back.
+        parts.append(with_area(part.astype(np.float32).astype(float).round(DECIMALS) + 0.0))
+        yield 0
+    points = np.concatenate(parts).reshape(-1, 3)
+    order = np.arange(len(points))
+    for axis in range(3):  # as `np.lexsort`, which would not let go of a large mesh for seconds
+        yield axis / 4
+        order = order[np.argsort(points[order, axis], kind="stable")]
+    yield 3 / 4
     is_new = np.diff(points[order], axis=0, prepend=np.inf).any(axis=1)
     first = np.empty(len(points), np.int64)
     first[order] = order[is_new][np.cumsum(is_new) - 1]
-    used, indices = np.unique(first, return_inverse=True)
-    return points[used], indices.reshape(-1, 3)
+    is_used = first == np.arange(len(points))
+    return points[is_used], (np.cumsum(is_used, dtype=np.int64) - 1)[first].reshape(-1, 3)
 
 
 def digest(triangles: np.ndarray) -> str:

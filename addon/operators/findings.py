@@ -17,7 +17,7 @@ from ..core.jobs import Job
 from ..scene import level_check, results, verdicts
 from ..scene.editing import fixes
 from ..scene.editing.journal import assign
-from ..scene.reading import cache
+from ..scene.reading import cache, ground
 from ..scene.reading.snapshot import collect
 from ..scene.stored import Context, scene_of, settings_of
 from ..viewport import view
@@ -40,6 +40,7 @@ def _look_at(context: Context, point: Point) -> None:
 
 
 def _check(layer: ViewLayer) -> Job[level_check.Report]:
+    yield from ground.prepare(cache.current(layer))
     report = yield from level_check.check(layer)
     verdicts.record(layer, report.verdict, report.level, [])
     return report
@@ -219,6 +220,7 @@ class BUNKER_OT_floor_map(LongOperator):
             own.shown_map = None
             return "The map is hidden"
         snapshot = collect(layer)
+        yield from ground.prepare(snapshot)
         probe = level_check.probe_of(layer, snapshot, with_models=self.mode == "MISMATCH")
         if self.mode == "REACH" and probe.spawn is None:
             raise BadInput("Add a Spawn first: the map shows where the avatar can get to from it")

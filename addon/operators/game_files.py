@@ -119,6 +119,7 @@ class BUNKER_OT_play_in_browser(LongOperator):
         refit_if_asked(context)
         snapshot = collect(layer)
         raise_any(snapshot.refusals)
+        yield from ground.prepare(snapshot)
         three = paths.resolve(settings.three_folder) if settings.three_folder else None
         text = yield from page_export.page(
             layer, snapshot, markers.world_of(layer, snapshot), three

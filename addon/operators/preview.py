@@ -14,15 +14,16 @@ from bpy.types import Event
 from ..checks.finding import Finding
 from ..core.avatar import Marker
 from ..core.errors import BadInput
+from ..core.jobs import Job
 from ..scene import results
-from ..scene.reading import cache, markers
+from ..scene.reading import cache, ground, markers
 from ..scene.reading.snapshot import collect
 from ..scene.stored import Context, settings_of
 from ..simulation.play import Play
 from ..simulation.world import cone
 from ..viewport import playing, view
 from .autofit import refit_if_asked
-from .base import Operator
+from .long_running import LongOperator
 
 _MOVES = {"W": (0, 1), "S": (0, -1), "A": (-1, 0), "D": (1, 0)}
 _MOVES |= {"UP_ARROW": (0, 1), "DOWN_ARROW": (0, -1), "LEFT_ARROW": (-1, 0), "RIGHT_ARROW": (1, 0)}
@@ -182,7 +183,7 @@ def stop_all(*_: object) -> None:
         run.stop()
 
 
-class BUNKER_OT_preview(Operator):
+class BUNKER_OT_preview(LongOperator):
     """Walk and shoot among the colliders by the game's rules. The keys show in the status bar"""
 
     bl_idname = "bunker.preview"
@@ -206,7 +207,9 @@ class BUNKER_OT_preview(Operator):
             "Walk and shoot from the avatar's eye" if properties.first_person else str(cls.__doc__)
         )
 
-    def run(self, context: Context) -> None:
+    _run: _Run | None = None
+
+    def run(self, context: Context) -> str:
         raise BadInput("The preview needs a 3D Viewport. Start it from the Colliders tab")
 
     def invoke(self, context: Context, event: Event) -> set[Any]:
@@ -215,21 +218,36 @@ class BUNKER_OT_preview(Operator):
         stop_all()
         if not self.replay:
             refit_if_asked(context)
+        result = self.start(context)
+        return self._play(context, is_modal=False) if "FINISHED" in result else result
+
+    def work(self, context: Context) -> Job[str]:
+        """What may take long before play begins."""
+        yield from ground.prepare(cache.current(context.view_layer))
+        return ""
+
+    def _play(self, context: Context, is_modal: bool) -> set[Any]:
         report = results.of(context.scene).report if self.replay else None
         try:
             self._run = _Run(context, self.first_person, report.shown if report else None)
         except Exception as error:
             stop_all()
             return self.refuse(error)
-        context.window_manager.modal_handler_add(self)
+        if not is_modal:
+            context.window_manager.modal_handler_add(self)
         self._run.grab_pointer(context)
         return {"RUNNING_MODAL"}
 
     def cancel(self, context: Context) -> None:
-        self._run.stop()
+        if self._run:
+            self._run.stop()
+        else:
+            super().cancel(context)
 
     def modal(self, context: Context, event: Event) -> set[Any]:
-        run = self._run
+        if (run := self._run) is None:
+            result = super().modal(context, event)
+            return self._play(context, is_modal=True) if "FINISHED" in result else result
         leaving = event.type in ("ESC", "RIGHTMOUSE") and event.value == "PRESS"
         leaving = leaving and not view.is_navigation(event)
         if leaving or run not in _running or not run.is_intact():

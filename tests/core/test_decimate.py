@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from addon.core import decimate, ground_mesh
 from addon.core.decimate import simplified
 from addon.core.ground_mesh import indexed
 from addon.core.triangles import NO_TRIANGLES, sample
@@ -69,6 +70,13 @@ def test_a_closed_shape_stays_closed_and_close():
     assert len(indices) < 0.6 * len(soup) and not border(positions, indices)
     for one, other in ((soup, positions[indices]), (positions[indices], soup)):
         assert MeshRays.of(other).clearances(sample(one, 0.5).points, 9).max() <= TOLERANCE
+
+
+def test_pauses_for_the_keyboard_do_not_change_the_result(monkeypatch):
+    whole = simplified(soup := with_a_hole(hills(20)), TOLERANCE)
+    for module in (decimate, ground_mesh):
+        monkeypatch.setattr(module, "STINT", 77)
+    assert all(map(np.array_equal, simplified(soup, TOLERANCE), whole))
 
 
 def test_level_ground_needs_little_more_than_its_border():

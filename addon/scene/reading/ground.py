@@ -11,10 +11,11 @@ import numpy as np
 from bpy.types import Object
 
 from ...core import axes
-from ...core.decimate import simplified
+from ...core.decimate import simplifying
 from ...core.errors import BadInput
 from ...core.extras import has_field, in_instance, label_of, labelled
-from ...core.ground_mesh import MAX_TRIANGLES, GroundMesh, digest, indexed, require_few
+from ...core.ground_mesh import MAX_TRIANGLES, GroundMesh, digest, indexing, require_few
+from ...core.jobs import Job, finish, within
 from ...core.level import MAX_COORDINATE
 from ...core.level_file import ground_fields
 from ...core.triangles import NO_TRIANGLES, with_area
@@ -57,13 +58,19 @@ def around(snapshot: Snapshot, without: set[Object]) -> tuple[np.ndarray, np.nda
 
 def meshes_of(snapshot: Snapshot) -> tuple[GroundMesh, ...]:
     """Imported ones in their file's order, the others by name, and then instance by instance."""
+    return finish(prepare(snapshot))
+
+
+def prepare(snapshot: Snapshot) -> Job[tuple[GroundMesh, ...]]:
+    """`meshes_of` as a job. That is then quick, until the Ground changes."""
     global _known
     if not (parts := _parts(snapshot)):
         _known = {}
         return ()
     config = config_of(scene_of(snapshot.groups.view_layer))
     meshes, known = [], {}
-    for name, extra, (source, triangles, is_fitted) in _Walk(snapshot, parts).placed():
+    placed = list(_Walk(snapshot, parts).placed())
+    for n, (name, extra, (source, triangles, is_fitted)) in enumerate(placed):
         if not (np.abs(triangles) <= MAX_COORDINATE).all():
             raise BadInput(
                 f'The Ground "{name}" has a vertex at NaN or beyond 1e9. '
@@ -72,9 +79,11 @@ def meshes_of(snapshot: Snapshot) -> tuple[GroundMesh, ...]:
         # What was fitted, or imported and left alone, has been simplified already.
         is_final = (stamp := digest(triangles)) == tags(source).bunker_imported or is_fitted
         key = stamp, 0.0 if is_final else config.wall_tolerance * config.floor_share
-        known[key] = mesh = _known.get(key) or GroundMesh(
-            "", *(indexed(triangles) if is_final else simplified(triangles, key[1]))
-        )
+        if (mesh := _known.get(key)) is None:
+            job = indexing(triangles) if is_final else simplifying(triangles, key[1])
+            arrays = yield from within(job, n / len(placed), (n + 1) / len(placed))
+            mesh = GroundMesh("", *arrays)
+        known[key] = mesh
         if len(mesh.indices):
             meshes.append(replace(mesh, name=name, extra=extra))
     _known = known
