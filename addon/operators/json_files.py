@@ -1,6 +1,7 @@
 """Operators that read and write files."""
 
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -10,6 +11,7 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
+from ..core import level_file
 from ..core.errors import BadInput, explained
 from ..core.jobs import Job, finish
 from ..scene import results
@@ -26,6 +28,7 @@ class Export(WithFile, ExportHelper):  # type: ignore[misc]
     bl_options: Any = set()
     modes: tuple[str, ...] = ()
     default_name = "colliders.json"
+    warnings: Sequence[str] = ()
 
     filepath: path_property("Where to write", "SKIP_SAVE")
     relative_path: BoolProperty(
@@ -34,6 +37,11 @@ class Export(WithFile, ExportHelper):  # type: ignore[misc]
 
     def suggestion(self, context: Context) -> str:
         return self.default_name
+
+    def finish(self, message: str | None) -> set[Any]:
+        result = super().finish(message)
+        self.warn(self.warnings)  # last, since the status bar shows only the last report
+        return result
 
 
 class BUNKER_OT_export_json(Export):
@@ -69,6 +77,25 @@ class BUNKER_OT_export_with_model(Export):
         return f"Exported {path} and {path.stem}.glb"
 
 
+class BUNKER_OT_export_with_level(Export):
+    """Turn on Level File and export again, so that the game gets the Ground and the ground plane"""
+
+    bl_idname = "bunker.export_with_level"
+    bl_label = "Export with Level File"
+    bl_options = {"UNDO"}
+
+    def work(self, context: Context) -> Job[str]:
+        settings = settings_of(context.scene)
+        was_on, settings.export_level = settings.export_level, True
+        try:
+            _, path = yield from export_scene(self, context)
+        except BaseException:  # also on Esc
+            with suppress(ReferenceError):
+                settings.export_level = was_on
+            raise
+        return f"Exported {path} and {level_file.beside(path).name}"
+
+
 def export_scene(
     operator: Export, context: Context, selected_only: bool = False, with_model: bool = False
 ) -> Job[tuple[int, Path]]:
@@ -77,9 +104,11 @@ def export_scene(
     path = paths.destination(filepath, ".json")
     refit_if_asked(context)
     is_named = filepath != settings.export_path or not json_export.other_owner(scene, path)
+    warnings: list[str] = []
     count = yield from json_export.export(
-        context.view_layer, path, operator.caution, selected_only, with_model, is_named
+        context.view_layer, path, warnings.append, selected_only, with_model, is_named
     )
+    operator.warnings = warnings
     # A partial export must not become the file that every save overwrites.
     if not selected_only:
         settings.export_path = filepath
@@ -169,4 +198,10 @@ def export_on_save(*_: object) -> None:
             popup(context, title, message.splitlines())
 
 
-CLASSES = BUNKER_OT_export_json, BUNKER_OT_export_with_model, BUNKER_OT_import_json, BUNKER_FH_json
+CLASSES = (
+    BUNKER_OT_export_json,
+    BUNKER_OT_export_with_model,
+    BUNKER_OT_export_with_level,
+    BUNKER_OT_import_json,
+    BUNKER_FH_json,
+)

@@ -28,6 +28,7 @@ class Results:
     is_limited: bool = False  # whether some piece was fitted only where the spawns reach
     stale_as_of: int = -1  # the count of edits when those three were made
     save_error: str = ""  # why the last Export on Save failed
+    lost_ground: str = ""  # what the last export left out for want of a level file
 
 
 _results: defaultdict[int, Results] = defaultdict(Results)

@@ -236,6 +236,11 @@ class BUNKER_PT_export(Panel):
     def draw(self, context: Context) -> None:
         layout = self.layout
         settings = settings_of(context.scene)
+        # First, since the panel's end is often off the screen.
+        if (lost := results.of(context.scene).lost_ground) and not settings.export_level:
+            box = layout.box()
+            paragraph(box, context, f"{lost}.", indent=12)
+            box.operator("bunker.export_with_level", icon="ERROR").filepath = settings.export_path
         layout.prop(settings, "export_path", text="", placeholder="No file chosen yet")
         row = layout.row()
         row.scale_y = 1.3

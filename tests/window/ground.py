@@ -4,7 +4,10 @@ import json
 
 import bpy
 
-from .playing import hud, start
+from tests.scene import making
+from tests.terrain import hills
+
+from .playing import hud, is_running, start
 from .user import OUTPUT, close, part
 
 
@@ -43,3 +46,33 @@ def walk_and_shoot(user):
     assert "Underfoot: sand" in hud() and hud()[-1].startswith('Blocked by "Sand"')
     yield from user.screenshot("ground")
     yield from user.key("ESC")
+
+
+def fine_ground(user):
+    """Simplifying it stops on Esc, and an export that leaves it out offers the level file."""
+    sand = making.model(hills(200), "Sand")
+    sand.bunker_role, sand.hide_viewport = "GROUND", True  # software OpenGL is slow to draw it
+    user.do(bpy.ops.bunker.add_box, location=(0, 9, 4))
+    yield from user.move(500, 500)
+    with user.here():
+        bpy.ops.bunker.preview("INVOKE_DEFAULT")
+    assert user.window.modal_operators and not is_running()
+    yield from user.key("ESC")
+    assert not user.window.modal_operators and not is_running()
+    yield from start(user, first_person=True)
+    yield from user.until(lambda: is_running() and user.play.state.grounded)
+    assert len(user.play.world.ground.meshes) == 1 and len(user.window.modal_operators) == 2
+    yield from user.key("ESC")
+
+    settings, level = bpy.context.scene.bunker, OUTPUT / "sand.level.json"
+    settings.export_path = str(OUTPUT / "sand.json")
+    user.remember()
+    yield from user.open_tab()
+    yield from user.press_button("export_json", "sand.json")
+    yield from user.screenshot("left-out")
+    yield from user.press_button("export_with_level")
+    yield from user.until(level.exists)
+    assert settings.export_level and json.loads(level.read_text())["ground"]
+    yield from user.move(500, 500)
+    yield from user.undo()
+    assert not bpy.context.scene.bunker.export_level

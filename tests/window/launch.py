@@ -32,8 +32,9 @@ class Blender:
             timeout=400,
         )
 
-    def play(self, scenario, output, simulated=True):
-        """Runs "module:function" in a window, and returns what the console showed."""
+    def play(self, scenario, output, simulated=True, warning=""):
+        """Runs "module:function" in a window, and returns what the console showed. That must hold
+        the given warning, and no other."""
         done = self.run(
             *["--enable-event-simulate"] * simulated,  # which shuts real events out
             *("--python", Path(__file__).with_name("driver.py")),
@@ -44,6 +45,9 @@ class Blender:
         console = done.stdout + done.stderr
         assert done.returncode == 0 and "SCENARIO DONE" in console, console
         console = re.sub("Warning: 1 . Draw", "", console)  # redraw_timer's own report
+        if warning:
+            assert f"Warning: {warning}" in console, console
+            console = console.replace("Warning: " + warning, warning, 1)
         for sign in ("Traceback", "Error:", "Warning:", "WARN (bpy"):
             assert sign not in console, console
         return console

@@ -18,6 +18,7 @@ from ...core.level import Level
 from ...core.writer import level_text
 from ...simulation.plane_use import needs_plane
 from ...simulation.world import Ground, World
+from .. import results
 from ..editing import freshness
 from ..properties import avatar_of, plane_of
 from ..reading import ground, markers
@@ -62,12 +63,14 @@ def export(
     has_ground = settings_of(scene).export_level and not len(level) and ground.names_of(snapshot)
     contents = {path: files.utf8(level_text(level, bool(has_ground)))}
     if settings_of(scene).export_level and not selected_only:
+        yield from ground.prepare(snapshot)
         text = markers.level_file_of(scene, snapshot).text()
         contents[level_file.beside(path)] = files.utf8(text)
     elif not selected_only and Kind.TRIGGER in snapshot.level.kinds:
         warn("The triggers were left out. Turn on Export > More > Level File")
     elif not selected_only and os.path.isfile(old := level_file.beside(path)):
         warn(f"{old.name} was not updated. Turn on Export > More > Level File, or delete it")
+    lost = ""
     if not settings_of(scene).export_level and not selected_only:
         world = World(level, avatar_of(scene), Ground(plane_of(scene)))
         if lost := lost_ground(world, ground.names_of(snapshot), markers.find(snapshot, "SPAWN")):
@@ -78,6 +81,8 @@ def export(
             warn(f'The model lacks "{hidden[0]}"{more}, whose colliders are exported. Unhide it')
         contents[path.with_name(f"{path.stem}.glb")] = yield from glb_export.of_level(view_layer)
     backups.write(contents, warn, path if is_named else None)
+    if not selected_only:
+        results.of(scene).lost_ground = lost
     if bpy.data.filepath and not selected_only:
         backups.note_author(path, bpy.data.filepath, contents[path])
     return len(level)

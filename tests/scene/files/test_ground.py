@@ -13,6 +13,7 @@ from addon.core.avatar import Marker
 from addon.core.errors import BadInput
 from addon.core.ground_mesh import MAX_TRIANGLES
 from addon.core.jobs import finish
+from addon.scene import results
 from addon.scene.files import json_export, loading
 from addon.scene.reading import cache, markers, pieces
 from addon.scene.reading.laser import Lasers
@@ -169,8 +170,23 @@ def test_an_export_names_the_ground_that_it_leaves_out(scene, path):
     ground(hills(2))
     [said] = warnings(path)
     assert '"Sand" was left out' in said and "Level File" in said
+    assert results.of(scene).lost_ground in said and not level_file.beside(path).exists()
+    with pytest.raises(RuntimeError):
+        bpy.ops.bunker.export_with_level(filepath=str(path / "under a file.json"))
+    assert not scene.bunker.export_level
+    bpy.ops.bunker.export_with_level(filepath=str(path))
+    assert json.loads(level_file.beside(path).read_text())["ground"]
+    assert not results.of(scene).lost_ground and not warnings(path)
+
+
+def test_an_export_can_be_stopped_while_it_simplifies(scene, path):
+    ground(hills(30))
     scene.bunker.export_level = True
-    assert not warnings(path)
+    job = json_export.export(bpy.context.view_layer, path, print)
+    assert any(0.1 < progress < 0.9 for progress in job)
+    job.close()
+    assert not path.exists() and not level_file.beside(path).exists()
+    assert 0 < len(world().ground.meshes[0].indices) < len(hills(30))
 
 
 @pytest.mark.parametrize(
