@@ -1,5 +1,6 @@
 """Takes the guide's screenshots in a real Blender window: python3 build.py screenshots"""
 
+import os
 import shutil
 import sys
 import tempfile
@@ -40,6 +41,7 @@ def overview(user: Any) -> Iterator[Any]:
 def main() -> None:
     if not BLENDER:
         sys.exit("Set BLENDER to a Blender program")
+    os.environ["BUNKER_SMOOTH"] = "1"
     images = Path(__file__).with_name("images")
     images.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:

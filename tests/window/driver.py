@@ -13,7 +13,10 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 bpy.context.preferences.view.show_splash = False
 bpy.context.preferences.view.smooth_view = 0
 bpy.context.preferences.view.show_tooltips = False
-bpy.context.preferences.system.viewport_aa = "FXAA"  # one sample: software OpenGL is slow
+# With software OpenGL, smoothing and the grid take most of a redraw. Only pictures need them.
+is_smooth = bool(os.environ.get("BUNKER_SMOOTH"))
+bpy.context.preferences.system.viewport_aa = "FXAA" if is_smooth else "OFF"
+bpy.context.preferences.system.use_overlay_smooth_wire = is_smooth
 
 
 def scenario():
@@ -21,6 +24,8 @@ def scenario():
 
     module, function = os.environ["BUNKER_SCENARIO"].split(":")
     user = User()
+    overlay = user.area.spaces.active.overlay
+    overlay.show_floor = overlay.show_axis_x = overlay.show_axis_y = is_smooth
     if bpy.app.use_event_simulate:
         yield from user.settle()
     yield from getattr(importlib.import_module(module), function)(user)

@@ -16,6 +16,8 @@ from mathutils import Euler, Vector
 
 PACKAGE = "bl_ext.user_default.bunker_colliders"
 OUTPUT = Path(os.environ["BUNKER_OUTPUT"])
+# Where scenarios have seen buttons, since looking for one takes a redraw for each row.
+BUTTONS = Path(os.environ["BLENDER_USER_RESOURCES"], "buttons.json")
 
 
 def part(name):
@@ -165,6 +167,22 @@ class User:
     def press_button(self, *words):
         """Finds the sidebar button whose Python command holds these words, and clicks it."""
         region = self.region("UI")
+        seen = json.loads(BUTTONS.read_text()) if BUTTONS.exists() else []
+
+        def is_wanted(command):
+            return all(word in command for word in words)
+
+        def is_at(x, y):
+            yield from self.move(x, y)
+            if (command := self._command_under_pointer()) and [x, y, command] not in seen:
+                seen.append([x, y, command])
+                BUTTONS.write_text(json.dumps(seen))
+            return is_wanted(command)
+
+        places = {(x, y) for x, y, command in seen if is_wanted(command)}
+        for place in sorted(places, key=lambda at: (at[0], -at[1])):  # in the search's own order
+            if (yield from is_at(*place)):
+                return (yield from self.click())
         scrolls = (None, "PAGE_DOWN", "PAGE_UP")
         for scroll, share in product(scrolls, (0.2, 0.72, 0.45)):
             if scroll and share == 0.2:
@@ -172,10 +190,8 @@ class User:
                 yield from self.key(scroll)
                 yield from self.wait(10)
             for y in range(region.y + region.height - 30, region.y, -17):
-                yield from self.move(region.x + share * region.width, y)
-                if all(word in self._command_under_pointer() for word in words):
-                    yield from self.click()
-                    return
+                if (yield from is_at(region.x + share * region.width, y)):
+                    return (yield from self.click())
         raise AssertionError(f"no button for {words}")
 
     def confirm_browser(self, name=None):
