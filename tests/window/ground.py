@@ -50,7 +50,9 @@ def walk_and_shoot(user):
 
 def fine_ground(user):
     """Simplifying it stops on Esc, and an export that leaves it out offers the level file."""
-    sand = making.model(hills(200), "Sand")
+    work = part("operators.long_running")
+    usual, work._SLICE = work._SLICE, 0  # so that it takes many slices on any machine
+    sand = making.model(hills(20), "Sand")
     sand.bunker_role, sand.hide_viewport = "GROUND", True  # software OpenGL is slow to draw it
     user.do(bpy.ops.bunker.add_box, location=(0, 9, 4))
     yield from user.move(500, 500)
@@ -60,6 +62,7 @@ def fine_ground(user):
     yield from user.key("ESC")
     assert not user.window.modal_operators and not is_running()
     yield from start(user, first_person=True)
+    work._SLICE = usual
     yield from user.until(lambda: is_running() and user.play.state.grounded)
     assert len(user.play.world.ground.meshes) == 1 and len(user.window.modal_operators) == 2
     yield from user.key("ESC")
