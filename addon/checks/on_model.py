@@ -13,6 +13,7 @@ from .doorways import LOOKS_PASSABLE
 from .finding import Finding
 from .heights import LOOKS_HIGH_ENOUGH
 from .judge.trial import Trial, near_groups
+from .tolerances import NOTICED
 
 _INSIDE = np.random.default_rng(0).uniform(-0.5, 0.5, (64, 3))  # points in a unit cube
 _OPEN_WORK = 0.8  # of the shots at a box: a model that stops fewer is no cover
@@ -82,7 +83,10 @@ def _low_ceiling(trial: Trial, finding: Finding) -> Finding | None:
     is_jump = finding.beyond is None
     if room > avatar.eye + avatar.jump_height * is_jump:
         is_played = trial.spaces.played_under(waist)[0] >= 0 and _is_level(trial, faces)
-        return _beside(finding, room) if is_played else None
+        # A box may stand a little proud of something that the head would meet anyway.
+        around = waist + _AROUND * NOTICED * avatar.radius
+        is_proud = not is_jump and model.rays.crosses(around, around + UP * avatar.eye / 2).any()
+        return _beside(finding, room) if is_played and not is_proud else None
     if is_jump or (room > LOOKS_HIGH_ENOUGH * avatar.eye and _is_level(trial, faces)):
         return built_so(trial, finding, avatar.eye / 2 + up)
     return None

@@ -40,6 +40,12 @@ def test_too_little_room(code, make, tight, ample, shut):
     assert told(code, make(tight), shapes.soup(*make(shut))) == []
 
 
+@pytest.mark.parametrize(("aside", "is_told"), [(0.1, False), (0.5, True)])
+def test_a_box_that_is_only_proud_of_a_hanging_wall_is_no_low_ceiling(aside, is_told):
+    model = shapes.soup(((-1, 1.5, -aside - 0.2), (1, 2.6, -aside)))
+    assert bool(told("low-ceiling", [((-1, 1.5, -0.05), (1, 2.6, 0.05))], model)) == is_told
+
+
 def test_the_wedge_under_a_slope_is_no_low_ceiling():
     slope = shapes.soup(*beam(1.5))
     slope[..., 1] += slope[..., 2] / 2
