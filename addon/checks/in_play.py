@@ -75,8 +75,11 @@ class Focus:
         self._afield = afield(trial)
         self.near = self.near | self._afield
         self._zones, self._old = self._changed(trial)
-        self._zones = self._zones + np.array([[-1], [1]]) * _AROUND * r
-        self.rows = self.near & self._meets(probe.low - _CONTEXT * r, probe.high + _CONTEXT * r)
+        # A ceiling's fault is found at the feet, which may be a whole jump below it.
+        jump = UP * (eye + probe.avatar.jump_height)
+        self._zones = self._zones + np.array([-_AROUND * r - jump, np.full(3, _AROUND * r)])
+        low, high = probe.low - np.maximum(_CONTEXT * r, jump), probe.high + _CONTEXT * r
+        self.rows = self.near & self._meets(low, high)
 
     def _near(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
         """Which of these bounds hold one of the places."""

@@ -3,7 +3,7 @@
 import pytest
 
 from addon.checks.probe import Probe
-from addon.checks.run import check_level
+from addon.checks.run import check
 from addon.core.avatar import METRIC
 from addon.core.jobs import finish
 from addon.core.kinds import Kind
@@ -14,11 +14,15 @@ from tests.fitting import shapes
 FLOOR = (-4, -0.3, -4), (4, 0, 4)
 
 
-def told(code, spans, model):
+def probe_of(spans, model):
     level = Level.of([Box.spanning(*FLOOR, 0, Kind.FLOOR), *(Box.spanning(*own) for own in spans)])
     models = {"Floor": shapes.soup(FLOOR), "Hut": model} if len(model) else {}
-    probe = Probe(World(level, METRIC, Ground(None)), (0, 0, 3), models=models)
-    return [f.message for f in finish(check_level(probe)) if f.code == code]
+    return Probe(World(level, METRIC, Ground(None)), (0, 0, 3), models=models)
+
+
+def told(code, spans, model, memory=None):
+    found = finish(check(probe_of(spans, model), (), memory)).findings
+    return [f.message for f in found if f.code == code]
 
 
 def beam(height):
@@ -44,6 +48,13 @@ def test_too_little_room(code, make, tight, ample, shut):
 def test_a_box_that_is_only_proud_of_a_hanging_wall_is_no_low_ceiling(aside, is_told):
     model = shapes.soup(((-1, 1.5, -aside - 0.2), (1, 2.6, -aside)))
     assert bool(told("low-ceiling", [((-1, 1.5, -0.05), (1, 2.6, 0.05))], model)) == is_told
+
+
+def test_a_ceiling_that_is_lowered_or_raised_shows_in_the_next_check():
+    for before, after in ((2.4, 1.5), (1.5, 2.4)):
+        memory = finish(check(probe_of(beam(before), shapes.soup(*beam(before))))).memory
+        found = told("low-ceiling", beam(after), shapes.soup(*beam(after)), memory)
+        assert len(found) == (after < before)
 
 
 def test_the_wedge_under_a_slope_is_no_low_ceiling():
