@@ -12,7 +12,7 @@ _CELLS_PER_BOX = 24
 def runs(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For counts (2, 3): the owners (0, 0, 1, 1, 1) and the offsets (0, 1, 0, 1, 2)."""
     # Keys are made from these, and numpy 1 counts in 32 bits on Windows.
-    owners = np.repeat(np.arange(len(counts), dtype=np.int64), counts)
+    owners = np.arange(len(counts), dtype=np.int64).repeat(counts)
     return owners, np.arange(len(owners)) - (np.cumsum(counts, dtype=np.int64) - counts)[owners]
 
 
@@ -63,8 +63,8 @@ class Grid:
         if not len(self.giants):
             return queries, rows
         return (
-            np.concatenate([queries, np.repeat(np.arange(count), len(self.giants))]),
-            np.concatenate([rows, np.tile(self.giants, count)]),
+            np.concatenate([queries, np.arange(count).repeat(len(self.giants))]),
+            np.concatenate([rows, self.giants[None].repeat(count, 0).ravel()]),
         )
 
     def near(self, x: float, z: float) -> list[int]:
@@ -94,9 +94,9 @@ class Grid:
         low, high = self._columns
         for axis in (1, 0, 2):  # a cell says nothing of heights, so those rule out most
             values = points[:, axis].take(queries)
-            kept = np.flatnonzero(
+            [kept] = (
                 (low[axis].take(rows) <= values) & (values <= high[axis].take(rows))
-            )
+            ).nonzero()
             queries, rows = queries.take(kept), rows.take(kept)
         return queries, rows
 

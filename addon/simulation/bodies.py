@@ -67,6 +67,8 @@ class Bodies:
     def distances(self, points: np.ndarray, which: np.ndarray) -> np.ndarray:
         """To the nearest of the chosen rows. Beyond one radius it may be inf."""
         nearest = np.full(len(points), np.inf)
+        if not len(points):  # spares building the grid
+            return nearest
         at, rows = self._near_points.containing(points)
         at, rows = at[which[rows]], rows[which[rows]]
         np.minimum.at(nearest, at, self.level.distances(rows, points[at]))
@@ -205,4 +207,5 @@ class Bodies:
 
 def apart(a: np.ndarray, b: ArrayLike) -> np.ndarray:
     """Distance seen from above."""
-    return np.linalg.norm((a - b)[..., ::2], axis=-1)
+    offsets = a - b
+    return np.sqrt(offsets[..., 0] ** 2 + offsets[..., 2] ** 2)

@@ -49,19 +49,20 @@ def _push_out(bodies: Bodies, feet: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     for left in range(avatar.passes, -1, -1):
         (at, rows), moved = near, np.zeros(len(feet), bool)
         while len(at):
-            dx, dz = _pushes(bodies, feet[at], rows)
-            depths = np.abs(dx) + np.abs(dz)
+            dx, dz = _pushes(bodies, feet.take(at, 0), rows)
             if not left:
                 stuck[at[np.hypot(dx, dz) > avatar.stuck]] = True
                 break
+            if not len(touches := (np.abs(dx) + np.abs(dz) > TIE).nonzero()[0]):
+                break
             # Each body meets the first of its boxes in the file, and then only later ones.
-            touches, first = np.flatnonzero(depths > TIE), np.full(len(feet), none)
+            first = np.full(len(feet), none)
             np.minimum.at(first, at[touches], rows[touches])
             now = touches[rows[touches] == first[at[touches]]]
             feet[at[now], 0] += dx[now]
             feet[at[now], 2] += dz[now]
             moved[at[now]] = True
-            later = np.flatnonzero(rows > first[at])
+            later = (rows > first[at]).nonzero()[0]
             at, rows = at[later], rows[later]
         pushed |= moved
         if not moved.any():
@@ -80,12 +81,13 @@ def _pushes(bodies: Bodies, feet: np.ndarray, rows: np.ndarray) -> tuple[np.ndar
     """How far each box moves the body in the same place of `feet`, along X and Z."""
     (u, v), (half_x, half_z), r = (
         bodies.local(feet, rows),
-        bodies.halves[:, rows],
+        bodies.halves.take(rows, 1),
         bodies.avatar.radius,
     )
-    du, dv = u - u.clip(-half_x, half_x), v - v.clip(-half_z, half_z)
+    du = u - np.minimum(np.maximum(u, -half_x), half_x)  # several times quicker than `clip`
+    dv = v - np.minimum(np.maximum(v, -half_z), half_z)
     away = np.hypot(du, dv)
-    share = (r / np.maximum(away, INSIDE) - 1).clip(0)
+    share = np.maximum(r / np.maximum(away, INSIDE) - 1, 0)
     du, dv = du * share, dv * share
     if (inside := away <= INSIDE).any():
         by_x = half_x - np.abs(u) < half_z - np.abs(v)

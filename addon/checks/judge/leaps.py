@@ -36,12 +36,13 @@ def leaps(
         feet[others]
     )
     pairs = np.column_stack([others[at], rims[rows]])
-    pairs = pairs[areas[pairs[:, 0]] != areas[pairs[:, 1]]]
-    pairs = np.vstack([pairs, pairs[:, ::-1]])
-    lengths, climbs = apart(*feet[pairs.T]), np.diff(feet[pairs, 1])[:, 0]
+    pairs = pairs.compress(areas[pairs[:, 0]] != areas[pairs[:, 1]], 0)
+    starts, ends = feet.take(pairs.T, 0)
+    lengths, climbs = np.tile(apart(starts, ends), 2), ends[:, 1] - starts[:, 1]
+    pairs, climbs = np.vstack([pairs, pairs[:, ::-1]]), np.append(climbs, -climbs)
     possible = (climbs < rise) & (lengths < far * (1 - climbs.clip(0) / max(rise, 1e-9) / 2))
-    pairs, lengths = pairs[possible], lengths[possible]
-    links = areas[pairs].astype(np.int64) @ (len(areas), 1)
+    pairs, lengths = pairs.compress(possible, 0), lengths[possible]
+    links = areas[pairs[:, 0]].astype(np.int64) * len(areas) + areas[pairs[:, 1]]
     order = np.lexsort((lengths, links))
     pairs = pairs[
         order[np.arange(len(order)) - np.searchsorted(links[order], links[order]) < _TRIES]

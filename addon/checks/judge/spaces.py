@@ -175,7 +175,8 @@ def _spaces_on(
     feet, free, roomy = yield from within(
         _with_room(model, points, crest, free, inland, avatar, memory, name), 0.3, 0.8
     )
-    strides, ways = _strides(onward, free)
+    is_open = free[strides[:, 0]] & free[strides[:, 1]]
+    strides, ways = strides.compress(is_open, 0), ways[is_open]
     is_open = np.ones(len(strides), bool)
     for first in range(0, len(strides), _BATCH):
         yield 0.8
@@ -308,10 +309,8 @@ def _across(points: np.ndarray, field: np.ndarray, edges: np.ndarray) -> np.ndar
 
 def _strides(onward: np.ndarray, free: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The pairs of free places that one joins, and which of WAYS it takes."""
-    starts = np.flatnonzero(free)
-    ends = onward.take(starts, 0).ravel()
-    at = np.flatnonzero(np.append(free, False)[ends])
-    return np.column_stack([starts[at >> 2], ends[at]]), at & 3
+    at = np.flatnonzero(np.append(free, False).take(onward.ravel()) & free.repeat(len(WAYS)))
+    return np.column_stack([at >> 2, onward.take(at)]), at & 3
 
 
 def _rims(strides: np.ndarray, ways: np.ndarray, free: np.ndarray) -> np.ndarray:
