@@ -28,6 +28,7 @@ def reviewed(trial: Trial, finding: Finding) -> Finding | None:
         return None if _is_open_work(trial, finding) else finding
     if finding.code == "snag":
         return None if _is_a_flight(trial, finding) else finding
+    trial = trial.opened  # as it was when the rest were found
     if finding.code == "low-ceiling":
         return _low_ceiling(trial, finding)
     if finding.code == "narrow-gap":

@@ -44,6 +44,17 @@ def test_too_little_room(code, make, tight, ample, shut):
     assert told(code, make(tight), shapes.soup(*make(shut))) == []
 
 
+@pytest.mark.parametrize(
+    ("code", "spans"), [("low-ceiling", beam(1.5)), ("narrow-gap", jambs(0.5))]
+)
+def test_a_doorway_is_measured_with_its_door_open(code, spans):
+    door = (-0.1, 0, -0.05), (0.25, 1.4, 0.05)
+    probe = probe_of([*spans, door], shapes.soup(*spans, door))
+    probe.level.extras[-1] = '{"group": "door"}'
+    [found] = (own for own in finish(check(probe)).findings if own.code == code)
+    assert "has this fault itself" in found.message
+
+
 @pytest.mark.parametrize(("aside", "is_told"), [(0.1, False), (0.5, True)])
 def test_a_box_that_is_only_proud_of_a_hanging_wall_is_no_low_ceiling(aside, is_told):
     model = shapes.soup(((-1, 1.5, -aside - 0.2), (1, 2.6, -aside)))

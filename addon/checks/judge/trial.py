@@ -1,7 +1,7 @@
 """What the judge's trials share: the two things compared, and how wrong spots become findings."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -36,9 +36,15 @@ class Reason(NamedTuple):
 class Trial:
     probe: Probe
     model: Model
+    passable: Model  # without its doors
     spaces: Spaces
     memory: Memory
     zone: int = 0
+
+    @property
+    def opened(self) -> "Trial":
+        """Doors are shut for shots, and open for walks."""
+        return replace(self, probe=self.probe.opened, model=self.passable)
 
     def named(self, results: str) -> str:
         return f"{results} {self.zone}"

@@ -40,8 +40,7 @@ class Verdict:
         return f"Plays {'well' if self.is_good else 'badly'}: {problems * bool(count)}{size}"
 
 
-def _trials(probe: Probe, before: Memory | None) -> Job[tuple[Trial, Trial]]:
-    """One for walks, with the doors open, and one for shots, with them shut."""
+def _trial(probe: Probe, before: Memory | None) -> Job[Trial]:
     ground, avatar = probe.world.ground, probe.avatar
     passable = model = Model(probe.models, ground.terrain, probe.scenery)
     if probe.opened is not probe and any(map(len, probe.opened.models.values())):
@@ -73,13 +72,13 @@ def _trials(probe: Probe, before: Memory | None) -> Job[tuple[Trial, Trial]]:
         probe.world.reuse_trees(world)
     memory.keep("world", probe.world)
     probe = probe.having(memory=memory)
-    return Trial(probe.opened, passable, spaces, memory), Trial(probe, model, spaces, memory)
+    return Trial(probe, model, passable, spaces, memory)
 
 
 def judge(probe: Probe, before: Memory | None = None) -> Job[tuple[Verdict, Trial]]:
     """The trial holds the model's spaces, and the memory that makes the next judgement quick."""
-    walking, firing = yield from within(_trials(probe, before), 0, 0.35)
-    spaces, avatar = firing.spaces, probe.avatar
+    firing = yield from within(_trial(probe, before), 0, 0.35)
+    walking, spaces, avatar = firing.opened, firing.spaces, probe.avatar
     footing = yield from within(ways.footing_of(walking), 0.35, 0.42)
     found, reached = yield from within(ways.try_ways(walking, footing), 0.42, 0.5)
     found += yield from within(slits.try_openings(firing), 0.5, 0.6)
