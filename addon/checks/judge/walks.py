@@ -112,6 +112,8 @@ def try_walks(trial: Trial, footing: Footing) -> Job[list[Reason]]:
         ((_ENTERED, _entered), (_HELD, _held), (_THROWN, _thrown))
     ):
         at = np.flatnonzero(np.isfinite(outcomes[:, column, 0]) & (sound | (describe is _held)))
+        if describe is _held:  # a player with no ground below has left the level
+            at = at[np.isfinite(probe.grounded(outcomes[at, column, :3])[:, 1])]
         points, frames, gross = (
             outcomes[at, column, :3],
             outcomes[at, column, 3],
