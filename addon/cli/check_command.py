@@ -15,8 +15,10 @@ from ..core.errors import BadInput
 from ..core.jobs import finish
 from ..core.witness import point_of
 from ..core.writer import json_lines
+from ..fitting import rules
 from ..scene import level_check
 from ..scene.files import loading
+from ..scene.reading.rulebook import DECOR
 from ..scene.stored import scene_of
 from .answers import Result, line_of, rules_of, say, say_unmatched
 from .levels import open_level
@@ -34,9 +36,10 @@ def check_command(args: Namespace) -> Result:
     world, rest, layer, snapshot = open_level(args, whole=False)
     probe = level_check.probe_of(layer, snapshot) if snapshot else Probe(world)
     if args.models:
-        soups = loading.triangles_of(args.models, say, args.up, args.scale, rules_of(args))
+        sorts = loading.sorts_of(args.models, say, args.up, args.scale, rules_of(args))
         say_unmatched(args)
-        probe.models = {obj.name: soup for obj, soup in soups.items()}
+        probe.models = {o.name: soup for o, own in sorts.items() if len(soup := rules.solid(own))}
+        probe.scenery = rules.merged(sorts.values()).get(DECOR, probe.scenery)
         probe.assumes_plane = level_file.pair_of(args.source)[1] is None
     given = [point_of(spawn) for spawn in reversed(args.spawn or ())]
     spawns = given or probe.spawns or [spawn.feet for spawn in rest.spawns]
@@ -55,7 +58,7 @@ def check_command(args: Namespace) -> Result:
     if verdict:
         print(replace(verdict, findings=findings).text(len(world.level)), file=sys.stderr)
     failing = ("error", "warning") if args.strict else ("error",)
-    status = int(any(finding.severity in failing for finding in findings))
+    status = int(any(f.severity in failing or (args.strict and f.is_reason) for f in findings))
     if args.json:
         return Result(json_lines(json.dumps(f.to_json(world.level)) for f in findings), status)
     return Result("".join(map(line_of, findings)) or "No findings\n", status)

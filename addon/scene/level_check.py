@@ -89,7 +89,7 @@ def probe_of(view_layer: ViewLayer, snapshot: Snapshot, with_models: bool = True
     decoration = pieces.triangles(
         view_layer, [table.objects[row] for row in snapshot.roles["DECORATION"]]
     )
-    scenery = pieces.joined(decoration)
+    scenery = pieces.joined(decoration | pieces.decor_by_rule(view_layer))
     owners, fixed, hidden = {}, set(), set()
     sources, roots = snapshot.sources.tolist(), snapshot.roots.tolist()
     for row, members in enumerate(snapshot.shipped.members):

@@ -96,7 +96,7 @@ def judge(probe: Probe, before: Memory | None = None) -> Job[tuple[Verdict, Tria
     found = astray + [
         own for own in found if own.finding.code != "uncovered" or own.finding.piece not in bare
     ]
-    found += _too_large(firing)
+    found += _too_large(firing) + _untried(firing)
     if spaces.is_coarse(avatar):
         message = (
             f"The level is so wide that places were tried only every {spaces.cell:.2g} units, so "
@@ -132,6 +132,18 @@ def _too_large(trial: Trial) -> list[Reason]:
     return [
         Reason(Finding("units", found.message, (), point_of(trial.model.bounds.mean(axis=0))), 0)
     ]
+
+
+def _untried(trial: Trial) -> list[Reason]:
+    """Nor is it a good sign that no fault was met where nobody stood. A piece that is judged by
+    itself may get its floor from the level that it goes into."""
+    if trial.spaces.played.any() or trial.probe.assumes_plane:
+        return []
+    message = (
+        "The level has no floor with room to play on, so nothing was tried. "
+        "Give it a floor, the ground plane or a spawn"
+    )
+    return [Reason(Finding("unchecked", message, (), point_of(trial.model.bounds.mean(axis=0))), 0)]
 
 
 def _owned(probe: Probe, reason: Reason) -> Finding:

@@ -293,6 +293,12 @@ def visible(view_layer: ViewLayer) -> dict[Object, np.ndarray]:
     return solid(view_layer, [obj for obj in shown(view_layer) if is_model(obj)])
 
 
+def decor_by_rule(view_layer: ViewLayer) -> dict[Object, np.ndarray]:
+    if not Rulebook(view_layer).rules:
+        return {}
+    return triangles(view_layer, list(filter(is_model, shown(view_layer))), DECOR.__eq__)
+
+
 def joined(soups: dict[Object, np.ndarray]) -> np.ndarray:
     return np.concatenate([NO_TRIANGLES, *soups.values()])
 

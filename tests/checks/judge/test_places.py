@@ -127,6 +127,22 @@ def low_roof(*more):
     return Probe(World(level, METRIC, Ground(None)), (0, 0, 5), models={"": shapes.soup(*spans)})
 
 
+@pytest.mark.parametrize(("plane", "is_told"), [(None, False), (-20.0, True)])
+def test_a_player_who_falls_off_the_edge_has_left_the_level(plane, is_told):
+    deck = (-3, -0.3, -3), (3, 0, 3)
+    level = Level.of([span(*deck, 0, Kind.FLOOR), span((2, -6, -3), (5, -0.5, 3))])
+    models = {"Deck": shapes.soup(deck)}
+    found = reasons(Probe(World(level, METRIC, Ground(plane)), (0, 0, 0), models=models))
+    assert any("holds the player" in finding.message for finding in found) == is_told
+
+
+def test_a_level_with_nowhere_to_stand_does_not_play_well():
+    wall = (-2, 0, 0), (2, 3, 0.4)
+    world = World(Level.of([span(*wall)]), METRIC, Ground(None))
+    probe = Probe(world, models={"Wall": shapes.soup(wall)})
+    assert named(probe) == [("unchecked",)] and not reasons(replace(probe, assumes_plane=True))
+
+
 def test_a_frame_that_throws_the_player():
     [finding] = reasons(probe := low_roof())
     path = probe.path(finding.witness)
