@@ -46,7 +46,8 @@ def expand(ramp: Ramp, avatar: Avatar) -> list[Box]:
         return Box(center, np.array([end + OVERLAP - start, top - bottom, 2 * half]), yaw, kind)
 
     starts, tops = _treads(length, height, ramp.treads, avatar)
-    fronts, crowns = _walls(starts, tops, length, ramp.thickness > 0, avatar)
+    kerb = 0 if ramp.treads else length * min(_climb(avatar) / max(height, _TIE), 1)
+    fronts, crowns = _walls(starts, tops, (kerb, length), ramp.thickness > 0, avatar)
     # Walls are layers: the flush seams of columns would snag a player who slides along the side.
     bottoms = np.append(min(crowns[0], 0) - max(ramp.thickness, OVERLAP), crowns[:-1] - OVERLAP)
     backs = np.full(len(fronts), length)
@@ -125,14 +126,18 @@ def _treads(
 
 
 def _walls(
-    starts: np.ndarray, tops: np.ndarray, length: float, is_slab: bool, avatar: Avatar
+    starts: np.ndarray, tops: np.ndarray, span: tuple[float, float], is_slab: bool, avatar: Avatar
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Where each Wall starts, and its top: out of reach until the player can step over it."""
-    climb, reach = _climb(avatar), _reach(avatar)
+    """Where each Wall starts, and its top: out of reach until the player can step over it.
+
+    Those that push lie within the `span`. Before it, the slope is stepped on to from the side.
+    """
+    climb, reach, (kerb, length) = _climb(avatar), _reach(avatar), span
     crowns = tops + min(climb, 0)
     stood_on = tops.searchsorted(crowns - climb - _TIE)
     # At the foot's own height it is no more in the way than a landing is.
     fronts = np.where(tops > 0, np.maximum(starts, starts[stood_on] + reach), starts)
+    fronts = np.where(crowns > max(climb, 0), np.maximum(fronts, kerb), fronts)
     if is_slab:  # there may be nothing under its first tread
         fronts, crowns = np.append(starts[0], fronts), np.append(min(climb, 0), crowns)
     fronts = fronts.clip(max=length)  # the highest always closes the back
