@@ -1,10 +1,12 @@
 """Triangle soups, shaped (n, 3, 3). Which way a face looks is only ever a hint."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 NO_TRIANGLES = np.empty((0, 3, 3))
+_SORTED_BY = 5  # decimals: above the noise of arithmetic
 LEVEL = 0.99995  # a normal with this much along an axis is square to it: within about 0.6°
 GOLDEN = 0.6180339887  # its multiples spread evenly between 0 and 1
 _MOST_CORNERS = 2000  # triangles, largest first, whose corners are sampled
@@ -57,3 +59,11 @@ def sample(
 def weighted_median(values: np.ndarray, weights: np.ndarray) -> float:
     order = np.argsort(values, kind="stable")
     return float(values[order[np.searchsorted(np.cumsum(weights[order]), weights.sum() / 2)]])
+
+
+def in_order(triangles: np.ndarray) -> np.ndarray:
+    """Sorted by place, each from its least corner, so that the order they came in does not show."""
+    keys = triangles.round(_SORTED_BY) @ (1, math.e, math.pi)
+    corners = (keys.argmin(axis=1)[:, None] + np.arange(3)) % 3
+    order = np.lexsort(np.take_along_axis(keys, corners, 1).T)
+    return np.take_along_axis(triangles, corners[..., None], 1)[order]

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from ..core.avatar import GAME, Avatar
 from ..core.weld import LEAST_OPENING
 
@@ -14,10 +16,17 @@ FLOOR_TOLERANCE = 0.41  # step heights: two treads that err in opposite ways are
 LEAST_FLOOR_TOLERANCE = 0.3  # tolerances: an avatar with no step must not get endless treads
 PIECE_TOLERANCE = 0.02  # of a small piece's diagonal: it is looked at more closely than a level
 
+COARSENING = 0.2  # tolerance added for each unit of distance from the nearest player's body
+OPENING_TOLERANCE = 0.04  # radii: how far a box may stand out into a slit or a tight door
+# What a budget gives up, as factors on the coarsening and the tolerance: far from players first.
+_RUNGS = (1, 1), (3, 1), (3, 1.4), (5, 2), (8, 3)
+LARGEST = 2_000_000  # square radii of walls and slopes in one fit, which take some minutes
+
 NEARBY = 3  # eye heights: other models this close to a piece tell where its players are
 COMPACT = 30  # radii: a piece with a longer diagonal is a level, or a part of one
 BUILDING = 70  # radii: the same for a building, whose few straight walls suit a lattice
 BUILT = 0.92  # the share of a building's area that is square to its walls
+UNSPLAYED = 0.998  # the same share, if not even one slit is splayed, which no lattice follows
 PROP = 1.5  # eye heights: the longest side of a crate, a barrel or a torch
 PROP_BOXES = 4
 FURNITURE_BOXES = 6  # for a chair or a small table, which can be shot through
@@ -43,7 +52,18 @@ class Config:
     thickness: float = 0.0  # the least of any box; at 0, only boxes with none are thickened
     opening: float = 0.0  # the narrowest slit that stays open
     join: bool = True  # whether neighbouring pieces' boxes are welded
+    coarsening: float = COARSENING
     detail: float = 1.0  # one piece's own factor on the tolerance
+    looseness: float = 1.0  # a budget's factor on how far a wall's box may fall short
+    has_ramps: bool = True  # whether slopes and flights become Ramps, whose kinds are their own
+
+    @property
+    def ladder(self) -> list["Config"]:
+        """Itself, and then ever coarser."""
+        return [
+            replace(self, coarsening=self.coarsening * far, looseness=self.looseness * near)
+            for far, near in _RUNGS
+        ]
 
     @property
     def wall_tolerance(self) -> float:
@@ -62,9 +82,16 @@ class Config:
         return min(max(share, LEAST_FLOOR_TOLERANCE), 1.0)
 
     @property
+    def floor_tolerance(self) -> float:
+        return self.wall_tolerance * self.floor_share
+
+    def tolerance_at(self, remoteness: np.ndarray) -> np.ndarray:
+        return self.wall_tolerance * self.looseness + self.coarsening * remoteness
+
+    @property
     def is_loosened(self) -> bool:
         """Whether the designer may want fewer boxes than an exact copy has."""
-        return bool(self.tolerance or self.opening) or self.detail > 1
+        return bool(self.tolerance or self.opening) or self.detail * self.looseness > 1
 
     @property
     def least_opening(self) -> float:

@@ -1,7 +1,6 @@
 """Auto-Fit: pieces to tagged boxes, stage by stage, with a verdict on how they play."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,38 +11,30 @@ from ..checks.judge.sides import plane_under
 from ..checks.judge.verdict import Verdict, judge
 from ..checks.probe import Probe
 from ..core.avatar import Point
-from ..core.decimate import simplified
+from ..core.decimate import simplifying
 from ..core.errors import BadInput
+from ..core.grid import voxel_keys
 from ..core.ground_mesh import require_few
 from ..core.jobs import Job, within
 from ..core.kinds import Kind
-from ..core.level import Box, Level, turn
+from ..core.level import Box, Level
 from ..core.ramps import Ramp
-from ..core.triangles import NO_TRIANGLES, bounds, normals_and_areas, with_area
+from ..core.triangles import NO_TRIANGLES, bounds, with_area
 from ..core.weld import Welded, weld
 from ..core.witness import point_of
-from ..simulation.footing import STEEPEST
-from ..simulation.survey import Survey, survey
 from ..simulation.world import Ground, World
-from . import classify, mend, propose, simplify, treads
-from . import config as limits
-from .config import Config
+from . import site
+from .access import Start, viewers_of
+from .config import NEARBY, Config
+from .names import names_of
+from .pieces import Piece, fitted
 from .propose import Proposal
 from .terrain import Terrain, terrain_of
+from .viewers import Viewers
 
-_SAME_SHAPE = 1e-4  # units, and a millionth of the distance from the origin: rounding
-_FOOTING = 1.0  # of its width and depth together: with this much edge at its base, a model stands
+__all__ = ["Fit", "Piece", "auto_fit"]
 
-
-class Piece(NamedTuple):
-    name: str
-    triangles: np.ndarray
-    yaw: float = 0.0  # of its object, so that turned copies are recognised
-    detail: float = 1.0  # its own factor on the tolerance
-    joins: bool = True  # whether it is welded to its neighbours
-    takes_ground: bool = False  # whether its terrain becomes Ground, and not boxes
-    is_ground: bool = False  # whether all of it is terrain, by the designer's word
-    kind: Kind | None = None  # of all its boxes, by the same
+_PLAYED_APART = 4  # radii between the places that a fit records as played
 
 
 class Fit(NamedTuple):
@@ -58,7 +49,7 @@ class Fit(NamedTuple):
     plane: float | None  # the ground plane that the boxes were fitted on
     ramps: list[list[Ramp]]  # each piece's own. In `welded` their boxes follow its other boxes
     names: list[list[str]]  # what each of `boxes` is, such as "Lintel"
-    played: np.ndarray  # places that it took as played, one in each cube of 4 radii
+    played: np.ndarray  # places that it took as played, thinned out
 
     @property
     def is_good(self) -> bool:
@@ -82,84 +73,71 @@ def auto_fit(
 ) -> Job[Fit]:
     """`surroundings` are other models nearby. They get no boxes, but tell where players go.
 
-    The rest is for the verdict: where players start, whether the designer has set the plane, and
-    the Ground nearby that the game will have anyway.
+    `knows_plane` is whether the designer has set the plane, and `other_ground` is the Ground nearby
+    that the game will have anyway.
     """
-    pieces = [_gathered(piece) for piece in pieces]
+    given, avatar = [_gathered(piece) for piece in pieces], config.avatar
+    pieces, others = _without_sky(given, with_area(surroundings), config)
+    yield 0.005
     own = np.concatenate([piece.triangles for piece in pieces])
-    whole, window = own, None
-    if len(surroundings):
-        whole = np.concatenate([own, with_area(surroundings)])
-        window = np.add(bounds(own), np.array([[-1], [1]]) * limits.NEARBY * config.avatar.eye)
-    terrain = terrain_of(whole, config.avatar)
-    ends = np.cumsum([len(piece.triangles) for piece in pieces])
-    told = np.repeat([piece.is_ground for piece in pieces], np.diff(ends, prepend=0))
-    for flags in terrain:
-        flags[: len(own)] |= told
-    lands = list(map(Terrain, *(np.split(flags, ends)[:-1] for flags in terrain)))
-    grounds = [_simplified(piece, land, config) for piece, land in zip(pieces, lands)]
+    whole = np.concatenate([own, others])
+    terrain = terrain_of(whole, avatar)
+    lands = _lands(pieces, terrain)
     yield 0.01
-    known = plane if knows_plane else None
-    around = _ground(whole, whole[terrain.ground], plane, known, config)
-    surveying = survey(whole, config.avatar, around, window)
-    places = yield from within(surveying, 0.01, 0.1)
-    proposals = yield from within(_proposed(pieces, lands, places, config), 0.1, 0.8)
-    config = config.for_piece(np.inf, 1.0)
-    unboxed = np.concatenate([surroundings, *grounds])
-    boxes = yield from within(_classified(proposals, places, config, unboxed), 0.8, 0.9)
+    boxed = {piece.name: piece.triangles[~land.boxless] for piece, land in zip(pieces, lands)}
+    site.require_small(
+        boxed, any(land.ground.any() and not land.boxless.any() for land in lands), avatar
+    )
+    grounds = []
+    for piece, land in zip(pieces, lands):
+        grounds.append((yield from within(_simplified(piece, land, config), 0.01, 0.01)))
 
-    boxes = [
-        [box._replace(kind=piece.kind or box.kind) for box in found]
-        for piece, found in zip(pieces, boxes)
-    ]
-    owners = np.repeat(np.arange(len(boxes)), [len(found) for found in boxes])
-    names = [
-        f"{pieces[n].name} {Kind(box.kind).label}" for n, own in enumerate(boxes) for box in own
-    ]
-    level = Level.of((box for found in boxes for box in found), names).rounded()
-    joins = np.array([config.join and piece.joins for piece in pieces])[owners]
-    welded = weld(level, np.where(joins, owners, -1), config.least_opening)
-    welded = welded._replace(level=welded.level.rounded())
-    carrying = np.concatenate([other_ground, *grounds])
-    land = np.concatenate([other_ground, own[terrain.ground[: len(own)]]])
-    ground = _ground(own, land, plane, known, config)
+    known = plane if knows_plane else None
+    around = site.plane_around(whole, whole[terrain.ground], plane, known, config)
+    if spawns and not knows_plane:
+        around = plane_under(Model({"": whole}, NO_TRIANGLES, NO_TRIANGLES), avatar, around, True)
+    window = None
+    if len(others) and len(own) and not spawns:  # the way from a spawn may lead anywhere
+        window = np.add(bounds(own), np.array([[-1], [1]]) * NEARBY * avatar.eye)
+    job = viewers_of(whole, terrain.boxless, Start(around, window, spawns), avatar)
+    places = (viewers := (yield from within(job, 0.01, 0.2))).places
+
+    fitting = _within_budget(pieces, lands, viewers, others, config)
+    proposals, welded, owners = yield from within(fitting, 0.2, 0.8)
+
+    natural = np.concatenate([other_ground, own[terrain.ground[: len(own)]]])
+    ground = site.plane_around(own if len(own) else whole, natural, plane, known, config)
     probe = Probe(
-        World(welded.level, config.avatar, Ground(ground, carrying)),
+        World(welded.level, avatar, Ground(ground, np.concatenate([other_ground, *grounds]))),
         spawns[0] if spawns else None,
-        models={piece.name: _boxed(piece, land) for piece, land in zip(pieces, lands)},
+        models=boxed,
         owners={row: pieces[owners[own[0]]].name for row, own in enumerate(welded.members)},
         more_spawns=tuple(spawns[1:]),
         assumes_plane=not knows_plane or ground != plane,
     )
-    verdict = (yield from within(judge(probe), 0.9, 1))[0]
-    warnings = [text for pair in zip(pieces, proposals) for text in _warnings(*pair)]
-    if config.max_boxes:  # the designer's own limit has cost something, whatever play shows
-        for piece, proposal in zip(pieces, proposals):
-            code, middle = (
-                "sealed-opening" if proposal.seals else "uncovered",
-                point_of(piece.triangles.mean(axis=(0, 1))),
-            )
-            verdict.findings.extend(
-                Finding(code, text, (), middle, piece=piece.name, is_reason=True)
-                for text in _warnings(piece, proposal)[-1:]
-            )
-    lowest = float(
-        places.feet[places.spacious & ~places.doubtful & (places.faces >= 0), 1].min(initial=np.inf)
-    )
+    verdict = (yield from within(judge(probe), 0.8, 1))[0]
+    verdict.findings.extend(_squeezed(given, proposals, config))
+    warnings = [text for pair in zip(pieces, proposals) for text in _warnings(*pair, config)]
+    if 0 < config.budget < _entries(welded):
+        warnings.append(
+            f"The budget leaves {config.budget:,} entries, and the coarsest fit that keeps every "
+            f"opening takes {_entries(welded):,}. Add a Spawn, mark more as Decor, or raise it"
+        )
+    is_floor = places.spacious & ~places.doubtful & (places.faces >= 0)
     played = places.feet[places.on_floor]
     return Fit(
-        boxes,
+        [own.boxes for own in proposals],
         welded,
         verdict,
         warnings,
-        lowest,
-        [found.is_patchwork for found in proposals],
+        float(places.feet[is_floor, 1].min(initial=np.inf)),
+        [own.is_patchwork for own in proposals],
         [bool(land.ground.any()) for land in lands],
         grounds,
         ground,
-        [[] for _ in pieces],
-        [[Kind(box.kind).label for box in found] for found in boxes],
-        played[np.unique(played // (4 * config.avatar.radius), axis=0, return_index=True)[1]],
+        [list(own.ramps) for own in proposals],
+        [_names(own, viewers) for own in proposals],
+        played[np.unique(voxel_keys(played, _PLAYED_APART * avatar.radius), return_index=True)[1]],
     )
 
 
@@ -169,128 +147,92 @@ def _gathered(piece: Piece) -> Piece:
     return piece._replace(triangles=triangles)
 
 
-def _simplified(piece: Piece, land: Terrain, config: Config) -> np.ndarray:
+def _each(pieces: list[Piece], flags: np.ndarray) -> list[np.ndarray]:
+    """The flags of each piece's triangles, and then the rest."""
+    return np.split(flags, np.cumsum([len(piece.triangles) for piece in pieces]))
+
+
+def _without_sky(
+    pieces: list[Piece], others: np.ndarray, config: Config
+) -> tuple[list[Piece], np.ndarray]:
+    whole = np.concatenate([*(piece.triangles for piece in pieces), others])
+    *kept, rest = _each(pieces, ~site.sky_of(whole, config.avatar))
+    pieces = [own._replace(triangles=own.triangles[at]) for own, at in zip(pieces, kept)]
+    return pieces, others[rest]
+
+
+def _lands(pieces: list[Piece], terrain: Terrain) -> list[Terrain]:
+    """Each piece's own part of the terrain, which gains what the designer has called Ground."""
+    found = []
+    for piece, ground, boxless in zip(pieces, *(_each(pieces, flags) for flags in terrain)):
+        ground |= piece.is_ground
+        found.append(Terrain(ground, (boxless | piece.is_ground) & piece.takes_ground))
+    return found
+
+
+def _simplified(piece: Piece, land: Terrain, config: Config) -> Job[np.ndarray]:
     """The piece's Ground, as fine as that of a model which is marked so."""
     if not (piece.takes_ground and land.ground.any()):
         return NO_TRIANGLES
-    tolerance = config.wall_tolerance * config.floor_share * piece.detail
-    positions, indices = simplified(piece.triangles[land.ground], tolerance)
+    tolerance = config.floor_tolerance * piece.detail
+    positions, indices = yield from simplifying(piece.triangles[land.ground], tolerance)
     require_few([(piece.name, len(indices))])
     return positions[indices]
 
 
-def _boxed(piece: Piece, land: Terrain) -> np.ndarray:
-    """What needs boxes. Ground pushes nobody, so its cliffs do."""
-    return piece.triangles[~land.boxless] if piece.takes_ground else piece.triangles
+def _within_budget(
+    pieces: list[Piece], lands: list[Terrain], viewers: Viewers, others: np.ndarray, config: Config
+) -> Job[tuple[list[Proposal], Welded, np.ndarray]]:
+    """The finest fit that keeps to it, or else the one with the fewest entries."""
+    tried: list[tuple[list[Proposal], Welded, np.ndarray]] = []
+    for rung in config.ladder if config.budget else [config]:
+        start, job = 1 - 0.5 ** len(tried), fitted(pieces, lands, viewers, others, rung)
+        found = yield from within(job, start, (1 + start) / 2 if config.budget else 1)
+        tried.append((found, *_welded(pieces, found, config)))
+        if _entries(tried[-1][1]) <= config.budget:
+            break
+    return min(tried, key=lambda own: _entries(own[1]))
 
 
-def _ground(
-    triangles: np.ndarray,
-    terrain: np.ndarray,
-    plane: float | None,
-    known: float | None,
-    config: Config,
-) -> float | None:
-    """The ground around the model: the plane if that is under it, or else what it stands on.
-
-    Terrain is its own ground. It keeps only a plane that is `known`, and that hides none of it.
-    """
-    if len(terrain):
-        return known if known is not None and known <= terrain[..., 1].min() else None
-    low, high = bounds(triangles)
-    if plane is not None and low[1] < plane - config.wall_tolerance:  # it may hide a sunken floor
-        model = Model({"": triangles}, NO_TRIANGLES, NO_TRIANGLES)
-        plane = plane_under(model, config.avatar, plane, is_assumed=False)
-    if plane is not None and plane <= low[1] + config.avatar.eye / 2:
-        return plane
-    on_base = triangles[..., 1] <= low[1] + config.avatar.step + config.wall_tolerance
-    on_base &= np.abs(normals_and_areas(triangles)[0][:, 1:2]) < STEEPEST  # walls, not valleys
-    edges = np.linalg.norm((triangles - triangles[:, [1, 2, 0]])[..., ::2], axis=2)
-    footing = edges[on_base & on_base[:, [1, 2, 0]]].sum()
-    is_small = np.linalg.norm(high - low) <= limits.COMPACT * config.avatar.radius
-    return float(low[1]) if is_small or footing >= _FOOTING * (high - low)[::2].sum() else None
+def _welded(
+    pieces: list[Piece], proposals: list[Proposal], config: Config
+) -> tuple[Welded, np.ndarray]:
+    """The level as it is exported, and the piece of each box before the weld."""
+    boxes, owners, joins = [], [], []
+    for number, (piece, own) in enumerate(zip(pieces, proposals)):
+        boxes += (rows := own.expanded(config.avatar))
+        owners += [number] * len(rows)
+        joins += [number if config.join and piece.joins else -1] * len(own.boxes)
+        joins += [-1] * (len(rows) - len(own.boxes))
+    names = [f"{pieces[n].name} {Kind(box.kind).label}" for n, box in zip(owners, boxes)]
+    welded = weld(Level.of(boxes, names).rounded(), np.array(joins, np.int64), config.least_opening)
+    return welded._replace(level=welded.level.rounded()), np.array(owners, np.int64)
 
 
-def _proposed(
-    pieces: list[Piece], lands: list[Terrain], places: Survey, config: Config
-) -> Job[list[Proposal]]:
-    """Copies of one small shape are fitted once."""
-    known: dict[tuple[int, float], list[tuple[np.ndarray, Proposal | None]]] = defaultdict(list)
-    soups = list(map(_boxed, pieces, lands))
-    work = np.cumsum([0, *(normals_and_areas(soup)[1].sum() for soup in soups)])
+def _entries(welded: Welded) -> int:
+    return len(welded.level) + int((welded.level.kinds == Kind.SOLID).sum())
+
+
+def _names(proposal: Proposal, viewers: Viewers) -> list[str]:
+    if proposal.is_patchwork:
+        return names_of(proposal.boxes, viewers)
+    return [Kind(box.kind).label for box in proposal.boxes]
+
+
+def _squeezed(pieces: list[Piece], proposals: list[Proposal], config: Config) -> Iterator[Finding]:
+    """Most Boxes has cost these small pieces something, whatever play shows."""
+    for piece, own in zip(pieces, proposals):
+        if config.max_boxes and (own.needed or own.seals):
+            code = "sealed-opening" if own.seals else "uncovered"
+            text = _warnings(piece, own, config)[-1]
+            middle = point_of(piece.triangles.mean(axis=(0, 1)))
+            yield Finding(code, text, (), middle, piece=piece.name, is_reason=True)
+
+
+def _warnings(piece: Piece, proposal: Proposal, config: Config) -> list[str]:
     found = []
-    for number, piece in enumerate(pieces):
-        start, end = work[number : number + 2] / (work[-1] or 1)
-        own = config.for_piece(
-            float(np.linalg.norm(np.ptp(piece.triangles, axis=(0, 1)))), piece.detail
-        )
-        if piece.takes_ground and lands[number].ground.any():  # what is left is no whole thing
-            underfoot = piece.triangles[lands[number].ground & lands[number].boxless]
-            rest = propose.in_level(soups[number], places, own, underfoot)
-            found.append((yield from within(rest, start, end)))
-            continue
-        origin = piece.triangles.mean(axis=(0, 1))
-        shape, remoteness = turn(piece.triangles - origin, -piece.yaw), np.abs(origin).max()
-        noise = _SAME_SHAPE + 1e-6 * remoteness
-        alike = (
-            pair
-            for pair in known[len(shape), piece.detail]
-            if np.abs(pair[0] - shape).max() < noise
-        )
-        if (pair := next(alike, None)) is None:
-            fitting = propose.alone(shape, own, remoteness + np.abs(shape).max())
-            known[len(shape), piece.detail].append(
-                pair := (shape, (yield from within(fitting, start, end)))
-            )
-        if proposal := pair[1]:
-            boxes = [
-                Box(origin + turn(box.center, piece.yaw), box.size, box.yaw + piece.yaw)
-                for box in proposal.boxes
-            ]
-            found.append(proposal._replace(boxes=boxes))
-        else:
-            fitting_level = propose.in_level(piece.triangles, places, own)
-            found.append((yield from within(fitting_level, start, end)))
-        yield end
-    return found
-
-
-def _classified(
-    proposals: list[Proposal], places: Survey, config: Config, surroundings: np.ndarray
-) -> Job[list[list[Box]]]:
-    owners = np.repeat(np.arange(len(proposals)), [len(found.boxes) for found in proposals])
-    level = Level.of(box for found in proposals for box in found.boxes)
-    if not len(level):  # nobody can see any of it
-        return [[] for _ in proposals]
-    level = classify.tagged(level, owners, places, config)
-    patchwork = np.array([proposal.is_patchwork for proposal in proposals])[owners]
-    level = mend.without_cracks(level, patchwork, config)
-    level = mend.without_holes(level, patchwork, places, config)
-    yield 0.1
-    eased = iter(treads.unjammed(level, places, config, Ground(places.plane, surroundings)))
-    result = []
-    for number, proposal in enumerate(proposals):
-        families = [next(eased) for _ in proposal.boxes]
-        boxes = [box for family in families for box in (family[:-1] or family)]
-        if sunk := [family[-1] for family in families if len(family) > 1]:
-            boxes += simplify.without_idle_walls(boxes, sunk, config.wall_tolerance)
-            boxes = simplify.joined(boxes, min(config.least_opening, proposal.tolerance))
-        progress = 0.2 + 0.8 * number / len(proposals)
-        if proposal.is_patchwork and boxes:
-            boxes = mend.without_leaks(boxes, places, config)
-            boxes = yield from within(mend.mended(boxes, config), progress, progress)
-        if 0 < config.max_boxes < len(boxes):
-            proposals[number] = proposal._replace(needed=max(proposal.needed, len(boxes)))
-            boxes = sorted(boxes, key=lambda box: box.kind is Kind.WALL)[: config.max_boxes]
-        result.append(boxes)
-        yield progress
-    return result
-
-
-def _warnings(piece: Piece, proposal: Proposal) -> list[str]:
-    found = []
-    if proposal.needed:
-        found.append(f"needs {proposal.needed:,} boxes. Raise Most Boxes, or set it to 0")
+    if 0 < config.max_boxes < (needed := max(proposal.needed, proposal.colliders)):
+        found.append(f"needs {needed:,} boxes. Raise Most Boxes, or set it to 0")
     if proposal.seals:
         found.append("has an opening that the boxes seal. Allow more boxes, or lower the tolerance")
     return [f'"{piece.name}" {text}' for text in found]

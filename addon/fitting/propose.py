@@ -7,26 +7,26 @@ from typing import NamedTuple
 import numpy as np
 
 from ..checks.flights import treads
+from ..core.avatar import Avatar
 from ..core.jobs import Job, finish, within
 from ..core.level import Box
-from ..core.triangles import NO_TRIANGLES
-from ..simulation.exposure import Exposure
-from ..simulation.survey import Survey, survey
+from ..core.listed_ramps import boxes_of
+from ..core.ramps import Ramp
+from ..simulation.survey import survey
+from . import barriers, shapes, underfoot
 from . import config as limits
-from . import shapes
-from .bands import Bands
-from .blocks import blocks
 from .compact import voxels
 from .compact.yaws import wall_yaws
 from .config import Config
-from .extents import Patch
-from .facets import Surface
-from .needs import Needs, pruned
-from .patches import Grower
-from .repair import repaired
-from .shell import shell_of, with_air_over
+from .openings import with_doors, with_slits
+from .regions import Regions, regions_of
 from .simplify import joined
 from .single import thickened
+from .site import near_others
+from .skin import skin_of
+from .structure import structure_of
+from .terrain import WELD, Terrain
+from .viewers import Viewers
 
 _MOST_YAWS = 3  # of a building
 _ROUND = 1 / 12  # of its diagonal: the tolerance that a round prop starts from, at most
@@ -38,7 +38,17 @@ class Proposal(NamedTuple):
     tolerance: float
     needed: int = 0  # boxes, if Most Boxes allowed fewer
     seals: bool = False  # an opening
-    is_patchwork: bool = False
+    is_patchwork: bool = False  # fitted by its structure, and so with its kinds
+    ramps: tuple[Ramp, ...] = ()
+    is_clutter: bool = False  # it is walked around, so its boxes are no treads
+
+    @property
+    def colliders(self) -> int:
+        return len(self.boxes) + len(self.ramps)
+
+    def expanded(self, avatar: Avatar) -> list[Box]:
+        """Its boxes, and then those of its Ramps."""
+        return self.boxes + [box for own in self.ramps for box in boxes_of(own, avatar).boxes()]
 
 
 class _Budget(NamedTuple):
@@ -46,24 +56,30 @@ class _Budget(NamedTuple):
     tolerance: float  # to start from
 
 
-def alone(triangles: np.ndarray, config: Config, remoteness: float) -> Job[Proposal | None]:
+def alone(
+    triangles: np.ndarray, config: Config, remoteness: float, is_placed: bool
+) -> Job[Proposal | None]:
     """The boxes of a piece that needs no knowledge of its level. None if it does.
 
-    `remoteness` is how far from the origin its vertices were stored, which blurs them.
+    `remoteness` is how far from the origin its vertices were stored, which blurs them. If it
+    `is_placed`, the spawns say which of its slopes are walked on.
     """
     avatar, coarse = config.avatar, config.wall_tolerance
     yaws = wall_yaws(triangles, min(coarse, limits.PIECE_TOLERANCE * _diagonal(triangles, 0)))
     diagonal = _diagonal(triangles, yaws[0])
     share = 0.5 if config.tolerance else limits.PIECE_TOLERANCE * config.detail
-    fine = min(coarse, diagonal * share)
+    fine = config.looseness * min(coarse, diagonal * share)
     noise = limits.noise(fine, remoteness)
     exact = _finished(Proposal(voxels.exactly(triangles, yaws[0], noise, config), fine), config)
-    is_building = shapes.square_share(triangles, yaws[:_MOST_YAWS]) > limits.BUILT
+    square = shapes.square_share(triangles, yaws[:_MOST_YAWS])
+    is_building = square > limits.BUILT
     size = diagonal / np.clip(
         coarse / limits.TOLERANCE, avatar.radius / 3, 2 * avatar.radius
     )  # radii
     is_large = size > (limits.BUILDING if is_building else limits.COMPACT)
     if (is_large and not exact.boxes) or shapes.is_sealed_room(triangles, avatar):
+        return None
+    if not exact.boxes and square < limits.UNSPLAYED and shapes.is_shelter(triangles, avatar):
         return None
     if is_large or 0 < len(exact.boxes) <= (1 if config.is_loosened else limits.PLAIN_BOXES):
         return exact
@@ -77,13 +93,17 @@ def alone(triangles: np.ndarray, config: Config, remoteness: float) -> Job[Propo
     if not climb.exists:
         budget = _budget(triangles, yaws[0], boxy, fine, config)
     if budget.boxes == math.inf and (not boxy or climb.is_ramp):
+        if is_placed:
+            return None
         places = finish(survey(triangles, avatar, float(triangles[..., 1].min())))
-        exposure = Exposure(min(coarse, 2 * fine), avatar, places, alone=True)
-        return (yield from within(_patchwork(triangles, exposure, config), 0.05, 1))
+        close = replace(config, tolerance=min(coarse, 2 * fine), detail=1.0, coarsening=0.0)
+        no_land = Terrain(*np.zeros((2, len(triangles)), bool))
+        job = in_level(triangles, no_land, Viewers(places, avatar, is_complete=False), close)
+        return (yield from within(job, 0.05, 1))
     rough = yield from _in_lattice(triangles, yaws[: None if boxy else 2], budget, noise, config)
     if exact.boxes and (rough is None or len(exact.boxes) <= (rough.needed or len(rough.boxes))):
         return exact
-    return rough
+    return rough and rough._replace(is_clutter=budget.boxes < math.inf and not boxy)
 
 
 def _budget(triangles: np.ndarray, yaw: float, boxy: bool, fine: float, config: Config) -> _Budget:
@@ -130,45 +150,55 @@ def _in_lattice(
 
 
 def in_level(
-    triangles: np.ndarray, places: Survey, config: Config, ground: np.ndarray = NO_TRIANGLES
+    triangles: np.ndarray, land: Terrain, viewers: Viewers, config: Config
 ) -> Job[Proposal]:
-    """The boxes of a large piece: close where players go, and none where they cannot look.
+    """The colliders of a building or a level, as coarse as Most Boxes asks, if that can be."""
+    regions = regions_of(triangles, WELD * config.avatar.radius)
+    flags = np.zeros((2, len(regions.triangles)), bool)
+    flags[:, regions.face_of] = land
+    tried: list[Proposal] = []
+    yield 0.0
+    for rung in config.ladder if config.max_boxes else [config]:
+        start = 1 - 0.5 ** len(tried)
+        job = _by_structure(regions, Terrain(*flags), viewers, rung)
+        tried.append((yield from within(job, start, (1 + start) / 2 if config.max_boxes else 1)))
+        if tried[-1].colliders <= config.max_boxes:
+            break
+    return min(tried, key=lambda own: own.colliders)
 
-    They leave the air over its `ground` free, though that gets none.
-    """
-    if not len(triangles):
-        return Proposal([], config.wall_tolerance, is_patchwork=True)
-    exposure = Exposure(config.wall_tolerance, config.avatar, places)
-    return (yield from _patchwork(triangles, exposure, config, ground))
 
-
-def _patchwork(
-    triangles: np.ndarray, exposure: Exposure, config: Config, ground: np.ndarray = NO_TRIANGLES
+def _by_structure(
+    regions: Regions, land: Terrain, viewers: Viewers, config: Config
 ) -> Job[Proposal]:
-    surface = Surface(triangles)
-    shell = yield from within(shell_of(surface, exposure, config), 0, 0.3)
-    if len(ground):
-        shell = with_air_over(ground, shell, exposure, config)
-    bands = Bands(surface, exposure.finest * config.floor_share)
-    needs, grower = Needs(surface, shell.samples), Grower(surface, shell, exposure.finest, bands)
-    exact = () if config.is_loosened else blocks(triangles, config)
-    patches = [patch for patch in map(Patch.of, exact) if grower.allows(patch)]
-    needs.count(patches)
-    for share in grower.cover(needs, patches):
-        yield 0.3 + 0.55 * share
-    patches = pruned(needs, patches)  # the most useful first
-    if patches:
-        patches = yield from within(repaired(patches, grower, needs, shell, exposure), 0.9, 1)
-    needed = len(patches) if 0 < config.max_boxes < len(patches) else 0
-    boxes = [patch.box() for patch in patches[: config.max_boxes or None]]
-    return _finished(Proposal(boxes, exposure.finest, needed, is_patchwork=True), config)
+    """Close where players go, and nothing where they cannot look."""
+    faces = np.flatnonzero(near_others(regions.triangles, land.boxless, config.avatar))
+    skin = yield from within(skin_of(regions, faces, viewers, config), 0, 0.3)
+    skin = yield from within(with_slits(skin, regions, viewers, config), 0.3, 0.35)
+    skin = yield from within(with_doors(skin, regions, viewers, config), 0.35, 0.38)
+    skin = underfoot.with_footing(skin, regions, viewers, config)
+    yield 0.39
+    if land.as_ground.any():
+        skin = underfoot.as_ground(skin, land.as_ground[skin.faces], viewers, config)
+    boxes, ramps = yield from within(structure_of(skin, regions, land, config), 0.4, 0.98)
+    yield 0.98
+    boxes = barriers.fenced(boxes, viewers, config.wall_tolerance)
+    yield 0.99
+    return _finished(
+        Proposal(boxes, config.wall_tolerance, is_patchwork=True, ramps=tuple(ramps)), config
+    )
 
 
 def _finished(proposal: Proposal, config: Config) -> Proposal:
     least = config.thickness or min(limits.THICKNESS, proposal.tolerance)
-    only_if_flat = not config.thickness and not proposal.is_patchwork
-    boxes = [thickened(box, least, only_if_flat) for box in proposal.boxes]
-    return proposal._replace(boxes=joined(boxes, min(config.least_opening, proposal.tolerance)))
+    boxes = [thickened(box, least, only_if_flat=not config.thickness) for box in proposal.boxes]
+    boxes = joined(boxes, min(config.least_opening, proposal.tolerance))
+    if proposal.is_patchwork:  # a player whom a long wall has pushed out meets no joint behind it
+        boxes.sort(key=_longest_first)
+    return proposal._replace(boxes=boxes)
+
+
+def _longest_first(box: Box) -> tuple[float, ...]:
+    return round(-2 * math.log2(box.size[::2].max())), *box.center.round(2)
 
 
 def _diagonal(triangles: np.ndarray, yaw: float) -> float:

@@ -18,6 +18,7 @@ _NEARLY_SQUARE = math.cos(math.radians(12))  # of a normal along an axis: a weat
 _FILLED = 0.95  # the share of its bounds that a crate hides, from every side
 _BUMPY = math.cos(math.radians(6))  # of a normal: a floor may be this uneven
 _LEAST_CLIMB = 2.5**2  # square radii of rising ground
+_LEAST_ROOM = 5  # radii across, walls and all
 _SPOTS = (np.arange(12) + 0.5) / 12 - 0.5
 _SQUARE = np.stack(np.meshgrid(_SPOTS, _SPOTS), axis=-1).reshape(-1, 2)
 _AROUND = turn((1, 0, 0), np.arange(8) * math.pi / 4)
@@ -39,6 +40,24 @@ def is_sealed_room(triangles: np.ndarray, avatar: Avatar) -> bool:
         return False
     places = finish(survey(triangles, avatar, None))
     return bool((places.enclosed & places.on_floor & ~places.doubtful).any())
+
+
+def is_shelter(triangles: np.ndarray, avatar: Avatar) -> bool:
+    """Whether a player has room under its roof, with walls on most sides: a hut or a pillbox."""
+    low, high = bounds(triangles)
+    if high[1] - low[1] <= avatar.eye or (high - low)[::2].min() <= _LEAST_ROOM * avatar.radius:
+        return False
+    model = MeshRays.of(triangles)
+    spots = np.insert(_SQUARE, 1, 0, axis=1) * (high - low) + (low + high) / 2
+    spots[:, 1] = low[1] + avatar.eye * 0.75
+    spots = spots[model.is_clear(spots, avatar.radius) & (model.cast(spots, UP)[0] >= 0)]
+    walled = np.mean([model.cast(spots, way)[0] >= 0 for way in _AROUND], axis=0) > 0.5
+    area = walled.sum() / len(_SQUARE) * (high - low)[::2].prod()
+    if area < (_LEAST_ROOM * avatar.radius / 2) ** 2:
+        return False
+    faces = np.concatenate([model.cast(spots[walled], way)[0] for way in _AROUND])
+    fronts = normals_and_areas(triangles[faces])[0] * _AROUND.repeat(walled.sum(), axis=0)
+    return bool(np.mean((faces < 0) | (fronts.sum(axis=1) < 0)) > 0.1)  # or it is a solid's inside
 
 
 class Climb(NamedTuple):

@@ -41,7 +41,7 @@ class Sheets:
 
         self.ends = np.stack([self.faces, np.roll(self.faces, -1, axis=1)], axis=2).reshape(-1, 2)
         self.lengths = np.linalg.norm(points[self.ends[:, 0]] - points[self.ends[:, 1]], axis=1)
-        lines = _ranks(np.sort(self.ends, axis=1))
+        self.lines = lines = _ranks(np.sort(self.ends, axis=1))  # shared by edges that coincide
         self.sharers = np.bincount(lines)[lines]  # how many faces meet at each edge
         # Two faces continue each other if they alone lie left and right of an edge.
         sides = (turns[:, None] * (1, 1, -1)).ravel()

@@ -14,7 +14,7 @@ from ..simulation.footing import STEEPEST
 from ..simulation.rays import MeshRays
 from .sheets import Sheets
 
-_WELD = 1e-3  # radii: nearer corners are one vertex
+WELD = 1e-3  # radii: nearer corners are one vertex
 _LEAST_FIELD = 20**2  # square radii: anything smaller is a rock or a heap, and takes few boxes
 _LEAST_WIDTH = 6  # radii, as twice the area over the rim: anything narrower is a path or a ledge
 _LEAST_SLAB = 4**2  # square radii: a smaller plane is a facet, and no floor or wall
@@ -39,12 +39,17 @@ class Terrain(NamedTuple):
     ground: np.ndarray
     boxless: np.ndarray  # given that Ground: all of it that can be climbed, and its underside
 
+    @property
+    def as_ground(self) -> np.ndarray:
+        """What the game gets as Ground: none of it, if it all needs boxes."""
+        return self.ground & self.boxless.any()
+
 
 def terrain_of(triangles: np.ndarray, avatar: Avatar) -> Terrain:
     """The answer depends on neither the order of the faces nor the way they look."""
     if len(triangles) < _LEAST_BENDS:
         return Terrain(*np.zeros((2, len(triangles)), bool))
-    mesh, unit_area = Sheets(triangles, _WELD * avatar.radius), avatar.radius**2
+    mesh, unit_area = Sheets(triangles, WELD * avatar.radius), avatar.radius**2
     is_steep = mesh.normals[:, 1] <= STEEPEST
     natural = ~_built(mesh, is_steep, avatar)
     gentle = natural & ~is_steep

@@ -158,7 +158,8 @@ class BunkerSettings(bpy.types.PropertyGroup):
     )
     fit_max_boxes: IntProperty(
         name="Most Boxes",
-        description="The most boxes for one piece. At 0, as many as it needs",
+        description="The most boxes for one piece, which is fitted more coarsely to keep to it. "
+        "At 0, as many as it needs",
         min=0,
         max=MAX_BOXES,
     )

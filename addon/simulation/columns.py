@@ -111,7 +111,7 @@ def crossings(
         return (triangles[rows][..., ::2] - origin) / cell + 2 * _TILE + _OFFSET
 
     chosen = np.flatnonzero(among & ~vast & (np.abs(normals[:, 1]) > 1e-6))
-    faces, x, z = _inside(plan(chosen))
+    faces, x, z = inside(plan(chosen))
     found = [(x * _ROW + z, chosen[faces])]
     inner = np.add.outer(np.arange(_TILE, dtype=np.int64) * _ROW, np.arange(_TILE)).ravel()
     field = np.add.outer(tiles * _TILE, inner).ravel()
@@ -151,7 +151,7 @@ def _tiles_around(bounds: np.ndarray) -> np.ndarray:
     return np.unique((spans[owners, 0] + x) * _ROW + spans[owners, 1] + z)
 
 
-def _inside(plan: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def inside(plan: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The whole-number points in each flat triangle, row by row: its index, x and z."""
     first = np.ceil(plan[..., 0].min(axis=1)).astype(np.int64)
     faces, offsets = runs(np.floor(plan[..., 0].max(axis=1)).astype(np.int64) - first + 1)

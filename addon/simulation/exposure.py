@@ -21,27 +21,14 @@ _SKY_RAYS = 3
 
 
 class Exposure:
-    """A model that stands `alone` may be put anywhere, so all that is seen of it is near."""
-
-    def __init__(
-        self, tolerance: float, avatar: Avatar, survey: Survey, alone: bool = False
-    ) -> None:
+    def __init__(self, tolerance: float, avatar: Avatar, survey: Survey) -> None:
         self.model, self.normals = survey.model, survey.normals
-        self.finest, self._avatar, self._alone = tolerance, avatar, alone
-        self._roomy, feet = (
-            survey.feet[survey.on_floor & survey.roomy],
-            survey.feet[survey.on_floor],
-        )
+        self.finest, self._avatar, feet = tolerance, avatar, survey.feet[survey.on_floor]
         spread = np.unique(voxel_keys(feet, _EYE_SPACING * avatar.radius), return_index=True)[1]
         self._feet = feet[spread]
         self._bodies = Nearest(self._feet + UP * avatar.eye / 2)
         self._known: dict[float, tuple[np.ndarray, np.ndarray]] = {}
         self._rng = np.random.default_rng(0)
-
-    def bodies(self) -> np.ndarray:
-        """Points where players surely are."""
-        keys = voxel_keys(self._roomy, _EYE_SPACING * self._avatar.radius)
-        return self._roomy[np.unique(keys, return_index=True)[1]] + UP * self._avatar.eye * 0.6
 
     def tolerances(self, points: np.ndarray, ways: np.ndarray, apart: float = 2.0) -> np.ndarray:
         """For one side of surface points. Those within some tolerances share one answer."""
@@ -52,12 +39,12 @@ class Exposure:
             at = np.flatnonzero(found == HIDDEN)
             aims = self._scattered(ways[at]) if number else ways[at]
             found[at] = self._seen(starts[at], ways[at], aims, out, height)
-        for _ in range(_SKY_RAYS * (1 + 2 * self._alone)):
+        for _ in range(_SKY_RAYS):
             at = np.flatnonzero(found == HIDDEN)
             aims = self._scattered(ways[at])
             at, aims = at[aims[:, 1] > _BELOW], aims[aims[:, 1] > _BELOW]
             open_air = self.model.cast(starts[at], aims)[0] < 0
-            found[at[open_air]] = self.finest * (1 if self._alone else COARSEST)
+            found[at[open_air]] = self.finest * COARSEST
         # A shot may graze the outside of a thing that its shooter cannot see.
         at = np.flatnonzero((found == self.finest * COARSEST) & (ways[:, 1] > _BELOW))
         if len(self._feet) and len(at):
@@ -98,4 +85,4 @@ class Exposure:
         above = offsets[:, 1] - offsets[:, 1].clip(0, avatar.eye + avatar.jump_height)
         aside = np.linalg.norm(offsets[:, ::2], axis=1) - (_EYE_SPACING + 2) * avatar.radius
         growth = COARSENING * np.hypot(above, aside.clip(0))
-        return np.minimum(self.finest + growth * (not self._alone), COARSEST * self.finest)
+        return np.minimum(self.finest + growth, COARSEST * self.finest)

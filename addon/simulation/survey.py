@@ -58,6 +58,7 @@ def survey(
     plane: float | None,
     window: np.ndarray | None = None,
     most: int = _MOST_PLACES,
+    keeps_all: bool = False,
 ) -> Job[Survey]:
     """`window` holds the lowest and highest corners of the part that matters, seen from above."""
     model, (normals, face_areas) = MeshRays.of(triangles), normals_and_areas(triangles)
@@ -123,7 +124,7 @@ def survey(
     # be flipped, so a large room is kept, and so is ground with no floor below it.
     behind = backs > _MOSTLY
     covers = np.bincount(areas, over_a_floor, len(areas)) > np.bincount(areas, None, len(areas)) / 2
-    kept = free & ~(behind & enclosed & (sizes < _LEAST_ROOM))
+    kept = free & (keeps_all | ~(behind & enclosed & (sizes < _LEAST_ROOM)))
     on_floor = (sizes >= _LEAST_FLOOR) & ~(behind & ~enclosed & covers[areas])
     spacious = (
         on_floor

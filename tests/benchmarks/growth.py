@@ -48,7 +48,7 @@ def run():
     yield HEADER
     few, many = town(300), town(3000)
     yield row(
-        "Fit 3,000 linked copies", duration(many), f"300, {duration(few)}", many / few, most=15
+        "Fit 3,000 linked copies", duration(many), f"300, {duration(few)}", many / few, most=12
     )
     (small, _), (large, _) = alone(levels.hills(20)), alone(levels.hills(20 * math.sqrt(10)))
     yield row(
@@ -56,7 +56,7 @@ def run():
         duration(large),
         f"400 m², {duration(small)}",
         large / small,
-        most=15,
+        most=12,
     )
     for name, triangles, plane in (
         ("a dome of radius 15", levels.dome(), 0.0),

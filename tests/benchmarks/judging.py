@@ -13,6 +13,7 @@ import numpy as np
 
 from addon.checks.probe import Probe
 from addon.checks.run import check
+from addon.core import level_file
 from addon.core.avatar import GAME, METRIC
 from addon.core.jobs import finish
 from addon.core.kinds import Kind
@@ -20,7 +21,7 @@ from addon.core.level import TRIANGLES, Box, Level
 from addon.core.reader import read_level
 from addon.scene import properties
 from addon.scene.files import loading
-from addon.simulation.world import World
+from addon.simulation.world import Ground, World
 from build import ROOT
 from tests.benchmarks.measure import megabytes
 
@@ -38,13 +39,16 @@ def _measure(model, colliders):
     }
     spawns = json.loads(model.with_suffix(".routes.json").read_text())["spawns"]
     first, *more = (tuple(np.multiply(spawn, scale)) for spawn in spawns)
-    boxes, memory = read_level(colliders)[0].boxes(), None
-    probe = Probe(World(Level.of([])), first, more_spawns=tuple(more), assumes_plane=True)
+    boxes, memory, ground = read_level(colliders)[0].boxes(), None, Ground()
+    if beside := level_file.pair_of(colliders)[1]:
+        rest = level_file.read(beside)[0]
+        ground = Ground.of(rest.plane, rest.ground)
+    probe = Probe(World(Level.of([])), first, more_spawns=tuple(more), assumes_plane=not beside)
     for aside in (1.0, 1.3):
         crate = Box(
             first + np.array([aside, 0.4, 0]) * scale, np.full(3, 0.8 * scale), 0, Kind.SOLID
         )
-        world = World(Level.of([*boxes, crate]), avatar)
+        world = World(Level.of([*boxes, crate]), avatar, ground)
         probe = replace(probe, world=world, models=models | {"Crate": crate.corners()[TRIANGLES]})
         start = time.perf_counter()
         memory = finish(check(probe, (), memory)).memory

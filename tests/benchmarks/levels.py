@@ -21,6 +21,7 @@ from tests.benchmarks import judging
 from tests.benchmarks.measure import HEADER, duration, megabytes, row
 
 FAULTS = "blocked", "feet", "through", "held", "leak", "phantom", "thrown", "slits"
+WITH_GROUND = "beach", "island", "yard"
 
 
 def recast(tools, model):
@@ -28,6 +29,28 @@ def recast(tools, model):
     command = ["node", tools / "make_routes.mjs", model, *map(str, spawn)]
     said = subprocess.run(command, cwd=ROOT / "tests/game", capture_output=True, text=True).stderr
     return float(re.search(r"took ([\d.]+)", said)[1])
+
+
+def _fitted(scorer, model, out, avatar):
+    command = [sys.executable, "-m", __name__, model, out, avatar]
+    took, peak = map(float, subprocess.check_output(command, cwd=ROOT).split()[-2:])
+    faults = scorer["play"](model, out, avatar)
+    shares = " | ".join(f"{100 * len(faults[n][0]) / faults[n][1]:.2f}" for n in FAULTS)
+    return len(json.loads(out.read_text())), shares, took, peak
+
+
+def _small_models(scorer):
+    names = "Model", "Entries", "Reference", *map(str.title, FAULTS), "Fit"
+    yield f"\n| {' | '.join(names)} |\n" + "|---" * len(names) + "|"
+    for folder, avatar in (("bunkers", "game"), ("cases", "metric")):
+        for reference in sorted(
+            Path(os.environ["BUNKER_LEVELS"], "..", folder).glob("*.reference.json")
+        ):
+            model = reference.with_name(reference.name.replace("reference.json", "glb"))
+            with tempfile.TemporaryDirectory() as scratch:
+                count, shares, took, _ = _fitted(scorer, model, Path(scratch, "out.json"), avatar)
+            theirs = len(json.loads(reference.read_text()))
+            yield f"| {model.stem} | {count} | {theirs} | {shares} | {duration(took)} |"
 
 
 def run():
@@ -52,19 +75,17 @@ def run():
         avatar = "game" if model.stem == "beach" else "metric"
         with tempfile.TemporaryDirectory() as folder:
             out = Path(folder, "colliders.json")
-            command = [sys.executable, "-m", __name__, model, out, avatar]
-            took, peak = map(float, subprocess.check_output(command, cwd=ROOT).split())
-            faults, count = scorer["play"](model, out, avatar), len(json.loads(out.read_text()))
+            count, shares, took, peak = _fitted(scorer, model, out, avatar)
             checked, again, checks_peak = judging.timed(model, out)
-        shares = " | ".join(f"{100 * len(faults[n][0]) / faults[n][1]:.2f}" for n in FAULTS)
         times = took, checked, again, recast(tools, model)
         totals += times
         costs = f"{' | '.join(map(duration, times))} | {peak:.0f}, {checks_peak:.0f} MB"
         yield f"| {model.stem} | {count:,} | {shares} | {costs} |"
+    yield from _small_models(scorer)
     yield f"\n{HEADER}"
     fit, checked, again, theirs = totals
     recasts = f"Recast, {duration(theirs)}"
-    yield row("Fit all levels", duration(fit), recasts, fit / theirs, most=25)
+    yield row("Fit all levels", duration(fit), recasts, fit / theirs, most=10)
     yield row("Check all levels", duration(checked), recasts, checked / theirs, most=5)
     first = f"the first check, {duration(checked)}"
     yield row("Check again after a piece moves", duration(again), first, again / checked, most=0.1)
@@ -74,6 +95,11 @@ if __name__ == "__main__":  # in a process of its own, for the sake of its peak 
     import bpy  # noqa: F401
 
     scale, start = "3.45" if sys.argv[3] == "game" else "1", time.perf_counter()
-    cli.main(["fit", sys.argv[1], "--avatar", sys.argv[3], "--scale", scale, "-o", sys.argv[2]])
+    model, out = map(Path, sys.argv[1:3])
+    words = ["fit", model, "--avatar", sys.argv[3], "--scale", scale, "-o", out]
+    for spawn in json.loads(model.with_suffix(".routes.json").read_text())["spawns"]:
+        words += ["--spawn", *np.multiply(spawn, float(scale))]
+    words += ["--level", out.with_suffix(".level.json")] * (model.stem in WITH_GROUND)
+    cli.main(list(map(str, words)))
     print(time.perf_counter() - start, megabytes("VmHWM"), flush=True)
     os._exit(0)

@@ -9,6 +9,7 @@ from addon.core.jobs import finish
 from addon.core.kinds import Kind
 from addon.core.level import Box, Level, turn
 from addon.core.mover import Input
+from addon.core.ramps import expand
 from addon.fitting import propose
 from addon.fitting.config import Config
 from addon.fitting.pipeline import Piece, auto_fit
@@ -26,7 +27,8 @@ def fit(triangles, avatar=METRIC, **options):
     result = finish(auto_fit([Piece("Piece", triangles)], config))
     diagonal = np.linalg.norm(np.ptp(triangles, axis=(0, 1)))
     return SimpleNamespace(
-        boxes=result.boxes[0],
+        boxes=result.boxes[0] + [box for own in result.ramps[0] for box in expand(own, avatar)],
+        ramps=result.ramps[0],
         warnings=result.warnings,
         summary=result.summary,
         tolerance=min(0.02 * diagonal, config.wall_tolerance),
@@ -121,10 +123,14 @@ def test_the_player_climbs(triangles, yaw):
     assert highest == pytest.approx(triangles[..., 1].max(), abs=0.12)
     along = turn([(0, 9, z) for z in np.linspace(-0.4, -2.9, 900)], yaw)
     assert (world.heights(along) > 0).all()
-    leak, phantom = score(placed(triangles, yaw), world.level.boxes(), 0.1)
-    if len(triangles) == 2:  # under a ramp with no thickness, its steps may hang by a radius
-        phantom = score(placed(triangles, yaw), world.level.boxes(), METRIC.radius).phantom
-    assert max(leak, phantom) < 0.05
+    if not (ramps := fit(placed(triangles, yaw)).ramps):  # the stairs are copied box by box
+        assert max(score(placed(triangles, yaw), world.level.boxes(), 0.1)) < 0.05
+        return
+    [ramp], head = ramps, (0, triangles[..., 1].max(), -4)
+    assert np.array([ramp.foot, ramp.head]) == pytest.approx(turn([(0, 0, 0), head], yaw), abs=0.02)
+    assert ramp.width == pytest.approx(2, abs=0.02) and bool(ramp.thickness) == (
+        len(triangles) == 2
+    )
 
 
 def test_flipped_missing_and_doubled_faces():
@@ -212,7 +218,8 @@ def test_the_same_input_gives_the_same_boxes_and_copies_are_fitted_once(monkeypa
     monkeypatch.setattr(propose, "alone", lambda *given: calls.append(1) or alone(*given))
     shape = shapes.ramp()
     copies = [Piece("", placed(shape, yaw, (9 * yaw, 0, 0)), yaw) for yaw in (0, 1, 2)]
-    first, again = (finish(auto_fit(copies, Config(METRIC))).boxes[2] for _ in range(2))
+    fits = [finish(auto_fit(copies, Config(METRIC))) for _ in range(2)]
+    first, again = (own.boxes[2] + expand(own.ramps[2][0], METRIC) for own in fits)
     assert len(calls) == 2
     assert np.array_equal(Level.of(first).corners(), Level.of(again).corners())
     assert score(copies[2].triangles, first, METRIC.radius / 2).leak < 0.005

@@ -1,16 +1,11 @@
 """Whole levels, judged by playing them."""
 
 import math
-import os
-import runpy
-import sys
 from dataclasses import replace
 
-import bpy
 import numpy as np
 import pytest
 
-from addon import cli
 from addon.checks.probe import Probe
 from addon.checks.run import check_level
 from addon.core.avatar import GAME, METRIC
@@ -20,11 +15,9 @@ from addon.core.level import Box, Level, turn
 from addon.core.witness import Ray
 from addon.fitting.config import Config
 from addon.fitting.pipeline import Piece, auto_fit
-from addon.scene import level_check
 from addon.simulation.bodies import Bodies
 from addon.simulation.world import Ground, World
 from tests.fitting import levels, shapes
-from tests.scene import making
 
 MUST_BE_CLEAN = {
     *("seam", "floor-gap", "snag", "steep-steps", "tunnel", "shoot-through", "low-wall", "cut-off")
@@ -143,11 +136,10 @@ def test_extreme_settings_give_finite_boxes_in_bounded_numbers():
         assert np.isfinite(level.corners()).all() and level.sizes.min() > 0 and len(level) < 400
 
 
-def test_a_fit_squeezed_by_most_boxes_reads_as_bad():
-    fit, _ = fitted(levels.hills(), max_boxes=20)
-    assert len(fit.welded.level) <= 20 and fit.summary.startswith("Plays badly")
-    assert fit.verdict.reach < 0.9 and "Most Boxes" in fit.warnings[0]
-    assert "cut-off" in {finding.code for finding in fit.verdict.findings}
+def test_most_boxes_that_cannot_be_met_says_so_and_drops_nothing():
+    fit, _ = fitted(levels.hills(12), max_boxes=20)
+    assert fit.verdict.reach > 0.99
+    assert f"needs {len(fit.boxes[0])} boxes. Raise Most Boxes" in fit.warnings[0]
 
 
 @pytest.mark.parametrize("fault", ["jam", "no stairs", "bare wall", "none"])
@@ -166,46 +158,3 @@ def test_check_level_finds_an_upper_storey_that_is_cut_off(fault):
         stop = (0, 2.5, -2.2) if fault == "bare wall" else (0, 0, 0.2)
         assert finding.severity == "error" and math.dist(finding.point, stop) < 1.6
         assert probe.path(finding.witness)[-1, 1] < 2.9
-
-
-@pytest.fixture(scope="module")
-def real(real_levels):
-    """The folder of real levels, and the outside scorer's module."""
-    if not os.environ.get("BUNKER_TOOLS"):
-        pytest.skip("set BUNKER_TOOLS to the folder with score_level.py")
-    sys.path.append(os.environ["BUNKER_TOOLS"])
-    return real_levels, runpy.run_path(f"{sys.path[-1]}/score_level.py")
-
-
-MOST_WRONG = {"blocked": 1, "feet": 0.5, "through": 0.5, "held": 1, "leak": 0.5, "phantom": 1}
-MOST_BOXES = {"arena": 600, "compound": 250, "dungeon": 3000, "yard": 2000}
-
-
-def assert_plays(scorer, model, colliders):
-    shares = {name: 100 * len(at) / n for name, (at, n) in scorer["play"](model, colliders).items()}
-    assert all(shares[name] <= most for name, most in MOST_WRONG.items()), shares
-    assert len(scorer["read_boxes"](colliders)) <= MOST_BOXES[model.stem]
-
-
-@pytest.mark.once
-@pytest.mark.parametrize("name", ["dungeon", "yard", "compound"])
-def test_a_real_level_by_the_command(scene, real, tmp_path, name, capfd):
-    model, out = real[0] / f"{name}.glb", tmp_path / "colliders.json"
-    assert cli.main(["fit", str(model), "--avatar", "metric", "-o", str(out)]) == 0
-    assert "Plays well" in capfd.readouterr().err
-    assert_plays(real[1], model, out)
-
-
-@pytest.mark.once
-@pytest.mark.parametrize("name", ["arena", "compound"])
-def test_a_real_level_in_blender(scene, real, tmp_path, name):
-    model, out = real[0] / f"{name}.glb", tmp_path / "colliders.json"
-    bpy.ops.import_scene.gltf(filepath=str(model))
-    scene.bunker.preset, scene.bunker.use_plane = "METRIC", False
-    making.select(*scene.objects)
-    bpy.ops.bunker.auto_fit()
-    assert scene.bunker.fit_report.startswith("Plays well")
-    bpy.ops.bunker.export_json(filepath=str(out))
-    found = {finding.code for finding in finish(level_check.check(bpy.context.view_layer)).found}
-    assert not found & {*MUST_BE_CLEAN, "stale"}
-    assert_plays(real[1], model, out)

@@ -1,4 +1,4 @@
-"""Each stage of a fit alone."""
+"""The survey, and the stages that give a small piece its kinds, each alone."""
 
 import numpy as np
 import pytest
@@ -9,11 +9,7 @@ from addon.core.kinds import Kind
 from addon.core.level import Box, Level
 from addon.core.triangles import with_area
 from addon.fitting import classify, treads
-from addon.fitting.blocks import blocks
-from addon.fitting.cloud import Cloud
 from addon.fitting.config import Config
-from addon.fitting.extents import inflate
-from addon.fitting.facets import Surface
 from addon.simulation.exposure import COARSEST, HIDDEN, Exposure
 from addon.simulation.survey import survey
 from addon.simulation.world import Ground
@@ -56,17 +52,6 @@ def test_the_survey_has_no_place_inside_a_pillar_or_under_a_table():
     assert area_at(places, (1, 0, 1)) is None and area_at(places, (-2.5, 0, -2.5)) is None
 
 
-def test_facets_tile_a_surface_and_creases_skip_its_diagonals():
-    surface = Surface(shapes.ramp(closed=False))
-    facets, _ = surface.refined(surface.whole(np.arange(2)), lambda f, _: np.full(len(f[0]), 0.1))
-    assert facets.size.max() <= 0.1001
-    assert surface.weights(facets).sum() == pytest.approx(surface.areas.sum(), rel=0.03)
-    x, y, z = surface.points(facets).T
-    assert y == pytest.approx(-z * np.tan(np.radians(30))) and np.abs(x).max() <= 1
-    x, _, z = surface.creases(0.1).points.T
-    assert (np.isclose(np.abs(x), 1) | np.isclose(np.abs(z + 2), 2)).all()
-
-
 def test_the_tolerance_grows_away_from_players_and_hidden_sides_have_none():
     model = np.concatenate([FLOOR, shapes.soup(((0, 0, 0), (0.5, 30, 3)))])
     exposure = Exposure(0.1, METRIC, surveyed(model))
@@ -76,33 +61,6 @@ def test_the_tolerance_grows_away_from_players_and_hidden_sides_have_none():
     )
     assert (near, far, inside) == (0.1, pytest.approx(0.1 * COARSEST), HIDDEN)
     assert near < higher < far
-
-
-def test_a_cloud_misses_no_point_near_a_turned_box():
-    rng = np.random.default_rng(0)
-    points = rng.uniform(-50, 50, (20_000, 3))
-    box = Box(np.array([5.0, 3, -8]), np.array([30.0, 4, 6]), 0.8)
-    found = Cloud(points, np.zeros(len(points))).near(
-        box.center, box.yaw, -box.size / 2, box.size / 2
-    )
-    inside = np.flatnonzero((np.abs(box.local(points)) < box.size / 2).all(axis=1))
-    assert len(inside) and set(inside) <= set(found) and len(found) < len(points) / 10
-
-
-def test_an_inflated_box_holds_no_air_and_each_face_has_its_stop():
-    rng = np.random.default_rng(0)
-    points = rng.uniform(-5, 5, (3000, 3))
-    air = np.broadcast_to(np.vstack([-points.T, points.T]), (8, 6, 3000)).astype(np.float32)
-    rates, limit = rng.uniform(0.2, 5, (8, 6)), np.full((8, 6), 9.0)
-    extents, stops = inflate(air, points * 0, np.zeros(8), np.zeros((8, 6)), rates, limit)
-    assert not (air < extents[..., None]).all(axis=1).any()
-    assert np.take_along_axis(air, stops[..., None], 2)[..., 0] == pytest.approx(extents)
-
-
-def test_loose_blocks_in_a_large_mesh_are_found_exactly():
-    crate = ((20, 0, 0), (22, 1, 3), 0.4)
-    [found] = blocks(np.concatenate([levels.hills(), shapes.soup(crate)]), CONFIG)
-    assert found.center == pytest.approx(Box.spanning(*crate).center)
 
 
 def test_a_tread_that_jams_becomes_a_step_with_a_wall_beneath():

@@ -208,7 +208,7 @@ def test_a_piece_remembers_its_way_and_a_box_its_name_and_order(export):
 
 
 def test_detail_is_each_pieces_own():
-    coarse, fine = (making.model(levels.shapes.ramp()) for _ in range(2))
+    coarse, fine = (making.model(levels.globe(2.5, 14, 5, 0)) for _ in range(2))
     fine.location.x = 9
     for obj, detail in ((coarse, "COARSER"), (fine, "FINER")):
         making.select(obj)

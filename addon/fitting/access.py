@@ -1,0 +1,123 @@
+"""Access: where players get to from the spawns, by walking, jumping and falling."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.avatar import Avatar, Point
+from ..core.graph import closure
+from ..core.grid import Grid, voxel_keys
+from ..core.jobs import Job, within
+from ..core.triangles import NO_TRIANGLES, in_order, normals_and_areas
+from ..simulation.bodies import UP
+from ..simulation.rays import MeshRays
+from ..simulation.survey import Survey, survey
+from .site import near_others
+from .viewers import Viewers
+
+_RIM_SPACING = 2  # radii between the places that jumps are tried from and to
+_LEAST_LANDING = 4  # places: nobody aims at fewer
+_TRIES = 12  # between any two areas, the shortest first
+_DEEPEST = 8  # eye heights: a longer fall is out of the level
+_AT_SPAWN = 3  # radii: a spawn may stand too near a wall, or hang in the air
+_VAST = 500_000  # square radii of terrain: more would take the survey over 1 GB
+_BATCH = 1000  # places that jump at a time, which bounds the memory
+
+
+class Start(NamedTuple):
+    plane: float | None
+    window: np.ndarray | None  # as the survey takes it
+    spawns: Sequence[Point]
+
+
+def viewers_of(
+    triangles: np.ndarray, is_gentle: np.ndarray, start: Start, avatar: Avatar
+) -> Job[Viewers]:
+    """`is_gentle` marks terrain that can be walked all over."""
+    field = NO_TRIANGLES
+    if normals_and_areas(triangles[is_gentle])[1].sum() > _VAST * avatar.radius**2:
+        # Then it is surveyed only around all else, and players may come from any of it.
+        is_kept = near_others(triangles, is_gentle, avatar)
+        is_kept[0] = True  # the survey needs some
+        triangles, field = triangles[is_kept], triangles[is_kept & is_gentle]
+        yield 0.05
+    job = survey(
+        in_order(triangles), avatar, start.plane, start.window, keeps_all=bool(start.spawns)
+    )
+    places = yield from within(job, 0.05, 0.7)
+    reached = yield from within(from_spawns(places, start.spawns, avatar, field), 0.7, 0.95)
+    yield 0.95
+    viewers = Viewers(reached or places, avatar, is_complete=reached is not None)
+    yield 1.0
+    return viewers
+
+
+def from_spawns(
+    places: Survey, spawns: Sequence[Point], avatar: Avatar, field: np.ndarray = NO_TRIANGLES
+) -> Job[Survey | None]:
+    """The same survey, in which only that is floor. None if no spawn stands on it."""
+    sizes = np.bincount(places.areas)[places.areas]
+    starts = [at for spawn in spawns for at in _under(places, sizes, np.array(spawn), avatar)]
+    if spawns and len(field):
+        starts += np.flatnonzero(
+            ~MeshRays.of(field).is_clear(places.feet, avatar.step / 2)
+        ).tolist()
+    if not starts:
+        return None
+    jumps = yield from _jumps(places, sizes, avatar)
+    reached = closure(places.areas, np.array(starts), jumps)
+    return replace(places, on_floor=reached, spacious=places.spacious & reached, doubtful=~reached)
+
+
+def _under(places: Survey, sizes: np.ndarray, spawn: np.ndarray, avatar: Avatar) -> list[int]:
+    offsets = places.feet - spawn
+    near = np.hypot(offsets[:, 0], offsets[:, 2]) < _AT_SPAWN * avatar.radius
+    near = np.flatnonzero(near & (offsets[:, 1] < avatar.eye / 2) & (sizes >= _LEAST_LANDING))
+    chest = UP * avatar.eye / 2
+    near = near[
+        ~places.model.crosses(places.feet[near] + chest, (spawn + chest) + 0 * offsets[near])
+    ]
+    return near[np.argsort(np.linalg.norm(offsets[near], axis=1))[:1]].tolist()
+
+
+def _jumps(places: Survey, sizes: np.ndarray, avatar: Avatar) -> Job[np.ndarray]:
+    """Pairs of places, from and to. It errs toward too many, since a place missed has no floor."""
+    inner = np.bincount(places.strides.ravel(), None, len(sizes)) >= 4
+    spots = np.flatnonzero(sizes >= _LEAST_LANDING)
+    spots = spots[np.argsort(inner[spots], kind="stable")]  # a cube's rim stands for it
+    keys = voxel_keys(places.feet[spots], _RIM_SPACING * avatar.radius) + places.areas[spots]
+    spots = spots[np.unique(keys, return_index=True)[1]]
+    rims, feet = spots[~inner[spots]], places.feet[spots]
+    span, rise = avatar.run * avatar.airtime + 2 * avatar.radius, avatar.jump_height + avatar.step
+    before, beyond = np.array([[span, rise, span], [span, _DEEPEST * avatar.eye, span]])
+    grid, found = Grid(feet - before, feet + beyond, np.arange(len(spots))), []
+    for number, part in enumerate(parts := np.array_split(rims, 1 + len(rims) // _BATCH)):
+        yield number / len(parts)
+        at, to = grid.containing(places.feet[part])
+        pairs = np.column_stack([part[at], spots[to]])
+        found.append(_shortest(places, pairs[np.diff(places.areas[pairs])[:, 0] != 0]))
+    pairs = _shortest(places, np.vstack(found))
+
+    yield 1.0
+    start, end = places.feet[pairs.T]
+    flight = end - start
+    fall = np.sqrt(2 * (rise - flight[:, 1]).clip(0) / avatar.gravity)
+    can = np.hypot(*flight[:, ::2].T) < avatar.run * (avatar.airtime / 2 + fall) + 2 * avatar.radius
+    top = np.maximum(start[:, 1:2], end[:, 1:2]) * UP
+    for height in UP * avatar.eye / 3, UP * avatar.eye * 0.95:
+        stops = start, start * (1, 0, 1) + top, end * (1, 0, 1) + top, end
+        for first, last in pairwise(stops):
+            can[can] = ~places.model.crosses(first[can] + height, last[can] + height)
+    return pairs[can]
+
+
+def _shortest(places: Survey, pairs: np.ndarray) -> np.ndarray:
+    ways = places.areas[pairs].astype(np.int64) @ (len(places.areas), 1)
+    lengths = np.hypot(*np.diff(places.feet[pairs][..., ::2], axis=1)[:, 0].T)
+    order = np.lexsort((lengths, ways))
+    ranks = np.arange(len(order)) - np.searchsorted(ways[order], ways[order])
+    # Beyond the shortest, ever fewer: those may all lie behind one wall.
+    return pairs[order[(ranks < _TRIES) | (ranks % (1 + ranks // _TRIES) == 0)]]

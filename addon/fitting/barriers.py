@@ -1,0 +1,116 @@
+"""What only pushes: Fences where a wall is mostly air, and Clips where ground rises to a roof."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..core.graph import components, members
+from ..core.grid import Grid
+from ..core.kinds import PUSHES, Kind
+from ..core.level import Box, Level, turn
+from ..simulation.bodies import UP
+from .viewers import Viewers
+
+_THICKEST, _LEAST_LENGTH, _LEAST_HEIGHT = 2, 2, 1.5  # radii: of a railing
+_MOSTLY_AIR = 0.6  # the share of shots that pass a railing
+# Across a unit square, with no two in one row or column, so that bars cannot hide them all.
+_SCATTERED = (np.arange(89)[:, None] * (1, 55) % 89 + 0.5) / 89 - 0.5
+_BARS = 2  # radii: no body passes between bars this near
+_FEWEST = 10  # of those shots, in the open or at the model: fewer tell nothing
+_FREE = 1.25  # eye heights of headroom, in which nobody expects to be stopped
+_LEAST_SLOPE = 0.1  # cells: what the ground rises around a place that is not level
+_PINCH_CELL, _MOST_CELLS = 0.5, 120  # radii between the tries under a roof, and tries along it
+
+
+def fenced(boxes: list[Box], viewers: Viewers, tolerance: float) -> list[Box]:
+    """The same boxes, with Fence for each Wall that can be seen through."""
+    level, r = Level.of(boxes), viewers.avatar.radius
+    thin, long = np.sort(level.sizes[:, ::2], axis=1).T
+    suits = (thin < _THICKEST * r) & (long > _LEAST_LENGTH * r) & (level.kinds == Kind.WALL)
+    found = list(boxes)
+    for row in np.flatnonzero(suits & (level.sizes[:, 1] > _LEAST_HEIGHT * r)):
+        box = boxes[row]
+        axis = 2 * int(box.size[::2].argmin())
+        points = box.center + turn(np.insert(_SCATTERED, axis, 0, axis=1) * box.size, box.yaw)
+        way = turn(np.eye(3)[axis], box.yaw)
+        across = way * (box.size[axis] / 2 + tolerance)
+        points = points[~viewers.model.crosses(points - across, points + across)]
+        hits = len(_SCATTERED) - len(points)
+        if hits > (1 - _MOSTLY_AIR) * len(_SCATTERED):
+            continue
+        # A box may run on inside a solid, where a ray meets nothing either.
+        seen = [
+            viewers.sights(points, way * side + 0 * points, np.full(len(points), r))[0]
+            for side in (1, -1)
+        ]
+        lines = np.cross(way, UP), UP  # between two bars, or two rails
+        between = [
+            [viewers.model.cast(points, line * side, _BARS * r)[0] >= 0 for side in (1, -1)]
+            for line in lines
+        ]
+        clear = (np.logical_or(*seen) & np.all(between, axis=1).any(axis=0)).sum()
+        if clear > _MOSTLY_AIR * max(clear + hits, _FEWEST):
+            found[row] = box._replace(kind=Kind.FENCE)
+    return found
+
+
+def clips(level: Level, viewers: Viewers) -> list[tuple[int, Box]]:
+    """Each with the row of its roof. A head that rises into a box throws the player aside."""
+    places, avatar = viewers.places, viewers.avatar
+    at = viewers.played[viewers.ways.leads_on[viewers.played]]
+    at = at[places.crest[at] - places.trough[at] > _LEAST_SLOPE * places.cell]
+    low, high = level.bounds[0].copy(), level.bounds[1].copy()
+    low[:, 1], high[:, 1] = low[:, 1] - _FREE * avatar.eye, low[:, 1] - avatar.eye
+    under, rows = Grid(low, high, np.flatnonzero(PUSHES[level.kinds])).containing(places.feet[at])
+    found = []
+    for group in members(rows, np.arange(len(rows))):
+        roof = level.box(row := int(rows[group[0]]))
+        depths = roof.size / 2 - np.abs(roof.local(places.feet[at[under[group]]]))
+        if depths[:, ::2].min(axis=1).max() > 0:
+            found += [(row, box) for box in _under(roof, viewers)]
+    kept: list[tuple[int, Box]] = []
+    for row, box in sorted(found, key=lambda own: -own[1].size[::2].prod()):
+        others = Level.of(own for _, own in kept)  # a roof may be several boxes
+        gaps = others.distances(np.arange(len(others)), box.corners()[:, None])
+        if not (gaps.max(axis=0, initial=0) < avatar.radius).any():
+            kept.append((row, box))
+    return kept
+
+
+def _under(roof: Box, viewers: Viewers) -> Iterator[Box]:
+    """Boxes over the ground that rises too near a roof, and not over any with room to spare."""
+    avatar, cell = viewers.avatar, _PINCH_CELL * viewers.avatar.radius
+    counts = np.ceil(roof.size[::2] / cell).astype(int).clip(2, _MOST_CELLS)
+    x, z = (np.linspace(-half, half, count) for half, count in zip(roof.size[::2] / 2, counts))
+    local = np.stack(np.broadcast_arrays(x[:, None], -roof.size[1] / 2, z), axis=-1)
+    starts = roof.center + turn(local.reshape(-1, 3), roof.yaw) - UP * avatar.eye / 2
+    rooms = viewers.model.cast(starts, -UP, avatar.eye)[1].reshape(counts) + avatar.eye / 2
+    # A tread may lie half a riser above its slope.
+    is_low, is_free = rooms < avatar.eye + avatar.step / 2, rooms > _FREE * avatar.eye
+    is_pinch = np.zeros(counts, bool)
+    for way in (0, 1):
+        own, heights, marks = (
+            np.swapaxes(each, 0, way) for each in (is_low, rooms.clip(max=2 * avatar.eye), is_pinch)
+        )
+        is_edge = (own[1:] != own[:-1]) & (
+            np.abs(np.diff(heights, axis=0)) < 2 * max(cell, avatar.step)
+        )
+        marks[1:] |= is_edge & own[1:]
+        marks[:-1] |= is_edge & own[:-1]
+    # On to where the model has no room either, so that nobody starts beyond it.
+    is_tight = is_low & (rooms > avatar.eye - avatar.step)
+    cells = np.arange(rooms.size).reshape(counts)
+    pairs = np.hstack([(own[1:].ravel(), own[:-1].ravel()) for own in (cells, cells.T)])
+    labels = components(rooms.size, *pairs[:, (is_tight | is_pinch).ravel()[pairs].all(axis=0)])
+    is_pinch = np.isin(labels, labels[is_pinch.ravel()]).reshape(counts)
+    parts = [np.argwhere(is_pinch)] if is_pinch.any() else []
+    while parts:
+        cells = parts.pop()
+        (x0, z0), (x1, z1) = cells.min(axis=0), cells.max(axis=0)
+        if is_free[x0 : x1 + 1, z0 : z1 + 1].any():
+            along = cells[:, int(z1 - z0 > x1 - x0)]
+            parts += [cells[side] for side in (along <= along.mean(), along > along.mean())]
+            continue
+        middle = (x[x0] + x[x1]) / 2, -roof.size[1] / 2 - avatar.eye / 4, (z[z0] + z[z1]) / 2
+        size = np.array([x[x1] - x[x0] + cell, avatar.eye / 2, z[z1] - z[z0] + cell])
+        yield Box(roof.center + turn(middle, roof.yaw), size, roof.yaw, Kind.CLIP)

@@ -1,0 +1,227 @@
+"""Cover: few boxes for the spots that need one, the largest regions first."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.editing import OVERLAP
+from ..core.graph import members
+from ..core.jobs import Job
+from ..core.level import Box, turn
+from ..simulation.footing import STEEPEST
+from .largest import grown, largest
+from .regions import Regions
+from .skin import Skin
+from .views import Task, View, Views, axes_at
+
+_QUARTER = math.pi / 2
+_FIRST_LOOK, _WIDEST_LOOK = 8, 60  # tolerances around a seed. A box that gets there looks farther
+_FARTHER = 3  # times
+_YAW_BINS = 30  # in a quarter turn
+_BETTER = 1.1  # times as much: what another yaw must cover, to be taken for the region's own
+_FACING = 0.8  # of a normal along a box's axis: that face is the one that covers the spot
+_SQUARE = 0.9995  # of a normal along a box's axis: the box's face can lie on that spot
+_MOST_RETRIES = 4  # each halves, or so, how far a box stands outside
+_SCRAP_EDGE = 1.1  # tolerances: the same for spots that a box should meet squarely
+_SCRAP, _SCRAP_REACH = 3.0, 2.0  # spots, and tolerances: so few, so near a box, get none
+
+
+class Found(NamedTuple):
+    box: Box
+    covered: np.ndarray  # of the needed spots
+    inner: np.ndarray  # the spots whose whole square it covers
+
+
+class Cover:
+    def __init__(self, skin: Skin, regions: Regions, task: Task) -> None:
+        self.skin, self.regions, self.task = skin, regions, task
+        self.left, views = task.needed.copy(), Views(skin, task)
+        self.near, self.view, self.gaps = views.near, views.at, views.gaps
+        self._is_own = np.ones(len(skin), bool)
+        self._gaps = np.full(len(skin), np.inf)  # to the nearest box, in its own reaches
+
+    def leave(self, rows: np.ndarray) -> None:
+        """Something else covers these, so no box grows toward them."""
+        self.left[rows] = self.task.needed[rows] = self._is_own[rows] = False
+
+    def seeds(self) -> Iterator[tuple[int, np.ndarray]]:
+        """A spot that is still to be covered, and the rest of its region, until there is none."""
+        skin, labels = self.skin, self.regions.labels
+        areas = self.regions.totals[skin.faces]
+        sides = 2 * labels[skin.faces] + (skin.normals @ (0.31, 0.83, 0.47) > 0)
+        groups = members(sides, np.flatnonzero(self.left))
+        # Sizes that are nearly alike go by place, so that a small edit changes no order.
+        groups.sort(key=lambda rows: -round(2 * math.log2(areas[rows[0]] + 1e-12)))
+        for rows in groups:
+            while len(rows := rows[self.left[rows]]):
+                inner = rows[skin.weights[rows] == skin.weights[rows].max()]
+                offsets = skin.points[inner] - skin.points[inner].mean(axis=0)
+                seed = int(inner[np.einsum("ij,ij->i", offsets, offsets).argmin()])
+                yield seed, rows
+                self.left[seed] = False
+
+    def boxes(self) -> Job[list[Found]]:
+        found, total, done = [], max(int(self.left.sum()), 1), 0
+        for seed, rest in self.seeds():
+            if best := self._best(seed, rest):
+                view, extents = self._kept_in(*best, float(self.skin.reach[seed]))
+                gaps = self.gaps(view, extents)
+                covered = view.rows[(gaps <= 1) & self.task.needed[view.rows]]
+                new = covered[self.left[covered]]
+                self.left[new], done = False, done + len(new)
+                if not self._is_scrap(new):
+                    found.append(
+                        Found(view.box(extents), covered, self._inner(view, extents, gaps))
+                    )
+                    self._gaps[view.rows] = np.minimum(self._gaps[view.rows], gaps)
+            yield done / total
+        return _pruned(found, len(self.skin))
+
+    def _kept_in(
+        self, view: View, extents: np.ndarray, tolerance: float
+    ) -> tuple[View, np.ndarray]:
+        """Trimmed, and sought again with more cubes of air for as long as it stands outside."""
+        extents = self.trimmed(view, extents)
+        for _ in range(_MOST_RETRIES):
+            points, rooms = self.task.outside(view.box(extents))
+            if not len(points):
+                break
+            cubes, halves = turn(points - view.origin, -view.yaw).T, rooms / math.sqrt(2)
+            air = np.hstack([view.air, np.vstack([-cubes - halves, cubes - halves])])
+            if not (found := self.search(view._replace(air=air), tolerance)):
+                break
+            view, extents = found[0], self.trimmed(*found[:2])
+        return view, extents
+
+    def _inner(self, view: View, extents: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+        at = np.flatnonzero(gaps <= 1)
+        points, rows = view.points[:, at], view.rows[at]
+        margins = np.minimum(points + extents[:3, None], extents[3:, None] - points)
+        is_facing = np.abs(view.normals[:, at]) > _FACING
+        return rows[(is_facing | (margins > 0.7 * self.skin.spacings[rows])).all(axis=0)]
+
+    def _is_scrap(self, rows: np.ndarray) -> bool:
+        is_loose = self.task.beside[rows] >= self.task.reach[rows]
+        is_near = self._gaps[rows] < np.where(is_loose, _SCRAP_REACH, _SCRAP_EDGE)
+        return self.skin.weights[rows].sum() < _SCRAP and is_near.all()
+
+    def _best(self, seed: int, rest: np.ndarray) -> tuple[View, np.ndarray] | None:
+        origin, tolerance = self.task.cores[seed], float(self.skin.reach[seed])
+        spread = np.abs(self.skin.points[rest] - origin).max(axis=0)
+        spread[::2] = math.hypot(*spread[::2])
+        look = (spread + 2 * tolerance).clip(_FIRST_LOOK * tolerance, _WIDEST_LOOK * tolerance)
+        best, most = None, 0.0
+        for origin in self.task.cores[seed], self.task.points[seed]:
+            view = self.view(origin, self._own_yaw(seed), np.zeros(6))
+            if not view.air.size:
+                break
+        else:
+            return None
+        for yaw in self._yaws(seed, Box(origin, 2 * look)):
+            found = self.search(self.view(origin, yaw, np.tile(look, 2)), tolerance)
+            if found and found[2] > most * _BETTER:
+                best, most = found[:2], found[2]
+        while best and (is_cut := self._is_cut(*best)).any():
+            view, extents = best
+            limits = np.where(is_cut, _FARTHER * view.limits, extents + _FIRST_LOOK * tolerance)
+            view = self.view(
+                origin, view.yaw, np.where(is_cut, limits, np.minimum(limits, view.limits))
+            )
+            best = view, grown(extents, view.air, view.limits, (0, 3, 1, 4, 2, 5))
+            if (found := self.search(view, tolerance)) and found[2] > self._gain(*best):
+                best = found[:2]
+        return best
+
+    def _is_cut(self, view: View, extents: np.ndarray) -> np.ndarray:
+        """The faces at which the surface goes on beyond the view."""
+        if not (is_cut := extents >= view.limits).any():
+            return is_cut
+        held = self.gaps(view, extents) <= 1
+        points = view.points[:, held]
+        ends = np.vstack([-points, points]) + 1.5 * self.skin.spacings[view.rows[held]]
+        return is_cut & (ends.max(axis=1, initial=0) > view.limits)
+
+    def search(self, view: View, tolerance: float) -> tuple[View, np.ndarray, float] | None:
+        rows = view.rows[self.left[view.rows]]
+        cores = axes_at(view.yaw) @ (self.task.cores.take(rows, 0) - view.origin).T
+        extents = largest(cores, self.skin.weights[rows], view.air, view.limits, tolerance)
+        return None if extents is None else (view, extents, self._gain(view, extents))
+
+    def _gain(self, view: View, extents: np.ndarray) -> float:
+        rows = view.rows[self.gaps(view, extents) <= 1]
+        return float(self.skin.weights[rows] @ self.left[rows])
+
+    def _own_yaw(self, seed: int) -> float:
+        return float(np.nan_to_num(self.skin.yaws[seed]))
+
+    def _yaws(self, seed: int, around: Box) -> list[float]:
+        """Its own, and the commonest around it."""
+        skin, own = self.skin, float(self.skin.yaws[seed])
+        is_flat = abs(skin.normals[seed, 1]) > STEEPEST
+        rows = self.near(around)
+        if is_flat:  # a floor's outline, and the walls that stand on it
+            rows = rows[np.abs(skin.points[rows, 1] - skin.points[seed, 1]) < 2 * skin.reach[seed]]
+        else:
+            rows = rows[self.left[rows]]
+        yaws = skin.yaws[rows]
+        yaws = np.sort(yaws[~np.isnan(yaws)] % _QUARTER)
+        bins = (yaws / _QUARTER * _YAW_BINS + 0.5).astype(np.int64) % _YAW_BINS
+        counts, found = np.bincount(bins, None, _YAW_BINS), [] if math.isnan(own) else [own]
+        for common in np.argsort(-counts, kind="stable")[: 3 if is_flat else 1]:
+            alike = yaws[bins == common]
+            if len(alike) > counts.max() / 4:
+                yaw = float(alike[len(alike) // 2])
+                if all(abs(math.remainder(yaw - other, _QUARTER)) > 0.02 for other in found):
+                    found.append(yaw)
+        # X, in which the search is exact, runs along the wall.
+        return [round(math.remainder(yaw + _QUARTER, math.pi), 6) for yaw in found or [_QUARTER]]
+
+    def trimmed(self, view: View, extents: np.ndarray) -> np.ndarray:
+        """No larger than what it covers, and with its faces on the model's own."""
+        skin, task = self.skin, self.task
+        held = (self.gaps(view, extents) <= 1) & self._is_own[view.rows]
+        rows, points, normals = view.rows[held], view.points[:, held], view.normals[:, held]
+        if not len(rows):
+            return extents * 0
+        outward, ways = np.vstack([-points, points]), np.vstack([-normals, normals])
+        # A spot stands for all within a spacing, as far as its face goes.
+        faces, again = np.unique(skin.faces[rows], return_inverse=True)
+        corners = (self.regions.triangles[faces] - view.origin) @ axes_at(view.yaw).T
+        ends = np.hstack([-corners.min(axis=1), corners.max(axis=1)]).T[:, again] + OVERLAP
+        spacings = skin.spacings[rows]
+        ends[:, self.regions.areas[skin.faces[rows]] < spacings**2 / 4] = np.inf
+        bounds = np.maximum(np.minimum(outward + spacings, ends), outward - ways * task.backs[rows])
+        bounds[[0, 2, 3, 5]] += task.laps[rows]
+        bounds = bounds.max(axis=1).clip(0)
+
+        found, reach = (
+            np.minimum(extents, bounds),
+            np.maximum(ways * task.reach[rows], task.beside[rows]),
+        )
+        least = np.where(task.needed[rows], outward - 0.9 * reach, -np.inf).max(axis=1)
+        for face in np.flatnonzero((ways > _SQUARE).any(axis=1)):
+            short = found[face] - outward[face]
+            slack = skin.slack[rows] * 1.01 if extents[face] < bounds[face] else 0
+            at = (
+                (ways[face] > _SQUARE) & (short > -1e-6) & (short <= np.maximum(slack, 2 * OVERLAP))
+            )
+            if at.any():
+                order = np.argsort(outward[face, at])
+                sums = np.cumsum(skin.weights[rows[at]][order])
+                plane = outward[face, at][order[np.searchsorted(sums, sums[-1] / 2)]]
+                found[face] = min(max(plane, least[face], -found[face - 3]), found[face])
+        return found
+
+
+def _pruned(found: list[Found], spots: int) -> list[Found]:
+    """Without the boxes for which later ones have left nothing to do."""
+    counts, kept = np.zeros(spots, np.int64), np.ones(len(found), bool)
+    for own in found:
+        counts[own.covered] += 1
+    for number in sorted(range(len(found)), key=lambda n: len(found[n].covered)):
+        if (counts[rows := found[number].covered] > 1).all():
+            counts[rows] -= 1
+            kept[number] = False
+    return [own for own, is_kept in zip(found, kept) if is_kept]

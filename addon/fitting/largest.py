@@ -1,0 +1,86 @@
+"""The box around a point that holds the most of some points, and meets none of some cubes.
+
+Everything is in one frame, about that point. Arrays have one row for each axis.
+"""
+
+import numpy as np
+
+_NEAR = np.array([0, 0.4, 0.8, 1.3, 2, 3.2])  # tolerances: extents that are always tried
+_SHARES = np.array([0.15, 0.3, 0.45, 0.6, 0.75, 0.9, 1])  # of the points on one side, likewise
+_MOST_POINTS = 500  # that boxes are compared by
+
+
+def largest(
+    points: np.ndarray, weights: np.ndarray, air: np.ndarray, limits: np.ndarray, tolerance: float
+) -> np.ndarray | None:
+    """Its extents: how far it goes toward -X, -Y and -Z, and toward +X, +Y and +Z.
+
+    `air` has the extent at which each of those six faces would touch each cube. A box meets a cube
+    if all six are beyond that. None if the point is in a cube itself.
+    """
+    if (air.max(axis=0, initial=-np.inf) < 0).any():
+        return None
+    stride = 1 + points.shape[1] // _MOST_POINTS
+    points, weights = np.vstack([-points[:, ::stride], points[:, ::stride]]), weights[::stride]
+    levels = [_levels(points[face], limits[face], tolerance) for face in (1, 4, 2, 5)]
+    boxes = _maximal(air, levels, limits)
+    held = (points[:, None] <= boxes[..., None]).all(axis=0)
+    return grown(boxes[:, (held @ weights).argmax()], air, limits, (1, 4, 2, 5))
+
+
+def grown(
+    extents: np.ndarray, air: np.ndarray, limits: np.ndarray, faces: tuple[int, ...]
+) -> np.ndarray:
+    """With each of these faces in turn moved out as far as it can go."""
+    extents, beyond = extents.copy(), air < extents[:, None]
+    for face in faces:
+        beyond[face] = True
+        extents[face] = air[face, beyond.all(axis=0)].min(initial=limits[face])
+        beyond[face] = air[face] < extents[face]
+    return extents
+
+
+def _levels(values: np.ndarray, limit: float, tolerance: float) -> np.ndarray:
+    values = np.sort(values[values > _NEAR[-1] * tolerance])
+    picked = values[(_SHARES * (len(values) - 1)).astype(int)] if len(values) else values
+    return np.unique(np.concatenate([_NEAR * tolerance, picked]).clip(max=limit))
+
+
+def _maximal(air: np.ndarray, levels: list[np.ndarray], limits: np.ndarray) -> np.ndarray:
+    """Of the boxes with these extents in Y and Z, those that no other holds."""
+    size = max(map(len, levels)) + 1
+    cells = []
+    for axis, (lower, upper) in zip((1, 2), (levels[:2], levels[2:])):
+        is_upper = air[axis + 3] >= air[axis]
+        firsts = (
+            np.searchsorted(own, air[axis + side], "right")
+            for own, side in ((upper, 3), (lower, 0))
+        )
+        cells.append(is_upper * size + np.where(is_upper, *firsts))
+    is_upper = air[3] >= air[0]
+    # For each way along X, and each quarter around it: the nearest cube within two extents.
+    table = np.full(8 * size * size, np.inf)
+    np.minimum.at(
+        table, (is_upper * 2 * size + cells[0]) * 2 * size + cells[1], np.maximum(air[0], air[3])
+    )
+    table = np.minimum(table.reshape(2, 2, size, 2, size), limits[::3, None, None, None, None])
+    table = np.minimum.accumulate(np.minimum.accumulate(table, axis=2), axis=4)
+    # Most extents are barred on their own, which leaves few to combine.
+    free = table.min(axis=0) >= 0
+    alone = (
+        free[0, :, :, 0].all(1),
+        free[1, :, :, 0].all(1),
+        free[:, 0, 0].all(0),
+        free[:, 0, 1].all(0),
+    )
+    a, b, c, d = (min(int(own.sum()), len(values)) for own, values in zip(alone, levels))
+    below = np.minimum(table[:, 0, :a, 0, :c, None], table[:, 0, :a, 1, None, :d])
+    above = np.minimum(table[:, 1, :b, 0, :c, None], table[:, 1, :b, 1, None, :d])
+    left, right = np.minimum(below[:, :, None], above[:, None])
+    lengths = np.where(np.minimum(left, right) >= 0, left + right, -1)
+    kept = lengths >= 0
+    for axis in range(4):
+        own, wider = (lengths.swapaxes(0, axis)[part] for part in (slice(-1), slice(1, None)))
+        kept.swapaxes(0, axis)[:-1] &= wider < own
+    down, up, back, front = (values[at] for values, at in zip(levels, np.nonzero(kept)))
+    return np.array([left[kept], down, back, right[kept], up, front])

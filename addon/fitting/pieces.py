@@ -1,0 +1,148 @@
+"""All the pieces of one fit to their colliders: each by its own route, and then with its kinds."""
+
+from collections import defaultdict
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core import axes, ramp_shape
+from ..core.graph import members
+from ..core.jobs import Job, within
+from ..core.kinds import Kind
+from ..core.level import DECIMALS, Level, turn
+from ..core.ramps import Ramp
+from ..core.triangles import in_order, normals_and_areas
+from ..simulation.survey import Survey
+from ..simulation.world import Ground
+from . import barriers, classify, propose, simplify, treads
+from .config import Config
+from .propose import Proposal
+from .terrain import Terrain
+from .viewers import Viewers
+
+_SAME_SHAPE = 1e-4  # units, and a millionth of the distance from the origin: rounding
+
+
+class Piece(NamedTuple):
+    name: str
+    triangles: np.ndarray
+    yaw: float = 0.0  # of its object, so that turned copies are recognised
+    detail: float = 1.0  # its own factor on the tolerance
+    joins: bool = True  # whether it is welded to its neighbours
+    takes_ground: bool = False  # whether its terrain becomes Ground, and not boxes
+    is_ground: bool = False  # whether all of it is terrain, by the designer's word
+    kind: Kind | None = None  # of all its boxes, by the same
+
+
+def fitted(
+    pieces: list[Piece],
+    lands: list[Terrain],
+    viewers: Viewers,
+    surroundings: np.ndarray,
+    config: Config,
+) -> Job[list[Proposal]]:
+    found = yield from within(_proposed(pieces, lands, viewers, config), 0, 0.9)
+    built = [piece.triangles for piece, own in zip(pieces, found) if own.is_patchwork]
+    unboxed, config = np.concatenate([surroundings, *built]), config.for_piece(np.inf, 1.0)
+    found = yield from within(_classified(found, viewers.places, config, unboxed), 0.9, 1)
+    found = [
+        own._replace(
+            boxes=[box._replace(kind=piece.kind or box.kind) for box in own.boxes],
+            ramps=tuple(map(_rounded, own.ramps)),
+        )
+        for piece, own in zip(pieces, found)
+    ]
+    rows = [(own, box) for own in found for box in own.expanded(config.avatar)]
+    for row, clip in barriers.clips(Level.of(box for _, box in rows), viewers):
+        rows[row][0].boxes.append(clip)
+    return found
+
+
+def _rounded(ramp: Ramp) -> Ramp:
+    """As a scene or a file will hold it."""
+    cube = axes.box_matrix(ramp_shape.box_of(ramp))
+    held = ramp_shape.of_cube(cube, ramp.thickness, ramp.treads)
+    return Ramp(
+        held.foot.round(DECIMALS),
+        held.head.round(DECIMALS),
+        round(held.width, DECIMALS),
+        round(held.thickness, DECIMALS),
+        held.treads,
+    )
+
+
+def _proposed(
+    pieces: list[Piece], lands: list[Terrain], viewers: Viewers, config: Config
+) -> Job[list[Proposal]]:
+    """Copies of one small shape are fitted once."""
+    known: dict[tuple, list[tuple[np.ndarray, Proposal | None]]] = defaultdict(list)
+    areas = (normals_and_areas(own.triangles[~land.boxless])[1] for own, land in zip(pieces, lands))
+    work = np.cumsum([0, *(own.sum() for own in areas)])
+    found = []
+    for number, (piece, land) in enumerate(zip(pieces, lands)):
+        start, end = work[number : number + 2] / (work[-1] or 1)
+        if land.boxless.all():
+            found.append(Proposal([], config.wall_tolerance, is_patchwork=True))
+            continue
+        diagonal = float(np.linalg.norm(np.ptp(piece.triangles, axis=(0, 1))))
+        own = replace(config.for_piece(diagonal, piece.detail), has_ramps=piece.kind is None)
+        proposal = None
+        if not land.ground.any():
+            job = _alone(piece, own, viewers.is_complete, known[len(piece.triangles), own])
+            proposal = yield from within(job, start, end)
+        if proposal is None:
+            job = propose.in_level(piece.triangles, land, viewers, own)
+            proposal = yield from within(job, start, end)
+        found.append(proposal)
+        yield end
+    return found
+
+
+def _alone(
+    piece: Piece, config: Config, is_placed: bool, known: list[tuple[np.ndarray, Proposal | None]]
+) -> Job[Proposal | None]:
+    origin = piece.triangles.mean(axis=(0, 1))
+    shape, remoteness = turn(piece.triangles - origin, -piece.yaw), np.abs(origin).max()
+    noise = _SAME_SHAPE + 1e-6 * remoteness
+    if (pair := next((own for own in known if np.abs(own[0] - shape).max() < noise), None)) is None:
+        job = propose.alone(in_order(shape), config, remoteness + np.abs(shape).max(), is_placed)
+        known.append(pair := (shape, (yield from job)))
+    if (found := pair[1]) is None:
+        return None
+
+    def placed(point: np.ndarray) -> np.ndarray:
+        return origin + turn(point, piece.yaw)
+
+    return found._replace(
+        boxes=[
+            box._replace(center=placed(box.center), yaw=box.yaw + piece.yaw) for box in found.boxes
+        ],
+        ramps=tuple(
+            own._replace(foot=placed(own.foot), head=placed(own.head)) for own in found.ramps
+        ),
+    )
+
+
+def _classified(
+    proposals: list[Proposal], places: Survey, config: Config, surroundings: np.ndarray
+) -> Job[list[Proposal]]:
+    """A piece that was fitted by its structure has its kinds already."""
+    found = list(proposals)
+    plain = [n for n, own in enumerate(found) if own.boxes and not own.is_patchwork]
+    if not plain:
+        return found
+    owners = np.repeat(np.arange(len(plain)), [len(found[n].boxes) for n in plain])
+    level = Level.of(box for n in plain for box in found[n].boxes)
+    level = classify.tagged(level, owners, places, config)
+    yield 0.3
+    eased = treads.unjammed(level, places, config, Ground(places.plane, surroundings))
+    for number, rows in zip(plain, members(owners, np.arange(len(level)))):
+        families = [[level.box(row)] if found[number].is_clutter else eased[row] for row in rows]
+        boxes = [box for family in families for box in (family[:-1] or family)]
+        if sunk := [family[-1] for family in families if len(family) > 1]:
+            boxes += simplify.without_idle_walls(boxes, sunk, config.wall_tolerance)
+            boxes = simplify.joined(boxes, min(config.least_opening, found[number].tolerance))
+        found[number] = found[number]._replace(boxes=boxes)
+        yield 0.6 + 0.4 * number / len(found)
+    return found

@@ -1,0 +1,74 @@
+"""Regions: a soup as flat patches and the creases between them, whatever its order or winding."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.graph import components
+from ..core.triangles import normals_and_areas
+from ..simulation.rays import MeshRays, unit
+from .sheets import Sheets
+
+_FLAT = math.cos(math.radians(0.5))  # of two normals: the noise of a stored mesh's thin faces
+_CREASE = math.cos(math.radians(20))  # of two normals: a lesser bend needs no line of its own
+_SHARP = math.cos(math.radians(80))  # of a wedge: the air before its faces leaves its edge bare
+
+
+class Creases(NamedTuple):
+    """One row for each face at each crease, and at each open edge."""
+
+    ends: np.ndarray  # (n, 2, 3)
+    faces: np.ndarray
+    inward: np.ndarray  # along the face, square to the edge
+    outward: np.ndarray  # off an open or a sharp edge; zero for any other
+
+
+class Regions(NamedTuple):
+    triangles: np.ndarray
+    normals: np.ndarray  # either way round
+    areas: np.ndarray
+    labels: np.ndarray  # each face's region
+    totals: np.ndarray  # the area of that region
+    widths: np.ndarray  # and its width: four times its area over its outline
+    face_of: np.ndarray  # for each triangle of the soup
+    creases: Creases
+    rays: MeshRays
+
+
+def regions_of(soup: np.ndarray, weld: float) -> Regions:
+    mesh = Sheets(soup, weld)
+    triangles = mesh.triangles
+    normals, areas = normals_and_areas(triangles)
+    ends = np.stack([triangles, np.roll(triangles, -1, axis=1)], axis=2).reshape(-1, 2, 3)
+    along, third = unit(ends[:, 1] - ends[:, 0]), np.roll(triangles, -2, axis=1).reshape(-1, 3)
+    inward = third - ends[:, 0]
+    inward = unit(inward - along * (inward * along).sum(axis=1, keepdims=True))
+
+    edges = np.flatnonzero(mesh.sharers == 2)
+    a, b = edges[np.argsort(mesh.lines[edges], kind="stable")].reshape(-1, 2).T
+    bend = -(inward[a] * inward[b]).sum(axis=1)
+    labels = components(len(triangles), a[bend > _FLAT] // 3, b[bend > _FLAT] // 3)
+
+    outline = np.ones(len(ends), bool)
+    outline[a[bend > _FLAT]] = outline[b[bend > _FLAT]] = False
+    totals = mesh.totals(labels, areas)
+    widths = 4 * totals / mesh.totals(labels, mesh.length_of(outline) + 1e-12)
+
+    is_crease, outward = areas.repeat(3) > 0, -inward * (mesh.sharers == 1)[:, None]
+    is_crease[a[bend > _CREASE]] = is_crease[b[bend > _CREASE]] = False
+    a, b = a[-bend > _SHARP], b[-bend > _SHARP]
+    outward[a] = -unit(inward[a] + inward[b])
+    rows = np.flatnonzero(is_crease)
+    creases = Creases(ends[rows], rows // 3, inward[rows], outward[rows])
+    return Regions(
+        triangles,
+        normals,
+        areas,
+        labels,
+        totals,
+        widths,
+        mesh.face_of,
+        creases,
+        MeshRays.of(triangles),
+    )

@@ -1,0 +1,91 @@
+"""Settling: Walls under a way are lowered until none stands out to trip or throw a player."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.avatar import Avatar
+from ..core.grid import runs
+from ..core.kinds import CARRIES
+from ..core.level import Box, Level, turn
+from ..simulation.bodies import UP
+from ..simulation.rays import BoxRays, unit
+from .cover import Found
+from .regions import Regions
+from .skin import Skin
+from .terrain import Terrain
+
+PROUD = 0.6  # step heights that a box may rise out of a cliff: a slider is off it before it pushes
+CLEAR = 0.95  # of the step height: equality blocks, and the file's numbers are rounded
+_FALLEN_PAST = 2.5  # radii: a top that is farther above a cliff meets only those who fall
+_OVER_A_BRINK = 1.7  # step heights: a top that is farther above a floor is no part of it
+_TRIM = 0.6  # step heights: the most that a Wall beside a way is lowered, where it overhangs it
+_JAM = 0.8  # step heights: a Wall that is in the way by more is the side of a ledge
+_REACH = 1.1  # radii: how far off a Wall pushes, with a frame's stride
+_APART, _MOST_TRIES = 0.25, 120  # radii between the tries on a top, and tries along one side of it
+
+
+class _Tries(NamedTuple):
+    rows: np.ndarray  # of their boxes
+    starts: np.ndarray  # a step above their tops
+    outward: np.ndarray  # at a top's edge, and otherwise zero
+
+
+def _tries(level: Level, apart: np.ndarray, avatar: Avatar) -> _Tries:
+    counts = (level.sizes[:, ::2] / apart[:, None]).astype(np.int64).clip(0, _MOST_TRIES) + 2
+    rows, cells = runs(counts.prod(axis=1))
+    across = np.column_stack(np.divmod(cells, counts[rows, 1])) / (counts[rows] - 1) - 0.5
+    local = np.insert(across * 0.999, 1, 0.5, axis=1) * level.sizes[rows]
+    starts = level.centers[rows] + turn(local, level.yaws[rows]) + UP * avatar.step
+    outward = turn(unit(np.insert(np.trunc(2 * across), 1, 0, axis=1)), level.yaws[rows])
+    return _Tries(rows, starts, outward)
+
+
+def settled(
+    found: list[Found],
+    skin: Skin,
+    floors: list[Box],
+    regions: Regions,
+    land: Terrain,
+    avatar: Avatar,
+) -> list[Box]:
+    """A Wall settles under the `floors`, or else into Ground, which has none."""
+    level, step = Level.of(walls := [own.box for own in found]), avatar.step
+    is_way = skin.carries | skin.is_sheet | (skin.lids < skin.points[:, 1])
+    in_way, in_cliff = (
+        np.array([flags[own.covered].mean() for own in found])
+        for flags in (is_way & (skin.lids < np.inf), land.as_ground[skin.faces])
+    )
+    apart = _APART * avatar.radius * np.where(in_way > 0.5, 1, 2)
+    rows, starts, outward = _tries(level, apart, avatar)
+    is_in_way, is_cliff = in_way[rows] > 0.5, in_cliff[rows] > 0.5
+    carriers, lowered = BoxRays(Level.of(floors), CARRIES), np.zeros(len(level))
+
+    def above_model(at: np.ndarray) -> np.ndarray:
+        return regions.rays.cast(starts[at], -UP, avatar.eye)[1] - step
+
+    proud = carriers.cast(starts, -UP).distances - step
+    most = np.where(is_in_way, _OVER_A_BRINK, _TRIM) * step
+    at = np.flatnonzero((proud > 0) & (proud < most) & ~is_cliff)
+    at = at[is_in_way[at] | (np.abs(above_model(at) - proud[at]) < _TRIM * step)]
+    np.maximum.at(lowered, rows[at], proud[at])
+
+    # Nor may it push a climber who is still a body's reach away, on a tread that lies low.
+    is_under = np.bincount(rows, np.abs(proud) < step)[rows] > np.bincount(rows)[rows] / 2
+    is_tread = (is_in_way | is_under & (in_way[rows] > 0)) & ~is_cliff
+    at = np.flatnonzero(is_tread & outward.any(axis=1))
+    for radii in _REACH / 2, _REACH:
+        around = starts[at] + outward[at] * radii * avatar.radius
+        over = carriers.cast(around, -UP).distances - (1 + CLEAR) * step
+        np.maximum.at(lowered, rows[at], np.where(over < _JAM * step, over, 0))
+
+    drops = above_model(at := np.flatnonzero(is_cliff))
+    drops[drops > _FALLEN_PAST * avatar.radius] = 0
+    np.maximum.at(lowered, rows[at], drops - PROUD * step)
+
+    for row in np.flatnonzero(lowered > 0):
+        low, high = walls[row].span()
+        high[1] -= lowered[row]
+        low[1] = min(low[1], high[1] - min(walls[row].size[1], step))
+        walls[row] = Box.spanning(low, high, walls[row].yaw, walls[row].kind)
+    return walls

@@ -1,0 +1,163 @@
+"""Skin: the spots of a model that face air, each with what a box may and must do there."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from ..core.jobs import Job
+from ..core.triangles import LEVEL
+from ..simulation.footing import STEEPEST
+from .config import OPENING_TOLERANCE, Config
+from .regions import Regions
+from .spots import Spacing, Spots, spots_on
+from .viewers import Viewers
+
+SPACING = 2  # tolerances between spots
+_LIFT = 0.02  # tolerances: how far off a surface a ray starts
+_THICKEST = 5  # radii: the far side of anything thicker is another wall
+_PARALLEL = 0.9  # the cosine between the two faces of one wall, which may lean
+_BROAD = 5  # tolerances across: a narrower region may be trim, or one facet of a curve
+_EXACT = 0.3  # tolerances: what is left of them on a broad region
+_LEANING, _CURVED = 0.6, 0.8  # the same, outward: at a corner the errors of two faces add up
+_INWARD = 0.8  # of what a budget adds to the tolerance: a box that stands out narrows a way
+_UNSEEN = 0.6  # radii that a box may stand out where only the sky sees it
+_BACK = 3  # radii: the same behind a shell, where a thick box follows a curve the farthest
+UPRIGHT = 0.02  # of a normal's height
+_BATCH = 8000  # spots between two reports of progress
+_SPARE = 0.35  # of what a tight passage has to spare, for its two sides. Corners take as much again
+
+
+@dataclass(frozen=True, eq=False)
+class Skin:
+    points: np.ndarray
+    normals: np.ndarray  # toward the air
+    faces: np.ndarray
+    spacings: np.ndarray
+    yaws: np.ndarray  # of a box that would suit it, or NaN if any would
+    weights: np.ndarray  # its share of a spacing squared
+    slack: np.ndarray  # how far a box may stand out from it
+    reach: np.ndarray  # and how far it may fall short
+    air: np.ndarray  # the half width of a cube of air beyond that slack; below 0 if none fits
+    beside: np.ndarray  # how far it may lie beyond a box's edge
+    ahead: np.ndarray  # to the surface before it, or inf
+    depths: np.ndarray  # to the surface behind it, or inf
+    is_wall: np.ndarray  # whether that is the other face of its wall or slab
+    is_seen: np.ndarray  # by a player, and not only from the sky
+    is_sheet: np.ndarray  # whether players see its back too
+    stops: np.ndarray  # it must stop shots and players
+    carries: np.ndarray  # it must carry players
+    lids: np.ndarray  # the highest top there that pushes no climber; inf off the way
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def take(self, rows: np.ndarray) -> "Skin":
+        return Skin(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+
+def joined(parts: list[Skin]) -> Skin:
+    return Skin(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(Skin)))
+
+
+def skin_of(regions: Regions, faces: np.ndarray, viewers: Viewers, config: Config) -> Job[Skin]:
+    finest = SPACING * config.wall_tolerance
+
+    def wanted(points: np.ndarray, around: np.ndarray) -> np.ndarray:
+        return SPACING * config.tolerance_at((viewers.remoteness(points) - around).clip(0))
+
+    return (yield from probed(regions, faces, finest, wanted, viewers, config))
+
+
+def probed(
+    regions: Regions,
+    faces: np.ndarray,
+    finest: float,
+    wanted: Spacing,
+    viewers: Viewers,
+    config: Config,
+) -> Job[Skin]:
+    spots = spots_on(regions, faces, finest, wanted)
+    # Neighbours share their search for a viewer, so batches are cut along the level.
+    columns = np.floor(spots.points[:, 0] / (16 * finest))
+    order, parts = np.argsort(columns, kind="stable"), []
+    cuts = np.unique(np.searchsorted(columns[order], columns[order[_BATCH::_BATCH]]))
+    for number, rows in enumerate(np.split(order, cuts)):
+        yield number / (len(cuts) + 1)
+        parts.append(_facing_air(spots.take(rows), regions, viewers, config))
+    return joined(parts)
+
+
+def _facing_air(spots: Spots, regions: Regions, viewers: Viewers, config: Config) -> Skin:
+    model, avatar, lift = viewers.model, config.avatar, _LIFT * config.wall_tolerance
+    spots = Spots(*map(np.concatenate, zip(spots, spots._replace(normals=-spots.normals))))
+    tried = ~spots.is_tip | (np.arange(len(spots.is_tip)) < len(spots.is_tip) / 2)
+    seen, is_air = np.zeros((2, len(tried)), bool)
+    sides = 2 * regions.labels[spots.faces] + (spots.normals @ (0.31, 0.83, 0.47) > 0)
+    # Beside a spot that is hidden, others get a search of their own, if their face is seen at all.
+    for apart in 2, 1:
+        own = spots.take(tried)
+        starts = own.points + own.normals * lift
+        seen[tried], is_open = viewers.sights(starts, own.normals, apart * own.spacings)
+        is_air[tried] |= is_open
+        tried &= ~seen & np.isin(sides, sides[seen])
+    if not viewers.is_complete:  # any outside may be seen, but not the back of a shell
+        seen |= is_air & ~np.roll(seen, len(seen) // 2)
+    is_sheet = np.roll(seen, len(seen) // 2)[is_air]
+    spots, seen = spots.take(is_air), seen[is_air]
+    points, normals = spots.points, spots.normals
+    reach = config.tolerance_at(viewers.remoteness(points))
+    behind, depths = model.cast(points - normals * lift, -normals, _THICKEST * avatar.radius)
+    is_wall = np.abs((viewers.places.normals[behind] * normals).sum(axis=1)) > _PARALLEL
+    is_wall &= (behind >= 0) & ~spots.is_tip
+
+    # A box can lie exactly on a broad wall or floor, and so it has to.
+    is_level, is_upright = np.abs(normals[:, 1]) > LEVEL, np.abs(normals[:, 1]) < UPRIGHT
+    is_broad = regions.widths[spots.faces] > _BROAD * reach
+    slack = np.where(is_broad & is_upright, _EXACT, np.where(is_broad, _LEANING, _CURVED)) * reach
+    slack *= 1 - _INWARD * (config.looseness - 1) * config.wall_tolerance / reach
+    slack[~seen] = np.maximum(reach, np.where(is_sheet, _BACK, _UNSEEN) * avatar.radius)[~seen]
+    depths[is_sheet] = 0
+    beside = np.where(is_broad, _EXACT * reach, config.tolerance_at(0 * reach))
+    ahead = model.cast(points + normals * lift, normals, avatar.eye + 2 * reach)[1] + lift
+    # What the player fits through on the model, they must fit through on the boxes.
+    spare = ahead - np.where(np.abs(normals[:, 1]) > STEEPEST, avatar.eye, 2 * avatar.radius)
+    slack = np.where(seen & (spare > 0), np.minimum(slack, _SPARE * spare / 2), slack)
+    slack = slack.clip(OPENING_TOLERANCE * avatar.radius)
+    air = _air(points, normals, slack, spots.spacings, ahead, viewers)
+
+    ways = np.where(is_level[:, None], spots.lines, normals)
+    yaws = np.where(ways.any(axis=1), np.arctan2(-ways[:, 2], ways[:, 0]), np.nan)
+    stops = seen & viewers.surround(points) & ~spots.is_tip
+    weights = np.where(spots.lines.any(axis=1), 0.3, 1.0)
+    skin = Skin(
+        *(points, normals, spots.faces, spots.spacings, yaws, weights, slack, reach, air),
+        *(
+            beside,
+            ahead,
+            depths + lift,
+            is_wall,
+            seen,
+            is_sheet,
+            stops,
+            stops & False,
+            np.full(len(points), np.inf),
+        ),
+    )
+    return skin.take(~spots.is_tip | (air > 0))
+
+
+def _air(
+    points: np.ndarray,
+    normals: np.ndarray,
+    slack: np.ndarray,
+    spacings: np.ndarray,
+    ahead: np.ndarray,
+    viewers: Viewers,
+) -> np.ndarray:
+    """Neighbours' cubes touch, so that no box gets between them, unless a surface is too near."""
+    halves = np.minimum(0.55 * spacings, ahead / 2 - slack)
+    at = np.flatnonzero(halves > 0)
+    out = slack[at] + halves[at]
+    room = viewers.model.clearances(points[at] + normals[at] * out[:, None], out)
+    halves[at] -= out - room
+    return halves

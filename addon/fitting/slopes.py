@@ -1,0 +1,167 @@
+"""Slopes: one Ramp for each even slope or flight that is walked on."""
+
+import math
+
+import numpy as np
+
+from ..core.graph import members
+from ..core.jobs import Job
+from ..core.level import Box, turn
+from ..core.ramps import Ramp
+from ..core.triangles import LEVEL
+from .config import Config
+from .cover import Cover
+from .flights import Flight, flights
+from .largest import grown, largest
+from .views import View
+
+_LEAST_AREA = 30  # square radii: a smaller slope is a facet of uneven ground, or takes a few boxes
+_MUCH_OF = 0.05  # of a piece's surface
+_LEAST_RISE = 2  # floor tolerances: one box does for a lesser rise
+_ALIKE = math.cos(math.radians(4))  # of two normals on one slope
+_INTO_WALL = 0.7  # radii that a Ramp runs on into a wall beside it, which may be a little askew
+_NEARLY_LEVEL = math.cos(math.radians(8))  # of a normal's height
+_LEAST_SHARE = 0.4  # of what is left of its region: a slope that no rectangle suits is no ramp
+
+
+def ramps_on(floors: Cover, walls: Cover, is_built: np.ndarray, config: Config) -> Job[list[Ramp]]:
+    """Both covers are told what the Ramps have done for them. `is_built` is for each face."""
+    skin, labels = floors.skin, floors.regions.labels
+    found = []
+    for flight in flights(skin, labels[skin.faces], floors.left & is_built[skin.faces], config):
+        floors.leave(np.concatenate(flight.treads))
+        found.append(_stairs(flight, walls, config))
+        yield 0.0
+    sloped = floors.left & (skin.normals[:, 1] < LEVEL) & is_built[skin.faces]
+    areas, least = skin.weights * skin.spacings**2, _least_area(floors, config)
+    groups = members(labels[skin.faces], np.flatnonzero(sloped))
+    groups = sorted((g for g in groups if areas[g].sum() > least), key=lambda g: -areas[g].sum())
+    for number, rows in enumerate(groups):
+        yield number / len(groups)
+        while areas[rows := rows[floors.left[rows]]].sum() > least:
+            if not (ramp := _ramp(floors, walls, rows, config)):
+                break
+            found.append(ramp)
+    return found
+
+
+def _least_area(floors: Cover, config: Config) -> float:
+    """A piece that is little but a slope is a Ramp, however small."""
+    return min(_LEAST_AREA * config.avatar.radius**2, _MUCH_OF * floors.regions.areas.sum())
+
+
+def _stairs(flight: Flight, walls: Cover, config: Config) -> Ramp:
+    count, slope = len(flight.treads), flight.rise / flight.going
+    half = np.array([count * flight.going, 0, flight.width]) / 2
+    middle = flight.foot + turn((half[0], half[0] * slope, 0), flight.yaw)
+    thickness = _thickness(walls, middle, flight.yaw, slope, np.tile(half, 2), config)
+    ramp = Ramp(flight.foot, 2 * middle - flight.foot, flight.width, thickness, count)
+    _covered_by(ramp, flight.yaw, walls)
+    return ramp
+
+
+def _sheared(view: View, slope: float) -> View:
+    """With heights above the slope, which rises along X."""
+    points, air = view.points.copy(), view.air.copy()
+    points[1] -= slope * points[0]
+    rise = slope * (air[3] - air[0]) / 2
+    air[1], air[4] = air[1] + rise, air[4] - rise
+    return view._replace(points=points, air=air)
+
+
+def _ramp(floors: Cover, walls: Cover, rows: np.ndarray, config: Config) -> Ramp | None:
+    skin, tolerance, r = floors.skin, config.floor_tolerance, config.avatar.radius
+    offsets = skin.points[rows] - skin.points[rows].mean(axis=0)
+    seed = rows[np.linalg.norm(offsets, axis=1).argmin()]
+    origin, (x, y, z) = skin.points[seed], skin.normals[seed].tolist()
+    yaw, slope = round(math.atan2(z, -x), 6), math.hypot(x, z) / y
+    own = float(np.linalg.norm(np.ptp(offsets, axis=0)))
+    for span in own + r, 8 * own + r:  # other regions may go on from it
+        limits = np.array([span, span * slope + r, span] * 2)
+        view = _sheared(floors.view(origin, yaw, limits), slope)
+        alike = (skin.normals[view.rows] @ (x, y, z) > _ALIKE) & (
+            np.abs(view.points[1]) < tolerance / 2
+        )
+        todo = alike & floors.left[view.rows]
+        flat = view.points[:, todo] * [[1], [0], [1]]
+        sheet = limits * (1, 0, 1, 1, 0, 1)
+        if (
+            found := largest(flat, skin.weights[view.rows[todo]], view.air, sheet, tolerance)
+        ) is None:
+            return None
+        extents = found
+        on = alike & _within(view.points, extents, r / 20)
+        if np.abs(view.points[::2, on]).max(initial=0) < span - r:
+            break
+    corners = turn(floors.regions.triangles[np.unique(skin.faces[view.rows[on]])] - origin, -yaw)
+    low = np.maximum(corners.min(axis=(0, 1)), -extents[:3])
+    high = np.minimum(corners.max(axis=(0, 1)), extents[3:])
+    covered = np.isin(rows, view.rows[on])
+    if (
+        (high - low)[0] * slope < _LEAST_RISE * tolerance
+        or (high - low)[2] < r
+        or (high - low)[0] < math.sqrt(_least_area(floors, config))  # it is a tilted tread
+        or (high - low)[::2].prod() < _least_area(floors, config)
+        or covered.mean() < _LEAST_SHARE
+    ):
+        return None
+
+    # A Ramp's first Wall is made for level ground before it, and would stop a climber on a slope.
+    x, y, z = view.points
+    is_before = (
+        (x < low[0]) & (x > low[0] - r) & (z > low[2]) & (z < high[2]) & skin.carries[view.rows]
+    )
+    drops = (low[0] - x) * slope - y
+    is_before &= (drops > tolerance / 2) & (drops < 2 * config.avatar.step)
+    if (is_before & (skin.normals[view.rows, 1] < _NEARLY_LEVEL)).any():
+        return None
+
+    is_walled = extents[2::3] - (-low[2], high[2]) > _INTO_WALL * r
+    extents = np.concatenate([-low, high]) * (1, 0, 1, 1, 0, 1)
+    done = _within(view.points, extents, r / 20) & (np.abs(view.points[1]) < tolerance)
+    floors.leave(view.rows[done])
+    thickness = _thickness(walls, origin, yaw, slope, extents, config)
+    low[2], high[2] = (low[2], high[2]) + is_walled * (-_INTO_WALL * r, _INTO_WALL * r)
+    foot, head = (
+        origin + turn((end, end * slope, (low[2] + high[2]) / 2), yaw) for end in (low[0], high[0])
+    )
+    ramp = Ramp(foot, head, float(high[2] - low[2]), thickness)
+    _covered_by(ramp, yaw, walls)
+    return ramp
+
+
+def _within(points: np.ndarray, extents: np.ndarray, slack: float) -> np.ndarray:
+    """Seen from above."""
+    return (np.vstack([-points[::2], points[::2]]) <= extents[[0, 2, 3, 5], None] + slack).all(0)
+
+
+def _thickness(
+    walls: Cover, origin: np.ndarray, yaw: float, slope: float, extents: np.ndarray, config: Config
+) -> float:
+    """Of a slab, if there is air under it. 0 if it may be solid down to its foot."""
+    rise, tolerance = (extents[0] + extents[3]) * slope, config.wall_tolerance
+    view = walls.view(origin, yaw, np.where(np.arange(6) % 3 == 1, rise + tolerance, extents))
+    above_foot = view.air[1] < extents[0] * slope - tolerance
+    view = _sheared(view._replace(air=view.air[:, above_foot]), slope)
+    under = view.air[:, view.air[1] > 0]
+    depth = grown((extents - tolerance / 2).clip(0), under, np.full(6, np.inf), (1,))[1]
+    return (
+        0.0
+        if depth == np.inf
+        else max(float(depth) - tolerance * math.hypot(1, slope), tolerance / 2)
+    )
+
+
+def _covered_by(ramp: Ramp, yaw: float, walls: Cover) -> None:
+    length, rise, _ = turn(ramp.head - ramp.foot, -yaw)
+    around = Box(
+        (ramp.foot + ramp.head) / 2, np.array([length, rise + 2 * ramp.thickness, ramp.width]), yaw
+    )
+    rows = walls.near(around)
+    for points in walls.skin.points, walls.task.points:  # the latter are sunk, as a landing's edge
+        x, y, z = turn(points[rows] - ramp.foot, -yaw).T
+        top = x.clip(0, length) * rise / length
+        bottom = top - ramp.thickness if ramp.thickness else 0
+        top = np.minimum(top + (ramp.treads and rise / ramp.treads), rise)
+        out = np.max([-x, x - length, np.abs(z) - ramp.width / 2, y - top, bottom - y], axis=0)
+        walls.leave(rows[out <= walls.skin.reach[rows]])

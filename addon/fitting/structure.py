@@ -1,0 +1,151 @@
+"""A building or a level as Ramps, floors and walls. Each is sought by itself."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.editing import OVERLAP
+from ..core.grid import Grid
+from ..core.jobs import Job, within
+from ..core.kinds import Kind
+from ..core.level import Box, Level
+from ..core.listed_ramps import boxes_of
+from ..core.ramps import Ramp
+from ..core.triangles import LEVEL
+from ..simulation.bodies import UP
+from ..simulation.footing import STEEPEST
+from .config import Config
+from .cover import Cover, Found
+from .cracks import cracks_in, holes_in, lapped
+from .outside import Outside
+from .regions import Regions
+from .settling import settled
+from .skin import Skin, joined
+from .slopes import ramps_on
+from .terrain import Terrain
+from .views import Task
+
+_BACK = 0.5  # radii: how thick a wall is made whose far side is not known
+_SUNK = 0.3  # floor tolerances that feet may sink into a level floor, so that each tread has a box
+_UPHILL = 3  # spacings that a tread runs on under the next, so that no hole opens between them
+_ON_TOP = 0.3  # tolerances: how far beside a floor's box its outline may lie
+
+
+class Structure(NamedTuple):
+    boxes: list[Box]
+    ramps: list[Ramp]
+
+
+def structure_of(skin: Skin, regions: Regions, land: Terrain, config: Config) -> Job[Structure]:
+    avatar, outside = config.avatar, Outside(skin, regions)
+    floors = Cover(skin, regions, floor_task(skin, outside, config))
+    walls = Cover(skin, regions, wall_task(skin, outside, config))
+    is_built = ~land.ground & config.has_ramps
+    ramps = yield from within(ramps_on(floors, walls, is_built, config), 0, 0.1)
+    slopes = [box for own in ramps for box in boxes_of(own, avatar).boxes()]
+
+    def sealed(more: Skin, task: Callable[[Skin, Outside, Config], Task]) -> Job[list[Found]]:
+        if not len(more):
+            return []
+        own = task(whole := joined([skin, more]), outside, config)
+        own.needed[: len(skin)] = False
+        return (yield from Cover(whole, regions, own).boxes())
+
+    tops = yield from within(floors.boxes(), 0.1, 0.3)
+    laid = slopes + [own.box._replace(kind=Kind.FLOOR) for own in tops]
+    at = _at_edges(floors.task.needed & (skin.lids < np.inf), tops)
+    job = holes_in(skin, at, laid, regions, avatar.step + config.floor_tolerance)
+    holes = yield from within(job, 0.3, 0.32)
+    patches = yield from within(sealed(holes, floor_task), 0.32, 0.35)
+    steps = [own.box._replace(kind=Kind.STEP) for own in patches]
+
+    found = yield from within(walls.boxes(), 0.35, 0.85)
+    is_shut = (skin.lids > skin.points[:, 1]) | (skin.is_sheet & skin.is_seen)
+    is_shut &= skin.stops & (skin.beside < skin.reach) & ~land.as_ground[skin.faces]
+    bodies = settled(found, skin, laid + steps, regions, land, avatar)
+    yield 0.86
+    is_lowered = [box is not own.box for box, own in zip(bodies, found)]
+    at = _at_edges(is_shut, [own for own, is_low in zip(found, is_lowered) if not is_low])
+    cracks = yield from within(cracks_in(skin, at, slopes + bodies, regions, config), 0.86, 0.9)
+    seals = yield from within(sealed(cracks, wall_task), 0.9, 0.98)
+    bodies += settled(seals, joined([skin, cracks]), laid + steps, regions, land, avatar)
+    bodies = lapped(bodies, slopes, config.least_opening)
+    yield 0.99
+    return Structure(_with_kinds(tops, bodies, skin, config) + steps, ramps)
+
+
+def _at_edges(among: np.ndarray, found: list[Found]) -> np.ndarray:
+    """The spots whose square no one box covers."""
+    inner = np.concatenate([np.empty(0, np.int64), *(own.inner for own in found)])
+    return np.setdiff1d(np.flatnonzero(among), inner)
+
+
+def _backs(skin: Skin, config: Config) -> np.ndarray:
+    return np.where(skin.is_wall, skin.depths, np.maximum(_BACK * config.avatar.radius, skin.reach))
+
+
+def floor_task(skin: Skin, outside: Outside, config: Config) -> Task:
+    """A floor's box pushes nobody, so only the height of its top matters."""
+    tolerance, is_up = config.floor_tolerance, skin.normals[:, 1] > STEEPEST
+    lower = np.where(is_up, skin.slack / skin.normals[:, 1].clip(STEEPEST) - tolerance, 0)
+    higher = (skin.ahead / 2 - skin.slack - 2 * skin.air).clip(0, config.avatar.eye / 2)
+    reach = np.where(skin.normals[:, 1] > LEVEL, _SUNK, 1) * tolerance
+    beside = np.where(skin.weights < 1, _ON_TOP, 0.01) * config.wall_tolerance
+    return Task(
+        skin.carries.copy(),
+        skin.points,
+        skin.points - UP * 0.95 * reach[:, None],
+        np.broadcast_to(UP, skin.points.shape),
+        reach,
+        beside,
+        np.where(skin.normals[:, 1] < -STEEPEST, -1, skin.air),
+        np.column_stack([lower * skin.carries, higher * skin.carries]),
+        _backs(skin, config) * is_up,
+        _UPHILL * skin.spacings * (skin.carries & (skin.normals[:, 1] < LEVEL)),
+        outside.of_floor,
+    )
+
+
+def wall_task(skin: Skin, outside: Outside, config: Config) -> Task:
+    """Where the way rises, the surface is taken to be sunk until it pushes no climber."""
+    heights = skin.points[:, 1]
+    sunk = (heights - skin.lids).clip(0)
+    points = skin.points - UP * sunk[:, None]
+    lower = np.where(skin.carries, (heights + skin.slack - skin.lids).clip(0), 0)
+    depths = 0.9 * np.minimum(skin.reach, skin.depths / 2)
+    return Task(
+        skin.stops.copy(),
+        points,
+        points - skin.normals * depths[:, None],
+        skin.normals,
+        skin.reach,
+        np.where(sunk > 0, skin.reach, skin.beside),
+        skin.air,
+        np.column_stack([lower, 0 * lower]),
+        _backs(skin, config),
+        np.zeros(len(skin)),
+        outside.of_wall,
+    )
+
+
+def _with_kinds(tops: list[Found], bodies: list[Box], skin: Skin, config: Config) -> list[Box]:
+    """A wall that does all of a floor's work becomes Solid in its place."""
+    level, found = Level.of(bodies), []
+    grid = Grid(level.bounds[0] - OVERLAP, level.bounds[1] + OVERLAP, np.arange(len(level)))
+    for top, rows, _ in tops:
+        points, (low, high) = skin.points[rows], top.span()
+        for row in grid.within(*(points[0] + np.array([[-1], [1]]) * config.floor_tolerance)):
+            local = bodies[row].local(points) - UP * bodies[row].size / 2
+            beside = np.abs(local[:, ::2]) - bodies[row].size[::2] / 2
+            is_level = abs(level.bounds[1][row, 1] - high[1]) < config.floor_tolerance / 4
+            if is_level and beside.max() < _ON_TOP * config.wall_tolerance:
+                bodies[row] = bodies[row]._replace(kind=Kind.SOLID)
+                break
+        else:
+            is_flat = (skin.normals[rows, 1] > LEVEL).mean() > 0.5
+            is_wide = top.size[::2].min() > 2 * config.avatar.radius
+            low[1] = max(low[1], high[1] - _BACK * 2 * config.avatar.radius)
+            kind = Kind.FLOOR if is_flat and is_wide else Kind.STEP
+            found.append(Box.spanning(low, high, top.yaw, kind))
+    return bodies + found

@@ -1,0 +1,99 @@
+"""Underfoot: what walking asks of the skin. Floors carry, risers give way, and cliffs stop."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..core.triangles import LEVEL
+from ..simulation.bodies import UP
+from ..simulation.footing import STEEPEST
+from ..simulation.rays import Nearest
+from .config import Config
+from .regions import Regions
+from .settling import CLEAR, PROUD
+from .skin import Skin
+from .viewers import Viewers
+
+_BY_PLACE = 1.9  # radii: no place is nearer to a corner of a floor
+_TRODDEN = 1.0  # radii from a place: the player's middle, where ground is sought, gets no farther
+_LEAST_PERCH = 0.7  # square radii: nobody lands on a mug
+_FLAT_TOP = 0.97  # of a normal's height: on a perch, such as a table, only this much is stood on
+_LEAST_FLOOR = 5**2  # square radii: anything smaller is a table, which shots graze
+_SHEET = 3  # spots of a floor that are seen from below: fewer show only through a crack
+_STAIRHEAD = 14  # radii: a shot that enters a floor this near to stairs may come out of them
+_SUNKEN = 0.7  # radii that a box may lie within a cliff, which stops shots by itself
+
+
+def with_footing(skin: Skin, regions: Regions, viewers: Viewers, config: Config) -> Skin:
+    """Says which spots are walked on, and how high a box may be where the way rises."""
+    avatar, labels, heights = config.avatar, regions.labels[skin.faces], skin.points[:, 1]
+    areas = regions.totals[skin.faces] / avatar.radius**2
+    carries, lids = _trodden(skin, regions, viewers, config)
+    # Open field has no places, and is walked on all the same.
+    is_floor = (skin.normals[:, 1] > LEVEL) & np.isin(labels, labels[carries])
+    carries |= is_floor & (skin.ahead > avatar.eye)
+
+    # A shot that enters a level floor leaves by some other face, so the floor needs no Wall.
+    is_floor &= areas > _LEAST_FLOOR
+    is_floor &= np.bincount(labels, skin.is_sheet & skin.is_seen)[labels] < _SHEET
+    sunk, at = skin.points[lids < heights - avatar.step / 4], np.flatnonzero(is_floor)
+    if len(sunk):
+        rows, distances = Nearest(sunk).to(skin.points[at] - UP * avatar.eye)
+        is_lower = sunk[rows, 1] <= heights[at] - avatar.step
+        is_floor[at] = ~is_lower | (distances > _STAIRHEAD * avatar.radius)
+
+    hung = (heights - lids + config.floor_tolerance).clip(0) * (skin.normals[:, 1] < -STEEPEST)
+    slack = skin.slack + hung  # a thin way's Walls hang below it
+    return replace(skin, carries=carries, stops=skin.stops & ~is_floor, lids=lids, slack=slack)
+
+
+def _trodden(
+    skin: Skin, regions: Regions, viewers: Viewers, config: Config
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which spots carry a player at some place, and their lids."""
+    avatar, places, ways, r = config.avatar, viewers.places, viewers.ways, config.avatar.radius
+    carries, lids = np.zeros(len(skin), bool), skin.lids.copy()
+    if not len(viewers.played):
+        return carries, lids
+    at = np.flatnonzero(viewers.remoteness(skin.points) < r)
+    points, normals, faces = skin.points[at], skin.normals[at], skin.faces[at]
+    near, is_up = viewers.place_at(points), normals[:, 1] > STEEPEST
+    aside = np.hypot(*(points - places.feet[near])[:, ::2].T)
+    slack = config.floor_tolerance + np.hypot(*normals[:, ::2].T) * is_up / STEEPEST * aside
+    on_way = aside < max(_BY_PLACE * r, 1.5 * places.cell)
+    on_way &= (points[:, 1] <= ways.crest[near] + slack) & (
+        points[:, 1] >= places.trough[near] - slack
+    )
+    is_perch = (regions.totals[faces] > _LEAST_PERCH * r**2) & (normals[:, 1] > _FLAT_TOP)
+    on_way &= ways.leads_on[near] | is_perch
+    if not viewers.is_complete:  # and so nobody is known to walk along the top of a wall
+        on_way &= places.spacious[near] | (regions.widths[faces] > 2 * r)
+    carries[at] = on_way & is_up & (aside < skin.spacings[at].clip(max(_TRODDEN * r, places.cell)))
+    on_way &= ways.leads_on[near]
+    lids[at[on_way]] = ways.behind[near[on_way]] + CLEAR * avatar.step - config.floor_tolerance
+    return carries, lids
+
+
+def as_ground(skin: Skin, is_ground: np.ndarray, viewers: Viewers, config: Config) -> Skin:
+    """Ground carries and stops shots, but pushes nobody, so its cliffs need Walls at their foot."""
+    avatar, feet = config.avatar, viewers.places.feet
+    highest = avatar.jump_height + avatar.step + avatar.radius
+    is_steep = is_ground & (np.abs(skin.normals[:, 1]) <= STEEPEST)
+    at, stops = np.flatnonzero(is_steep & skin.stops), skin.stops & ~is_ground
+    if len(viewers.played):
+        offsets = skin.points[at] - feet[viewers.place_at(skin.points[at] - UP * highest)]
+        aside, rise = np.hypot(offsets[:, 0], offsets[:, 2]), offsets[:, 1]
+        stops[at] = (
+            (rise > avatar.step) & (rise < highest) & (aside < rise + _BY_PLACE * avatar.radius)
+        )
+    proud = PROUD * avatar.step * np.abs(skin.normals[:, 1])
+    sunken = np.maximum(skin.reach, _SUNKEN * avatar.radius * is_steep)
+    return replace(
+        skin,
+        stops=stops,
+        carries=skin.carries & ~is_ground,
+        slack=np.where(is_ground, np.minimum(skin.slack, proud), skin.slack),
+        reach=sunken,
+        beside=np.where(is_steep, sunken, skin.beside),
+        lids=np.where(is_steep, np.inf, skin.lids),
+    )

@@ -1,0 +1,130 @@
+"""The players of a survey, as a surface sees them: how near they come, and whether they see it."""
+
+import copy
+
+import numpy as np
+
+from ..core.avatar import Avatar
+from ..core.grid import voxel_keys
+from ..core.level import turn
+from ..simulation.bodies import UP
+from ..simulation.rays import Nearest, unit
+from ..simulation.survey import Survey
+from .ways import ways_of
+
+_SPACING = 2.0  # radii between viewers
+_TOUCH = 3.0  # radii from a viewer: a body between two of them gets this far
+# Where to look for a viewer: how many radii out, and at what share of the eye's height.
+_TRIES = ((2, 1.0), (3, 0.3), (8, 1.0), (25, 1.0), (6, 0.6))
+_LAYERS = 4  # in a cube of spots that share a search
+_ALIKE = 4  # decimals: spots on one plane keep their order
+_SKY_RAYS = 2
+_BELOW = -0.3  # of a direction's height: from farther down nobody looks, as the ground is there
+_BEYOND = 2.5  # eye heights outside of all players: a room's ceiling and a yard's walls are nearer
+_AROUND = turn((1, 0, 0), np.arange(16) * np.pi / 8)
+_OUTWARD = unit(np.vstack([_AROUND, _AROUND + UP, _AROUND - UP, UP, -UP]))
+
+
+class Viewers:
+    """If the survey `is_complete`, nobody is anywhere else. Otherwise any outside may be seen."""
+
+    def __init__(self, places: Survey, avatar: Avatar, is_complete: bool) -> None:
+        self.places, self.model, self.avatar = places, places.model, avatar
+        self.is_complete, self.played = is_complete, np.flatnonzero(places.on_floor)
+        feet = places.feet[self.played]
+        self._feet = feet[np.unique(voxel_keys(feet, _SPACING * avatar.radius), True)[1]]
+        self._bodies = Nearest(self._feet + UP * avatar.eye / 2)
+        self._places, self._lookouts = Nearest(feet), np.empty((0, 3))
+        self.ways = ways_of(places, avatar)
+        self._hull = np.maximum(
+            self._feet @ _OUTWARD.T, (self._feet + UP * avatar.eye) @ _OUTWARD.T
+        ).max(axis=0, initial=-np.inf)
+
+    def also_at(self, lookouts: np.ndarray) -> "Viewers":
+        """With eyes at these points too, for what is seen from no player's height."""
+        more = copy.copy(self)
+        more._lookouts = lookouts
+        return more
+
+    def nearest(self, points: np.ndarray, radii: float = _SPACING) -> np.ndarray:
+        """The feet of a viewer near each. Points within some radii share one."""
+        size = radii * self.avatar.radius
+        _, once, again = np.unique(voxel_keys(points, size), True, True)
+        middles = (np.floor(points[once] / size + 0.37) + 0.13) * size  # of those cubes
+        return self._feet[self._bodies.to(middles)[0][again]]
+
+    def place_at(self, points: np.ndarray) -> np.ndarray:
+        """The played place that is nearest to each."""
+        return self.played[self._places.to(points)[0]]
+
+    def remoteness(self, points: np.ndarray) -> np.ndarray:
+        """How far each is from where a body can be."""
+        if not len(self._feet):
+            return np.zeros(len(points))
+        avatar, offsets = self.avatar, points - self.nearest(points)
+        above = offsets[:, 1] - offsets[:, 1].clip(0, avatar.eye + avatar.jump_height)
+        aside = np.hypot(offsets[:, 0], offsets[:, 2]) - _TOUCH * avatar.radius
+        return np.hypot(above, aside.clip(0))
+
+    def surround(self, points: np.ndarray) -> np.ndarray:
+        """Whether each can be between two players, or nearly."""
+        if not self.is_complete:
+            return np.ones(len(points), bool)
+        found = np.ones(len(points), bool)
+        for way, most in zip(_OUTWARD, self._hull + _BEYOND * self.avatar.eye):
+            found &= points @ way < most
+        return found
+
+    def sights(
+        self, points: np.ndarray, ways: np.ndarray, apart: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For points just off a surface: whether a player sees each, and whether it is in open air.
+
+        A search is made for one of those that are near each other. The rest try what it found.
+        """
+        # The two faces of a wall or a slit look the same way, one into air and one into stone.
+        middles = (np.floor(points / apart[:, None] + 0.37) + 0.13) * apart[:, None]
+        depths = np.einsum("ij,ij->i", points - middles, ways) / apart
+        keys = voxel_keys(middles, apart) + 31 * voxel_keys(ways, 0.5)
+        keys += 977 * np.floor(depths * _LAYERS).astype(np.int64)
+        order = np.argsort(-depths.round(_ALIKE), kind="stable")  # the outermost stands for them
+        _, once, again = np.unique(keys[order], True, True)
+        once, again = order[once], again[np.argsort(order)]
+        marks, by_player = self._searched(points[once], ways[once])
+        seen = by_player[again]
+        is_air = ~np.isnan(marks[again, 0])
+        at = np.flatnonzero(is_air & (once[again] != np.arange(len(points))))
+        at = at[self.model.crosses(points[at], marks[again[at]])]
+        marks, seen[at] = self._searched(points[at], ways[at])
+        is_air[at] = ~np.isnan(marks[:, 0])
+        return seen, is_air
+
+    def _searched(self, points: np.ndarray, ways: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """An eye or a spot in the sky that each sees, or NaN. And whether it is an eye."""
+        avatar, marks = self.avatar, np.full(points.shape, np.nan)
+        at = np.arange(len(points))
+        if len(self._lookouts):
+            eyes = self._lookouts[Nearest(self._lookouts).to(points)[0]]
+            sees = ~self.model.crosses(points, eyes)
+            marks[sees], at = eyes[sees], at[~sees]
+        for number, (out, height) in enumerate(_TRIES if len(self._feet) else ()):
+            aims = self._scattered(points[at], ways[at], number) if number else ways[at]
+            feet = self.nearest(points[at] + aims * out * avatar.radius, max(out / 3, _SPACING))
+            eyes = feet + UP * avatar.eye * height
+            sees = ((eyes - points[at]) * ways[at]).sum(axis=1) > 0
+            sees[sees] = ~self.model.crosses(points[at[sees]], eyes[sees])
+            marks[at[sees]], at = eyes[sees], at[~sees]
+        by_player = ~np.isnan(marks[:, 0])
+        for number in range(_SKY_RAYS):
+            aims = self._scattered(points[at], ways[at], -number)
+            far = points[at] + aims * 2 * self.model.radius
+            sees = aims[:, 1] > _BELOW
+            sees[sees] = ~self.model.crosses(points[at[sees]], far[sees])
+            marks[at[sees]], at = far[sees], at[~sees]
+        return marks, by_player
+
+    def _scattered(self, points: np.ndarray, ways: np.ndarray, salt: int) -> np.ndarray:
+        """By place and not by order, so that an edit changes nothing elsewhere."""
+        keys = voxel_keys(points, self.avatar.radius / 4) + salt * 0x632BE59BD9B4E019 % 2**62
+        dice = (keys[:, None] >> np.array([20, 34, 48])) % 1024 - 511.5
+        return unit(ways + 0.98 * unit(dice))

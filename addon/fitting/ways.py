@@ -1,0 +1,40 @@
+"""Ways: which of a survey's rises are meant to be walked up. A stool and a table are no stairs."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.avatar import Avatar
+from ..core.graph import closure, components
+from ..simulation.footing import highest
+from ..simulation.survey import Survey
+
+_STEEP = 1.25  # cells that the steepest slope rises from one place to the next
+_LEAST_TREAD = 2  # radii across its places: anything less is the top of a barrel or a stool
+_LEAST_SPACE = 5**2  # square radii: anything less is a tread, or furniture
+_BODY = 2  # cells: how far ahead a player meets a box
+
+
+class Ways(NamedTuple):
+    """Each has a value for every place."""
+
+    leads_on: np.ndarray  # it is in a space, or on high steps up to one
+    behind: np.ndarray  # the lowest ground from which a climber's body reaches to it
+    crest: np.ndarray  # the highest that the way leads to, a little farther than a body reaches
+
+
+def ways_of(places: Survey, avatar: Avatar) -> Ways:
+    strides, heights = places.strides, places.feet[:, 1]
+    dx, rises, dz = np.diff(places.feet[strides], axis=1)[:, 0].T
+    is_gentle = np.abs(rises) <= max(avatar.step, _STEEP * places.cell)
+    parts = components(len(heights), *np.vstack([strides[is_gentle], places.far_links]).T)
+    sizes = np.bincount(parts)[parts] * (places.cell / avatar.radius) ** 2
+    down = np.where(rises[:, None] < 0, strides, strides[:, ::-1])[~is_gentle]
+    spaces = np.flatnonzero(sizes >= _LEAST_SPACE)
+    ends = np.full((len(heights), 4), -np.inf)
+    np.maximum.at(ends, parts, np.hstack([places.feet[:, ::2], -places.feet[:, ::2]]))
+    is_wide = (ends[:, :2] + ends[:, 2:]).max(axis=1)[parts] >= _LEAST_TREAD * avatar.radius
+    leads_on = closure(parts, spaces, down[is_wide[down[:, 1]]])
+    is_way, is_along_x = is_gentle | leads_on[strides].all(axis=1), np.abs(dx) > np.abs(dz)
+    along = strides[is_way & is_along_x], strides[is_way & ~is_along_x]
+    return Ways(leads_on, -highest(-heights, *along, _BODY), highest(heights, *along, _BODY + 1))

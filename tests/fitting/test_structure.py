@@ -1,0 +1,242 @@
+"""Fitting by structure: each stage alone, and then what the whole promises."""
+
+import json
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from addon.core.avatar import METRIC
+from addon.core.errors import BadInput
+from addon.core.jobs import finish
+from addon.core.kinds import Kind
+from addon.core.level import Box, turn
+from addon.core.writer import level_text
+from addon.fitting import barriers, site, underfoot
+from addon.fitting.access import from_spawns
+from addon.fitting.config import Config
+from addon.fitting.cracks import cracks_in
+from addon.fitting.flights import flights
+from addon.fitting.largest import largest
+from addon.fitting.openings import with_slits
+from addon.fitting.outside import Outside
+from addon.fitting.pipeline import Piece, auto_fit
+from addon.fitting.regions import regions_of
+from addon.fitting.skin import skin_of
+from addon.fitting.spots import spots_on
+from addon.fitting.viewers import Viewers
+from addon.simulation.survey import survey
+from addon.simulation.world import World
+from tests.fitting import levels, shapes
+from tests.fitting.test_levels import end_of, fitted
+
+CONFIG = Config(METRIC)
+FLOOR = shapes.soup(((-6, -0.2, -6), (6, 0, 6)))
+WALL = (-3, 0, -0.2), (3, 3, 0.2)
+
+
+def staged(*soups):
+    """The regions, viewers and skin of a model."""
+    model = np.concatenate(soups)
+    viewers = Viewers(finish(survey(model, METRIC, None)), METRIC, is_complete=True)
+    regions = regions_of(model, 1e-4)
+    skin = finish(skin_of(regions, np.arange(len(regions.triangles)), viewers, CONFIG))
+    return regions, viewers, skin
+
+
+def test_regions_are_planes_however_they_are_cut_up():
+    regions = regions_of(shapes.subdivided(shapes.soup(WALL), 2), 1e-4)
+    areas = np.bincount(regions.labels, regions.areas)
+    assert sorted(areas[areas > 0]) == pytest.approx([1.2, 1.2, 2.4, 2.4, 18, 18])
+    lengths = np.linalg.norm(np.diff(regions.creases.ends, axis=1), axis=2)
+    assert lengths.sum() == pytest.approx(2 * 4 * (6 + 3 + 0.4))
+
+
+def test_spots_lie_on_one_lattice_however_a_plane_is_cut_up():
+    def inner(soup):
+        regions = regions_of(soup, 1e-4)
+        spots = spots_on(regions, np.arange(len(soup)), 0.25, lambda _, around: around * 0)
+        return np.unique(spots.points[~spots.lines.any(axis=1)].round(6), axis=0)
+
+    coarse = inner(shapes.ramp(closed=False))
+    assert len(coarse) == pytest.approx(2 * 4 / math.cos(math.radians(30)) / 0.25**2, rel=0.1)
+    assert coarse == pytest.approx(inner(shapes.subdivided(shapes.ramp(closed=False), 2)))
+
+
+@pytest.mark.parametrize(("height", "is_reached"), [(0.7, True), (2, False)])
+def test_spawns_reach_what_a_jump_does(height, is_reached):
+    model = np.concatenate([FLOOR, shapes.soup(((0, 0, 0), (3, height, 3)))])
+    places = finish(survey(model, METRIC, None, keeps_all=True))
+    reached = finish(from_spawns(places, [(-3, 0, -3)], METRIC))
+    assert reached.on_floor[np.isclose(places.feet[:, 1], height)].any() == is_reached
+    assert finish(from_spawns(places, [(50, 0, 0)], METRIC)) is None
+
+
+@pytest.mark.parametrize("flip", [1, -1])
+def test_the_skin_faces_the_air_and_knows_its_wall(flip):
+    _, _, skin = staged(FLOOR, shapes.soup(WALL)[:, ::flip])
+    x, y, z = skin.points.T
+    on_wall = (np.abs(x) < 2.5) & (y > 0.5) & (y < 2) & (np.abs(z) < 0.3)
+    assert on_wall.sum() > 100 and skin.stops[on_wall].all() and skin.is_wall[on_wall].all()
+    assert skin.normals[on_wall, 2] == pytest.approx(np.sign(z[on_wall]))
+    assert skin.depths[on_wall] == pytest.approx(0.4, abs=0.01)
+
+
+@pytest.mark.parametrize(("top", "is_slit"), [(3, True), (1.8, False)])
+def test_a_slit_gets_close_spots_but_a_gap_under_a_rail_does_not(top, is_slit):
+    spans = ((-3, 0, 0), (3, 1.4, 0.4)), ((-3, 1.7, 0), (3, top, 0.4))
+    regions, viewers, skin = staged(FLOOR, shapes.soup(*spans))
+    closer = finish(with_slits(skin, regions, viewers, CONFIG))
+    assert (closer.spacings.min() < skin.spacings.min() / 2) == is_slit
+
+
+def test_stairs_give_way_to_a_climber_but_a_stool_and_a_table_do_not():
+    furniture = shapes.soup(((3, 0, 0), (3.7, 0.4, 0.8)), ((3.7, 0, 0), (4.7, 0.8, 0.8)))
+    regions, viewers, skin = staged(*levels.two_storeys().values(), furniture)
+    skin = underfoot.with_footing(skin, regions, viewers, CONFIG)
+    (x, y, z), is_sunk = skin.points.T, skin.lids < skin.points[:, 1]
+    assert is_sunk[(np.abs(x) < 1) & (y > 1) & (y < 2)].any()
+    assert not is_sunk[(x > 3.7) & (y > 0.7) & (z > -1)].any()
+    [flight] = flights(skin, regions.labels[skin.faces], skin.carries, CONFIG)
+    assert (flight.going, flight.rise, flight.width) == pytest.approx((0.5, 0.5, 2), abs=0.02)
+    assert flight.foot == pytest.approx((0, 0, 0), abs=0.02) and len(flight.treads) == 5
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_largest_box_meets_no_cube_and_cannot_grow(seed):
+    rng = np.random.default_rng(seed)
+    cubes, points = rng.uniform(-5, 5, (2, 3, 300))
+    cubes = cubes[:, np.abs(cubes).max(axis=0) > 0.2]
+    air, limits = np.vstack([-cubes, cubes]) - 0.1, np.full(6, 4.0)
+    extents = largest(points, np.ones(300), air, limits, 0.1)
+    assert not (air < extents[:, None]).all(axis=0).any()
+    for wider in extents + 1e-6 * np.eye(6):
+        assert (wider > limits).any() or (air < wider[:, None]).all(axis=0).any()
+    assert largest(points, np.ones(300), air - 9, limits, 0.1) is None
+
+
+def test_a_box_may_run_on_inside_its_model_but_not_outside():
+    regions, _, skin = staged(FLOOR, shapes.soup(WALL))
+    outside = Outside(skin, regions)
+    assert not len(outside.of_wall(Box.spanning((-3, -0.1, -0.2), (3, 3, 0.2)))[0])
+    points, _ = outside.of_wall(Box.spanning((-3, 0, -0.2), (4, 3, 0.2)))
+    assert len(points) and points[:, 0] == pytest.approx(4)
+
+
+@pytest.mark.parametrize(("gap", "is_crack"), [(0.04, True), (-0.02, False)])
+def test_a_crack_between_two_boxes_is_found_and_an_outline_is_none(gap, is_crack):
+    regions, _, skin = staged(FLOOR, shapes.soup(WALL))
+    boxes = [Box.spanning((-2.97, 0, -0.2), (0, 3, 0.2)), Box.spanning((gap, 0, -0.2), (3, 3, 0.2))]
+    rows = np.flatnonzero((np.abs(skin.normals[:, 2]) > 0.9) & (skin.points[:, 1] > 0))
+    x = finish(cracks_in(skin, rows, boxes, regions, CONFIG)).points[:, 0]
+    assert bool(len(x)) == is_crack and ((x >= 0) & (x <= gap)).all()
+
+
+def test_a_railing_is_a_fence_and_a_wall_is_not():
+    bars = [((x, 0, 2), (x + 0.03, 1, 2.03)) for x in np.arange(-2, 2, 0.2)]
+    _, viewers, _ = staged(FLOOR, shapes.soup(WALL, *bars))
+    boxes = [Box.spanning(*WALL), Box.spanning((-2, 0, 2), (2, 1, 2.03))]
+    assert [box.kind for box in barriers.fenced(boxes, viewers, 0.1)] == [Kind.WALL, Kind.FENCE]
+
+
+@pytest.mark.parametrize("as_one", [True, False])
+def test_a_clip_stops_a_climber_before_a_low_roof(as_one):
+    parts = FLOOR, shapes.ramp(20, 5.5), shapes.soup(((-4, 3, -6), (4, 3.3, 0)))
+    fit, bodies = fitted(*[np.concatenate(parts)] if as_one else parts)
+    x, y, _ = end_of(bodies, (0, 0, 1), (0, 0, -5))
+    assert Kind.CLIP in fit.welded.level.kinds and abs(x) < 0.01 and 0.8 < y < 1.35
+
+
+def test_the_sky_is_a_shell_that_nothing_comes_near():
+    def sky(radius):
+        return site.sky_of(np.concatenate([FLOOR, levels.globe(radius, 12, 6, -1.5)]), METRIC)
+
+    assert sky(50)[len(FLOOR) :].all() and not sky(50)[: len(FLOOR)].any()
+    assert not sky(14).any()
+
+
+def test_too_large_a_level_is_refused_before_the_survey():
+    job = auto_fit([Piece("Town", town() * 40)], CONFIG)
+    with pytest.raises(BadInput, match=r'times as large.*"Town".*scale'):
+        assert max(job) < 0.01
+
+
+def house(at=0.0):
+    """At an angle to the town, with a door in its front and a slit in its back."""
+    spans = [
+        *(((x, 0, -2.5), (x + 0.4, 2.8, 2.5)) for x in (-3, 2.6)),
+        *(((a, 0, 2.1), (b, 2.8, 2.5)) for a, b in ((-2.6, -0.4), (0.4, 2.6))),
+        ((-0.4, 2.1, 2.1), (0.4, 2.8, 2.5)),
+        *(((a, 0, -2.5), (b, 2.8, -2.1)) for a, b in ((-2.6, -0.6), (0.6, 2.6))),
+        *(((-0.6, a, -2.5), (0.6, b, -2.1)) for a, b in ((0, 1.45), (1.7, 2.8))),
+        ((-3, 2.8, -2.5), (3, 3.1, 2.5)),
+    ]
+    return shapes.placed(shapes.skin(*spans), 0.3 + at / 7, (at, 0, 0))
+
+
+def town():
+    tower = levels.globe(2.5, 14, 5, 0) + np.array([0, 0, 7])
+    return np.concatenate(
+        [shapes.soup(((-9, -0.2, -5), (9, 0, 11))), house(-4.5), house(4.5), tower]
+    )
+
+
+def town_fit(triangles, spawn=(0, 0, -4), **options):
+    return finish(auto_fit([Piece("Town", triangles)], replace(CONFIG, **options), spawns=[spawn]))
+
+
+def lines(fit):
+    return level_text(fit.welded.level).splitlines()
+
+
+@pytest.fixture(scope="module")
+def usual():
+    return town_fit(town())
+
+
+def assert_open(fit):
+    """The door and the slit of a house, to within 2 cm."""
+    walls, yaw = World(fit.welded.level, METRIC).walls, 0.3 + 4.5 / 7
+    for way, aims in ((1, [(-0.38, 1), (0.38, 1)]), (-1, [(-0.58, 1.47), (0.58, 1.68)])):
+        origins = turn([(*aim, 0) for aim in aims], yaw) + np.array([4.5, 0, 0])
+        assert (walls.cast(origins, turn((0, 0, way), yaw)).distances > 3).all()
+
+
+def test_a_house_is_a_box_for_each_wall_and_each_is_named(usual):
+    names = [
+        name
+        for box, name in zip(usual.boxes[0], usual.names[0])
+        if abs(box.center[0] - 4.5) < 3.5 and box.center[2] < 3.5
+    ]
+    assert len(names) <= 11 and {"Wall", "Lintel", "Sill", "Roof"} <= set(names)
+    assert usual.is_good
+    assert_open(usual)
+
+
+def test_the_order_of_the_faces_does_not_show(usual):
+    assert lines(town_fit(np.random.default_rng(0).permutation(town())[:, [1, 2, 0]])) == lines(
+        usual
+    )
+
+
+def test_an_edit_changes_only_the_boxes_around_it(usual):
+    moved = town()
+    moved[(moved == moved[-20, 0]).all(axis=2)] += (0.01, 0, 0)  # on the tower
+    after = set(lines(town_fit(moved)))
+    houses = [row for row, line in enumerate(lines(usual)) if '"center"' in line]
+    changed = [line for line in np.take(lines(usual), houses) if line not in after]
+    assert all(json.loads(line.rstrip(","))["center"][2] > 4 for line in changed)
+
+
+def test_a_budget_coarsens_and_keeps_the_openings(usual):
+    budget = len(lines(usual)) - 2 - 10
+    fit = town_fit(town(), budget=budget)
+    assert len(lines(fit)) - 2 <= budget and not fit.warnings
+    assert_open(fit)
+
+
+def test_a_budget_that_cannot_be_met_says_so():
+    fit = town_fit(town(), budget=5)
+    assert f"takes {len(lines(fit)) - 2}." in fit.warnings[0] and fit.verdict.reach > 0.99
+    assert_open(fit)
