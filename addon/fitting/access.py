@@ -80,6 +80,11 @@ def _under(places: Survey, sizes: np.ndarray, spawn: np.ndarray, avatar: Avatar)
     near = near[
         ~places.model.crosses(places.feet[near] + chest, (spawn + chest) + 0 * offsets[near])
     ]
+    if not len(near):  # open field has places only around what stands on it
+        drop = places.model.cast((spawn + chest)[None], -UP)[1][0]
+        floor = max(spawn[1] + chest[1] - drop, -np.inf if places.plane is None else places.plane)
+        near = np.unique(places.far_links)
+        near = near[np.abs(places.feet[near, 1] - floor) < avatar.step / 2]
     return near[np.argsort(np.linalg.norm(offsets[near], axis=1))[:1]].tolist()
 
 

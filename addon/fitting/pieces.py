@@ -43,7 +43,7 @@ def fitted(
     config: Config,
 ) -> Job[list[Proposal]]:
     found = yield from within(_proposed(pieces, lands, viewers, config), 0, 0.9)
-    built = [piece.triangles for piece, own in zip(pieces, found) if own.is_patchwork]
+    built = [piece.triangles for piece, own in zip(pieces, found) if own.by_structure]
     unboxed, config = np.concatenate([surroundings, *built]), config.for_piece(np.inf, 1.0)
     found = yield from within(_classified(found, viewers.places, config, unboxed), 0.9, 1)
     found = [
@@ -83,7 +83,7 @@ def _proposed(
     for number, (piece, land) in enumerate(zip(pieces, lands)):
         start, end = work[number : number + 2] / (work[-1] or 1)
         if land.boxless.all():
-            found.append(Proposal([], config.wall_tolerance, is_patchwork=True))
+            found.append(Proposal([], config.wall_tolerance, by_structure=True))
             continue
         diagonal = float(np.linalg.norm(np.ptp(piece.triangles, axis=(0, 1))))
         own = replace(config.for_piece(diagonal, piece.detail), has_ramps=piece.kind is None)
@@ -129,7 +129,7 @@ def _classified(
 ) -> Job[list[Proposal]]:
     """A piece that was fitted by its structure has its kinds already."""
     found = list(proposals)
-    plain = [n for n, own in enumerate(found) if own.boxes and not own.is_patchwork]
+    plain = [n for n, own in enumerate(found) if own.boxes and not own.by_structure]
     if not plain:
         return found
     owners = np.repeat(np.arange(len(plain)), [len(found[n].boxes) for n in plain])

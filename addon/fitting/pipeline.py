@@ -43,7 +43,7 @@ class Fit(NamedTuple):
     verdict: Verdict
     warnings: list[str]
     lowest_floor: float
-    is_patchwork: list[bool]  # for each piece
+    by_structure: list[bool]  # for each piece
     has_terrain: list[bool]
     ground: list[np.ndarray]  # each piece's own, as the level file will hold its triangles
     plane: float | None  # the ground plane that the boxes were fitted on
@@ -115,7 +115,7 @@ def auto_fit(
         more_spawns=tuple(spawns[1:]),
         assumes_plane=not knows_plane or ground != plane,
     )
-    verdict = (yield from within(judge(probe), 0.8, 1))[0]
+    verdict = (yield from within(judge(probe), 0.8, 1))[0] if len(own) else Verdict([])
     verdict.findings.extend(_squeezed(given, proposals, config))
     warnings = [text for pair in zip(pieces, proposals) for text in _warnings(*pair, config)]
     if 0 < config.budget < _entries(welded):
@@ -131,7 +131,7 @@ def auto_fit(
         verdict,
         warnings,
         float(places.feet[is_floor, 1].min(initial=np.inf)),
-        [own.is_patchwork for own in proposals],
+        [own.by_structure for own in proposals],
         [bool(land.ground.any()) for land in lands],
         grounds,
         ground,
@@ -214,7 +214,7 @@ def _entries(welded: Welded) -> int:
 
 
 def _names(proposal: Proposal, viewers: Viewers) -> list[str]:
-    if proposal.is_patchwork:
+    if proposal.by_structure:
         return names_of(proposal.boxes, viewers)
     return [Kind(box.kind).label for box in proposal.boxes]
 

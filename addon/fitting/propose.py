@@ -38,7 +38,7 @@ class Proposal(NamedTuple):
     tolerance: float
     needed: int = 0  # boxes, if Most Boxes allowed fewer
     seals: bool = False  # an opening
-    is_patchwork: bool = False  # fitted by its structure, and so with its kinds
+    by_structure: bool = False  # and so with its kinds
     ramps: tuple[Ramp, ...] = ()
     is_clutter: bool = False  # it is walked around, so its boxes are no treads
 
@@ -160,16 +160,14 @@ def in_level(
     yield 0.0
     for rung in config.ladder if config.max_boxes else [config]:
         start = 1 - 0.5 ** len(tried)
-        job = _by_structure(regions, Terrain(*flags), viewers, rung)
+        job = _stages(regions, Terrain(*flags), viewers, rung)
         tried.append((yield from within(job, start, (1 + start) / 2 if config.max_boxes else 1)))
         if tried[-1].colliders <= config.max_boxes:
             break
     return min(tried, key=lambda own: own.colliders)
 
 
-def _by_structure(
-    regions: Regions, land: Terrain, viewers: Viewers, config: Config
-) -> Job[Proposal]:
+def _stages(regions: Regions, land: Terrain, viewers: Viewers, config: Config) -> Job[Proposal]:
     """Close where players go, and nothing where they cannot look."""
     faces = np.flatnonzero(near_others(regions.triangles, land.boxless, config.avatar))
     skin = yield from within(skin_of(regions, faces, viewers, config), 0, 0.3)
@@ -184,7 +182,7 @@ def _by_structure(
     boxes = barriers.fenced(boxes, viewers, config.wall_tolerance)
     yield 0.99
     return _finished(
-        Proposal(boxes, config.wall_tolerance, is_patchwork=True, ramps=tuple(ramps)), config
+        Proposal(boxes, config.wall_tolerance, by_structure=True, ramps=tuple(ramps)), config
     )
 
 
@@ -192,7 +190,7 @@ def _finished(proposal: Proposal, config: Config) -> Proposal:
     least = config.thickness or min(limits.THICKNESS, proposal.tolerance)
     boxes = [thickened(box, least, only_if_flat=not config.thickness) for box in proposal.boxes]
     boxes = joined(boxes, min(config.least_opening, proposal.tolerance))
-    if proposal.is_patchwork:  # a player whom a long wall has pushed out meets no joint behind it
+    if proposal.by_structure:  # a player whom a long wall has pushed out meets no joint behind it
         boxes.sort(key=_longest_first)
     return proposal._replace(boxes=boxes)
 

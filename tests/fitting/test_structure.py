@@ -73,6 +73,15 @@ def test_spawns_reach_what_a_jump_does(height, is_reached):
     assert finish(from_spawns(places, [(50, 0, 0)], METRIC)) is None
 
 
+@pytest.mark.parametrize("plane", [None, 0.0])
+def test_a_spawn_in_open_field_counts(plane):
+    field = [shapes.soup(((-200, -1, -200), (200, 0, 200)))] * (plane is None)
+    model = np.concatenate([shapes.soup(((0, 0, 0), (3, 2, 3))), *field])
+    places = finish(survey(model, METRIC, plane, keeps_all=True))
+    reached = finish(from_spawns(places, [(90, 0.05, 90)], METRIC))
+    assert set(places.feet[reached.on_floor, 1].round(3)) == {0}
+
+
 @pytest.mark.parametrize("flip", [1, -1])
 def test_the_skin_faces_the_air_and_knows_its_wall(flip):
     _, _, skin = staged(FLOOR, shapes.soup(WALL)[:, ::flip])
@@ -154,6 +163,11 @@ def test_the_sky_is_a_shell_that_nothing_comes_near():
 
     assert sky(50)[len(FLOOR) :].all() and not sky(50)[: len(FLOOR)].any()
     assert not sky(14).any()
+
+
+def test_a_sky_that_is_fitted_alone_gets_nothing():
+    fit = finish(auto_fit([Piece("Sky", levels.globe(90, 12, 6, -1.5))], CONFIG, 0.0, FLOOR))
+    assert fit.boxes == [[]] and fit.is_good
 
 
 def test_too_large_a_level_is_refused_before_the_survey():

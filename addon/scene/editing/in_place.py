@@ -94,7 +94,7 @@ def _fit(
             sorted(chain(*wanted), key=lambda one: one.ramp is not None),
             np.concatenate(lands) if lands else None,
             obj in large,
-            saved if any(found.is_patchwork[n] for n in numbers) else None,
+            saved if any(found.by_structure[n] for n in numbers) else None,
         )
     return found, outcomes
 
