@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.avatar import Avatar
+from ..core.editing import OVERLAP, resized
 from ..core.grid import runs
 from ..core.kinds import CARRIES
 from ..core.level import Box, Level, turn
@@ -22,6 +23,7 @@ _OVER_A_BRINK = 1.7  # step heights: a top that is farther above a floor is no p
 _TRIM = 0.6  # step heights: the most that a Wall beside a way is lowered, where it overhangs it
 _JAM = 0.8  # step heights: a Wall that is in the way by more is the side of a ledge
 _REACH = 1.1  # radii: how far off a Wall pushes, with a frame's stride
+_HOVERING = 3  # tolerances: a Wall that is higher above a floor does not stand on it
 _APART, _MOST_TRIES = 0.25, 120  # radii between the tries on a top, and tries along one side of it
 
 
@@ -89,3 +91,20 @@ def settled(
         low[1] = min(low[1], high[1] - min(walls[row].size[1], step))
         walls[row] = Box.spanning(low, high, walls[row].yaw, walls[row].kind)
     return walls
+
+
+def footed(walls: list[Box], regions: Regions, tolerance: float) -> list[Box]:
+    """The air over a floor keeps a box off it where the wall bends. It goes down to that floor,
+    if the model does."""
+    level, found = Level.of(walls), list(walls)
+    feet = level.centers - UP * level.sizes[:, 1:2] / 2
+    gaps = regions.rays.cast(feet, -UP)[1]
+    thinnest = level.sizes.argmin(axis=1)
+    at = np.flatnonzero((gaps > 0) & (gaps < _HOVERING * tolerance) & (thinnest != 1))
+    across = turn(np.eye(3)[thinnest[at]] * (level.sizes[at] / 2 + tolerance), level.yaws[at])
+    ankles = feet[at] - UP * gaps[at, None] / 4 * 3
+    beside = [regions.rays.cast(feet[at] + way, -UP)[1] for way in (across, -across)]
+    is_on_floor = (np.abs(beside - gaps[at]) < OVERLAP).any(axis=0)
+    for row in at[is_on_floor & regions.rays.crosses(ankles - across, ankles + across)]:
+        found[row] = resized(walls[row], 1, -1, walls[row].size[1] + gaps[row])
+    return found

@@ -20,8 +20,8 @@ from .cover import Cover, Found
 from .cracks import cracks_in, holes_in, lapped
 from .outside import Outside
 from .regions import Regions
-from .settling import settled
-from .skin import Skin, joined
+from .settling import footed, settled
+from .skin import UPRIGHT, Skin, joined
 from .slopes import ramps_on
 from .terrain import Terrain
 from .views import Task
@@ -62,7 +62,8 @@ def structure_of(skin: Skin, regions: Regions, land: Terrain, config: Config) ->
 
     found = yield from within(walls.boxes(), 0.35, 0.85)
     is_shut = (skin.lids > skin.points[:, 1]) | (skin.is_sheet & skin.is_seen)
-    is_shut &= skin.stops & (skin.beside < skin.reach) & ~land.as_ground[skin.faces]
+    is_screen = skin.is_sheet & skin.is_seen & (np.abs(skin.normals[:, 1]) < UPRIGHT)
+    is_shut &= skin.stops & ((skin.beside < skin.reach) | is_screen) & ~land.as_ground[skin.faces]
     bodies = settled(found, skin, laid + steps, regions, land, avatar)
     yield 0.86
     is_lowered = [box is not own.box for box, own in zip(bodies, found)]
@@ -71,6 +72,7 @@ def structure_of(skin: Skin, regions: Regions, land: Terrain, config: Config) ->
     seals = yield from within(sealed(cracks, wall_task), 0.9, 0.98)
     bodies += settled(seals, joined([skin, cracks]), laid + steps, regions, land, avatar)
     bodies = lapped(bodies, slopes, config.least_opening)
+    bodies = footed(bodies, regions, config.wall_tolerance)
     yield 0.99
     return Structure(_with_kinds(tops, bodies, skin, config) + steps, ramps)
 
