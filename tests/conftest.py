@@ -1,4 +1,5 @@
 import os
+import runpy
 import sys
 from pathlib import Path
 
@@ -55,6 +56,14 @@ def real_levels():
     if not os.environ.get("BUNKER_LEVELS"):
         pytest.skip("set BUNKER_LEVELS to the folder of real levels")
     return Path(os.environ["BUNKER_LEVELS"])
+
+
+@pytest.fixture(scope="session")
+def scorer():
+    if not os.environ.get("BUNKER_TOOLS"):
+        pytest.skip("set BUNKER_TOOLS to the folder with score_level.py")
+    sys.path.append(os.environ["BUNKER_TOOLS"])
+    return runpy.run_path(f"{sys.path[-1]}/score_level.py")
 
 
 @pytest.fixture(scope="session")

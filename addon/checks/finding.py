@@ -41,6 +41,9 @@ class Fix:
     leader: Box | None = None  # a new box, to be listed before all others
 
 
+CUT_OPENING = Fix("Cut Opening")  # as the model has it, where the witness meets the boxes
+
+
 @dataclass(frozen=True, eq=False)
 class Finding:
     code: str

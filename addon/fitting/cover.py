@@ -39,7 +39,7 @@ class Cover:
         self.skin, self.regions, self.task = skin, regions, task
         self.left, views = task.needed.copy(), Views(skin, task)
         self.near, self.view, self.gaps = views.near, views.at, views.gaps
-        self._is_own = np.ones(len(skin), bool)
+        self._is_own = skin.is_asked.copy()
         self._gaps = np.full(len(skin), np.inf)  # to the nearest box, in its own reaches
 
     def leave(self, rows: np.ndarray) -> None:

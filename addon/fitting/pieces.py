@@ -33,6 +33,30 @@ class Piece(NamedTuple):
     takes_ground: bool = False  # whether its terrain becomes Ground, and not boxes
     is_ground: bool = False  # whether all of it is terrain, by the designer's word
     kind: Kind | None = None  # of all its boxes, by the same
+    tolerance: float = 0.0  # this and the next stand for the config's, unless they are 0
+    max_boxes: int = 0
+
+    def own(self, config: Config) -> Config:
+        tolerance, most = self.tolerance or config.tolerance, self.max_boxes or config.max_boxes
+        diagonal = (
+            float(np.linalg.norm(np.ptp(self.triangles, axis=(0, 1)))) if len(self.triangles) else 0
+        )
+        config = replace(config, tolerance=tolerance, max_boxes=most, has_ramps=self.kind is None)
+        return config.for_piece(diagonal, self.detail)
+
+
+def flags_of(pieces: list[Piece], flags: np.ndarray) -> list[np.ndarray]:
+    """The flags of each piece's triangles, and then the rest."""
+    return np.split(flags, np.cumsum([len(piece.triangles) for piece in pieces]))
+
+
+def lands_of(pieces: list[Piece], terrain: Terrain) -> list[Terrain]:
+    """Each piece's own part of the terrain, which gains what the designer has called Ground."""
+    found = []
+    for piece, ground, boxless in zip(pieces, *(flags_of(pieces, flags) for flags in terrain)):
+        ground |= piece.is_ground
+        found.append(Terrain(ground, (boxless | piece.is_ground) & piece.takes_ground))
+    return found
 
 
 def fitted(
@@ -85,9 +109,7 @@ def _proposed(
         if land.boxless.all():
             found.append(Proposal([], config.wall_tolerance, by_structure=True))
             continue
-        diagonal = float(np.linalg.norm(np.ptp(piece.triangles, axis=(0, 1))))
-        own = replace(config.for_piece(diagonal, piece.detail), has_ramps=piece.kind is None)
-        proposal = None
+        own, proposal = piece.own(config), None
         if not land.ground.any():
             job = _alone(piece, own, viewers.is_complete, known[len(piece.triangles), own])
             proposal = yield from within(job, start, end)

@@ -27,7 +27,7 @@ from . import site
 from .access import Start, viewers_of
 from .config import NEARBY, Config
 from .names import names_of
-from .pieces import Piece, fitted
+from .pieces import Piece, fitted, flags_of, lands_of
 from .propose import Proposal
 from .terrain import Terrain, terrain_of
 from .viewers import Viewers
@@ -82,7 +82,7 @@ def auto_fit(
     own = np.concatenate([piece.triangles for piece in pieces])
     whole = np.concatenate([own, others])
     terrain = terrain_of(whole, avatar)
-    lands = _lands(pieces, terrain)
+    lands = lands_of(pieces, terrain)
     yield 0.01
     boxed = {piece.name: piece.triangles[~land.boxless] for piece, land in zip(pieces, lands)}
     site.require_small(
@@ -147,27 +147,13 @@ def _gathered(piece: Piece) -> Piece:
     return piece._replace(triangles=triangles)
 
 
-def _each(pieces: list[Piece], flags: np.ndarray) -> list[np.ndarray]:
-    """The flags of each piece's triangles, and then the rest."""
-    return np.split(flags, np.cumsum([len(piece.triangles) for piece in pieces]))
-
-
 def _without_sky(
     pieces: list[Piece], others: np.ndarray, config: Config
 ) -> tuple[list[Piece], np.ndarray]:
     whole = np.concatenate([*(piece.triangles for piece in pieces), others])
-    *kept, rest = _each(pieces, ~site.sky_of(whole, config.avatar))
+    *kept, rest = flags_of(pieces, ~site.sky_of(whole, config.avatar))
     pieces = [own._replace(triangles=own.triangles[at]) for own, at in zip(pieces, kept)]
     return pieces, others[rest]
-
-
-def _lands(pieces: list[Piece], terrain: Terrain) -> list[Terrain]:
-    """Each piece's own part of the terrain, which gains what the designer has called Ground."""
-    found = []
-    for piece, ground, boxless in zip(pieces, *(_each(pieces, flags) for flags in terrain)):
-        ground |= piece.is_ground
-        found.append(Terrain(ground, (boxless | piece.is_ground) & piece.takes_ground))
-    return found
 
 
 def _simplified(piece: Piece, land: Terrain, config: Config) -> Job[np.ndarray]:
@@ -222,7 +208,7 @@ def _names(proposal: Proposal, viewers: Viewers) -> list[str]:
 def _squeezed(pieces: list[Piece], proposals: list[Proposal], config: Config) -> Iterator[Finding]:
     """Most Boxes has cost these small pieces something, whatever play shows."""
     for piece, own in zip(pieces, proposals):
-        if config.max_boxes and (own.needed or own.seals):
+        if piece.own(config).max_boxes and (own.needed or own.seals):
             code = "sealed-opening" if own.seals else "uncovered"
             text = _warnings(piece, own, config)[-1]
             middle = point_of(piece.triangles.mean(axis=(0, 1)))
@@ -231,7 +217,7 @@ def _squeezed(pieces: list[Piece], proposals: list[Proposal], config: Config) ->
 
 def _warnings(piece: Piece, proposal: Proposal, config: Config) -> list[str]:
     found = []
-    if 0 < config.max_boxes < (needed := max(proposal.needed, proposal.colliders)):
+    if 0 < piece.own(config).max_boxes < (needed := max(proposal.needed, proposal.colliders)):
         found.append(f"needs {needed:,} boxes. Raise Most Boxes, or set it to 0")
     if proposal.seals:
         found.append("has an opening that the boxes seal. Allow more boxes, or lower the tolerance")

@@ -1,6 +1,7 @@
 """Propose: one piece's triangles to untagged boxes, by the route that suits its shape."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ from .regions import Regions, regions_of
 from .simplify import joined
 from .single import thickened
 from .site import near_others
-from .skin import skin_of
+from .skin import Skin, skin_of
 from .structure import structure_of
 from .terrain import WELD, Terrain
 from .viewers import Viewers
@@ -153,23 +154,35 @@ def in_level(
     triangles: np.ndarray, land: Terrain, viewers: Viewers, config: Config
 ) -> Job[Proposal]:
     """The colliders of a building or a level, as coarse as Most Boxes asks, if that can be."""
-    regions = regions_of(triangles, WELD * config.avatar.radius)
-    flags = np.zeros((2, len(regions.triangles)), bool)
-    flags[:, regions.face_of] = land
+    regions, land = in_regions(triangles, land, config)
+    faces = np.flatnonzero(near_others(regions.triangles, land.boxless, config.avatar))
     tried: list[Proposal] = []
     yield 0.0
     for rung in config.ladder if config.max_boxes else [config]:
         start = 1 - 0.5 ** len(tried)
-        job = _stages(regions, Terrain(*flags), viewers, rung)
+        job = by_stages(regions, faces, land, viewers, rung)
         tried.append((yield from within(job, start, (1 + start) / 2 if config.max_boxes else 1)))
         if tried[-1].colliders <= config.max_boxes:
             break
     return min(tried, key=lambda own: own.colliders)
 
 
-def _stages(regions: Regions, land: Terrain, viewers: Viewers, config: Config) -> Job[Proposal]:
-    """Close where players go, and nothing where they cannot look."""
-    faces = np.flatnonzero(near_others(regions.triangles, land.boxless, config.avatar))
+def in_regions(triangles: np.ndarray, land: Terrain, config: Config) -> tuple[Regions, Terrain]:
+    regions = regions_of(triangles, WELD * config.avatar.radius)
+    flags = np.zeros((2, len(regions.triangles)), bool)
+    flags[:, regions.face_of] = land
+    return regions, Terrain(*flags)
+
+
+def by_stages(
+    regions: Regions,
+    faces: np.ndarray,
+    land: Terrain,
+    viewers: Viewers,
+    config: Config,
+    needs: Callable[[Skin], Skin] = lambda skin: skin,
+) -> Job[Proposal]:
+    """Close where players go, and nothing where they cannot look. `needs` may ask for less."""
     skin = yield from within(skin_of(regions, faces, viewers, config), 0, 0.3)
     skin = yield from within(with_slits(skin, regions, viewers, config), 0.3, 0.35)
     skin = yield from within(with_doors(skin, regions, viewers, config), 0.35, 0.38)
@@ -177,7 +190,7 @@ def _stages(regions: Regions, land: Terrain, viewers: Viewers, config: Config) -
     yield 0.39
     if land.as_ground.any():
         skin = underfoot.as_ground(skin, land.as_ground[skin.faces], viewers, config)
-    boxes, ramps = yield from within(structure_of(skin, regions, land, config), 0.4, 0.98)
+    boxes, ramps = yield from within(structure_of(needs(skin), regions, land, config), 0.4, 0.98)
     yield 0.98
     boxes = barriers.fenced(boxes, viewers, config.wall_tolerance)
     yield 0.99

@@ -14,8 +14,8 @@ from .viewers import Viewers
 
 SPACING = 2  # tolerances between spots
 _LIFT = 0.02  # tolerances: how far off a surface a ray starts
-_THICKEST = 5  # radii: the far side of anything thicker is another wall
-_PARALLEL = 0.9  # the cosine between the two faces of one wall, which may lean
+THICKEST = 5  # radii: the far side of anything thicker is another wall
+PARALLEL = 0.9  # the cosine between the two faces of one wall, which may lean
 _BROAD = 5  # tolerances across: a narrower region may be trim, or one facet of a curve
 _EXACT = 0.3  # tolerances: what is left of them on a broad region
 _LEANING, _CURVED = 0.6, 0.8  # the same, outward: at a corner the errors of two faces add up
@@ -47,6 +47,7 @@ class Skin:
     stops: np.ndarray  # it must stop shots and players
     carries: np.ndarray  # it must carry players
     lids: np.ndarray  # the highest top there that pushes no climber; inf off the way
+    is_asked: np.ndarray  # whether it is in the part that is being fitted
 
     def __len__(self) -> int:
         return len(self.points)
@@ -106,8 +107,8 @@ def _facing_air(spots: Spots, regions: Regions, viewers: Viewers, config: Config
     spots, seen = spots.take(is_air), seen[is_air]
     points, normals = spots.points, spots.normals
     reach = config.tolerance_at(viewers.remoteness(points))
-    behind, depths = model.cast(points - normals * lift, -normals, _THICKEST * avatar.radius)
-    is_wall = np.abs((viewers.places.normals[behind] * normals).sum(axis=1)) > _PARALLEL
+    behind, depths = model.cast(points - normals * lift, -normals, THICKEST * avatar.radius)
+    is_wall = np.abs((viewers.places.normals[behind] * normals).sum(axis=1)) > PARALLEL
     is_wall &= (behind >= 0) & ~spots.is_tip
 
     # A box can lie exactly on a broad wall or floor, and so it has to.
@@ -141,6 +142,7 @@ def _facing_air(spots: Spots, regions: Regions, viewers: Viewers, config: Config
             stops,
             stops & False,
             np.full(len(points), np.inf),
+            stops | True,
         ),
     )
     return skin.take(~spots.is_tip | (air > 0))

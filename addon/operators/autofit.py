@@ -3,7 +3,7 @@
 from typing import Any, cast
 
 import bpy
-from bpy.props import EnumProperty, IntProperty
+from bpy.props import BoolProperty, EnumProperty, IntProperty
 from bpy.types import Object
 
 from ..checks.suitability import misfit
@@ -49,7 +49,7 @@ shooting. Colliders that you edited are kept"""
 
     def work(self, context: Context) -> Job[str]:
         layer, soups = context.view_layer, selected_pieces(context, with_sharers=True)
-        chosen, warnings = sparing_edits(layer, list(soups))
+        chosen, warnings = sparing_edits(layer, list(soups), merging=True)
         if found := misfit(pieces.joined(soups), avatar_of(context.scene)):
             self.caution(found.message)  # the panel has its own warning
         # A kit with one edited piece still gets boxes for its others.
@@ -87,7 +87,9 @@ budget too. Colliders that you edited are kept"""
 
     def work(self, context: Context) -> Job[str]:
         layer, settings = context.view_layer, settings_of(context.scene)
-        chosen, warnings = sparing_edits(layer, budget.automatic(cache.current(layer)))
+        chosen, warnings = sparing_edits(
+            layer, budget.automatic(cache.current(layer)), merging=True
+        )
         if not (soups := pieces.of_selection(layer, chosen)):
             raise BadInput(
                 next(iter(warnings), "No piece is fitted as Auto. Auto-Fit some, or delete boxes")
@@ -131,12 +133,19 @@ class BUNKER_OT_refit(Fitting):
     bl_label = "Refit"
 
     uid: _uid_property()
+    keep_edits: BoolProperty(
+        name="Keep Other Edits",
+        description="Of a level or a building, replace only the edits under which it has changed",
+        options={"SKIP_SAVE"},
+    )
 
     def work(self, context: Context) -> Job[str]:
         layer, uids = context.view_layer, {obj.session_uid for obj in _chosen(context, self.uid)}
         listed = {item.uid: item for item in freshness.find(layer, cache.current(layer))}
         asked = [listed.get(uid) or freshness.Stale(uid, "", "CHANGED", (0, 0, 0)) for uid in uids]
-        return self.conclude(context, (yield from upkeep.resolve(layer, asked)), [])
+        return self.conclude(
+            context, (yield from upkeep.resolve(layer, asked, self.keep_edits)), []
+        )
 
 
 class BUNKER_OT_keep_colliders(Operator):
@@ -198,7 +207,9 @@ class BUNKER_OT_set_fit(Fitting):
         if self.mode == "HAND":
             upkeep.keep(layer, list(soups))
             return f"Left {counted(len(soups), 'piece')} to you"
-        chosen, warnings = sparing_edits(layer, list(soups), despite_mode=True)
+        chosen, warnings = sparing_edits(
+            layer, list(soups), despite_mode=True, merging=self.mode == "AUTO"
+        )
         detail = self.detail if self.properties.is_property_set("detail") else None
         way = {"mode": self.mode}
         result = yield from autofit.refit(layer, {p: soups[p] for p in chosen}, way, detail)

@@ -8,6 +8,7 @@ import bpy
 from bpy.types import Collection, Object, ViewLayer
 
 from ..core.errors import BadInput, explained
+from ..core.level import Box, Level
 from ..scene.editing import colliders, generated, watch
 from ..scene.editing.journal import Journal
 from ..scene.reading import cache
@@ -104,6 +105,14 @@ def target_collection(context: Context) -> Collection:
     if layer and colliders.is_writable(layer.collection) and not layer.exclude:
         return layer.collection
     return context.scene.collection
+
+
+def add_colliders(context: Context, named: list[tuple[str, Box]]) -> bool:
+    """As the selection. It is always True, for a drag that ends with it."""
+    level = Level.of([box for _, box in named], [name for name, _ in named])
+    made = colliders.create(context.scene, level, [target_collection(context)])
+    select_only(context.view_layer, made)
+    return True
 
 
 def object_by_uid(uid: int) -> Object:

@@ -17,8 +17,9 @@ from ..scene.stored import Context, is_collider, is_ramp, settings_of
 from ..viewport import draw, picking, sketch, view
 from ..viewport.handles import FACES, grip
 from .base import Operator
+from .typed import HINTS, Typed
 
-_SNAP_PIXELS = 14
+CLICK_PIXELS = 8  # a press that moves no farther is a click
 _SNAP_ANGLE = math.radians(15)
 
 
@@ -45,6 +46,14 @@ class Drag(Operator):
     def picking_ray(self, event: Event) -> tuple[np.ndarray, np.ndarray]:
         return view.picking_ray(self.region, event)
 
+    def has_moved(self, event: Event) -> bool:
+        return math.dist(self.pressed, (event.mouse_x, event.mouse_y)) > CLICK_PIXELS * draw.scale()
+
+    def _tell(self, context: Context) -> None:
+        numbers = f"   {HINTS}" * bool(self.typed.names)
+        context.workspace.status_text_set(f"{self.hints}{numbers}   Esc Cancel")
+        context.area.header_text_set(self.typed.header or None)
+
     def is_cancel(self, event: Event) -> bool:
         return event.type in ("ESC", "RIGHTMOUSE") and event.value == "PRESS"
 
@@ -53,18 +62,20 @@ class Drag(Operator):
             return self.execute(context)
         own = context.region and context.region.type == "WINDOW"
         self.region = context.region if own else view.main_region(context.area)
-        self.journal = Journal()
+        self.journal, self.typed = Journal(), Typed()
+        self.pressed = event.mouse_x, event.mouse_y
         try:
             if not self.begin(context, event):
                 return {"CANCELLED"}
         except Exception as error:
             return self.refuse(error)
-        context.workspace.status_text_set(self.hints)
+        self._tell(context)
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Context, event: Event) -> set[Any]:
-        if view.is_navigation(event) and event.type != "LEFTMOUSE":
+        self.is_typing = self.typed.hear(event)
+        if view.is_navigation(event) and event.type != "LEFTMOUSE" and not self.is_typing:
             return {"PASS_THROUGH"}
         result: Any = {"CANCELLED"}
         try:
@@ -74,6 +85,7 @@ class Drag(Operator):
                 with self.journal:
                     is_done = self.follow(context, event)
                 result = self.finish(None) if is_done else {"RUNNING_MODAL"}
+                self._tell(context)
         except Exception as error:
             self.refuse(error)
         finally:
@@ -84,6 +96,8 @@ class Drag(Operator):
 
     def cancel(self, context: Context) -> None:
         sketch.shown = None
+        if context.area:
+            context.area.header_text_set(None)
         if context.window:
             context.window.cursor_modal_restore()
             context.workspace.status_text_set(None)
@@ -97,6 +111,10 @@ def is_press(event: Event) -> bool:
     return event.type == "LEFTMOUSE" and event.value == "PRESS"
 
 
+def is_enter(event: Event) -> bool:
+    return event.type in ("RET", "NUMPAD_ENTER") and event.value == "PRESS"
+
+
 def stepped(context: Context, event: Event, values: Any) -> Any:
     """Rounded to the increment while Ctrl is held."""
     increment = as_decimal(settings_of(context.scene).increment)
@@ -104,10 +122,13 @@ def stepped(context: Context, event: Event, values: Any) -> Any:
 
 
 class HandleDrag(Drag):
+    number = ""  # what can be typed
+
     def begin(self, context: Context, event: Event) -> bool:
         if not is_collider(active := context.view_layer.objects.active):
             return False
         self.obj, self.box = active, colliders.editable_box(active)
+        self.typed = Typed(self.number)
         self.grabbed = self.measure(event)
         self.planes: np.ndarray | None = None
         return True
@@ -121,7 +142,8 @@ class BUNKER_OT_drag_face(HandleDrag):
 
     bl_idname = "bunker.drag_face"
     bl_label = "Resize Collider"
-    hints = "Alt From the Centre   Ctrl Snap to Faces and Increments   Esc Cancel"
+    hints = "Alt From the Centre   Ctrl Snap to Faces and Increments"
+    number = "Size"
 
     face: IntProperty(description="Which of the six faces", min=0, max=5)
 
@@ -132,16 +154,16 @@ class BUNKER_OT_drag_face(HandleDrag):
         )
 
     def follow(self, context: Context, event: Event) -> bool:
-        if is_release(event):
+        if is_release(event) or is_enter(event):
             return True
         box, (axis, side) = self.box, FACES[self.face]
         half = box.size[axis] / 2
         reach = half + self.measure(event) - self.grabbed  # from the centre to the dragged face
-        face = self._face_near(context, reach) if event.ctrl else None
+        face = self._face_near(context, reach) if event.ctrl and not self.typed else None
         reach = reach if face is None else face
         length = 2 * reach if event.alt else reach + half
         length = stepped(context, event, length) if face is None else length
-        box = resized(box, axis, side, length, event.alt)
+        box = resized(box, axis, side, self.typed.get("Size", length), event.alt)
         colliders.place(self.obj, box)
         words = sketch.size_words(box, is_ramp(self.obj)) + ("" if face is None else "  on a face")
         sketch.shown = sketch.Sketch([], grip(self.obj, box, axis, side), words)
@@ -152,7 +174,9 @@ class BUNKER_OT_drag_face(HandleDrag):
         if self.planes is None:
             self.planes = side * picking.parallel_faces(context, self.obj, self.box, axis)
         gaps = np.abs(self.planes - reach)
-        within = _SNAP_PIXELS * view.pixel_size(self.region, face_center(self.box, axis, side))
+        within = picking.SNAP_PIXELS * view.pixel_size(
+            self.region, face_center(self.box, axis, side)
+        )
         return float(self.planes[gaps.argmin()]) if len(gaps) and gaps.min() < within else None
 
 
@@ -161,7 +185,8 @@ class BUNKER_OT_drag_yaw(HandleDrag):
 
     bl_idname = "bunker.drag_yaw"
     bl_label = "Turn Collider"
-    hints = "Ctrl Snap to 15°   Esc Cancel"
+    hints = "Ctrl Snap to 15°"
+    number = "Yaw"
 
     def measure(self, event: Event) -> float:
         top = picking.Pick(face_center(self.box, 1, 1), np.eye(3)[1])
@@ -171,10 +196,11 @@ class BUNKER_OT_drag_yaw(HandleDrag):
         return math.atan2(top.point[2] - point[2], point[0] - top.point[0])
 
     def follow(self, context: Context, event: Event) -> bool:
-        if is_release(event):
+        if is_release(event) or is_enter(event):
             return True
         yaw = math.remainder(self.box.yaw + self.measure(event) - self.grabbed, math.tau)
         yaw = round(yaw / _SNAP_ANGLE) * _SNAP_ANGLE if event.ctrl else yaw
+        yaw = math.radians(self.typed.get("Yaw", math.degrees(yaw)))
         colliders.place(self.obj, self.box._replace(yaw=yaw))
         sketch.shown = sketch.Sketch([], face_center(self.box, 1, 1), f"{math.degrees(yaw):.1f}°")
         return False

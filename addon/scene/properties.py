@@ -1,5 +1,6 @@
 """What a .blend stores. Names and enum numbers here are the file format: never change them."""
 
+import math
 from dataclasses import asdict, fields
 from typing import Any
 
@@ -15,7 +16,7 @@ from bpy.props import (
 )
 from bpy.types import Object, Scene
 
-from ..core.avatar import GAME, PRESETS, Avatar
+from ..core.avatar import GAME, PRESETS, SWITCHES, Avatar
 from ..core.extras import label_of
 from ..core.kinds import DESCRIPTIONS, Kind
 from ..core.level import MAX_BOXES
@@ -53,7 +54,32 @@ DRAW_MODE_ITEMS = [
     ("BOX", "Box", "Drag a footprint, then click at the height. A click selects a collider", 0),
     ("WALLS", "Walls", "Click corner after corner for a run of walls, then press Enter", 1),
     ("RAMP", "Ramp", "Draw a Ramp: drag from one end to the other, then click at the width", 2),
+    ("RING", "Ring", "Drag from the centre to a corner for a round or many-sided wall", 3),
 ]
+SIDE_ITEMS = [
+    ("MIDDLE", "Middle", "The walls stand half on each side of the line", 0),
+    ("OUTER", "Outer Face", "The walls stand inside the line, as on a model's outer corners", 1),
+    ("INNER", "Inner Face", "The walls stand outside the line, as around a room's corners", 2),
+]
+# Of the Draw tool, and of the operators that do the same for scripts.
+SIDE: dict[str, Any] = {"name": "Line", "description": "What the line is", "items": SIDE_ITEMS}
+ROOF: dict[str, Any] = {"name": "Roof", "description": "Cover the outline with a few Solid boxes"}
+FLOOR: dict[str, Any] = {"name": "Floor", "description": "Lay a few Floor boxes under the outline"}
+SIDES: dict[str, Any] = {
+    "name": "Sides",
+    "description": "How many walls the ring has",
+    "default": 8,
+    "min": 1,
+    "max": 128,
+}
+ARC: dict[str, Any] = {
+    "name": "Arc",
+    "description": "How far round the ring goes. Below 0 it goes clockwise",
+    "subtype": "ANGLE",
+    "default": math.tau,
+    "min": -math.tau,
+    "max": math.tau,
+}
 THICKNESS: dict[str, Any] = {
     "name": "Slab Thickness",
     "description": "Makes the Ramp a slab to walk under, this thick straight down. At 0 it is "
@@ -91,8 +117,32 @@ def _switch(name: str, tip: str, default: bool = False) -> Any:
     return BoolProperty(name=name, description=tip, default=default)
 
 
+def wall_size(scene: Scene) -> tuple[float, float]:
+    """The thickness and height of drawn walls."""
+    settings, avatar = settings_of(scene), avatar_of(scene)
+    thickness = as_decimal(settings.wall_thickness) or round(avatar.radius * 0.6, 1)
+    height = as_decimal(settings.wall_height) or round(avatar.eye * 1.6, 1)
+    return thickness or avatar.radius, height or avatar.eye
+
+
+def _in_effect(stored: str, name: str, index: int) -> Any:
+    """Shows the size that a stored 0 stands for."""
+    return _amount(
+        name,
+        "Of drawn walls. Type 0 for one that suits the avatar",
+        0.0,
+        get=lambda settings: wall_size(settings.id_data)[index],
+        set=lambda settings, value: setattr(settings, stored, value),
+    )
+
+
+_OF_THE_GAME = "body", *SWITCHES  # and not of a preset
+
+
 def _get_preset(settings: Settings) -> int:
-    current = asdict(avatar_of(settings.id_data)) | {"body": GAME.body}
+    current = asdict(avatar_of(settings.id_data)) | {
+        name: getattr(GAME, name) for name in _OF_THE_GAME
+    }
     matches = (n for key, _, _, n in _PRESET_ITEMS[:-1] if asdict(PRESETS[key]) == current)
     return next(matches, _PRESET_ITEMS[-1][3])
 
@@ -100,7 +150,7 @@ def _get_preset(settings: Settings) -> int:
 def _set_preset(settings: Settings, number: int) -> None:
     if preset := PRESETS.get(_PRESET_ITEMS[number][0]):
         for name, value in asdict(preset).items():
-            if name != "body":
+            if name not in _OF_THE_GAME:
                 setattr(settings, name, value)
 
 
@@ -128,7 +178,7 @@ class BunkerSettings(bpy.types.PropertyGroup):
     export_path: path_property("Where Export writes", update=_forget_owner)
     export_owner: StringProperty(description="The .blend whose export that file is")
     three_folder: path_property(
-        "A node_modules folder with three and three-mesh-bvh, to put inside the play page so "
+        "A node_modules folder with three, to put inside the play page so "
         "that it works offline. If empty, the page loads them from a CDN",
         subtype="DIR_PATH",
     )
@@ -199,6 +249,16 @@ class BunkerSettings(bpy.types.PropertyGroup):
     draw_kind: EnumProperty(name="Kind", description="The kind that it draws", items=KIND_ITEMS)
     wall_height: _amount("Height", "Of drawn walls. 0 suits the avatar", 0.0)
     wall_thickness: _amount("Thickness", "Of drawn walls. 0 suits the avatar", 0.0)
+    drawn_height: _in_effect("wall_height", "Height", 1)
+    drawn_thickness: _in_effect("wall_thickness", "Thickness", 0)
+    wall_side: EnumProperty(**SIDE)
+    wall_roof: BoolProperty(**ROOF)
+    wall_floor: BoolProperty(**FLOOR)
+    wall_snap: _switch("Snap to Corners", "Take a model's corner when the pointer is near it", True)
+    ring_sides: IntProperty(**SIDES)
+    ring_arc: FloatProperty(**ARC)
+    ramp_treads: IntProperty(**TREADS)
+    ramp_thickness: FloatProperty(**THICKNESS)
 
     preset: EnumProperty(
         name="Preset",
@@ -230,6 +290,11 @@ class BunkerSettings(bpy.types.PropertyGroup):
     snap: _amount("Ground Snap", "Stay on ground that drops this much in a frame", GAME.snap)
     ray_drop: _amount(
         "Ground Ray Drop", "How far below the eye the ground ray starts", GAME.ray_drop
+    )
+    smooth: _switch("Feet Stay Down", "On the way down slopes and stairs. Needs our module")
+    bump: _switch("Head Stops", "At a ceiling, which otherwise throws the player. Needs our module")
+    carry: _switch(
+        "Ride Groups", "The player goes along with a lift or a platform. Needs our module"
     )
     rate: IntProperty(
         name="Frame Rate",
@@ -365,6 +430,16 @@ def _object_properties() -> dict[str, Any]:
             description="How closely Auto follows this piece",
             items=DETAIL_ITEMS,
             default="NORMAL",
+            **shared,
+        ),
+        "bunker_tolerance": _amount(
+            "Tolerance", "For this piece alone. 0 takes the scene's", 0.0, **shared
+        ),
+        "bunker_max_boxes": IntProperty(
+            name="Most Boxes",
+            description="For this piece alone. 0 takes the scene's",
+            min=0,
+            max=MAX_BOXES,
             **shared,
         ),
         "bunker_record": StringProperty(description="The piece as it was fitted", **quiet),

@@ -45,6 +45,8 @@ class Tags(Protocol):
     bunker_aim: Object | None
     bunker_fit: str
     bunker_detail: str
+    bunker_tolerance: float
+    bunker_max_boxes: int
     bunker_record: str
     bunker_fit_id: int
     bunker_fit_once: bool
@@ -86,6 +88,16 @@ class Settings(Protocol):
     draw_kind: str
     wall_height: float
     wall_thickness: float
+    drawn_height: float
+    drawn_thickness: float
+    wall_side: str
+    wall_roof: bool
+    wall_floor: bool
+    wall_snap: bool
+    ring_sides: int
+    ring_arc: float
+    ramp_treads: int
+    ramp_thickness: float
     preset: str
     radius: float
     eye: float
@@ -99,6 +111,9 @@ class Settings(Protocol):
     gravity: float
     snap: float
     ray_drop: float
+    smooth: bool
+    bump: bool
+    carry: bool
     rate: int
     use_plane: bool
     plane: float

@@ -1,14 +1,16 @@
-"""The list of colliders, with counts by kind. A redraw reuses what the last one worked out."""
+"""The list of pieces and their colliders, with counts by kind."""
 
+from collections import defaultdict
 from fnmatch import fnmatchcase
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Object, UILayout, WindowManager
+from bpy.types import Object, UILayout, ViewLayer, WindowManager
 
 from ..core.kinds import Kind
 from ..operators.base import select_only
+from ..scene.editing import budget
 from ..scene.reading import cache
 from ..scene.reading.snapshot import Snapshot
 from ..scene.stored import Context, current_context, is_collider, is_ramp, tags
@@ -28,34 +30,68 @@ class BUNKER_UL_colliders(bpy.types.UIList):
     ) -> None:
         if is_collider(obj):
             icon = RAMP_ICON if is_ramp(obj) else KIND_ICONS[Kind[tags(obj).bunker_kind]]
+            if obj.parent:
+                layout.separator(factor=2)
             layout.prop(obj, "name", text="", emboss=False, icon=icon)
             layout.prop(obj, "bunker_enabled", text="")
+        elif snapshot := cache.for_drawing(layer := context.view_layer):
+            row, costs = snapshot.table.rows[obj.session_uid], _costs(layer, snapshot)
+            is_open = bool(self.filter_name) or row == _open_piece(layer, snapshot)
+            layout.label(
+                text=obj.name, translate=False, icon="TRIA_DOWN" if is_open else "TRIA_RIGHT"
+            )
+            number = layout.row()
+            number.alignment = "RIGHT"
+            number.label(text=f"{costs[row]:,}")
 
     def draw_filter(self, context: Context, layout: UILayout) -> None:
         layout.prop(self, "filter_name", text="", icon="VIEWZOOM")
 
     def filter_items(self, context: Context, data: Any, propname: Any) -> Any:
-        snapshot = cache.for_drawing(context.view_layer)
+        snapshot = cache.for_drawing(layer := context.view_layer)
         if snapshot is None or len(snapshot.table.facts) != len(bpy.data.objects):
             return [0] * len(bpy.data.objects), []
-        text = self.filter_name
-        flags = cache.memo(
-            context.view_layer,
-            "list",
-            lambda: matching(snapshot, text, self.bitflag_filter_item),
-            text,
-        )
-        return flags, []
+        text, piece = self.filter_name, _open_piece(layer, snapshot)
+
+        def filtered() -> tuple[list[int], list[int]]:
+            rows = listed(snapshot, text, piece, _costs(layer, snapshot))
+            is_listed = np.isin(np.arange(len(snapshot.table.facts)), rows)
+            order = np.argsort([*rows, *np.flatnonzero(~is_listed)])
+            return (is_listed * self.bitflag_filter_item).tolist(), order.tolist()
+
+        return cache.memo(layer, "list", filtered, (text, piece))
 
 
-def matching(snapshot: Snapshot, text: str, flag: int) -> list[int]:
-    """`flag` for each of the scene's colliders whose name or kind holds the text."""
-    flags, pattern = [0] * len(snapshot.table.facts), f"*{text.lower()}*"
+def _costs(layer: ViewLayer, snapshot: Snapshot) -> np.ndarray:
+    return cache.memo(layer, "costs", lambda: budget.by_owner(snapshot), snapshot.level)
+
+
+def _open_piece(layer: ViewLayer, snapshot: Snapshot) -> int:
+    """The row of the active piece, or of that of the active collider."""
+    active = layer.objects.active
+    piece = active.parent if is_collider(active) else active
+    return snapshot.table.rows.get(piece.session_uid, -1) if piece else -1
+
+
+def listed(snapshot: Snapshot, text: str, open_piece: int, costs: np.ndarray) -> list[int]:
+    """Object rows: the pieces, the dearest first, and then the colliders that have none.
+
+    Under the open piece are its own. A text opens all, and leaves those colliders whose name, kind
+    or piece holds it.
+    """
+    table, families, pattern = snapshot.table, defaultdict(list), f"*{text.lower()}*"
     for row in snapshot.members:
-        facts = snapshot.table.facts[row]
-        if facts.kind and fnmatchcase(f"{facts.name} {Kind(facts.kind).name}".lower(), pattern):
-            flags[row] = flag
-    return flags
+        facts, parent = table.facts[row], int(table.parents[row])
+        piece = parent if parent >= 0 and not table.facts[parent].kind else -1
+        words = (
+            f"{facts.name} {Kind(facts.kind or 1).name} {table.facts[piece].name * (piece >= 0)}"
+        )
+        if facts.kind and fnmatchcase(words.lower(), pattern):
+            families[piece].append(row)
+    loose, rows = families.pop(-1, []), []
+    for piece in sorted(families, key=lambda row: -costs[row]):
+        rows += [piece, *(families[piece] if text or piece == open_piece else ())]
+    return rows + loose
 
 
 def _hidden_kinds(snapshot: Snapshot) -> set[int]:

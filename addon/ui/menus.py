@@ -23,6 +23,8 @@ class BUNKER_MT_add(Drawn, bpy.types.Menu):
         for kind, icon in KIND_ICONS.items():
             layout.operator("bunker.add_box", text=f"{kind.label} Box", icon=icon).kind = kind.name
         layout.operator("bunker.add_ramp", text="Ramp", icon=RAMP_ICON)
+        layout.operator("bunker.add_ring", text="Ring", icon="MESH_CYLINDER")
+        layout.operator("bunker.from_face", text="From Face", icon="SNAP_FACE")
         layout.separator()
         layout.operator("bunker.auto_fit", icon="MOD_REMESH")
         layout.operator("bunker.fit", icon="SHADING_BBOX")
@@ -43,6 +45,8 @@ class BUNKER_MT_object(Drawn, bpy.types.Menu):
         for kind in Kind:
             layout.operator("bunker.set_kind", text=f"Tag as {kind.label}").kind = kind.name
         layout.separator()
+        layout.operator_menu_enum("bunker.select_related", "by", text="Select")
+        layout.operator_menu_enum("bunker.fit_here", "detail")
         for name in (
             "cut_opening",
             "split",
@@ -68,6 +72,7 @@ def _object(menu: Drawn, context: Context) -> None:
 
 def _edit_mesh(menu: Drawn, context: Context) -> None:
     menu.layout.operator("bunker.fit")
+    menu.layout.operator_menu_enum("bunker.fit_here", "detail")
 
 
 def _import(menu: Drawn, context: Context) -> None:

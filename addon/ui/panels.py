@@ -10,6 +10,7 @@ from ..scene.editing import colliders
 from ..scene.editing.fields import can_edit
 from ..scene.properties import MESH_ROLE_ITEMS
 from ..scene.reading import cache, labels
+from ..scene.reading.pieces import is_model
 from ..scene.stored import Context, is_collider, is_ramp, settings_of, tags
 from . import avatar, display, listing, pieces
 from .budget import BUNKER_PT_budget
@@ -50,6 +51,7 @@ class BUNKER_PT_loop(Folded):
         settings = settings_of(context.scene)
         fields(self.layout, settings, "speed", "run", "jump", "gravity")
         fields(self.layout, settings, "rate", "passes", "stuck", "snap", "ray_drop")
+        fields(self.layout, settings, "smooth", "bump", "carry")
         fields(self.layout, settings, "burst_count", "burst_angle", "burst_seed")
 
 
@@ -62,9 +64,10 @@ class BUNKER_PT_fit(Panel):
     def draw(self, context: Context) -> None:
         layout = self.layout
         avatar.draw_warning(layout, context)  # here, since the Avatar panel is usually folded
-        row = layout.row()
+        row = layout.split(factor=0.6, align=True)
         row.scale_y = 1.3
         row.operator("bunker.auto_fit", icon="MOD_REMESH")
+        row.operator_menu_enum("bunker.fit_here", "detail", text="Here")
         pieces.draw_state(layout, context)
         column = layout.column(align=True)
         row = column.row(align=True)
@@ -72,9 +75,9 @@ class BUNKER_PT_fit(Panel):
         row.operator("bunker.add_box", text="Add Box")
         row.operator("bunker.add_ramp", text="Add Ramp")
         row = column.row(align=True)
-        row.operator("bunker.use_tool", text="Draw Box").mode = "BOX"
-        row.operator("bunker.use_tool", text="Draw Walls").mode = "WALLS"
-        row.operator("bunker.use_tool", text="Draw Ramp").mode = "RAMP"
+        for mode in "BOX", "WALLS", "RING", "RAMP":
+            row.operator("bunker.use_tool", text=mode.title()).mode = mode
+        row.operator("bunker.from_face", text="Face")
         snapshot = cache.for_drawing(context.view_layer)
         if snapshot and not len(snapshot.level):
             layout.operator("bunker.add_sample", icon="HOME")
@@ -91,6 +94,10 @@ class BUNKER_PT_fit_more(Folded):
         settings = settings_of(context.scene)
         fields(layout, settings, "fit_tolerance", "fit_max_boxes", "fit_thickness", "fit_opening")
         paragraph(layout, context, "A value of 0 is chosen for you.")
+        active = context.view_layer.objects.active
+        if (piece := active.parent if is_collider(active) else active) and is_model(piece):
+            layout.label(text=f"For {piece.name} alone:", translate=False)
+            fields(layout, piece, "bunker_tolerance", "bunker_max_boxes")
         layout.prop(settings, "fit_join")
         layout.prop(settings, "auto_refit")
         column = layout.column(align=True)
@@ -104,6 +111,9 @@ class BUNKER_PT_fit_more(Folded):
 
 class BUNKER_PT_edit(Panel):
     bl_label = "Edit"
+
+    def draw_header_preset(self, context: Context) -> None:
+        self.layout.operator_menu_enum("bunker.select_related", "by", text="Select")
 
     def draw(self, context: Context) -> None:
         layout = self.layout

@@ -50,7 +50,8 @@ def _draw_choice(layout: UILayout, context: Context, item: Stale) -> None:
     text = (
         "Remove" if item.reason in SURPLUS else "Move Along" if item.reason == "APART" else "Refit"
     )
-    row.operator("bunker.refit", text=text).uid = item.uid
+    button = row.operator("bunker.refit", text=text)
+    button.uid, button.keep_edits = item.uid, True
 
 
 def draw_fit(layout: UILayout, piece: Object) -> None:

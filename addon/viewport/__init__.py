@@ -24,10 +24,12 @@ def register() -> None:
     bpy.utils.register_class(palette.Preferences)
     if not bpy.app.background:
         bpy.utils.register_tool(tool.DrawTool, separator=True)
+        bpy.utils.register_tool(tool.SelectTool, after={tool.DrawTool.bl_idname})
 
 
 def unregister() -> None:
     if not bpy.app.background:
+        bpy.utils.unregister_tool(tool.SelectTool)
         bpy.utils.unregister_tool(tool.DrawTool)
     bpy.utils.unregister_class(palette.Preferences)
     bpy.utils.unregister_class(_GIZMOS)

@@ -74,7 +74,9 @@ class BUNKER_GGT_handles(bpy.types.GizmoGroup):
         places = [*(grip(obj, box, *face) for face in FACES), face_center(box, 1, 1)]
         for gizmo, place in zip(self.gizmos, places):
             gizmo.matrix_basis = Matrix.Translation(view.vector(place))
-            gizmo.hide = bool(fault) or bool(sketch.shown and sketch.shown.boxes)
+            gizmo.hide = bool(fault) or bool(
+                sketch.shown and (sketch.shown.boxes or sketch.shown.ramps)
+            )
         ring = self.gizmos[len(FACES)]
         pixel = view.to_pixel(context.region, face_center(box, 1, 1))
         is_edge_on = pixel and abs(view.ray_at(context.region, pixel[:])[1][1]) < _LEAST_TILT

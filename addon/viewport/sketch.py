@@ -4,11 +4,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..core import ramp_shape
+from ..core import axes, ramp_shape
+from ..core.kinds import Kind
 from ..core.level import Box
 from ..core.ramps import Ramp
 from ..scene.stored import Context
 from . import draw, palette, view
+
+_MARK_PIXELS = 6
 
 
 @dataclass
@@ -17,7 +20,11 @@ class Sketch:
     at: np.ndarray | None = None
     words: str = ""
     color: draw.Color | None = None  # instead of the boxes' own
-    ramp: Ramp | None = None  # drawn in place of its box
+    ramps: list[Ramp] = field(default_factory=list)
+    outlined: list[Box] = field(default_factory=list)  # those that it will change
+    corner: np.ndarray | None = None  # of a model, which the pointer has snapped to
+    lasso: np.ndarray | None = None  # in the region's pixels
+    region: int = 0  # the address of that one
 
 
 shown: Sketch | None = None
@@ -29,13 +36,25 @@ def size_words(box: Box, is_ramp: bool = False) -> str:
 
 
 def draw_world(context: Context) -> None:
-    if shown and shown.boxes:
-        with draw.translucent(through=True):
-            color = shown.color or draw.faded(palette.of_kind(shown.boxes[0].kind), 1)
-            hull = [ramp_shape.corners(shown.ramp)] if shown.ramp else []
-            draw.boxes(hull or [box.corners() for box in shown.boxes], color)
+    if not shown:
+        return
+    with draw.translucent(through=True):
+        if shown.outlined:
+            draw.boxes([box.corners() for box in shown.outlined], draw.WARN, alpha=0.08)
+        for kind in {box.kind for box in shown.boxes}:
+            corners = [box.corners() for box in shown.boxes if box.kind == kind]
+            draw.boxes(corners, shown.color or draw.faded(palette.of_kind(kind), 1))
+        if shown.ramps:
+            hulls = [ramp_shape.corners(ramp) for ramp in shown.ramps]
+            draw.boxes(hulls, draw.faded(palette.of_kind(Kind.SOLID), 1))
+        if shown.corner is not None:
+            size = _MARK_PIXELS * view.pixel_size(context.region, shown.corner)
+            draw.dots([shown.corner], size, draw.WARN)
 
 
 def draw_screen(context: Context) -> None:
+    if shown and shown.lasso is not None and shown.region == context.region.as_pointer():
+        loop = np.vstack([shown.lasso, shown.lasso[0]])
+        draw.path(axes.to_game(np.column_stack([loop, np.zeros(len(loop))])), draw.WHITE, 1)
     if shown and shown.at is not None and (pixel := view.to_pixel(context.region, shown.at)):
         draw.label_beside(pixel, shown.words)

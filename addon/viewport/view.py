@@ -1,7 +1,6 @@
 """The viewport's camera and pointer, in the game's axes."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import bpy
@@ -56,7 +55,7 @@ def region_under(area: Area, event: Event) -> Region | None:
     return next(under, None)
 
 
-def ray_at(region: Region, pixel: Sequence[float]) -> tuple[np.ndarray, np.ndarray]:
+def ray_at(region: Region, pixel: Any) -> tuple[np.ndarray, np.ndarray]:
     origin = view3d_utils.region_2d_to_origin_3d(region, camera_of(region), pixel)
     way = view3d_utils.region_2d_to_vector_3d(region, camera_of(region), pixel)
     return axes.to_game(origin[:]), axes.to_game(way[:])
@@ -67,8 +66,12 @@ def pointer_ray(region: Region, event: Event) -> tuple[np.ndarray, np.ndarray]:
 
 
 def picking_ray(region: Region, event: Event) -> tuple[np.ndarray, np.ndarray]:
-    """It starts below the height cut, so as to pass what is not shown."""
-    (origin, way), cut = pointer_ray(region, event), height_cut.of(camera_of(region))
+    return below_cut(region, *pointer_ray(region, event))
+
+
+def below_cut(region: Region, origin: np.ndarray, way: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The ray from the height cut on, so as to pass what is not shown."""
+    cut = height_cut.of(camera_of(region))
     if cut is not None and origin[1] > cut and way[1] < 0:
         origin = origin + way * (cut - origin[1]) / way[1]
     return origin, way
@@ -77,6 +80,14 @@ def picking_ray(region: Region, event: Event) -> tuple[np.ndarray, np.ndarray]:
 def to_pixel(region: Region, point: ArrayLike) -> Vector | None:
     """None behind the viewer."""
     return view3d_utils.location_3d_to_region_2d(region, camera_of(region), vector(point))
+
+
+def to_pixels(region: Region, points: np.ndarray) -> np.ndarray:
+    """The same for an array, with NaN behind the viewer."""
+    matrix = np.array(camera_of(region).perspective_matrix)
+    seen = axes.to_blender(points) @ matrix[:, :3].T + matrix[:, 3]
+    depths = np.where(seen[..., 3:] > 0, seen[..., 3:], np.nan)
+    return (seen[..., :2] / depths + 1) * (region.width / 2, region.height / 2)
 
 
 def pixel_size(region: Region, point: ArrayLike) -> float:

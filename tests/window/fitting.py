@@ -175,7 +175,7 @@ def a_second_window_deletes_a_piece(user):
     user.do(bpy.ops.mesh.primitive_uv_sphere_add, radius=90)
     with user.here():
         bpy.ops.wm.window_new()
-    yield from user.wait(10)
+    yield from user.until_windows(2)
     with user.here():
         bpy.ops.bunker.auto_fit("INVOKE_DEFAULT", True)
     assert user.window.modal_operators
@@ -201,6 +201,7 @@ def a_long_import_stops_on_escape(user):
         bpy.ops.bunker.import_json("INVOKE_DEFAULT", True)
     yield from user.confirm_browser(path.name)
     yield from user.until(lambda: len(bpy.context.scene.objects) == 2000)
+    yield from user.until(lambda: not user.window.modal_operators)
     yield from user.point_at((0, 0, 0))
     yield from user.undo()
-    assert not bpy.data.objects
+    yield from user.until(lambda: not bpy.data.objects)

@@ -135,7 +135,7 @@ def two_windows_on_two_scenes(user):
     """The avatar is drawn in its own scene's windows alone."""
     with user.here():
         bpy.ops.wm.window_new_main()
-    yield from user.wait(10)
+    yield from user.until_windows(2)
     second = bpy.context.window_manager.windows[1]
     second.scene = bpy.data.scenes.new("Other")
     yield from start(user)
@@ -143,5 +143,6 @@ def two_windows_on_two_scenes(user):
     figures.body = lambda *_: scenes.add(bpy.context.scene.name)
     for area in (user.area, *second.screen.areas):
         area.tag_redraw()
-    yield from user.wait(10)
+    yield from user.until(lambda: scenes)
+    yield from user.wait()
     assert scenes == {"Scene"}

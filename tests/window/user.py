@@ -68,6 +68,7 @@ class User:
             bpy.ops.ed.undo_push()
 
     def wait(self, turns=3):
+        """Turns of Blender's main loop, however long they take. Each handles events, and draws."""
         for _ in range(turns):
             yield
 
@@ -76,6 +77,12 @@ class User:
         while not condition():
             assert time.monotonic() < deadline, "waited in vain"
             yield
+
+    def until_windows(self, count):
+        """Until there are that many, and the last has been laid out."""
+        windows = bpy.context.window_manager.windows
+        yield from self.until(lambda: len(windows) == count and windows[-1].screen.areas[0].width)
+        yield from self.wait()
 
     def settle(self):
         bpy.data.batch_remove(list(bpy.data.objects))
@@ -196,15 +203,16 @@ class User:
 
     def confirm_browser(self, name=None):
         """Accepts the file browser in the output folder."""
-        yield from self.wait(10)
+        yield from self.until_windows(2)
         browser = bpy.context.window_manager.windows[-1]
         [area] = browser.screen.areas
+        yield from self.until(lambda: area.spaces.active.params)
         area.spaces.active.params.directory = str(OUTPUT).encode()
         if name:
             area.spaces.active.params.filename = name
         with bpy.context.temp_override(window=browser, area=area):
             bpy.ops.file.execute()
-        yield from self.wait(5)
+        yield from self.until_windows(1)
 
     def exported(self):
         path = OUTPUT / "now.json"

@@ -12,7 +12,7 @@ from ...simulation.bodies import UP
 from ...simulation.columns import X, Z
 from ...simulation.footing import STEEPEST
 from ...simulation.rays import unit
-from ..finding import Finding, Fix
+from ..finding import CUT_OPENING, Finding, Fix
 from ..tolerances import NOTICED
 from .memory import chance
 from .model import across
@@ -160,6 +160,7 @@ def _phantom(trial: Trial, point: np.ndarray, start: np.ndarray, end: np.ndarray
             "sealed-opening",
             f"{what} stops shots that clear an opening of the model. Cut an opening in it",
         )
+    fix = CUT_OPENING if code == "sealed-opening" else None
     return Finding(
-        code, message, rows, point_of(point), ray_of(start, end), None, trial.model.piece_at(point)
+        code, message, rows, point_of(point), ray_of(start, end), fix, trial.model.piece_at(point)
     )

@@ -6,7 +6,7 @@ from ...core.jobs import Job, within
 from ...core.witness import point_of
 from ...simulation.bodies import UP
 from ...simulation.rays import unit
-from ..finding import Finding
+from ..finding import CUT_OPENING, Finding
 from ..tolerances import NOTICED
 from .memory import chance
 from .model import across
@@ -72,7 +72,7 @@ def try_openings(trial: Trial) -> Job[list[Reason]]:
             boxes,
             point_of(point),
             ray_of(start, point + unit(end - start) * avatar.radius),
-            None,
+            CUT_OPENING,
             piece,
         )
         found.append(Reason(finding, share * (avatar.eye / avatar.radius) ** 2))

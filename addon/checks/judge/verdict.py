@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.jobs import Job, within
 from ...core.witness import point_of
-from ..finding import Finding, Fix
+from ..finding import CUT_OPENING, Finding, Fix
 from ..probe import Probe
 from ..suitability import misfit
 from . import shots, sides, slits, strays, walks, ways
@@ -154,11 +154,10 @@ def _owned(probe: Probe, reason: Reason) -> Finding:
         return finding if finding.piece else replace(finding, fix=None)
     own = [row for row in finding.rows if probe.owners.get(row) == piece]
     refits = own and finding.code != "thrown" and probe.fixed.isdisjoint(own)
-    return replace(
-        finding,
-        piece=piece or finding.piece,
-        fix=Fix("Refit", dict.fromkeys(own)) if refits else None,
-    )
+    fix = Fix("Refit", dict.fromkeys(own)) if refits else None
+    if finding.fix is CUT_OPENING and finding.rows and probe.fixed.isdisjoint(finding.rows):
+        fix = CUT_OPENING
+    return replace(finding, piece=piece or finding.piece, fix=fix)
 
 
 def _distinct(found: list[Reason], radius: float) -> list[Reason]:

@@ -12,7 +12,7 @@ from ...core.kinds import Kind
 from ...core.mover import Input
 from ...core.witness import Move, Walk, point_of
 from ...simulation.bodies import UP, apart
-from ..finding import Finding
+from ..finding import CUT_OPENING, Finding
 from ..probe import Probe
 from ..tolerances import FALL_SETTLE, NOTICED
 from .memory import bounds_of
@@ -361,7 +361,7 @@ def _sealed(
                     rows,
                     point_of(miss.stop),
                     miss.walk,
-                    None,
+                    CUT_OPENING if is_shut else None,
                     piece,
                     point_of(miss.goal),
                 ),

@@ -1,7 +1,7 @@
 """Fitting a scene's pieces, each in the way that it remembers."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 import bpy
@@ -20,7 +20,7 @@ from ..properties import avatar_of, plane_of
 from ..reading import cache, fitted_ground, pieces
 from ..reading.shape import Shape
 from ..stored import scene_of, settings_of, tags
-from . import budget, colliders, freshness, generated, in_place, records
+from . import budget, colliders, freshness, generated, in_place, kept_edits, records
 from .generated import Wanted
 from .handiwork import Handiwork, sparing_edits
 from .journal import assign, note
@@ -45,8 +45,10 @@ def refit(
     once: bool = False,
     afresh: bool = False,
     to_budget: bool = False,
+    discarded: Collection[Object] | None = (),
 ) -> Job[Refitted]:
-    """Replaces these pieces' generated colliders, edited or not.
+    """Replaces these pieces' generated colliders. A large piece keeps the edits under which its
+    model is unchanged, but for the `discarded` boxes. If that is None, it keeps none.
 
     `options` holds a "mode" and its options, which the pieces then remember in place of their own.
     So does `detail`. A mode that is given `once` lasts only until they are fitted `afresh`.
@@ -78,7 +80,17 @@ def refit(
     )
     fitted |= {piece: _with_surfaces(fitted[piece], parts) for piece, parts in painted.items()}
     detached = Handiwork(view_layer).detached
-    made, bared = yield from within(generated.replace(scene, fitted, set(automatic)), 0.9, 1)
+    edits = {} if discarded is None else kept_edits.of(view_layer, automatic, discarded)
+    edits = {piece: own for piece, own in edits.items() if own.claims or own.boxes}
+    fitted |= {piece: own.around(fitted[piece]) for piece, own in edits.items()}
+    spared = {obj for own in edits.values() for obj in own.boxes}
+    replacing = generated.replace(scene, fitted, set(automatic), spared)
+    made, bared = yield from within(replacing, 0.9, 1)
+    for piece, kept in edits.items():
+        made[piece] = made[piece] + kept.restamped()
+        notes.append(
+            f'Kept your edits of "{piece.name}". Check Level tries them with the new boxes'
+        )
     if bared:
         names = ", ".join(f'"{name}"' for name in bared[:5]) + " and more" * bool(bared[5:])
         notes.append(f"The refit left no box in the place of {names}. Label the new ones again")
@@ -100,12 +112,16 @@ def refit(
             assign(piece, bunker_detail=detail or own.bunker_detail)
     counts = {piece: (made[piece], ways[piece]) for piece in order}
     risers = remember(view_layer, counts, shapes, outcomes)
+    for piece, outcome in outcomes.items():
+        if outcome.is_large or outcome.played is not None:
+            kept_edits.record(piece, soups[piece], fitted[piece], edits.get(piece))
     if had_ground or any(own.ground is not None for own in outcomes.values()):
         cache.clear()  # nor does it report a new record
     warnings, plane = notes + (fit.warnings if fit else []), plane_of(scene)
     if fit and plane is not None and fit.lowest_floor < plane - settings_of(scene).step:
         warnings = [*warnings, "The ground plane lies above some floors. Turn it off under Avatar"]
-    return Refitted(made, fit, warnings, risers)
+    # Its verdict is about boxes that have given way to the edits.
+    return Refitted(made, None if edits else fit, warnings, risers)
 
 
 def _with_surfaces(wanted: list[Wanted], materials: dict[str, np.ndarray]) -> list[Wanted]:
@@ -130,7 +146,9 @@ def _taken_apart(
         return soups, [], warnings
     parts = list(dict.fromkeys(obj for piece in wholes for obj in mixed[piece]))
     wholes += pieces.mixed(view_layer, parts)
-    parts, spared = sparing_edits(view_layer, [o for o in parts if o not in wholes], as_parts=True)
+    parts, spared = sparing_edits(
+        view_layer, [o for o in parts if o not in wholes], as_parts=True, merging=True
+    )
     kept = {piece: soup for piece, soup in soups.items() if piece not in wholes}
     return kept | pieces.triangles(view_layer, parts), wholes, warnings + spared
 

@@ -31,12 +31,16 @@ def _entries(snapshot: Snapshot) -> np.ndarray:
     return 1 + (snapshot.shipped.level.kinds == Kind.SOLID)
 
 
-def costs_of(snapshot: Snapshot) -> Costs:
-    """A box that is welded from several pieces' counts for the first of them."""
+def by_owner(snapshot: Snapshot) -> np.ndarray:
+    """Entries by object row. A box that is welded from several pieces' counts for the first."""
     table = snapshot.table
     sources = snapshot.sources[[int(own[0]) for own in snapshot.shipped.members]]
     owners = np.where(table.parents[sources] < 0, sources, table.parents[sources])
-    each = np.bincount(owners, _entries(snapshot)).astype(np.int64)
+    return np.bincount(owners, _entries(snapshot), len(table.facts)).astype(np.int64)
+
+
+def costs_of(snapshot: Snapshot) -> Costs:
+    table, each = snapshot.table, by_owner(snapshot)
     rows = [row for row in np.argsort(-each, kind="stable")[:_MOST_LISTED].tolist() if each[row]]
     return Costs(
         int(each.sum()),

@@ -6,16 +6,21 @@ from dataclasses import replace
 import numpy as np
 from bpy.types import Object, Scene, ViewLayer
 
-from ...checks.finding import Finding, Fix
+from ...checks.finding import CUT_OPENING, Finding, Fix
+from ...core.editing import LEAST_SIZE
 from ...core.errors import BadInput
 from ...core.jobs import Job
 from ...core.kinds import Kind
 from ...core.level import Box, Level
+from ...core.witness import Ray
+from ...simulation.bodies import UP
+from ...simulation.rays import unit
 from ..level_check import Report
+from ..properties import avatar_of
 from ..reading import pieces
 from ..reading.snapshot import Snapshot
 from ..stored import is_ramp, scene_of, settings_of, tags
-from . import autofit, colliders, freshness, generated, upkeep
+from . import autofit, colliders, freshness, generated, openings, upkeep
 from .handiwork import sparing_edits
 from .journal import assign
 
@@ -44,7 +49,7 @@ def is_same(old: Finding, new: Finding, report: Report) -> bool:
 
 def is_safe(snapshot: Snapshot, report: Report, finding: Finding) -> bool:
     """Whether Fix All may apply it: it must not undo any handiwork."""
-    if finding.fix is None:
+    if finding.fix in (None, CUT_OPENING):  # a box may shut an opening on purpose
         return False
     if finding.piece or finding.fix.leader:  # a refit that names boxes replaces edited ones too
         return not (finding.piece and finding.fix.changes)
@@ -66,6 +71,8 @@ def apply(
             item for item in freshness.find(view_layer, snapshot) if item.name == finding.piece
         ]
         yield from upkeep.resolve(view_layer, [item for item in stale if not item.is_edited])
+    elif fix == CUT_OPENING:
+        _open(view_layer, finding, [obj for row in finding.rows for obj in objects[row]])
     elif not finding.piece:
         _edit(scene, snapshot, report, fix, objects, asked)
     elif (piece := scene.objects.get(finding.piece)) is None:
@@ -73,19 +80,25 @@ def apply(
     else:
         chosen = generated.sharing_with([piece])
         if not fix.changes:
-            chosen, warnings = sparing_edits(view_layer, chosen)
+            chosen, warnings = sparing_edits(view_layer, chosen, merging=True)
             if warnings:
                 raise BadInput(warnings[0])
-        unwanted = [
-            obj
-            for row in fix.changes
-            for obj in objects[row]
-            if not tags(obj).bunker_stamp and not is_ramp(obj)
-        ]
-        yield from autofit.refit(
-            view_layer, pieces.of_selection(view_layer, chosen), {"mode": "AUTO"}
-        )
+        named = [obj for row in fix.changes for obj in objects[row]]
+        unwanted = [obj for obj in named if not tags(obj).bunker_stamp and not is_ramp(obj)]
+        soups = pieces.of_selection(view_layer, chosen)
+        yield from autofit.refit(view_layer, soups, {"mode": "AUTO"}, discarded=named)
         colliders.remove(unwanted)
+
+
+def _open(view_layer: ViewLayer, finding: Finding, objects: list[Object]) -> None:
+    point, avatar = np.array(finding.point), avatar_of(scene_of(view_layer))
+    shot = finding.witness if isinstance(finding.witness, Ray) else None
+    point += UP * avatar.eye / 2 * (shot is None)  # a player's feet stop before the boxes
+    level = Level.of(colliders.read(obj)[0] for obj in objects)
+    row = int(level.distances(slice(None), point).argmin())
+    [touch] = level.nearest(np.array([row]), point[None], LEAST_SIZE)
+    way = np.array(shot.direction) if shot else unit(touch - point)
+    openings.open_as_model(view_layer, objects[row], touch, way)
 
 
 def _edit(

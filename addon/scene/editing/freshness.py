@@ -22,7 +22,7 @@ from ...core.triangles import bounds
 from ...core.weld import separations
 from ...core.witness import point_of
 from ...simulation.footing import HIGHEST_RISER
-from ..properties import avatar_of, config_of
+from ..properties import as_decimal, avatar_of, config_of
 from ..reading import fitted_ground, labels, pieces
 from ..reading.helpers import Helpers
 from ..reading.snapshot import Snapshot
@@ -94,9 +94,9 @@ class FitInputs:
         self._materials = pieces.by_material(view_layer, painted)
 
     def of(self, piece: Object) -> list[Any]:
-        more: list[Any] = (
-            [tags(piece).bunker_detail, *self._limits] if tags(piece).bunker_fit == "AUTO" else []
-        )
+        own, (tolerance, most, *rest) = tags(piece), self._limits
+        limits = as_decimal(own.bunker_tolerance) or tolerance, own.bunker_max_boxes or most, *rest
+        more: list[Any] = [own.bunker_detail, *limits] if own.bunker_fit == "AUTO" else []
         if materials := self._materials.get(piece):
             more.append({name: len(soup) for name, soup in materials.items()})
         return [tags(piece).bunker_fit, *self._sizes, *more]
@@ -359,7 +359,9 @@ class _Scan:
         surplus = by_reason["DECOR"] + by_reason["DOUBLE"]
         found.update(piece for piece in rest if tags(piece).bunker_fit == "HAND")
         found.update(p for p in by_reason["CHANGED"] if not tags(p).bunker_record)
-        found |= handiwork.edited(surplus) | handiwork.in_the_way(list(set(rest) - set(surplus)))
+        found |= handiwork.edited(surplus) | handiwork.in_the_way(
+            list(set(rest) - set(surplus)), merging=True
+        )
         return set(self._rows(found))
 
 

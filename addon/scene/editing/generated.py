@@ -1,8 +1,7 @@
 """A piece's generated colliders: making them, and replacing them without a trace of the old."""
 
-import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any, NamedTuple
 
 import bpy
@@ -98,10 +97,13 @@ def sharing_with(
 
 
 def replace(
-    scene: Scene, fitted: dict[Object, list[Wanted]], joins: set[Object]
+    scene: Scene,
+    fitted: dict[Object, list[Wanted]],
+    joins: set[Object],
+    spared: Container[Object] = (),
 ) -> Job[tuple[dict[Object, list[Object]], list[str]]]:
-    """Gives each piece these colliders in place of its generated ones. Those of `joins` may be
-    welded. Also gives the names of those whose labels could not be kept.
+    """Gives each piece these colliders in place of its generated ones, but for the `spared`.
+    Those of `joins` may be welded. Also gives the names of those whose labels could not be kept.
 
     An old collider becomes the new one that is nearest to it, so its name and order last. Nothing
     in the scene changes before the last yield.
@@ -112,7 +114,9 @@ def replace(
     sharers = {} if is_recent else shared_boxes()
     shared = [obj for obj, own in sharers.items() if own and all(p in fitted for p in own)]
     # A box that other pieces still need stays.
-    old = {p: [obj for obj in own if not _shares(obj)] for p, own in old.items()}
+    old = {
+        p: [obj for obj in own if not _shares(obj) and obj not in spared] for p, own in old.items()
+    }
     heirs = {piece: _heirs(old[piece], boxes) for piece, boxes in fitted.items()}
     wanted = [
         (piece, number)
@@ -173,12 +177,8 @@ def _reshape(piece: Object, obj: Object, one: Wanted, taken: set[str]) -> None:
     _slope(obj, one.ramp)
 
 
-def _key(stamp: dict[str, Any]) -> str:
-    return json.dumps([stamp.get(name) for name in ("kind", "cube", "ramp")])
-
-
 def _is_already(obj: Object, one: Wanted, inverse: Any) -> bool:
-    if _key(records.saved_on(obj)) != _key(records.stamp_of(one.box, one.ramp)):
+    if records.key_of(records.saved_on(obj)) != records.key_of(records.stamp_of(one.box, one.ramp)):
         return False
     then, slip = records.stamped(obj)[1], as_array(obj.matrix_parent_inverse - inverse)
     is_in_place = np.abs(records.corners_of(obj) - then).max() < records.tolerance_at(then)
@@ -201,8 +201,8 @@ def _heirs(old: list[Object], wanted: list[Wanted]) -> list[Any]:
         return [None] * len(wanted)
     made_as = defaultdict(list)
     for obj in reversed(old):
-        made_as[_key(records.saved_on(obj))].append(obj)
-    equals = (made_as[_key(records.stamp_of(one.box, one.ramp))] for one in wanted)
+        made_as[records.key_of(records.saved_on(obj))].append(obj)
+    equals = (made_as[records.key_of(records.stamp_of(one.box, one.ramp))] for one in wanted)
     found = [own.pop() if own else None for own in equals]
     taken = set(found)
     for slopes in (False, True):
@@ -280,6 +280,26 @@ def attach(scene: Scene, piece: Object, boxes: list[Box]) -> list[Object]:
     return colliders.create(scene, level, colliders.beside(scene, piece), parent)
 
 
+def add(scene: Scene, piece: Object, wanted: list[Wanted]) -> list[Object]:
+    """The same, with the names and Ramps of a fit."""
+    made, taken = attach(scene, piece, [one.box for one in wanted]), set(bpy.data.objects.keys())
+    for obj, one in zip(made, wanted):
+        if one.name != Kind(one.box.kind).label or one.ramp:
+            obj.name = _free_name(piece, one.name, taken)
+        _slope(obj, one.ramp)
+    return made
+
+
+def take_over(new: list[Object], old: list[Object]) -> None:
+    """Each new collider gets the labels of an old one that holds its middle."""
+    for source in old:
+        box, labels = colliders.read(source)[0], records.labels_of(source)
+        labels["bunker_surface"] = tags(source).bunker_surface
+        for obj in new:
+            if (np.abs(box.local(colliders.read(obj)[0].center)) <= box.size / 2).all():
+                assign(obj, bunker_join=tags(source).bunker_join, **labels)
+
+
 def copy_to(scene: Scene, piece: Object, others: list[Object]) -> list[Object]:
     """Give other copies of a piece the same colliders, in place of their generated ones."""
     families = children_of([piece, *others])
@@ -314,6 +334,7 @@ def copy_to(scene: Scene, piece: Object, others: list[Object]) -> list[Object]:
         note(other, "bunker_fit_once")  # setting the way clears it
         # With the same record, the copy is as up to date, and as edited, as the original.
         names = "bunker_record", "bunker_fit", "bunker_fit_once", "bunker_fit_id", "bunker_detail"
-        assign(other, **{name: getattr(piece, name) for name in names})
+        limits = "bunker_tolerance", "bunker_max_boxes"
+        assign(other, **{name: getattr(piece, name) for name in (*names, *limits)})
     colliders.remove(gone)
     return made

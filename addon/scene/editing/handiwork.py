@@ -12,7 +12,7 @@ from ...core.triangles import bounds
 from ..reading import cache, pieces
 from ..reading.object_table import world_matrix
 from ..stored import tags
-from . import generated, records
+from . import generated, kept_edits, records
 
 
 class Handiwork:
@@ -21,14 +21,21 @@ class Handiwork:
     def __init__(self, view_layer: ViewLayer) -> None:
         self._layer = view_layer
 
-    def in_the_way(self, chosen: list[Object], as_parts: bool = False) -> set[Object]:
+    def in_the_way(
+        self, chosen: list[Object], as_parts: bool = False, merging: bool = False
+    ) -> set[Object]:
         """Those with edited boxes of their own, or with anybody else's in their place.
 
-        `as_parts` is for when they take over from the whole that they were fitted with.
+        `as_parts` is for when they take over from the whole that they were fitted with. `merging`
+        is for an automatic fit, which can keep a large piece's edits.
         """
         if not chosen:
             return set()
-        found = self.edited(chosen) | self.over_edited_parts(chosen)
+        found = self.edited(chosen)
+        if merging:
+            whole = [piece for piece in found if piece not in self.detached]
+            found -= {p for p, own in kept_edits.of(self._layer, whole).items() if own.is_whole}
+        found |= self.over_edited_parts(chosen)
         found |= self._sharing_edits(chosen) | self._among_edited_strays(chosen)
         return found if as_parts else found | self._in_edited_wholes(chosen)
 
@@ -156,10 +163,14 @@ def originals(bare: list[Object]) -> dict[Object, Object]:
 
 
 def sparing_edits(
-    view_layer: ViewLayer, chosen: list[Object], despite_mode: bool = False, as_parts: bool = False
+    view_layer: ViewLayer,
+    chosen: list[Object],
+    despite_mode: bool = False,
+    as_parts: bool = False,
+    merging: bool = False,
 ) -> tuple[list[Object], list[str]]:
     """The pieces that can be fitted with no loss of handiwork, and a warning about the rest."""
-    spared = Handiwork(view_layer).in_the_way(chosen, as_parts)
+    spared = Handiwork(view_layer).in_the_way(chosen, as_parts, merging)
     if not despite_mode:
         spared |= {piece for piece in chosen if tags(piece).bunker_fit == "HAND"}
     if not (edited := [piece for piece in chosen if piece in spared]):

@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
-from bpy.types import Object, ViewLayer
+from bpy.types import Object, Scene, ViewLayer
 
 from ...core import axes
 from ...core.avatar import Point
@@ -14,7 +14,7 @@ from ...core.triangles import NO_TRIANGLES, bounds
 from ...fitting import rules
 from ...fitting.config import COMPACT, NEARBY
 from ...fitting.pipeline import Fit, Piece, auto_fit
-from ..properties import DETAILS, avatar_of, config_of, plane_of
+from ..properties import DETAILS, as_decimal, avatar_of, config_of, plane_of
 from ..reading import cache, ground, labels, pieces
 from ..stored import scene_of, settings_of, tags
 from . import freshness, played
@@ -56,20 +56,26 @@ def fit(
     return found, outcomes
 
 
+def piece_of(scene: Scene, obj: Object, soup: np.ndarray, detail: str | None = None) -> Piece:
+    return Piece(
+        obj.name,
+        soup,
+        pieces.yaw_of(obj),
+        DETAILS[detail or tags(obj).bunker_detail],
+        not labels.inherited(obj, "group"),
+        freshness.takes_ground(scene, obj),
+        tolerance=as_decimal(tags(obj).bunker_tolerance),
+        max_boxes=tags(obj).bunker_max_boxes,
+    )
+
+
 def _fit(
     view_layer: ViewLayer, sorts: dict[Object, rules.Sorted], asked: Asked, spawns: list[Point]
 ) -> Job[tuple[Fit | None, dict[Object, Outcome]]]:
     config = replace(config_of(scene := scene_of(view_layer)), budget=asked.budget)
     soups, given, rows = {}, list[Piece](), {}
     for obj, own in sorts.items():
-        whole = Piece(
-            obj.name,
-            rules.solid(own),
-            pieces.yaw_of(obj),
-            DETAILS[asked.detail or tags(obj).bunker_detail],
-            not labels.inherited(obj, "group"),
-            freshness.takes_ground(scene, obj),
-        )
+        whole = piece_of(scene, obj, rules.solid(own), asked.detail)
         if parts := rules.split(whole, own):
             soups[obj], rows[obj] = whole.triangles, range(len(given), len(given) + len(parts))
             given += parts
@@ -82,7 +88,7 @@ def _fit(
         if np.linalg.norm(np.ptp(soup, axis=(0, 1))) > COMPACT * config.avatar.radius
     }
     # The way from a spawn to a large piece may lead through any of the level.
-    others, land = _surroundings(view_layer, soups, asked.wholes, bool(spawns and large))
+    others, land = surroundings(view_layer, soups, asked.wholes, bool(spawns and large))
     found = yield from auto_fit(
         given, config, plane_of(scene), others, spawns, knows_plane=True, other_ground=land
     )
@@ -99,7 +105,7 @@ def _fit(
     return found, outcomes
 
 
-def _surroundings(
+def surroundings(
     view_layer: ViewLayer, soups: dict[Object, np.ndarray], wholes: list[Object], whole_level: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """The other visible models and the Ground around, above and below these. Also gives the Ground

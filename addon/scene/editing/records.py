@@ -46,6 +46,7 @@ class Record(NamedTuple):
     rules: dict[str, list[int]] | None = None  # see `pieces.rule_marks`
     is_large: bool = False  # a level, or a part of one
     played: dict[str, Any] | None = None  # see `played.py`; None if the spawns do not matter
+    made: list[list[float]] | None = None  # see `kept_edits.py`
     ground: dict[str, Any] | None = None  # it must come last: see `reading/fitted_ground.py`
 
     @property
@@ -126,6 +127,11 @@ def stamp_of(box: Box, ramp: Ramp | None = None) -> dict[str, Any]:
     return {"kind": Kind(box.kind).name, "cube": cube} | slope
 
 
+def key_of(stamp: dict[str, Any]) -> int:
+    """The same, as a number."""
+    return zlib.crc32(json.dumps([stamp.get(name) for name in ("kind", "cube", "ramp")]).encode())
+
+
 def stamp(
     obj: Object, box: Box, surface: str = "", name: str = "", ramp: Ramp | None = None
 ) -> None:
@@ -162,6 +168,8 @@ def is_format_1(obj: Object) -> bool:
 def is_as_tagged(obj: Object) -> bool:
     """Whether it is of the kind that it was made as, or the same Ramp, and is enabled."""
     own, saved = tags(obj), saved_on(obj)
+    if "here" in saved:  # Fit Here made it, which is an edit too
+        return False
     if is_ramp(obj) != ("ramp" in saved) or saved.get("kind") != own.bunker_kind:
         return False
     return own.bunker_enabled and (
@@ -221,6 +229,13 @@ def is_edited(piece: Object, boxes: list[Object], now: Shape | None) -> bool:
     # A Ramp that was turned round fills the same box.
     pairs += [(old[_SLOPE], new[_SLOPE]) for obj, (old, new) in zip(boxes, pairs) if is_ramp(obj)]
     return not any(all(same(axes.transform(m, old), new) for old, new in pairs) for m in moves)
+
+
+def is_as_made(piece: Object, obj: Object, move: np.ndarray) -> bool:
+    """The same for one box, whose piece is known to have moved so."""
+    old, new = axes.transform(move, stamped(obj)[1]), corners_of(obj)
+    is_in_place = same(old, new) and (not is_ramp(obj) or same(old[_SLOPE], new[_SLOPE]))
+    return is_in_place and is_as_tagged(obj) and (keeps_labels(piece) or not labels_of(obj))
 
 
 def is_edited_stray(obj: Object) -> bool:

@@ -38,8 +38,13 @@ def refit_changed(view_layer: ViewLayer) -> Job[tuple[int, list[Stale], Refitted
     return count, [item for item in stale if item.is_edited], first
 
 
-def resolve(view_layer: ViewLayer, stale: list[Stale]) -> Job[Refitted | None]:
-    """Refits these pieces, or moves, copies or removes their boxes, edited or not."""
+def resolve(
+    view_layer: ViewLayer, stale: list[Stale], keeps_edits: bool = True
+) -> Job[Refitted | None]:
+    """Refits these pieces, or moves, copies or removes their boxes, edited or not.
+
+    `keeps_edits` is for those of a large piece under which its model is unchanged.
+    """
     scene, table = scene_of(view_layer), cache.current(view_layer).table
 
     def having(*reasons: str) -> list[Object]:
@@ -63,7 +68,8 @@ def resolve(view_layer: ViewLayer, stale: list[Stale]) -> Job[Refitted | None]:
     chosen += [piece for obj in gone for piece in shared.get(obj, ()) if piece not in surplus]
     soups = pieces.of_selection(view_layer, generated.sharing_with(chosen, shared))
     uids = {obj.session_uid for obj in gone}  # a refit may remove some of them
-    result = (yield from autofit.refit(view_layer, soups)) if soups else None
+    job = autofit.refit(view_layer, soups, discarded=() if keeps_edits else None)
+    result = (yield from job) if soups else None
     colliders.remove([obj for obj in (bpy.data.objects if uids else ()) if obj.session_uid in uids])
     had_ground = any(map(fitted_ground.has_any, surplus))
     for piece in [piece for piece in surplus if not piece.library]:

@@ -309,6 +309,13 @@ def selected_points(obj: Object) -> np.ndarray:
     return axes.to_game(axes.transform(world_matrix(obj), np.array(points).reshape(-1, 3)))
 
 
+def selected_faces(obj: Object) -> np.ndarray:
+    """The same for faces, as triangles."""
+    loops = (_held := bmesh.from_edit_mesh(mesh_of(obj))).calc_loop_triangles()
+    points = [loop.vert.co for own in loops if own[0].face.select for loop in own]
+    return with_area(placed(world_matrix(obj), np.array(points).reshape(-1, 3, 3)))
+
+
 def yaw_of(obj: Object) -> float:
     """The object's own turn, which a fitted box keeps when that is as tight as any."""
     matrix = world_matrix(obj)

@@ -173,7 +173,7 @@ def test_ground_in_an_instance_is_among_a_fits_surroundings():
     making.model(lands.dunes(), "Land", kit).bunker_role = "GROUND"
     making.instance(kit)
     hut = making.model(HUT, "Hut")
-    near, land = in_place._surroundings(bpy.context.view_layer, {hut: HUT}, [], False)
+    near, land = in_place.surroundings(bpy.context.view_layer, {hut: HUT}, [], False)
     assert 100 < len(near) == len(land) < 512
     fit(hut)
     assert bpy.context.scene.bunker.fit_report.startswith("Plays well")

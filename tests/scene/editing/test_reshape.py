@@ -5,15 +5,20 @@ import numpy as np
 import pytest
 from mathutils import Vector
 
-from addon.core.editing import cut_opening, wall_run
+from addon.core.cutting import Opening, cut_through
 from addon.core.level import Box, Level, turn
 from addon.core.mover import Input
+from addon.core.outlines import wall_run
 from addon.core.reader import read_level
 from addon.scene.reading import cache
 from addon.scene.reading.laser import Lasers
 from addon.simulation.world import World
 from tests.scene import making
 from tests.scene.making import box, select
+
+
+def cut_opening(wall, start, end):
+    return cut_through([wall], Opening.drawn(wall, start, end), 1).parts[0]
 
 
 @pytest.mark.parametrize("yaw", [0, 0.7, -2.5])

@@ -14,7 +14,7 @@ from addon.scene import level_check, results
 from addon.scene.editing import generated, records
 from addon.scene.properties import FORMAT_VERSION, avatar_of
 from addon.scene.reading import cache, markers
-from addon.ui.listing import matching
+from addon.ui.listing import listed
 from tests import reference
 from tests.scene import making
 from tests.scene.making import box
@@ -186,7 +186,11 @@ def test_select_hide_and_filter_by_kind(export):
     bpy.ops.bunker.show(kind="TOP", show=False)
     assert (wall.visible_get(), top.visible_get(), len(export())) == (True, False, 2)
     snapshot = cache.current(bpy.context.view_layer)
-    assert [matching(snapshot, text, 1) for text in ("", "top", "RAT")] == [[1, 1], [1, 0], [1, 0]]
+    assert [sorted(listed(snapshot, text, -1, [])) for text in ("", "top", "RAT")] == [
+        [0, 1],
+        [0],
+        [0],
+    ]
 
 
 def test_reading_the_scene_adds_nothing_to_models(export):
