@@ -2,11 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 Point = tuple[float, float, float]
 _LONGEST_FLIGHT = 6.0  # seconds: more than a jump on the Moon. Without gravity none would end
 
+_STEEPEST_SLOPE = 1.2  # a tangent: just over the 50° that can be climbed
+_HIGHEST_RISER = 0.35  # eye heights: kit stairs are chunky, and a higher block is jumped onto
+
+SWITCHES = "smooth", "bump", "carry"
 BODIES = "GAME", "CAPSULE", "BOX"
 # What each of an Avatar's numbers may be.
 RANGES = {
@@ -45,6 +49,15 @@ class Avatar:
     snap: float = 0.5  # a walking player sticks to ground that drops by this much in a frame
     ray_drop: float = 0.0  # how far below the eye the ground ray starts
     rate: int = 60  # frames a second
+    smooth: bool = False  # the feet stay down on slopes and stairs
+    bump: bool = False  # the head stops at a ceiling
+    carry: bool = False  # a moving group takes the player along. In the preview none moves
+
+    def snap_after(self, stride: Any) -> Any:
+        """How far ground may drop under a player who has walked that far in one frame."""
+        if not self.smooth:
+            return self.snap
+        return max(self.snap, _HIGHEST_RISER * self.eye) + _STEEPEST_SLOPE * stride
 
     @property
     def ray_height(self) -> float:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from . import ground_mesh, jsontext, listed_ramps
-from .avatar import BODIES, GAME, RANGES, Avatar, Marker
+from .avatar import BODIES, GAME, RANGES, SWITCHES, Avatar, Marker
 from .errors import BadInput
 from .extras import extra_fields, label_of
 from .ground_mesh import GroundMesh
@@ -41,6 +41,7 @@ class LevelFile:
 
     def to_json(self) -> dict[str, Any]:
         avatar = asdict(self.avatar) | {"body": self.avatar.body.lower()}
+        switches = {name: True for name in SWITCHES if avatar.pop(name)}
         triggers, others = self.triggers, other_fields(self.extra)
         if self.ramps:
             _fields(self.extra, ("ramps",), f"With Ramps, the text of {_EXTRA}")
@@ -51,7 +52,8 @@ class LevelFile:
         return {
             "version": VERSION if self.ground else 1,
             "avatar": {_KEYS.get(name, name): value for name, value in avatar.items()}
-            | others.pop("avatar", {}),
+            | others.pop("avatar", {})
+            | switches,
             "groundPlane": self.plane,
             "spawns": [
                 {
@@ -96,7 +98,7 @@ def _fields(extra: str, taken: Iterable[str], owner: str) -> dict[str, Any]:
 def other_fields(extra: str) -> dict[str, Any]:
     """Of a LevelFile's `extra`. The designer can edit that text, so it is checked."""
     fields = _fields(extra, _OWN, f"The text of {_EXTRA}")
-    taken = [_KEYS.get(name, name) for name in asdict(GAME)]
+    taken = [_KEYS.get(name, name) for name in asdict(GAME) if name not in SWITCHES]
     _fields(json.dumps(fields.get("avatar", {})), taken, f'"avatar" in {_EXTRA}')
     return fields
 
@@ -231,6 +233,8 @@ def _avatar(fields: Any, warn: Warn) -> Avatar:
     if body not in BODIES:
         raise BadInput(f'"body" is "{body[:40].lower()}". Use {", ".join(BODIES).lower()}')
     values: dict[str, Any] = {"body": body}
+    # Any other value may be the game's own, from before these names meant something.
+    values |= {name: fields.pop(name) for name in SWITCHES if fields.get(name) is True}
     for name, (least, most) in RANGES.items():
         if (given := pop_field(fields, key := _KEYS.get(name, name), warn)) is not None:
             values[name] = type(getattr(GAME, name))(value := number(given, key, warn))

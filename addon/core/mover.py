@@ -6,7 +6,11 @@ from typing import NamedTuple
 
 from .avatar import Avatar, Point
 from .level import Level
-from .push import Bounds, Contact, Walls
+from .push import CLEARANCE, Bounds, Contact, Walls
+
+# The view closes on the eye in about this many seconds. It is no faster than the player, or than
+# so many eye heights a second, unless it is more than so many eye heights away.
+_VIEW_SECONDS, _VIEW_SPEED, _VIEW_LAG = 0.1, 2, 0.5
 
 
 class Input(NamedTuple):
@@ -20,6 +24,12 @@ class State(NamedTuple):
     grounded: bool = False
     stuck: bool = False
     contacts: tuple[Contact, ...] = ()
+    lag: float = 0.0  # from the eye up to the view, which glides over steps
+
+    @property
+    def view(self) -> Point:
+        x, y, z = self.eye
+        return x, y + self.lag, z
 
 
 class Mover:
@@ -57,9 +67,20 @@ class Mover:
             eye, contacts = self.walls.push(wanted, self.avatar.passes)
             stuck = bool(contacts) and self.walls.penetration(eye) > self.avatar.stuck
         moved = State(state.eye if stuck else eye, state.rise, state.grounded, stuck, (*contacts,))
-        return self._fall(moved, wish.jump)
+        stride = math.hypot(*wish.velocity) * dt
+        after = self._fall(moved, wish.jump, stride)
+        lifted = (after.eye[1] - y) * after.grounded
+        lag = state.lag - (lifted if state.grounded and not wish.jump else max(lifted, 0))
+        return after._replace(lag=self._eased(lag, stride)) if lag else after
 
-    def _fall(self, state: State, jump: bool) -> State:
+    def _eased(self, lag: float, stride: float) -> float:
+        eye, dt = self.avatar.eye, 1 / self.avatar.rate
+        left, share = abs(lag), 1 - math.exp(-dt / _VIEW_SECONDS)
+        closed = min(left * share, max(stride, _VIEW_SPEED * eye * dt))
+        left -= closed + max(left - _VIEW_LAG * eye, 0) * share
+        return math.copysign(left, lag) if left >= CLEARANCE / 10 else 0.0
+
+    def _fall(self, state: State, jump: bool, stride: float) -> State:
         avatar, dt = self.avatar, 1 / self.avatar.rate
         x, y, z = state.eye
         # The simpler scheme has no step-up: it only finds ground that is under its feet.
@@ -67,8 +88,10 @@ class Mover:
         standing = self.ground((x, y - drop, z)) + avatar.eye
         jumps = jump and state.grounded
         rise = (avatar.jump if jumps else state.rise) - avatar.gravity * dt
-        y += rise * dt
-        snap = avatar.snap if state.grounded and not jumps else 0.0
+        before, y = y, y + rise * dt
+        if avatar.bump and rise > 0 and (top := self.walls.ceiling((x, y, z), before)) <= y:
+            y, rise = max(top - CLEARANCE, before), 0.0
+        snap = avatar.snap_after(stride) if state.grounded and not jumps else 0.0
         if y <= standing + snap:
             return state._replace(eye=(x, standing, z), rise=0.0, grounded=True)
         return state._replace(eye=(x, y, z), rise=rise, grounded=False)

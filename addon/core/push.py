@@ -13,6 +13,7 @@ from .kinds import PUSHES
 from .level import Level
 
 INSIDE = 1e-6  # nearer to a box than this, the game treats the player's centre as inside it
+CLEARANCE = 1e-3  # units between a head and the ceiling that stops it, or the wall that does not
 
 
 class Contact(NamedTuple):
@@ -54,6 +55,12 @@ class Walls:
     def penetration(self, eye: Point) -> float:
         return max((math.hypot(*contact.push) for contact in self._contacts(eye)), default=0.0)
 
+    def ceiling(self, eye: Point, before: float) -> float:
+        """The lowest underside that a head has met on its way up from a height, or inf."""
+        met = (c for c in self._contacts(eye, is_flat=True) if math.hypot(*c.push) > CLEARANCE)
+        bottoms = (float(self._boxes[contact.row, 6]) for contact in met)
+        return min((bottom for bottom in bottoms if bottom > before), default=math.inf)
+
     def _near(self, x: float, z: float, after: int) -> list[tuple[Any, ...]]:
         """The boxes within a radius of a small square, which are kept while the player is in it."""
         side = self.avatar.radius
@@ -65,7 +72,7 @@ class Walls:
             self._nearby = [(row, *box) for row, box in zip(rows, self._boxes[rows].tolist())]
         return self._nearby[bisect_right(self._rows, after) :]
 
-    def _contacts(self, eye: Point, after: int = -1) -> Iterator[Contact]:
+    def _contacts(self, eye: Point, after: int = -1, is_flat: bool = False) -> Iterator[Contact]:
         x, y, z = eye
         avatar = self.avatar
         knee = y - avatar.eye + avatar.step
@@ -73,7 +80,7 @@ class Walls:
             if top < knee or bottom > y:
                 continue
             radius = avatar.radius
-            if avatar.body == "CAPSULE":
+            if avatar.body == "CAPSULE" and not is_flat:
                 radius = _capsule_radius(radius, knee, y, bottom, top)
             u, v = (x - cx) * cos - (z - cz) * sin, (x - cx) * sin + (z - cz) * cos
             near_u, near_v = min(max(u, -half_x), half_x), min(max(v, -half_z), half_z)

@@ -1,5 +1,6 @@
 """Operators for the game's side: the module, the page, and the other exports."""
 
+import json
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -75,7 +76,8 @@ class BUNKER_OT_export_pieces(WithFile):
 
 
 class BUNKER_OT_save_module(Export):
-    """Save colliders.js, the three.js module that loads the export, beside it with its types"""
+    """Save colliders.js, the three.js module that loads the export, beside it, with its types and \
+an adapter for Rapier"""
 
     bl_idname = "bunker.save_module"
     bl_label = "Save three.js Module"
@@ -93,8 +95,11 @@ class BUNKER_OT_save_module(Export):
 
     def work(self, context: Context) -> Job[str]:
         path = paths.destination(self.filepath or _beside_export(context, self.default_name), ".js")
-        names = {path: "colliders.js", path.with_suffix(".d.ts"): "colliders.d.ts"}
-        module = {target: files.utf8(runtime.source(name)) for target, name in names.items()}
+        module = {}
+        for end in (".js", ".d.ts", "-rapier.js", "-rapier.d.ts"):
+            text = runtime.source(f"colliders{end}")
+            text = text.replace("'./colliders.js'", json.dumps(f"./{path.name}"))
+            module[path.with_name(path.stem + end)] = files.utf8(text)
         yield 0.9
         backups.write(module, self.caution, path if self.filepath else None)
         return f"Saved {path}"

@@ -110,7 +110,7 @@ class _Run:
         play.advance(now - self.clock)
         self.clock = now
         if self.shown.first_person:
-            self.camera.look_from(play.state.eye, play.yaw, play.pitch)
+            self.camera.look_from(play.state.view, play.yaw, play.pitch)
         elif play.state.eye != before.eye:
             self.camera.shift(np.subtract(play.state.eye, before.eye))
         if play.state != before:

@@ -1,24 +1,24 @@
 // The play-test page: first-person walking and shooting in one exported level.
 import * as THREE from 'three';
-import { OrbitControls } from 'three/addons/controls/OrbitControls.js';
 import { ColliderWorld } from 'colliders';
-import { Controls } from 'page_controls';
-import { inputCode, Recorder, spotIn, velocityOf } from 'page_report';
-import { bodyOf, boxMesh, buildScene, Effects, eyeLamp, outlines } from 'page_scene';
+import { Controls, made } from 'page_controls';
+import { Orbit } from 'page_orbit';
+import { inputCode, Recorder, spotsIn, velocityOf, viewpoint } from 'page_report';
+import { bodyOf, boxMesh, buildScene, Effects, eyeLamp, markerOf, outlines } from 'page_scene';
 
 const UP = new THREE.Vector3(0, 1, 0);
 const TURN_SPEED = 2; // radians a second, with the arrow keys
 const TOUCH = 1.02; // radii: a box this near is being touched
 const FLUSH = 1.5e-3; // units: faces this close are in one plane
-const HEADROOM = 0.1; // eye heights above the eye, where the orbit view cuts roofs away
-const FRESH_FALL = 15_000; // milliseconds: a report made this soon after a fall is about that
+const REACH = 2; // eye heights: a door opens from this near
 const element = (id) => document.getElementById(id);
+const figures = (numbers) => numbers.map((value) => value.toFixed(2)).join(', ');
 const show = (id, text) => element(id).textContent === text || (element(id).textContent = text);
 
 class Playtest {
   constructor(level, scene, renderer) {
     const { avatar } = level.levelFile;
-    Object.assign(this, { level, scene, renderer, avatar, owed: 0, open: new Set() });
+    Object.assign(this, { level, scene, renderer, avatar, owed: 0, open: new Set(), lastFall: null });
     this.world = ColliderWorld.fromLevel(level.colliders, level.levelFile);
     // For naming things: here every box stops a ray, and doors stay shut.
     this.everything = new ColliderWorld(level.colliders.map((entry) => ({ ...entry, kind: 'wall' })));
@@ -29,20 +29,24 @@ class Playtest {
     this.targets = level.targets.map((part) => Object.assign(boxMesh(part, 0xe8e8e8), { name: part.name }));
     this.wireframe = Object.assign(new THREE.Group().add(outlines(level, this.open)), { visible: false });
     this.body = bodyOf(avatar);
+    this.marker = markerOf(avatar);
 
     this.canvas = document.body.appendChild(renderer.domElement);
     const lens = () => new THREE.PerspectiveCamera(65, 1, avatar.radius / 4, avatar.eye * 1500);
     [this.view, this.outside] = [lens(), lens()];
     this.view.rotation.order = 'YXZ';
-    scene.add(this.wireframe, this.body, ...this.targets, this.view.add(eyeLamp(avatar)));
-    this.orbit = new OrbitControls(this.outside, this.canvas);
-    this.roofCut = new THREE.Plane(UP.clone().negate());
+    this.orbit = new Orbit(this.outside, renderer, scene, avatar);
+    scene.add(this.wireframe, this.body, this.marker, ...this.targets, this.view.add(eyeLamp(avatar)));
+    this.body.visible = this.marker.visible = element('crosshair').hidden = false;
     this.controls = new Controls(this);
+    this.controls.describe();
     this.respawn();
-    this.toggleOrbit();
     this.resize();
     addEventListener('resize', () => this.resize());
     addEventListener('hashchange', () => this.followLink());
+    addEventListener('paste', ({ clipboardData }) => this.read(clipboardData.getData('text')));
+    // A phone's keyboard may put the clipboard in without a paste.
+    element('report').addEventListener('input', ({ target }) => spotsIn(target.value) && this.read(target.value));
   }
 
   resize() {
@@ -54,41 +58,66 @@ class Playtest {
     }
   }
 
-  respawn(eye = this.level.spawn.eye, [yaw, pitch] = [this.level.spawn.yaw, 0]) {
+  /** `open` names the groups that are not shut. */
+  respawn(eye = this.level.spawn.eye, [yaw, pitch] = [this.level.spawn.yaw, 0], open = []) {
     this.player = { position: new THREE.Vector3(...eye) };
-    this.view.rotation.set(pitch, yaw, 0);
+    this.eyeBefore = this.eye;
+    this.look(yaw - this.view.rotation.y, pitch - this.view.rotation.x);
+    for (const group of this.world.groups) this.setOpen(group, open.includes(group));
     this.lastShot = null;
     this.recorder.restart();
-    show('result', '');
+    this.say('');
+  }
+
+  /** Where the camera is, which is smoother than the player's own eye. */
+  get eye() {
+    const { position, viewY = position.y } = this.player;
+    return position.clone().setY(viewY);
+  }
+
+  /** A report is about the last fall for just as long as the page says so. */
+  say(text, offersFall = false) {
+    this.offersFall = offersFall;
+    show('result', text);
   }
 
   followLink() {
-    if (!location.hash.startsWith('#report=')) return;
-    const spot = spotIn(location.hash);
-    if (!spot) return show('result', 'The link is cut short or damaged. Ask for the whole report');
-    for (const group of this.world.groups) this.setOpen(group, spot.open.includes(group));
-    const [x, y, z] = spot.at;
-    this.respawn([x, y + this.avatar.eye, z], spot.view);
-    show('result', spot.fall ? 'This is where the reported fall began' : 'This is the reported place');
+    const text = location.hash.startsWith('#report=') ? location.hash : history.state;
+    if (!text) return;
+    // Out of the address, or entering the same link again would be no change. A reload still finds it.
+    history.replaceState(text, '', location.href.split('#')[0]);
+    this.read(text);
+  }
+
+  read(text) {
+    element('box').close();
+    const spots = spotsIn(text);
+    if (!spots) return this.say(text.includes('#report=') ? 'The report is cut short or damaged. Ask for all of it again' : 'That is no report. Copy all that the playtester sent');
+    const buttons = spots.map((spot, n) => Object.assign(made('button', `${n + 1}: ${spot.fall ? 'the fall' : 'the place'}`), { onclick: () => this.visit(spot) }));
+    element('spots').replaceChildren(...buttons);
+    this.visit(spots[0]);
+  }
+
+  visit(spot) {
+    const { feet: [x, y, z], view } = viewpoint(spot, this.avatar);
+    this.respawn([x, y + this.avatar.eye, z], view, spot.open);
+    this.marker.position.set(...spot.at);
+    this.marker.visible = true;
+    this.say(`${spot.fall ? 'The reported fall began' : 'The reported place is'} at the orange marker: ${figures(spot.at)}`);
   }
 
   toggleOrbit() {
-    const on = !this.orbit.enabled;
-    this.orbit.enabled = this.body.visible = element('crosshair').hidden = on;
-    this.renderer.clippingPlanes = on ? [this.roofCut] : [];
+    this.orbit.toggle(this.view.position, this.view.rotation.y);
+    this.body.visible = element('crosshair').hidden = this.orbit.isOn;
     this.controls.describe();
     this.controls.invite();
-    if (!on) return;
-    document.exitPointerLock?.();
-    const back = new THREE.Vector3(0, 4, 7).applyAxisAngle(UP, this.view.rotation.y);
-    this.orbit.target.copy(this.player.position);
-    this.outside.position.copy(this.player.position).addScaledVector(back, this.avatar.eye);
+    if (this.orbit.isOn) document.exitPointerLock?.();
   }
 
   toggleColliders() {
     this.wireframe.visible = !this.wireframe.visible;
     const entries = this.wireframe.children[0].children.map(({ name }) => {
-      const entry = Object.assign(document.createElement('span'), { textContent: name });
+      const entry = made('span', name);
       entry.style.borderColor = this.level.colors[name];
       return entry;
     });
@@ -98,6 +127,7 @@ class Playtest {
   look(left, up) {
     const { rotation } = this.view;
     rotation.set(THREE.MathUtils.clamp(rotation.x + up, -1.55, 1.55), rotation.y + left, 0);
+    if (this.orbit.isOn && left) this.orbit.face(rotation.y);
   }
 
   jump() {
@@ -108,7 +138,8 @@ class Playtest {
     return new THREE.Vector3(0, 0, -1).applyEuler(this.view.rotation);
   }
 
-  named({ index, ground }) {
+  named({ index, ground, target }) {
+    if (target) return `Target "${target.name}"`;
     return ground ? `Ground "${ground.name}"` : `${this.level.kinds[index]} "${this.level.names[index]}"`;
   }
 
@@ -118,24 +149,24 @@ class Playtest {
     const what = shot?.target ? `Hit "${shot.target.name}"` : `Blocked by "${shot?.ground?.name ?? this.level.names[shot?.index]}"`;
     const passed = this.everything.raycast(position, way, (shot?.distance ?? Infinity) - FLUSH);
     const through = passed ? `. It passed ${this.named(passed)}, which stops no shots` : '';
-    show('result', (shot ? `${what} at ${shot.distance.toFixed(2)}` : 'Hit nothing') + through);
+    this.say((shot ? `${what} at ${shot.distance.toFixed(2)}` : 'Hit nothing') + through);
     // Drawn from beside the eye, since a line straight ahead would be a dot.
     const muzzle = new THREE.Vector3(0.3, -0.3, -0.5).multiplyScalar(this.avatar.radius).applyEuler(this.view.rotation);
     const end = shot?.point ?? position.clone().addScaledVector(way, 300 * this.avatar.eye);
     this.effects.shot(muzzle.add(position), end, shot?.normal, shot?.target ? 0x4dffbf : 0xffd84d);
   }
 
-  /** The first along the line of sight, open or shut, unless a wall is nearer. */
+  /** The first within reach along the line of sight, open or shut, unless a wall is nearer. */
   get aimedGroup() {
-    const [{ position }, { way }] = [this.player, this];
-    const hit = this.doors.raycast(position, way, (this.world.raycast(position, way)?.distance ?? Infinity) + FLUSH);
+    const [{ position }, { way }, reach] = [this.player, this, REACH * this.avatar.eye];
+    const hit = this.doors.raycast(position, way, (this.world.raycast(position, way, reach)?.distance ?? reach) + FLUSH);
     return hit && this.movables[hit.index].group;
   }
 
   use() {
     const group = this.aimedGroup;
     if (group) this.setOpen(group, !this.open.has(group));
-    show('result', group ? `${this.open.has(group) ? 'Opened' : 'Shut'} "${group}"` : 'Aim at something that opens');
+    this.say(group ? `${this.open.has(group) ? 'Opened' : 'Shut'} "${group}"` : 'Go up to something that opens, and aim at it');
   }
 
   setOpen(group, isOpen) {
@@ -153,19 +184,17 @@ class Playtest {
     const { world, avatar, player, level } = this;
     const { position } = player;
     const feet = position.y - avatar.eye;
-    const lines = [`At ${[position.x, feet, position.z].map((value) => value.toFixed(2)).join(', ')}`];
+    const lines = [`At ${figures([position.x, feet, position.z])}`];
     const ground = world.groundAt(position.clone().setY(position.y - Math.min(avatar.rayDrop, avatar.eye - 1e-3)));
     if (player.grounded && ground && Math.abs(ground.height - feet) < FLUSH) {
       const { surface } = ground.ground ?? level.colliders[ground.index];
       lines.push(`On ${this.named(ground)}${surface && typeof surface === 'string' ? `: ${surface}` : ''}`);
     }
-    const touched = world._nextContact(position, TOUCH * avatar.radius, avatar.eye, -1);
-    if (touched < Infinity) lines.push(`${player.stuck ? 'Stuck at' : 'Touching'} ${this.named({ index: touched })}`);
-    const cover = world.raycast(position, this.way);
+    const touched = world.penetration(position, TOUCH * avatar.radius) ? world._nextContact(position, -1, world.settings.capsule) : -1;
+    if (touched >= 0) lines.push(`${player.stuck ? 'Stuck at' : 'Touching'} ${this.named({ index: touched })}`);
+    const cover = world.shoot(position, this.way, this.targets);
     const aimed = this.everything.raycast(position, this.way, (cover?.distance ?? Infinity) + FLUSH) ?? cover;
     if (aimed) lines.push(`Aiming at ${this.named(aimed)}`);
-    const group = this.aimedGroup;
-    if (group) lines.push(`"${group}" can be ${this.open.has(group) ? 'shut' : 'opened'}`);
     return [...lines, ...world.triggersAt(position).map(({ name }) => `In Trigger "${name}"`)];
   }
 
@@ -173,59 +202,84 @@ class Playtest {
     return [this.view.rotation.y % (2 * Math.PI), this.view.rotation.x];
   }
 
+  /** What a report would be about now: its spots, of which the page opens the first, and the same in words. */
+  get account() {
+    const { recorder, player, open, lastFall } = this;
+    const here = [recorder.spot(player.position.toArray(), this.angles, open), ...this.whereabouts];
+    const before = lastFall && [lastFall, `Last fall from ${figures(lastFall.at)}`];
+    const fell = (fall) => [fall, `Fell out of the level from ${figures(fall.at)}`];
+    if (this.offersFall) return [fell(lastFall), [here[0], `Then respawned at ${figures(here[0].at)}`]];
+    const brink = player.grounded ? null : recorder.brink(open);
+    if (!brink) return [here, before];
+    const lands = this.world.groundHeight(player.position) ?? this.world.settings.terrain(player.position);
+    return [lands === null ? fell(recorder.fall(open)) : [brink, `In the air, from ${figures(brink.at)}`], before];
+  }
+
   async report() {
-    const { recorder } = this;
-    const here = recorder.spot(this.player.position.toArray(), this.angles, this.open);
-    const spots = performance.now() - this.fellAt < FRESH_FALL ? [recorder.fall, here] : [here, recorder.fall];
-    const fall = recorder.fall ? [`Last fall from ${recorder.fall.at.join(', ')}`] : [];
-    const link = location.href.split('#')[0] + recorder.fragment(spots.filter(Boolean));
-    const text = [`Playtest of ${document.title}`, ...this.whereabouts, ...fall, link].join('\n');
-    element('report').value = text;
+    const parts = this.account.filter(Boolean);
+    // The address of a file would tell the playtester's own folders, and lead nowhere for its reader.
+    const address = location.protocol.startsWith('http') ? location.origin + location.pathname + location.search : '';
+    const link = address + this.recorder.fragment(parts.map(([spot]) => spot));
+    const text = [`Playtest of ${document.title}`, ...parts.flatMap(([, ...lines]) => lines), link].join('\n');
     try {
       await navigator.clipboard.writeText(text);
-      show('result', 'Report copied. Send it to the level designer');
+      this.say('Report copied. Send it to the level designer');
     } catch {
-      document.exitPointerLock?.();
-      element('report').hidden = false;
-      element('report').select();
-      show('result', 'Copy this report, and send it to the level designer');
+      this.showBox('Copy this report, and send it to the level designer', text);
     }
+  }
+
+  askForReport() {
+    this.showBox("Paste a playtester's report, to go to its place", '');
+  }
+
+  showBox(request, text) {
+    document.exitPointerLock?.();
+    this.controls.letGo();
+    show('request', request);
+    element('box').showModal();
+    Object.assign(element('report'), { value: text, readOnly: Boolean(text) }).select();
   }
 
   /** One frame of the game's length. */
   step() {
-    const { avatar, player } = this;
-    const { right, forward, gait, turn } = this.controls.wish;
-    this.look((turn * TURN_SPEED) / avatar.rate, 0);
+    const { avatar, player, controls } = this;
+    const { right, forward, gait } = controls.wish;
+    if (gait && this.offersFall) this.say('');
     const code = inputCode(this.view.rotation.y + Math.atan2(-right, forward), gait, Boolean(this.jumping));
     this.recorder.record(player, this.angles, code);
     const [x, z] = velocityOf(code, avatar);
+    this.eyeBefore = this.eye;
     this.world.move(player, new THREE.Vector3(x, 0, z), 1 / avatar.rate, this.jumping);
     this.jumping = false;
     if (player.position.y >= this.level.lowest) return;
-    this.recorder.rememberFall(this.open);
-    this.fellAt = performance.now();
+    this.lastFall = this.recorder.fall(this.open);
     this.respawn();
-    const how = this.controls.isTouch ? 'Report' : 'P';
-    show('result', `You fell out of the level, and are back at the spawn. ${how} copies a report of that fall`);
+    controls.letGo();
+    this.say(`You fell out of the level, and are back at the spawn. ${controls.howTo('report')} to copy a report of that fall`, true);
+  }
+
+  /** The game's frames and the screen's differ, so the camera is drawn between the last two of the game's. */
+  advance(seconds) {
+    const { orbit, view, avatar } = this;
+    if (orbit.isOn) view.rotation.y = orbit.yaw;
+    this.look(this.controls.wish.turn * TURN_SPEED * seconds, 0);
+    for (this.owed += seconds * avatar.rate; this.owed >= 1; this.owed--) this.step();
+    this.body.position.copy(view.position.lerpVectors(this.eyeBefore, this.eye, this.owed));
+    if (orbit.isOn) {
+      const roofs = [this.everything, this.world].map((world) => world.raycast(view.position, UP)?.distance ?? Infinity);
+      orbit.follow(view.position, Math.min(...roofs));
+    }
+    this.effects.advance(Math.min(seconds, 0.05));
   }
 
   draw(time) {
-    const seconds = Math.min((time - (this.time ?? time)) / 1000, 1);
+    this.advance(Math.min((time - (this.time ?? time)) / 1000, 1));
     this.time = time;
-    for (this.owed += seconds * this.avatar.rate; this.owed >= 1; this.owed--) this.step();
-    const { position } = this.player;
-    this.view.position.copy(position);
-    this.body.position.copy(position);
-    if (this.orbit.enabled) {
-      this.outside.position.add(position).sub(this.orbit.target);
-      this.orbit.target.copy(position);
-      this.orbit.update();
-      this.roofCut.constant = position.y + HEADROOM * this.avatar.eye;
-    }
-    show('where', this.whereabouts.join('\n'));
-    this.effects.advance(Math.min(seconds, 0.05));
-    this.renderer.render(this.scene, this.orbit.enabled ? this.outside : this.view);
+    const group = this.aimedGroup;
+    const hint = group ? [`${this.controls.howTo('use')} to ${this.open.has(group) ? 'shut' : 'open'} "${group}"`] : [];
+    show('where', [...this.whereabouts, ...hint].join('\n'));
+    this.renderer.render(this.scene, this.orbit.isOn ? this.outside : this.view);
   }
 }
 

@@ -18,15 +18,14 @@ from ..simulation.play import Play
 from . import source
 
 _CDN = "https://cdn.jsdelivr.net/npm"
-_VERSIONS = {"three": "0.188.0", "three-mesh-bvh": "0.10.0"}
+_VERSIONS = {"three": "0.188.0"}
 # What the page imports, and where that is below a node_modules folder.
 _MODULES = {
     "three": "three/build/three.module.js",
-    "three-mesh-bvh": "three-mesh-bvh/build/index.module.js",
     "three/addons/controls/OrbitControls.js": "three/examples/jsm/controls/OrbitControls.js",
     "three/addons/loaders/GLTFLoader.js": "three/examples/jsm/loaders/GLTFLoader.js",
 }
-_OWN_MODULES = "colliders", "page", "page_controls", "page_report", "page_scene"
+_OWN_MODULES = "colliders", "page", "page_controls", "page_orbit", "page_report", "page_scene"
 _GROUND_COLOR = {"Ground": "#8a5a2b"}
 _RELATIVE_IMPORT = re.compile(r"""^((?:import|export|\}).*\bfrom\s*['"])(\.[^'"]+)""", re.MULTILINE)
 

@@ -3,23 +3,29 @@
 const LOOK_SPEED = 0.0025; // radians a pixel
 const TOUCH_LOOK_SPEED = 0.006;
 const [STICK_WALK, STICK_RUN] = [10, 70]; // pixels from where the thumb came down
+const TAP = 10; // pixels: a finger that goes farther is dragging
 const element = (id) => document.getElementById(id);
+export const made = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
 // The key, what it is called, and the play-test's method.
 const ACTIONS = [
   ['Space', 'jump', 'jump'],
   ['KeyF', 'fire', 'fire'],
-  ['KeyE', 'open', 'use'],
+  ['KeyE', 'use', 'use'],
   ['KeyP', 'report', 'report'],
   ['KeyC', 'colliders', 'toggleColliders'],
   ['KeyO', 'orbit', 'toggleOrbit'],
   ['KeyR', 'respawn', 'respawn'],
+  ['KeyV', 'paste', 'askForReport'],
 ];
+// These cannot wait for the finger to lift, and do no harm at the start of a drag.
+const AT_ONCE = ['jump', 'fire'];
 
 export class Controls {
   constructor(playtest) {
     Object.assign(this, { playtest, held: new Set(), stick: null, fingers: new Map() });
     this.isTouch = matchMedia('(pointer: coarse)').matches;
     this.actions = ACTIONS.filter(([, , method]) => method !== 'use' || playtest.world.groups.length);
+    this.buttons = this.actions.map(([, label, name]) => Object.assign(made('button', label), { name }));
     this.listenToKeys();
     this.listenToMouse(playtest.canvas);
     this.listenToFingers(playtest.canvas);
@@ -46,37 +52,52 @@ export class Controls {
     return this.isTouch ? 'Drag on the left to move, and on the right to look' : 'Click to play';
   }
 
+  /** How to do one of the ACTIONS, as the start of a sentence. */
+  howTo(action) {
+    const [code, label] = ACTIONS.find(([, , method]) => method === action);
+    return this.isTouch ? `Tap "${label}"` : `Press ${code.replace('Key', '')}`;
+  }
+
+  /** Keys and fingers that are down count for nothing until they come down again. */
+  letGo() {
+    this.held.clear();
+    for (const id of this.fingers.keys()) this.lift(id);
+  }
+
   describe() {
-    const isOrbit = this.playtest.orbit.enabled;
+    const isOrbit = this.playtest.orbit.isOn;
     const named = (label) => (label === 'orbit' && isOrbit ? 'first person' : label);
-    const made = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
     document.body.classList.toggle('touch', this.isTouch);
     if (this.isTouch) {
-      const buttons = this.actions.map(([, label, method]) => {
-        const button = Object.assign(made('button', named(label)), { name: method });
-        // A second finger makes no click. Copying needs the finger to have lifted.
-        button.addEventListener(method === 'report' ? 'pointerup' : 'pointerdown', () => this.playtest[method]());
-        return button;
-      });
-      return element('keys').replaceChildren(...buttons);
+      this.buttons.forEach((button, n) => (button.textContent = named(this.actions[n][1])));
+      // A button that is put in again loses the finger on it.
+      return this.buttons[0].isConnected || element('keys').replaceChildren(...this.buttons);
     }
     const looking = isOrbit ? [['Drag', 'look around'], ['Wheel', 'zoom'], ['←→', 'turn']] : [['Mouse ←→', 'look']];
     const keyOf = (code) => (code === 'KeyF' && !isOrbit ? 'Click F' : code.replace('Key', ''));
     const actions = this.actions.map(([code, label]) => [keyOf(code), named(label)]);
     const keys = [['WASD ↑↓', 'move'], ...looking, ['Shift', 'run'], ...actions, ...(isOrbit ? [] : [['Esc', 'free mouse']])];
-    element('keys').replaceChildren(...keys.flatMap(([key, label], n) => [n ? ' · ' : '', made('kbd', key), ` ${label}`]));
+    const pairs = keys.map(([key, label]) => {
+      const pair = made('span', ` ${label}`);
+      pair.prepend(made('kbd', key));
+      return pair;
+    });
+    element('keys').replaceChildren(...pairs);
   }
 
   listenToKeys() {
     addEventListener('keydown', (event) => {
-      if (event.ctrlKey || event.metaKey || event.altKey) return;
+      if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || element('box').open) return;
       if (event.code !== 'Escape') element('notice').textContent = '';
       this.held.add(event.code);
+      if (event.code.startsWith('Digit')) element('spots').children[event.code.at(-1) - 1]?.click();
       const action = this.actions.find(([code]) => code === event.code);
-      if (action && !event.repeat) this.playtest[action[2]]();
+      if (!action) return;
+      event.preventDefault(); // or it would press the last button too, or be typed in the report's box
+      this.playtest[action[2]]();
     });
     addEventListener('keyup', (event) => this.held.delete(event.code));
-    addEventListener('blur', () => this.held.clear());
+    addEventListener('blur', () => this.letGo());
   }
 
   listenToMouse(canvas) {
@@ -85,45 +106,64 @@ export class Controls {
     });
     canvas.addEventListener('mousedown', () => {
       element('notice').textContent = '';
-      element('report').hidden = true;
       if (this.isLocked) this.playtest.fire();
-      else if (!this.playtest.orbit.enabled) canvas.requestPointerLock?.()?.catch(() => this.playtest.fire());
+      // A browser refuses for a moment after Esc.
+      else if (!this.playtest.orbit.isOn) canvas.requestPointerLock?.()?.catch(() => this.invite());
     });
     document.addEventListener('pointerlockchange', () => this.invite());
   }
 
   /** Says how to get the mouse back, whenever it is free. */
   invite() {
-    const isIdle = !this.isLocked && !this.isTouch && !this.playtest.orbit.enabled;
+    const isIdle = !this.isLocked && !this.isTouch && !this.playtest.orbit.isOn;
     element('notice').textContent = isIdle ? 'Click to play on' : '';
   }
 
+  /** While events are on their way down, so that the orbit's own controls never see the stick's finger. */
   listenToFingers(canvas) {
-    canvas.addEventListener('pointerdown', (event) => {
-      if (event.pointerType !== 'touch') return;
+    const down = (event) => {
+      const { pointerId, clientX: x, clientY: y, target } = event;
+      const action = this.buttons.includes(target) ? target.name : null;
+      if (!action && (target !== canvas || event.pointerType !== 'touch')) return;
       event.preventDefault(); // or a click would follow
       element('notice').textContent = '';
-      element('report').hidden = true;
       this.isTouch = true;
       this.describe();
-      const { clientX: x, clientY: y } = event;
-      if (!this.playtest.orbit.enabled) this.fingers.set(event.pointerId, { x, y, moves: x < innerWidth / 2 });
-    });
-    canvas.addEventListener('pointermove', ({ pointerId, clientX: x, clientY: y }) => {
+      const moves = !action && x < innerWidth / 2;
+      if (!action && !moves && this.playtest.orbit.isOn) return;
+      event.stopPropagation();
+      this.fingers.set(pointerId, { x, y, start: [x, y], moves, tap: AT_ONCE.includes(action) ? null : action });
+      if (AT_ONCE.includes(action)) this.playtest[action]();
+    };
+    const move = (event) => {
+      const { pointerId, clientX: x, clientY: y } = event;
       const finger = this.fingers.get(pointerId);
-      if (finger?.moves) {
-        this.stick = [x - finger.x, finger.y - y];
-        Object.assign(element('stick').style, { display: 'block', left: `${finger.x}px`, top: `${finger.y}px` });
-      } else if (finger) {
+      if (!finger) return;
+      event.stopPropagation();
+      const [left, top] = finger.start;
+      if (Math.hypot(x - left, y - top) > TAP) finger.tap = null;
+      if (finger.moves) {
+        this.stick = [x - left, top - y];
+        Object.assign(element('stick').style, { display: 'block', left: `${left}px`, top: `${top}px` });
+      } else if (!finger.tap) {
         this.playtest.look((finger.x - x) * TOUCH_LOOK_SPEED, (finger.y - y) * TOUCH_LOOK_SPEED);
         Object.assign(finger, { x, y });
       }
-    });
-    for (const type of ['pointerup', 'pointercancel']) {
-      canvas.addEventListener(type, ({ pointerId }) => {
-        if (this.fingers.get(pointerId)?.moves) [this.stick, element('stick').style.display] = [null, 'none'];
-        this.fingers.delete(pointerId);
-      });
-    }
+    };
+    // Not on a click, which a second finger does not make.
+    const up = (event) => {
+      const finger = this.lift(event.pointerId);
+      if (finger) event.stopPropagation();
+      if (finger?.tap && event.type === 'pointerup') this.playtest[finger.tap]();
+    };
+    const listeners = { pointerdown: down, pointermove: move, pointerup: up, pointercancel: up };
+    for (const [type, listener] of Object.entries(listeners)) addEventListener(type, listener, { capture: true });
+  }
+
+  lift(id) {
+    const finger = this.fingers.get(id);
+    if (finger?.moves) [this.stick, element('stick').style.display] = [null, 'none'];
+    this.fingers.delete(id);
+    return finger;
   }
 }

@@ -4,7 +4,17 @@ import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
 import { ColliderWorld } from 'colliders';
 
 const EFFECT_SECONDS = 0.7;
-const bytes = (base64) => Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0)).buffer;
+const DOOR_COLOR = 0xd98324; // no kind has it
+const MARK_COLOR = 0xff8c1a;
+const FENCE_LOOK = { transparent: true, opacity: 0.35, depthWrite: false };
+
+/** In a plain loop, which is several times as fast as Uint8Array.from. */
+function bytes(base64) {
+  const letters = atob(base64);
+  const data = new Uint8Array(letters.length);
+  for (let n = 0; n < data.length; n++) data[n] = letters.charCodeAt(n);
+  return data.buffer;
+}
 
 /** The level file's Ground, in one material. */
 function groundOf({ levelFile }, material) {
@@ -25,6 +35,13 @@ export function boxMesh({ center, size, rotY, group }, color) {
   return mesh;
 }
 
+/** What is drawn for a box in a level with no model. */
+function standIn(box, kind, color) {
+  const mesh = boxMesh(box, box.group ? DOOR_COLOR : new THREE.Color(color).lerp(new THREE.Color(0x999999), 0.6));
+  if (kind === 'Fence') mesh.material.setValues(FENCE_LOOK);
+  return mesh;
+}
+
 export async function buildScene(level) {
   const scene = new THREE.Scene();
   const { avatar: { eye }, groundPlane } = level.levelFile;
@@ -35,9 +52,8 @@ export async function buildScene(level) {
   if (level.model) {
     scene.add((await new GLTFLoader().parseAsync(bytes(level.model), '')).scene);
   } else {
-    const shade = (index) => new THREE.Color(level.colors[level.kinds[index]]).lerp(new THREE.Color(0x999999), 0.6);
-    level.colliders.forEach((box, index) => level.kinds[index] === 'Clip' || scene.add(boxMesh(box, shade(index))));
-    scene.add(groundOf(level, new THREE.MeshLambertMaterial({ color: 0x8a8f6a, side: THREE.DoubleSide, flatShading: true })));
+    level.kinds.forEach((kind, index) => kind === 'Clip' || scene.add(standIn(level.colliders[index], kind, level.colors[kind])));
+    scene.add(groundOf(level, new THREE.MeshLambertMaterial({ color: 0x8a8f6a, flatShading: true })));
   }
   if (groundPlane !== null) {
     const [x, , z] = level.spawn.eye;
@@ -48,7 +64,8 @@ export async function buildScene(level) {
   }
   // With nothing to reflect, metal would be black, and gloss would only mirror the eye's lamp.
   // The offset lets the edges of a box show where it is flush with a face.
-  const look = { metalness: 0, roughness: 1, polygonOffset: true, polygonOffsetFactor: 1, polygonOffsetUnits: 1 };
+  // A face stops the player from either side, so it is drawn from both.
+  const look = { side: THREE.DoubleSide, metalness: 0, roughness: 1, polygonOffset: true, polygonOffsetFactor: 1, polygonOffsetUnits: 1 };
   scene.traverse(({ material }) => material && Object.assign(material, look));
   return scene;
 }
@@ -76,6 +93,14 @@ export function bodyOf({ radius, eye }) {
   const shape = new THREE.CylinderGeometry(radius, radius, eye).translate(0, -eye / 2, 0);
   const ghost = new THREE.MeshBasicMaterial({ color: 0x4dffbf, transparent: true, opacity: 0.35, depthTest: false });
   return new THREE.Mesh(shape, new THREE.MeshLambertMaterial({ color: 0x4dffbf })).add(new THREE.Mesh(shape, ghost));
+}
+
+/** A pin on a ring, for a reported spot. It shows through walls. */
+export function markerOf({ radius, eye }) {
+  const material = new THREE.MeshBasicMaterial({ color: MARK_COLOR, transparent: true, opacity: 0.85, depthTest: false });
+  const ring = new THREE.RingGeometry(0.8 * radius, radius).rotateX(-Math.PI / 2);
+  const pin = new THREE.ConeGeometry(radius / 4, eye / 3).rotateX(Math.PI).translate(0, eye / 6, 0);
+  return new THREE.Mesh(ring, material).add(new THREE.Mesh(pin, material));
 }
 
 /** Tracers and sparks, which fade. */

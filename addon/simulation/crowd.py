@@ -27,6 +27,7 @@ def walk_all(
     feet = np.empty((frames + 1, len(starts), 3))
     pushed, standing = np.zeros((2, frames, len(starts)), bool)
     feet[0], rise, grounded = starts, np.zeros(len(starts)), np.ones(len(starts), bool)
+    snaps = avatar.snap_after(np.hypot(velocities[:, 0], velocities[:, 2]) * dt)
     for frame in range(frames):
         now = feet[frame + 1]
         now[:], standing[frame] = feet[frame] + velocities * dt, grounded
@@ -35,7 +36,7 @@ def walk_all(
         ground = bodies.grounded(now)[:, 1]
         rise -= avatar.gravity * dt
         now[:, 1] = np.maximum(now[:, 1] + rise * dt, _DEEPEST)
-        grounded = now[:, 1] <= ground + avatar.snap * grounded
+        grounded = now[:, 1] <= ground + snaps * grounded
         now[grounded, 1], rise[grounded] = ground[grounded], 0
         yield frame / frames
     return Tracks(feet, pushed, standing)

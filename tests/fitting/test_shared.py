@@ -1,9 +1,6 @@
 """The shared pillboxes, cases and levels, fitted and then played by the outside scorer."""
 
 import json
-import os
-import runpy
-import sys
 
 import bpy
 import numpy as np
@@ -13,6 +10,7 @@ from addon import cli
 from addon.core.jobs import finish
 from addon.scene import level_check
 from tests.fitting.test_levels import MUST_BE_CLEAN
+from tests.game import node
 from tests.scene import making
 
 pytestmark = pytest.mark.once
@@ -20,14 +18,6 @@ pytestmark = pytest.mark.once
 SCALE = 3.45  # the game's units to the metre
 MOST_WRONG = {"blocked": 1, "feet": 0.5, "through": 0.5, "held": 1, "leak": 0.5, "phantom": 1}
 MOST_WRONG |= {"thrown": 0.5}  # all in %
-
-
-@pytest.fixture(scope="module")
-def scorer():
-    if not os.environ.get("BUNKER_TOOLS"):
-        pytest.skip("set BUNKER_TOOLS to the folder with score_level.py")
-    sys.path.append(os.environ["BUNKER_TOOLS"])
-    return runpy.run_path(f"{sys.path[-1]}/score_level.py")
 
 
 def spawns_of(model):
@@ -42,6 +32,12 @@ def assert_plays(scorer, model, colliders, avatar="metric", **more):
     faults = scorer["play"](model, colliders, avatar)
     shares = {name: 100 * len(at) / count for name, (at, count) in faults.items()}
     assert all(shares[name] <= most for name, most in (MOST_WRONG | more).items()), shares
+
+
+def in_rapier(colliders, model, scale=1):
+    if not node.is_ready():
+        pytest.skip("install Node.js and npm")
+    return node.run("rapier.js", node.level_of(colliders, model, scale))
 
 
 @pytest.fixture
@@ -83,6 +79,7 @@ def test_the_beach(fit, scorer, real_levels):
     model = real_levels / "beach.glb"
     assert_plays(scorer, model, out := fit(model, "game", has_ground=True), "game", slits=10)
     assert entries(out) <= 400
+    assert in_rapier(out, model, SCALE)["walked"] >= 0.99
 
 
 @pytest.mark.parametrize(("name", "most"), [("dungeon", 3000), ("compound", 250)])
@@ -94,8 +91,10 @@ def test_a_level_by_the_command(fit, scorer, real_levels, name, most):
 
 def test_the_arena_from_its_spawns(fit, scorer, real_levels):
     model = real_levels / "arena.glb"
-    assert_plays(scorer, model, out := fit(model))
+    assert_plays(scorer, model, out := fit(model, has_ground=True))
     assert len(scorer["read_boxes"](out)) <= 600
+    shares = in_rapier(out, model)
+    assert shares["walked"] >= 0.99 and shares["rolled"] >= 0.9 and shares["rolledOnSteps"] < 0.2
 
 
 def test_the_yard(fit, scorer, real_levels):

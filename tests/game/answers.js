@@ -24,7 +24,7 @@ function walk({ eye, inputs }) {
   const player = { position: vector(eye) };
   return inputs.map(([[x, z], jump]) => {
     world.move(player, vector([x, 0, z]), 1 / 60, jump);
-    return [...player.position.toArray(), Number(player.stuck)];
+    return [...player.position.toArray(), Number(player.stuck), player.viewY];
   });
 }
 

@@ -22,8 +22,6 @@ export function toRays(pairs) {
   return pairs.map(([origin, way]) => new THREE.Ray(vector(origin), vector(way).normalize()));
 }
 
-export function mergedTree(entries) {
-  const walls = entries.filter((entry) => entry.kind === 'wall');
-  const shape = (e) => new THREE.BoxGeometry(...e.size).rotateY(e.rotY).translate(...e.center);
-  return new MeshBVH(mergeGeometries(walls.map(shape)));
-}
+export const merged = (entries) => mergeGeometries(entries.map((e) => new THREE.BoxGeometry(...e.size).rotateY(e.rotY).translate(...e.center)));
+
+export const mergedTree = (entries) => new MeshBVH(merged(entries.filter((entry) => entry.kind === 'wall')));

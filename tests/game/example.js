@@ -4,7 +4,7 @@ import { open } from './browsers.js';
 
 const { folder, program, packages } = JSON.parse(readFileSync(0, 'utf8'));
 const { browser, page, errors } = await open(program);
-const imports = { three: '/npm/three/build/three.module.js', 'three/addons/': '/npm/three/examples/jsm/', 'three-mesh-bvh': '/npm/three-mesh-bvh/build/index.module.js' };
+const imports = { three: '/npm/three/build/three.module.js', 'three/addons/': '/npm/three/examples/jsm/' };
 const body = `<link rel="icon" href="data:,"><script type="importmap">${JSON.stringify({ imports })}</script><body><script type="module" src="game.js"></script>`;
 await page.route('http://localhost/**', (route) => {
   const { pathname } = new URL(route.request().url());
@@ -18,7 +18,11 @@ const until = (text) => page.waitForFunction((text) => document.querySelector('o
 await until('On earth');
 await page.keyboard.down('ArrowUp');
 await until('On concrete, Alarm');
-await page.waitForTimeout(1500);
+// For as long as the way past the door would take, by the game's own clock.
+await page.evaluate(async () => {
+  const frame = () => new Promise(requestAnimationFrame);
+  for (const start = await frame(); (await frame()) - start < 1500; );
+});
 const atShutDoor = await status();
 await page.screenshot({ path: `${folder}/shut.png` });
 await page.keyboard.press('e');

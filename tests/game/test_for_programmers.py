@@ -30,6 +30,21 @@ def test_the_saved_types_pass_strict_typescript_and_name_every_call(scene, tmp_p
     assert sorted(written) == sorted(declared)
 
 
+def test_the_adapter_in_rapier():
+    assert node.run("rapier.js", {}) == 0  # colliders that are left once it is removed
+
+
+def test_the_switches_reach_the_game_and_come_back(scene, path):
+    making.box()
+    scene.bunker.export_level = scene.bunker.bump = True
+    bpy.ops.bunker.export_json(filepath=str(path))
+    avatar = json.loads(path.with_suffix(".level.json").read_text())["avatar"]
+    assert avatar["bump"] is True and "smooth" not in avatar and scene.bunker.preset == "GAME"
+    scene.bunker.bump, scene.bunker.smooth = False, True
+    bpy.ops.bunker.import_json(filepath=str(path))
+    assert (scene.bunker.bump, scene.bunker.smooth) == (True, False)
+
+
 def test_the_manuals_game_runs(scene, tmp_path, chromium):
     bpy.ops.bunker.add_sample()
     scene.bunker.export_level = True

@@ -30,7 +30,12 @@ def compare(path, starts, version):
         velocities = rng.uniform(-14, 14, (10, 2)).repeat(60, axis=0).tolist()
         inputs = [Input(velocity, bool(rng.random() < 0.01)) for velocity in velocities]
         walks.append({"eye": state.eye, "inputs": inputs})
-        paths.append([(*(state := world.mover.step(state, w)).eye, state.stuck) for w in inputs])
+        paths.append(
+            [
+                (*(state := world.mover.step(state, w)).eye, state.stuck, state.view[1])
+                for w in inputs
+            ]
+        )
     eyes = np.array(paths)[:, ::10, :3].reshape(-1, 3)
     ways = rng.normal(size=eyes.shape) * (1, 0.3, 1)
     given = {

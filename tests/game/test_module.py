@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 import pytest
 
+from addon.core.avatar import SWITCHES
 from addon.core.kinds import Kind
 from addon.core.mover import Input
 from addon.scene.editing import colliders
@@ -39,14 +40,23 @@ def test_the_games_vectors(version):
 
 
 @pytest.mark.parametrize(
-    ("seed", "offset", "body"), [(1, 0, "GAME"), (2, 10_000, "GAME"), (3, 0, "CAPSULE")]
+    ("seed", "offset", "body", "on"),
+    [
+        (1, 0, "GAME", ()),
+        (2, 10_000, "GAME", ()),
+        (3, 0, "CAPSULE", ()),
+        (4, 0, "GAME", SWITCHES),
+        (3, 0, "CAPSULE", SWITCHES),
+    ],
 )
-def test_an_exported_level_plays_as_in_the_preview(scene, tmp_path, version, seed, offset, body):
+def test_an_exported_level_plays_as_in_the_preview(
+    scene, tmp_path, version, seed, offset, body, on
+):
     colliders.create(scene, reference.random_level(seed, 300, offset), [scene.collection])
     bpy.ops.bunker.export_json(filepath=str(tmp_path / "colliders.json"))
     layer = bpy.context.view_layer
     world = markers.world_of(layer, collect(layer))
-    world = replace(world, avatar=replace(world.avatar, body=body))
+    world = replace(world, avatar=replace(world.avatar, body=body, **dict.fromkeys(on, True)))
     origins, directions = reference.random_rays(seed, world.level, 10_000)
 
     rng, walks, paths = np.random.default_rng(seed), [], []
@@ -56,12 +66,15 @@ def test_an_exported_level_plays_as_in_the_preview(scene, tmp_path, version, see
         inputs = [Input(velocity, bool(rng.random() < 0.02)) for velocity in velocities]
         walks.append({"eye": state.eye, "inputs": inputs})
         paths.append(
-            [(*(state := world.mover.step(state, wish)).eye, state.stuck) for wish in inputs]
+            [
+                (*(state := world.mover.step(state, wish)).eye, state.stuck, state.view[1])
+                for wish in inputs
+            ]
         )
 
     given = {
         "level": json.loads((tmp_path / "colliders.json").read_text()),
-        "settings": {"capsule": body == "CAPSULE"},
+        "settings": {"capsule": body == "CAPSULE"} | dict.fromkeys(on, True),
         "plane": 0,
         "shots": np.stack([origins, directions], axis=1).tolist(),
         "walks": walks,
@@ -77,6 +90,10 @@ def test_an_exported_level_plays_as_in_the_preview(scene, tmp_path, version, see
 
 def test_the_rest_of_the_module(version):
     assert "prototypes" in node.run("units.js", {}, version)
+
+
+def test_what_players_feel(version):
+    assert "riding" in node.run("playing.js", {}, version)
 
 
 def test_open_and_moved_groups_play_as_the_same_level_in_the_preview(scene, path, version):

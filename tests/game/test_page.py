@@ -35,16 +35,17 @@ def test_the_sample_bunker_from_a_stand_in_for_the_cdn(play, browser, request):
     seen = play("walk", request.getfixturevalue(browser))
     assert (seen["errors"], seen["notice"], seen["title"]) == ([], "Click to play", AWKWARD)
     pins = json.loads((node.FOLDER / "package.json").read_text())["devDependencies"]
-    assert set(seen["fetched"]) == {f"{name}@{pins[name]}" for name in ("three", "three-mesh-bvh")}
+    assert set(seen["fetched"]) == {f"three@{pins['three']}"}
     assert seen["atDoor"] == pytest.approx([-6, 5.7, -6.9]) and seen["pastDoor"] < -11
     assert seen["where"] == [
         "At -6.00, 0.00, -6.90",
         'On Floor "Floor": concrete',
         'Touching Wall "Door"',
         'Aiming at Wall "Door"',
-        '"door" can be opened',
         'In Trigger "Alarm"',
+        'Press E to open "door"',
     ]
+    assert seen["fromAfar"] == ["Go up to something that opens, and aim at it", True]
     assert seen["atWall"] == pytest.approx([0, 5.7, 11.1])
     assert (seen["shotAtWall"], seen["afterRespawn"]) == (f'Blocked by "{AWKWARD}" at 1.60', "")
     assert seen["shotAtFloor"] == 'Hit nothing. It passed Floor "Floor", which stops no shots'
@@ -57,6 +58,14 @@ def test_the_mouse_in_a_page_that_needs_no_internet(play, scene):
     seen = play("mouse")
     assert (seen["errors"], seen["fetched"]) == ([], [])
     assert seen["shotAtSlit"].startswith('Hit "Target at Slit"')
+    assert (seen["firstClick"], seen["brokenKeys"]) == (None, 0)
+
+
+def test_the_view_is_even_at_144_hz(play):
+    making.box((60, -2, 0.2), (9, 9, 0.4), kind="STEP")
+    _, up, ahead = np.transpose(play("fast")["strides"])
+    assert ahead == pytest.approx(np.full(len(ahead), -14 / 144))
+    assert 0.02 < np.abs(up).max() < 0.03
 
 
 def test_a_fall_is_reported_reopened_and_replayed_in_blender(play, scene):
@@ -72,8 +81,12 @@ def test_a_fall_is_reported_reopened_and_replayed_in_blender(play, scene):
     path = report.path_of(fall.witness)
     assert np.linalg.norm(path - fall.point, axis=1).min() < 1e-3 and path[-1, 1] < -20
     assert path[:, 1].max() > 1 and fall.witness.view == pytest.approx((math.pi, 0.1), abs=1e-3)
-    eye, view = seen["reopened"]
-    assert eye[::2] == pytest.approx(fall.point[::2]) and view == list(fall.witness.view)
+    eye, way, marker = np.array(seen["reopened"])
+    assert marker == pytest.approx(fall.point) and seen["second"][2] == [0, 0, 0]
+    assert eye + way * math.dist(eye, marker) == pytest.approx(marker, abs=0.01)
+    air, fell, later = (seen[name].splitlines() for name in ("inTheAir", "report", "later"))
+    assert air[1] == fell[1] and fell[1].startswith("Fell out") and later[1].startswith("At")
+    assert fell[-1].startswith("#report=")
 
 
 def test_ground_carries_the_player_and_stops_shots(play, scene):
@@ -95,6 +108,8 @@ def test_on_a_phone(play):
     assert seen["errors"] == [] and seen["notice"].startswith("Drag on the left")
     assert seen["yaw"] == pytest.approx(0.3)
     assert seen["fire"].startswith('Blocked by "Door"') and seen["use"] == 'Opened "door"'
+    is_clear, before, after = seen["layout"]
+    assert is_clear and before == after
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 // Compiled under `strict`. Each expected error shows that the types say something.
 import { Matrix4, Mesh, Scene, Vector3 } from 'three';
 import { ColliderWorld, type Entry, type Level } from './colliders.js';
+import { KINDS, meeting, RapierLevel } from './colliders-rapier.js';
 
 declare const data: Entry[];
 declare const level: Level;
@@ -17,6 +18,10 @@ else if (shot) data[shot.index].surface?.toUpperCase();
 const grounded: boolean = world.move({ position: at.fromArray(world.spawns[0].position) }, at, 1 / level.avatar.rate).grounded;
 const names: string[] = world.triggersAt(at).map(({ name }) => name);
 if (grounded && names.length && world.pushOut(at)) new Scene().add(world.wireframe());
+
+at.y = world.move({ position: at, eye: 1 }, at, 1).viewY + (world.sweepSphere(at, at, 1, 9, { all: true })?.distance ?? 0);
+const own = new RapierLevel({}, { createRigidBody: () => ({ mass: meeting(KINDS.WALL) }) }, data, level);
+if (own.bodies.get('door')?.mass && world.isEnabled('door')) own.setMatrix('door', world.getMatrix('door'));
 
 // @ts-expect-error It may miss.
 world.raycast(at, at).distance;
