@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.avatar import Avatar
+from ..core.lengths import HIGHEST_RISER, NOTICED
 from ..core.level import Box, Level, turn
 
 _SPOTS = 16
@@ -15,7 +16,6 @@ _LIFT = 0.05  # tolerances above a top, where it is looked at for boxes that sta
 _TALLER, _COVERED = 0.1, 0.95  # of that lift: such a box rises above the top, and comes this near
 _OF_WIDTH, _OF_LENGTH = 0.6, 0.15  # of a small piece: its stairs are at least this wide
 _LEAST_RISE = 1e-4  # units
-_HIGHEST_RISE = 0.45  # eye heights: a stride, with room for a rough fit
 _WIDE_ENOUGH = 0.9  # of the least width, since the tops are only sampled
 _STEEPEST = 3.5  # a riser, in tread depths: more is a ladder
 _LANDING = 1.2  # stair widths: a broader box at the foot is the floor
@@ -56,14 +56,13 @@ def _links(
     """For each box with a bare top, the wide one that is a stride above and beyond it."""
     low, high = level.bounds
     narrowest = least_width(level, avatar)
+    highest = HIGHEST_RISER * avatar.eye + NOTICED * avatar.radius  # a fit may be rough
     links = {}
     bare = np.array([len(top) > 0 for top in tops])
     for row in np.flatnonzero(bare).tolist():
         rises = high[:, 1] - high[row, 1]
         near = ((low <= high[row] + 2 * tolerance) & (high >= low[row] - tolerance)).all(axis=1)
-        above = np.flatnonzero(
-            near & bare & (rises > _LEAST_RISE) & (rises < _HIGHEST_RISE * avatar.eye)
-        )
+        above = np.flatnonzero(near & bare & (rises > _LEAST_RISE) & (rises < highest))
         for other in above[np.argsort(rises[above], kind="stable")].tolist():
             own, next_up = (turn(tops[n], -level.yaws[row])[:, ::2] for n in (row, other))
             shared = np.minimum(own.max(0), next_up.max(0)) - np.maximum(own.min(0), next_up.min(0))

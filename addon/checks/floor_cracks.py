@@ -7,10 +7,10 @@ import numpy as np
 from ..core.editing import OVERLAP
 from ..core.grid import touching
 from ..core.kinds import Kind
+from ..core.lengths import HIGHEST_RISER
 from ..core.level import Box
 from ..core.witness import point_of
 from ..simulation.bodies import UP
-from ..simulation.footing import HIGHEST_RISER
 from .box_gaps import Gap, gaps, widened
 from .finding import Finding, Fix
 from .probe import Probe

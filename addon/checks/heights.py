@@ -7,6 +7,7 @@ import numpy as np
 
 from ..core.graph import members
 from ..core.kinds import Kind
+from ..core.lengths import BESIDE
 from ..core.level import turn
 from ..core.witness import Move, Walk, point_of
 from ..simulation.bodies import UP, apart
@@ -19,7 +20,6 @@ LOOKS_HIGH_ENOUGH = 0.7  # of the eye's height
 _BROAD = 6  # radii: a narrower top is a crate's
 _TRIES = 6  # places under one ceiling that are walked to
 _JUMPS = 4  # and that are jumped from
-_RUN_UP = 4  # radii beyond a box, within which a walk may start
 _SPOTS = 4  # to each side of a low wall's middle
 _BATCH = 500  # ceilings between two looks at the keyboard
 _PROUD = 0.2  # step heights: a wall that stands out less is part of the floor
@@ -69,7 +69,7 @@ def _too_low(probe: Probe, row: int, feet: np.ndarray, room: np.ndarray) -> Find
     free &= (np.abs(box.local(moved)) <= box.size / 2)[:, ::2].all(axis=1)
     for goal, clear in list(zip(moved[free], room[free]))[:: max(int(free.sum()) // _TRIES, 1)]:
         for way in _ways_out(probe, row):
-            far = np.abs(turn(way, -box.yaw)) @ box.size + _RUN_UP * r
+            far = np.abs(turn(way, -box.yaw)) @ box.size + BESIDE * r
             start = probe.approach(goal, way, 0, far, eye=clear - HAIR)
             if (
                 start is not None

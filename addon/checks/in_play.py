@@ -9,22 +9,25 @@ import numpy as np
 from ..core.graph import closure
 from ..core.grid import Grid, voxel_keys
 from ..core.jobs import finish
+from ..core.lengths import BESIDE
 from ..simulation.bodies import UP
+from ..simulation.columns import Columns
 from .finding import Finding
 from .judge.memory import alone, box_keys
 from .judge.strays import afield
 from .judge.trial import Trial
 from .reach import Reach
 
-_AROUND = 4  # radii from where a player can be, or from a change, within which a box matters
+_AROUND = BESIDE  # radii from where a player can be, or from a change, within which a box matters
 _OVERHEAD = 4  # eye heights up to which it does: a higher roof is scenery
-_CONTEXT = 8  # radii around those, for the boxes that they meet
+_CONTEXT = 2 * BESIDE  # radii around those, for the boxes that they meet
 
 
 class _Places(NamedTuple):
     """The model's places, as `Reach` wants them."""
 
     trial: Trial
+    lattice: Columns
     feet: np.ndarray
 
     def nodes_at(self, feet: np.ndarray) -> np.ndarray:
@@ -43,9 +46,6 @@ class _Places(NamedTuple):
             found[fits] = at[fits]
         return found
 
-    def is_outer(self, nodes: np.ndarray) -> bool:
-        return bool(self.trial.spaces.lattice.is_field[nodes].any())
-
 
 def reach_on_model(trial: Trial) -> Reach:
     spaces = trial.spaces
@@ -56,7 +56,9 @@ def reach_on_model(trial: Trial) -> Reach:
     )
     reached = closure(spaces.areas, starts, spaces.links) & spaces.in_reach
     returns = closure(spaces.areas, starts, spaces.links[:, ::-1]) & spaces.in_reach
-    return Reach(_Places(trial, spaces.feet), spaces.areas, spaces.drops, reached, returns)
+    return Reach(
+        _Places(trial, spaces.lattice, spaces.feet), spaces.areas, spaces.drops, reached, returns
+    )
 
 
 class Focus:
@@ -69,7 +71,7 @@ class Focus:
         self._below, self._above = np.array(
             [[_AROUND * r, eye / 2, _AROUND * r], [_AROUND * r, _OVERHEAD * eye, _AROUND * r]]
         )
-        self._places = _Places(trial, trial.spaces.feet)
+        self._places = _Places(trial, trial.spaces.lattice, trial.spaces.feet)
         self._keys = box_keys(self._level)
         self.near = self._near(probe.low - self._above, probe.high + self._below)
         self._afield = afield(trial)

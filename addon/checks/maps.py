@@ -28,7 +28,7 @@ class FloorMap(NamedTuple):
 
 def _squares(places: Standing) -> np.ndarray:
     """On the even grid, not where the nodes were pushed to."""
-    return (places.lattice.points(places.columns) + UP * places.feet[:, 1:2])[places.free]
+    return places.lattice.points[places.free]
 
 
 def reach_map(probe: Probe) -> Job[FloorMap]:

@@ -8,6 +8,7 @@ import numpy as np
 from ..core.errors import BadInput
 from ..core.jobs import Job, within
 from ..core.kinds import Kind
+from ..core.lengths import NOTICED
 from ..core.level import TRIANGLES
 from ..core.triangles import normals_and_areas, sample, with_area
 from ..simulation.exposure import Exposure
@@ -15,9 +16,8 @@ from ..simulation.rays import MeshRays
 from ..simulation.survey import survey
 from .maps import FloorMap
 from .probe import Probe
-from .tolerances import NOTICED
 
-_SPACING = 0.5  # radii between two squares, at least
+_SPACING = NOTICED  # radii between two squares, at least
 _MOST_SQUARES = 400_000  # on the models, and on the boxes
 _BATCH = 40_000
 _MOST_PLACES = 500_000  # so that the map stays under 1 GB

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..core.lengths import NOTICED
 from ..core.level import turn
 from ..core.triangles import LEVEL
 from ..core.witness import Ray
@@ -13,7 +14,6 @@ from .doorways import LOOKS_PASSABLE
 from .finding import Finding
 from .heights import LOOKS_HIGH_ENOUGH
 from .judge.trial import Trial, near_groups
-from .tolerances import NOTICED
 
 _INSIDE = np.random.default_rng(0).uniform(-0.5, 0.5, (64, 3))  # points in a unit cube
 _OPEN_WORK = 0.8  # of the shots at a box: a model that stops fewer is no cover

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..core.grid import Grid
 from ..core.kinds import Kind
+from ..core.lengths import NOTICED, WIDTH
 from ..core.slabs import TIE
 from ..core.witness import point_of
 from ..simulation.bodies import UP, apart
@@ -16,9 +17,9 @@ from .tolerances import SETTLE
 
 _CAUSE = 3  # radii: a door or a stair this near to a place may be what cuts it off
 _WAYS_IN = 5  # that are tried, for each pit
-_BEYOND = 0.25  # radii past the foot of the drop, where such a walk ends
+_BEYOND = NOTICED / 2  # radii past the foot of the drop, where such a walk ends
 _RESTING = 0.01  # units: a roof this near to a wall's top rests on it
-_LEAST_FLOOR = 4  # square radii: nobody misses less
+_STANCE = WIDTH**2  # square radii: nobody misses less
 
 
 def _is_explained(probe: Probe, feet: np.ndarray, earlier: list[Finding]) -> bool:
@@ -42,7 +43,7 @@ def pits(probe: Probe, reach: Reach | None, earlier: list[Finding]) -> Iterator[
         yield None
         # Dropping from a spawn into the main arena is no trap.
         if (
-            reach.places.is_outer(area)
+            reach.places.lattice.is_field[area].any()
             or len(area) > reach.reached.sum() / 2
             or _is_explained(probe, reach.places.feet[area], earlier)
         ):
@@ -97,9 +98,7 @@ def unreachable_floors(
         for area in reach.areas(reach.places.free & ~reach.reached):
             floor = area[on_floor[area]]
             feet = reach.places.feet[floor]
-            is_large = (
-                len(floor) * reach.places.lattice.cell**2 >= _LEAST_FLOOR * probe.avatar.radius**2
-            )
+            is_large = len(floor) * reach.places.lattice.cell**2 >= _STANCE * probe.avatar.radius**2
             if is_large and not _is_explained(probe, reach.places.feet[area], earlier):
                 rows = np.unique(reach.places.rows[floor]).tolist()
                 part = "Part of " if np.isin(reach.places.rows[reach.reached], rows).any() else ""

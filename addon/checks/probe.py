@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from ..core.avatar import Point
 from ..core.graph import components, members
 from ..core.grid import runs, touching
+from ..core.lengths import NOTICED
 from ..core.level import Box, Level, turn
 from ..core.weld import LEAST_OPENING
 from ..core.witness import Move, Walk, point_of
@@ -20,7 +21,7 @@ from ..simulation.bodies import Bodies, apart
 from .judge.memory import Memory
 from .tolerances import SETTLE
 
-_SKIN = 0.5  # radii: a face this near to a group's boxes all over is part of that group
+_SKIN = NOTICED  # radii: a face this near to a group's boxes all over is part of that group
 _MOST_SPOTS = 12  # to each side of a top's middle
 _STRIDE = 1 / 3  # radii between the places that an approach tries
 _RUN_UP = 5  # of those, so that there is something to watch

@@ -1,4 +1,4 @@
-"""The sizes of a model's doors, storeys, stairs and ceilings, found by shape and so in any unit."""
+"""The sizes of a model's doors, storeys, stairs, ceilings and ramps, found by shape in any unit."""
 
 import math
 from itertools import product
@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..core.graph import components, members
+from ..core.grid import voxel_keys
 from ..core.triangles import GOLDEN, LEVEL, normals_and_areas
 from ..simulation.rays import MeshRays, unit
 
@@ -46,6 +48,11 @@ _EVEN = 0.3  # of a riser: how much a bevel or a buried foot makes the rise diff
 _LEVEL = 0.02  # of a riser or tread: how much a tread slopes between two places of the profile
 _MOST_ODD = 2  # places of the profile that are neither tread nor rise, such as the flight's ends
 
+_RAMP = math.cos(math.radians(35)), math.cos(math.radians(5))  # steeper may be a buttress or a roof
+_LEAST_RAMP = 0.5  # of its width: a slope that rises less is a kerb
+_FOOT = 0.1  # of its rise: a ramp starts this near to a floor
+_MOST_SLOPES = 200  # the largest are tried
+
 _UP = np.array([0.0, 1.0, 0.0])
 _AROUND = np.array([(math.cos(a), 0, math.sin(a)) for a in (np.arange(16) + 0.3) * math.tau / 16])
 
@@ -58,13 +65,14 @@ class Proportions(NamedTuple):
     steps: np.ndarray
     stairs: np.ndarray
     ceilings: np.ndarray  # the highest, if there is any
+    ramps: np.ndarray  # the width of the widest, likewise
 
 
 def measure(triangles: np.ndarray) -> Proportions:
     if not len(triangles):
         return Proportions(*np.empty((len(Proportions._fields), 0)))
     model = _Model(triangles)
-    found = _doors(model), _storeys(model), *_stairs(model), _ceilings(model)
+    found = _doors(model), _storeys(model), *_stairs(model), _ceilings(model), _ramps(model)
     return Proportions(*map(_without_details, found))
 
 
@@ -222,6 +230,27 @@ def _ceilings(model: _Model) -> np.ndarray:
     far = np.stack([model.free(middles, way) for way in _AROUND], axis=1)
     high = np.sort(high[_have_a_way_out(model, middles, far)])
     return high[_LEAST_COVERED - 1 :][-1:]
+
+
+def _ramps(model: _Model) -> np.ndarray:
+    """The widest of the even slopes that rise from one of the model's floors."""
+    upness = np.abs(model.normals[:, 1])
+    rows = np.flatnonzero((upness > _RAMP[0]) & (upness < _RAMP[1]))
+    keys = voxel_keys(model.triangles[rows].reshape(-1, 3), _HAIR * model.rays.radius)
+    corners = np.unique(keys, return_inverse=True)[1].reshape(-1, 3)
+    labels = components(corners.size, corners[:, 0].repeat(2), corners[:, 1:].ravel())
+    slopes = [rows[own] for own in members(labels[corners[:, 0]], np.arange(len(rows)))]
+    widths = []
+    for own in sorted(slopes, key=lambda own: -model.areas[own].sum())[:_MOST_SLOPES]:
+        normals, points = model.normals[own], model.triangles[own].reshape(-1, 3)
+        down = unit(normals[0] * (1, 0, 1) * np.sign(normals[0, 1]))
+        width, rise = np.ptp(points @ np.cross(down, _UP)), np.ptp(points[:, 1])
+        if np.abs(normals @ normals[0]).min() > LEVEL and rise > _LEAST_RAMP * width:
+            near = _FOOT * rise
+            foot = np.unique(points[points[:, 1] < points[:, 1].min() + near], axis=0).mean(axis=0)
+            before = (foot + (down + _UP) * near)[None]
+            widths += [width] * bool(model.free(before, -_UP)[0] < 2 * near)
+    return np.sort(widths)[-1:]
 
 
 def _stairs(model: _Model) -> tuple[np.ndarray, np.ndarray]:

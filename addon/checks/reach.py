@@ -1,20 +1,18 @@
 """Which places to stand can be reached from the spawn, and left again."""
 
-from collections import defaultdict
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.graph import components, members
+from ..core.graph import closure, components, members
 from ..core.jobs import Job, within
+from ..core.lengths import SURE_STEP
 from ..simulation.bodies import UP
+from ..simulation.columns import SHIFTS
 from .jumps import Jumps
 from .probe import Probe
 from .standing import BATCH, Standing, standing_places
 
-_WAYS = (1, 0), (0, 1), (-1, 0), (0, -1)
-_SURE_STEP = 0.8  # step heights above a jump's peak that can be counted on
 _MOST_ROUNDS = 50  # jumps in a row
 _MOST_AREAS = 100  # and one for each box: rough terrain breaks up into countless scraps
 
@@ -45,15 +43,16 @@ def reach_of(probe: Probe) -> Job[Reach | None]:
     count, avatar = len(places.feet), probe.avatar
     labels = components(count, *walks.T)
     falls = places.feet[drops[:, 0], 1] - places.feet[drops[:, 1], 1]
-    hops = drops[(falls > 0) & (falls < avatar.jump_height + avatar.step * _SURE_STEP), ::-1]
+    hops = drops[(falls > 0) & (falls < avatar.jump_height + avatar.step * SURE_STEP), ::-1]
     links = np.unique(labels[np.vstack([drops, hops])], axis=0).tolist()
-    starts = _starting_labels(places, labels, links)
+    starts = np.array([*_starting_labels(places, labels, links)], np.int64)
 
-    is_rim = places.free & (np.bincount(walks.ravel(), minlength=count) < len(_WAYS))
+    is_rim = places.free & (np.bincount(walks.ravel(), minlength=count) < len(SHIFTS))
     jumps = Jumps(places, labels, np.flatnonzero(is_rim))
     for _ in range(_MOST_ROUNDS):
-        reached = np.isin(labels, _closure(starts, links)) & places.free
-        returns = np.isin(labels, _closure(starts, (link[::-1] for link in links))) & places.free
+        pairs = np.array(links, np.int64).reshape(-1, 2)
+        reached = closure(labels, starts, pairs) & places.free
+        returns = closure(labels, starts, pairs[:, ::-1]) & places.free
         known = len(links)
         # Only where a jump would change the answer.
         for leaving, wanted in ((False, ~reached), (True, reached & ~returns)):
@@ -69,12 +68,12 @@ def reach_of(probe: Probe) -> Job[Reach | None]:
 def _edges(places: Standing) -> Job[tuple[np.ndarray, np.ndarray]]:
     """The level walks, each once, and the climbs and drops."""
     walks, drops, free = [], [], np.flatnonzero(places.free)
-    for number, way in enumerate(_WAYS):
+    for number, shift in enumerate(SHIFTS):
         for starts in np.array_split(free, 1 + len(free) // BATCH):
-            level, uneven = places.strides(starts, *way)
-            walks += [level] * (sum(way) > 0)
+            level, uneven = places.strides(starts, shift)
+            walks += [level] * (int(shift) > 0)
             drops.append(uneven)
-            yield number / len(_WAYS)
+            yield number / len(SHIFTS)
     return np.vstack(walks), np.vstack(drops)
 
 
@@ -87,17 +86,6 @@ def _starting_labels(places: Standing, labels: np.ndarray, links: list[list[int]
         return {int(labels[node])} if node >= 0 else set()
     if not places.free.any():
         return set()
-    lowest = places.free & (np.diff(places.columns, prepend=-1) != 0)
+    lowest = places.free & (np.diff(places.lattice.keys, prepend=-1) != 0)
     sealed = set(np.unique(labels[lowest]).tolist()) - {end for _, end in links}
     return sealed | {int(np.bincount(labels[places.free]).argmax())}
-
-
-def _closure(starts: set[int], links: Iterable[list[int]]) -> list[int]:
-    onward = defaultdict(set)
-    for first, second in links:
-        onward[first].add(second)
-    found, todo = set(starts), list(starts)
-    while todo:
-        todo += (more := onward[todo.pop()] - found)
-        found |= more
-    return list(found)

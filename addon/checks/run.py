@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.jobs import Job, within
+from ..core.lengths import BESIDE
 from ..core.witness import Walk
 from . import (
     barriers,
@@ -44,7 +45,6 @@ _CAUSES = {
     "sealed-opening": ("steep-steps", "narrow-gap", "low-ceiling"),
     "uncovered": ("shoot-through", "floor-gap", "low-wall", "seam"),
 }
-_BESIDE = 4  # radii between a fault and its symptom, unless they name the same box
 
 
 class Checked(NamedTuple):
@@ -130,7 +130,7 @@ def _with_reasons(judged: list[Finding], others: list[Finding], radius: float) -
             return True
         if cause.code == "stale":
             return cause.piece == symptom.piece and symptom.code != "cut-off"
-        is_beside = math.dist(cause.point, symptom.point) < _BESIDE * radius
+        is_beside = math.dist(cause.point, symptom.point) < BESIDE * radius
         return cause.code in _CAUSES.get(symptom.code, ()) and (
             is_beside or bool({*cause.rows} & {*symptom.rows})
         )

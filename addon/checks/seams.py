@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..core.editing import OVERLAP, is_parallel
+from ..core.lengths import BESIDE, NOTICED
 from ..core.level import Box, turn
 from ..core.slabs import TIE
 from ..core.triangles import GOLDEN
@@ -21,9 +22,9 @@ from .tolerances import JUST_UNDER, SPECK
 _SHARES = (np.arange(96) * GOLDEN + 0.5) % 1 * 0.96 + 0.02  # along a joint, middle first
 _FULL_HEIGHT = 0.9  # eye heights: a box this high is a wall, whatever its other sides
 _PLATE = 1.5  # a barrier is this many times as wide as it is thick, and twice as long
-_ROOF = 4  # radii: a narrower level plate is a shelf
+_ROOF = BESIDE  # radii: a narrower level plate is a shelf
 _EDGE = 0.1  # least openings: corners this near to a joint take part in it
-_SHORTEST = 0.25  # radii: a shorter joint or leak is not noticed
+_SHORTEST = NOTICED / 2  # radii: a shorter joint or leak is not noticed
 _VISIBLE = 1e-7  # units: through a narrower gap, one shot is all that can be asked for
 _COVER_TRIES, _COVER_DEPTHS = 24, 41  # along a joint and through it, in search of a third box
 _BARE = 0.25  # of those tries: with more in the open, nothing covers the joint

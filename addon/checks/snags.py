@@ -8,6 +8,7 @@ import numpy as np
 from ..core.editing import is_parallel
 from ..core.graph import components
 from ..core.kinds import STOPS_SHOTS, Kind
+from ..core.lengths import NOTICED
 from ..core.level import Box, turn
 from ..core.weld import FLUSH, holds, spans
 from ..core.witness import Move, Walk, point_of
@@ -18,7 +19,7 @@ from .tolerances import CONTACT, JUST_UNDER
 
 _COLUMN = 40  # points above a low wall, in search of a lintel
 _RUN_UP = 0.8  # radii before a joint, where a slide starts
-_PAST = 0.25  # radii beyond it that a slide would get to
+_PAST = NOTICED / 2  # radii beyond it that a slide would get to
 _PATIENCE = 1.5  # of the time that this would take
 _SLIDE, _STEEP_SLIDE = 10, 4  # degrees off head-on
 

@@ -8,6 +8,7 @@ from ..core.editing import OVERLAP
 from ..core.graph import components, members
 from ..core.jobs import Job
 from ..core.kinds import Kind
+from ..core.lengths import BESIDE, HIGHEST_RISER
 from ..core.level import Level, turn
 from ..core.slabs import TIE
 from ..core.witness import point_of
@@ -22,13 +23,11 @@ from .tolerances import CONTACT, HAIR, SETTLE, SPECK
 _SPARE_DEPTH = 1.3  # radii: a last tread this deep lifts even a runner in time
 _MOST_TREADS = 400  # more boxes that jam against each other are rubble, and slow to sort out
 _UNEVEN = 3  # risers that differ more than this many times are rough ground, and no stairs
-_HIGHEST_RISER = 0.3  # eye heights: higher blocks are crates, to be jumped onto
 _OUTWARD = SIDES.repeat(3, axis=0)  # and three points on each edge of a unit cube's top:
 _OUTLINE = (_OUTWARD + UP) / 2 + np.cross(_OUTWARD, UP) * np.tile([[-0.25], [0], [0.25]], (4, 1))
 _JOINED = 0.05  # radii: treads this close are of one flight
 _INSIDE_REACH = 0.95  # radii from a box's edge: a player there is pushed by it
 _LIFT = 1 / 400  # radii above a tread, where it is looked at for boxes that stand on it
-_RUN_UP = 4  # radii before the first tread, within which a walk may start
 
 
 def staircases(probe: Probe) -> Job[list[list[int]]]:
@@ -37,7 +36,7 @@ def staircases(probe: Probe) -> Job[list[list[int]]]:
     treads = np.isin(level.kinds, (Kind.STEP, Kind.TOP, Kind.SOLID))
     pairs = probe.pairs(treads, tolerance)
     rises = np.ptp(probe.high[pairs, 1], axis=1)
-    pairs = pairs[(rises > 0) & (rises < _HIGHEST_RISER * probe.avatar.eye + probe.avatar.step)]
+    pairs = pairs[(rises > 0) & (rises < HIGHEST_RISER * probe.avatar.eye + probe.avatar.step)]
     suspects = treads & (_may_jam(probe) | (level.kinds == Kind.TOP))
     near = pairs[suspects[pairs].any(axis=1)]
     found = []
@@ -58,7 +57,7 @@ def _may_jam(probe: Probe) -> np.ndarray:
     spots = level.centers[rows, None] + turn(outline, level.yaws[rows, None])
     spots[..., 1] -= probe.avatar.ray_height - step  # so that a buried top is not taken for a riser
     rises = probe.high[rows, 1:2] - probe.grounded(spots)[:, 1].reshape(spots.shape[:2])
-    jams = (rises >= step) & (rises <= step + _HIGHEST_RISER * probe.avatar.eye)
+    jams = (rises >= step) & (rises <= step + HIGHEST_RISER * probe.avatar.eye)
     spots[..., 1] = probe.high[rows, 1:2] - rises
     jams[jams] = probe.is_in_play(spots[jams])
     return np.isin(np.arange(len(level)), rows[jams.any(axis=1)])
@@ -69,7 +68,7 @@ def steep_steps(probe: Probe, stairs: list[list[int]]) -> Iterator[Finding | Non
     for flight in stairs:
         yield None
         rises = np.diff(probe.high[flight, 1])
-        if rises.max() > _HIGHEST_RISER * avatar.eye or (
+        if rises.max() > HIGHEST_RISER * avatar.eye or (
             len(flight) == 2 and rises[0] >= avatar.step
         ):
             continue  # crates, to be jumped onto
@@ -79,7 +78,7 @@ def steep_steps(probe: Probe, stairs: list[list[int]]) -> Iterator[Finding | Non
         stops = [(top.min(axis=0) + top.max(axis=0)) / 2 for top in tops]
         back = (stops[0] - stops[1]) * (1, 0, 1) / max(apart(stops[0], stops[1]), TIE)
         start = probe.approach(
-            stops[0], back, r, _RUN_UP * r + apart(stops[0], stops[1]), radius=HAIR, eye=-avatar.eye
+            stops[0], back, r, BESIDE * r + apart(stops[0], stops[1]), radius=HAIR, eye=-avatar.eye
         )
         if start is None:
             continue
@@ -130,7 +129,7 @@ def landings(probe: Probe) -> Iterator[Finding | None]:
         feet, under = probe.standing(end)
         on_step = (is_step[under] & (under >= 0) & (np.abs(feet[:, 1] - end[1]) < HAIR)).any()
         stopped = abs((end - edge) @ back - r) < OVERLAP
-        if on_step and stopped and avatar.step <= edge[1] - end[1] <= _HIGHEST_RISER * avatar.eye:
+        if on_step and stopped and avatar.step <= edge[1] - end[1] <= HIGHEST_RISER * avatar.eye:
             reported.add(row)
             message = (
                 f"The player jams at the top of the stairs: {probe.quoted(row)} pushes before "

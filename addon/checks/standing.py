@@ -1,7 +1,7 @@
 """Where the player can stand on the boxes, and the strides between those places.
 
-The level is covered with columns a little over half a radius apart. Each place to stand in a
-column is a node, pushed clear of the walls so that a door of just two radii still has some.
+The lattice is that of a model's survey, with its columns laid through the boxes. Each place to
+stand in a column is a node, pushed clear of the walls so that the narrowest door still has some.
 """
 
 from typing import NamedTuple
@@ -11,7 +11,9 @@ import numpy as np
 from ..core.editing import is_parallel
 from ..core.jobs import Job
 from ..core.slabs import TIE
-from ..simulation.bodies import UP, Surfaces, apart
+from ..simulation.bodies import UP, apart
+from ..simulation.columns import NUDGE, OFFSET, Columns, X, Z
+from ..simulation.finder import Finder
 from .probe import Probe
 from .tolerances import HAIR
 
@@ -23,22 +25,18 @@ _MARGIN = 6  # radii of open ground around the boxes
 _HUGE = 400  # radii: a slab this wide needs columns only where something else is
 _CELLS = 0.6, 0.75, 0.9  # radii: the first that keeps to the budget of columns
 _COLUMNS_A_BOX, _FEW_COLUMNS = 300, 200_000  # that budget, and its least
-_OFFSET = 0.37  # cells, so that no column stands on an edge at a round number
-_NUDGE = 0.75  # cells: how far a node may be pushed from its column
 _LONG_STRIDE = 0.9  # cells more than their columns are apart: two nodes have a wall between them
 
 
-class Lattice(NamedTuple):
+class _Lines(NamedTuple):
+    """Where the columns stand. Two lines are neighbours across a stretch that needs none."""
+
     cell: float
     xs: np.ndarray
     zs: np.ndarray
 
-    def points(self, columns: np.ndarray) -> np.ndarray:
-        i, j = np.divmod(columns, len(self.zs))
-        return np.column_stack([self.xs[i], np.zeros(len(i)), self.zs[j]])
 
-
-def _lines(low: np.ndarray, high: np.ndarray, cell: float) -> np.ndarray:
+def _spaced(low: np.ndarray, high: np.ndarray, cell: float) -> np.ndarray:
     """Evenly spaced over these ranges, and not at all in the empty stretches between."""
     first, last = np.floor(low / cell).astype(np.int64), np.ceil(high / cell).astype(np.int64)
     order = np.argsort(first)
@@ -46,7 +44,7 @@ def _lines(low: np.ndarray, high: np.ndarray, cell: float) -> np.ndarray:
     begins = np.flatnonzero(first > np.concatenate([[first[0] - 1], last[:-1]]))
     ends = np.append(begins[1:], len(first)) - 1
     return (
-        np.concatenate([np.arange(first[a], last[b] + 1) for a, b in zip(begins, ends)]) + _OFFSET
+        np.concatenate([np.arange(first[a], last[b] + 1) for a, b in zip(begins, ends)]) + OFFSET
     ) * cell
 
 
@@ -62,7 +60,7 @@ def _stretches(probe: Probe, ends_only: bool) -> tuple[np.ndarray, np.ndarray]:
     return low - _MARGIN * r, high + _MARGIN * r
 
 
-def _lattice(probe: Probe) -> Lattice | None:
+def _lines(probe: Probe) -> _Lines | None:
     """None if the level is too wide."""
     r, budget = probe.avatar.radius, max(_COLUMNS_A_BOX * len(probe.level), _FEW_COLUMNS)
     for ends_only in (False, True):
@@ -70,77 +68,77 @@ def _lattice(probe: Probe) -> Lattice | None:
         if (high - low)[:, ::2].max() > r * _WIDEST:
             continue
         for share in _CELLS:
-            xs, zs = (_lines(low[:, axis], high[:, axis], share * r) for axis in (0, 2))
+            xs, zs = (_spaced(low[:, axis], high[:, axis], share * r) for axis in (0, 2))
             if len(xs) * len(zs) <= min(budget, _MOST_COLUMNS):
                 break
         if len(xs) * len(zs) <= _MOST_COLUMNS / (1 if ends_only else 2):
-            return Lattice(share * r, xs, zs)
+            return _Lines(share * r, xs, zs)
     return None
 
 
 def standing_places(probe: Probe) -> Job["Standing | None"]:
     """None if the level is too large."""
-    if (lattice := _lattice(probe)) is None:
+    if (lines := _lines(probe)) is None:
         return None
-    count, found = len(lattice.xs) * len(lattice.zs), []
-    for first in range(0, count, BATCH):
-        points = lattice.points(np.arange(first, min(first + BATCH, count)))
-        surfaces = probe.surfaces(points)
-        asked = (points[surfaces.columns] + UP * surfaces.heights[:, None])[surfaces.standable]
+    (cell, xs, zs), found = lines, []
+    for first in range(0, count := len(xs) * len(zs), BATCH):
+        i, j = np.divmod(np.arange(first, min(first + BATCH, count), dtype=np.int64), len(zs))
+        at, heights, rows, standable = probe.surfaces(np.column_stack([xs[i], 0 * i, zs[j]]))
+        i, j = i[at], j[at]
+        asked = (points := np.column_stack([xs[i], heights, zs[j]]))[standable]
         feet, free = probe.relax(asked)
-        free &= apart(feet, asked) <= _NUDGE * lattice.cell
+        free &= apart(feet, asked) <= NUDGE * cell
         feet = np.where(free[:, None], feet, asked)
-        found.append((surfaces.columns + first, *surfaces[1:], feet, free))
+        is_outer = np.isin(i, (0, len(xs) - 1)) | np.isin(j, (0, len(zs) - 1))
+        found.append((i * X + j * Z, points, rows, is_outer, standable, feet, free))
         if sum(len(part[0]) for part in found) > _MOST_SURFACES:
             return None
         yield first / count
-    *parts, feet, free = map(np.concatenate, zip(*found))
-    return Standing(probe, lattice, Surfaces(*parts), feet, free)
+    *parts, standable, feet, free = map(np.concatenate, zip(*found))
+    return Standing(probe, lines, Columns(cell, *parts), standable, feet, free)
 
 
 class Standing:
-    """Nodes are rows of `feet`. One that is not `free` is inside a wall."""
+    """Nodes are rows of `lattice` and of `feet`. One that is not `free` is inside a wall."""
 
     def __init__(
-        self, probe: Probe, lattice: Lattice, surfaces: Surfaces, feet: np.ndarray, free: np.ndarray
+        self,
+        probe: Probe,
+        lines: _Lines,
+        surfaces: Columns,
+        standable: np.ndarray,
+        feet: np.ndarray,
+        free: np.ndarray,
     ) -> None:
-        self.probe, self.lattice, self.feet, self.free = probe, lattice, feet, free
-        columns, heights, rows, standable = self._surfaces = surfaces
-        self.columns, self.rows = columns[standable], rows[standable]
+        self.probe, self.feet, self.free = probe, feet, free
+        self.lattice = surfaces.only(np.flatnonzero(standable))
+        self.rows, self._lines, self._finder = self.lattice.faces, lines, Finder(surfaces)
         # From a surface that has another just above, the ground ray lifts the player on to that.
-        self._settles = np.cumsum(standable) - standable
-        self._base, self._span = heights.min(initial=0) - 1, np.ptp(np.append(heights, 0)) + 3
-        self._keys = columns * self._span + (heights - self._base)
+        self._settles = np.append(np.cumsum(standable) - standable, -1)
 
-    def _landing(self, columns: np.ndarray, heights: np.ndarray) -> np.ndarray:
+    def _landing(self, keys: np.ndarray, heights: np.ndarray) -> np.ndarray:
         """The node that feet at these heights end up on, or -1."""
-        if not len(self._keys):
-            return columns * 0 - 1
-        eyes = np.clip(heights + self.probe.avatar.ray_height - self._base, 0, self._span - 1)
-        at = np.searchsorted(self._keys, columns * self._span + eyes, side="right") - 1
-        return np.where((at >= 0) & (self._surfaces.columns[at] == columns), self._settles[at], -1)
+        return self._settles[self._finder.in_column(keys, heights + self.probe.avatar.ray_height)]
 
     def nodes_at(self, feet: np.ndarray) -> np.ndarray:
         """For each place, a free node beside it, or -1."""
-        (_, xs, zs), found, best = self.lattice, np.full(len(feet), -1), np.full(len(feet), np.inf)
+        (_, xs, zs), found, best = self._lines, np.full(len(feet), -1), np.full(len(feet), np.inf)
         for di, dj in ((0, 0), (0, 1), (1, 0), (1, 1)) if len(self.feet) else ():
             i = np.clip(np.searchsorted(xs, feet[:, 0]) - di, 0, len(xs) - 1)
             j = np.clip(np.searchsorted(zs, feet[:, 2]) - dj, 0, len(zs) - 1)
-            nodes = self._landing(i * len(zs) + j, feet[:, 1])
+            nodes = self._landing(i * X + j * Z, feet[:, 1])
             gaps = np.linalg.norm(self.feet[nodes] - feet, axis=1)
             gaps[(nodes < 0) | ~self.free[nodes]] = np.inf
             found, best = np.where(gaps < best, nodes, found), np.minimum(gaps, best)
         return found
 
-    def strides(self, starts: np.ndarray, dx: int, dz: int) -> tuple[np.ndarray, np.ndarray]:
+    def strides(self, starts: np.ndarray, shift: int) -> tuple[np.ndarray, np.ndarray]:
         """To the next column: level walks, which work both ways, and climbs and drops."""
-        probe, (cell, xs, zs), step = self.probe, self.lattice, max(self.probe.avatar.step, HAIR)
-        i, j = np.divmod(self.columns[starts], len(zs))
-        starts = starts[(i + dx >= 0) & (i + dx < len(xs)) & (j + dz >= 0) & (j + dz < len(zs))]
-        ends = self._landing(self.columns[starts] + dx * len(zs) + dz, self.feet[starts, 1])
+        probe, cell, step = self.probe, self.lattice.cell, max(self.probe.avatar.step, HAIR)
+        ends = self._landing(self.lattice.keys[starts] + shift, self.feet[starts, 1])
         starts, ends = starts[ends >= 0], ends[ends >= 0]
         here, there = self.feet[starts], self.feet[ends]
-        spacing = apart(*(self.lattice.points(self.columns[nodes]) for nodes in (starts, ends)))
+        spacing = apart(self.lattice.points[starts], self.lattice.points[ends])
         length, rise = apart(here, there), there[:, 1] - here[:, 1]
         near = length <= spacing + _LONG_STRIDE * cell
 
@@ -151,15 +149,9 @@ class Standing:
         other = np.flatnonzero(near & (np.abs(rise) >= step))
         over = there[other] - UP * rise[other, None]
         moved, free = probe.relax(over)
-        other = other[free & (apart(moved, over) <= _NUDGE * cell)]
+        other = other[free & (apart(moved, over) <= NUDGE * cell)]
         # A player who walks off a ledge is pushed clear of it on the way down.
         landed, free = probe.relax(there[other])
         nodes = np.where(free, self.nodes_at(landed), -1)
         drops = np.column_stack([starts[other], nodes])[nodes >= 0]
         return np.column_stack([starts, ends])[walks], drops
-
-    def is_outer(self, nodes: np.ndarray) -> bool:
-        """Whether these nodes reach the open ground around the level."""
-        _, xs, zs = self.lattice
-        i, j = np.divmod(self.columns[nodes], len(zs))
-        return bool(np.isin(i, (0, len(xs) - 1)).any() or np.isin(j, (0, len(zs) - 1)).any())

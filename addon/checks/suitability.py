@@ -26,6 +26,7 @@ _RANGES = {
     "steps": _Range(0.04, 0.06, 0.25, 1.0),  # lower than any stair, up to what nobody can climb
     "stairs": _Range(0.42, 0.55, 1.5, np.inf),  # their width: narrower than any that is built
     "ceilings": _Range(1.0, 1.2, 3.0, np.inf),  # the highest of all leaves no room to stand
+    "ramps": _Range(0.55, 0.55, 3.0, np.inf),  # the widest of all is narrower than the shoulders
 }
 _SURE = "doors", "storeys", "steps"  # the others have look-alikes, and never overrule these
 _GRAND = 3  # a high door stops nobody, so it takes this many to outweigh a usual one
@@ -83,7 +84,7 @@ def judge(proportions: Proportions, avatar: Avatar) -> Misfit | None:
         eyes.append(height / _USUAL_DOOR)
     if (right := next(filter(is_cure, eyes), None)) is None:
         return None
-    size, small = ("wide", "narrow") if sign == "stairs" else ("high", "low")
+    size, small = ("wide", "narrow") if sign in ("stairs", "ramps") else ("high", "low")
     measured = (
         f"The {sign} are about {_short(height):g} {size}, "
         f"{f'too {small}' if is_low else 'far too high'} for an eye height of {eye:g}"

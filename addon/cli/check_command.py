@@ -16,8 +16,9 @@ from ..core.jobs import finish
 from ..core.witness import point_of
 from ..core.writer import json_lines
 from ..fitting import rules
-from ..scene import level_check
+from ..scene import acceptance, level_check
 from ..scene.files import loading
+from ..scene.reading import probing
 from ..scene.reading.rulebook import DECOR
 from ..scene.stored import scene_of
 from .answers import Result, line_of, rules_of, say, say_unmatched
@@ -34,7 +35,7 @@ def check_command(args: Namespace) -> Result:
     if args.rule and not args.models:
         raise BadInput("--rule is for the model. Give it with --model. A .blend has its own rules")
     world, rest, layer, snapshot = open_level(args, whole=False)
-    probe = level_check.probe_of(layer, snapshot) if snapshot else Probe(world)
+    probe = probing.probe_of(layer, snapshot) if snapshot else Probe(world)
     if args.models:
         sorts = loading.sorts_of(args.models, say, args.up, args.scale, rules_of(args))
         say_unmatched(args)
@@ -52,7 +53,7 @@ def check_command(args: Namespace) -> Result:
         check(probe, level_check.out_of_date(layer, snapshot) if snapshot else ())
     )
     if snapshot:
-        findings = level_check.refusals(snapshot) + level_check.unaccepted(
+        findings = level_check.refusals(snapshot) + acceptance.unaccepted(
             scene_of(layer), findings, world.level
         )
     if verdict:

@@ -4,11 +4,12 @@ import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from .lengths import HIGHEST_RISER
+
 Point = tuple[float, float, float]
 _LONGEST_FLIGHT = 6.0  # seconds: more than a jump on the Moon. Without gravity none would end
 
 _STEEPEST_SLOPE = 1.2  # a tangent: just over the 50° that can be climbed
-_HIGHEST_RISER = 0.35  # eye heights: kit stairs are chunky, and a higher block is jumped onto
 
 SWITCHES = "smooth", "bump", "carry"
 BODIES = "GAME", "CAPSULE", "BOX"
@@ -57,7 +58,7 @@ class Avatar:
         """How far ground may drop under a player who has walked that far in one frame."""
         if not self.smooth:
             return self.snap
-        return max(self.snap, _HIGHEST_RISER * self.eye) + _STEEPEST_SLOPE * stride
+        return max(self.snap, HIGHEST_RISER * self.eye) + _STEEPEST_SLOPE * stride
 
     @property
     def ray_height(self) -> float:

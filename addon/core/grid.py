@@ -7,6 +7,7 @@ import numpy as np
 
 _GIANTS = 8  # this many huge boxes, such as a ground slab, may be listed for every query
 _CELLS_PER_BOX = 24
+_OFFSET = 0.37  # of a cube, so that no face at a round number lies between two
 
 
 def runs(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -128,8 +129,13 @@ def touching(low: np.ndarray, high: np.ndarray, gap: float) -> np.ndarray:
 
 def voxel_keys(points: np.ndarray, size: np.ndarray | float) -> np.ndarray:
     """A hash of the cube that each point is in."""
-    cells = np.floor(points / np.reshape(size, (-1, 1)) + 0.37).astype(np.int64)
+    cells = np.floor(points / np.reshape(size, (-1, 1)) + _OFFSET).astype(np.int64)
     return cells @ np.array([0x2545F4914F6CDD1D, 0x14057B7EF767814F, 0x5851F42D4C957F2D], np.int64)
+
+
+def voxel_middles(points: np.ndarray, size: np.ndarray | float) -> np.ndarray:
+    sizes = np.reshape(size, (-1, 1))
+    return (np.floor(points / sizes + _OFFSET) + (0.5 - _OFFSET)) * sizes
 
 
 def distinct(

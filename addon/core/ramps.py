@@ -12,13 +12,13 @@ from .avatar import Avatar
 from .editing import LEAST_SIZE, OVERLAP
 from .errors import BadInput
 from .kinds import Kind
+from .lengths import NOTICED
 from .level import MAX_COORDINATE, Box, turn
 
 MOST_TREADS = 500  # the game slows at about this many entries. A taller ramp gets taller risers
 _CLEAR = 1e-3  # units short of a limit: equality blocks, and this is ten times the file's rounding
 _SAFE = 0.96  # the share of a limit that is used where a floor or a landing may be a little off
 _LEAST_RISER = 0.25  # radii: a step or snap near 0 would ask for treads without end
-_SLACK = 0.5  # radii: feet or shots this near the surface pass for being on it
 _LANDING_LAP = 2 * OVERLAP  # units: a landing may reach this far over the head, to seal its joint
 _TIE = 1e-6  # units: heights that differ by less differ only by arithmetic
 
@@ -80,7 +80,7 @@ def _reach(avatar: Avatar) -> float:
 
 def _lift(length: float, height: float, riser: float, avatar: Avatar) -> float:
     """How far the treads float above a steep slope, so that the Walls under them sink less."""
-    slack, slope = _SLACK * avatar.radius, height / max(length, _TIE)
+    slack, slope = NOTICED * avatar.radius, height / max(length, _TIE)
     sunk = slope * _reach(avatar) - _climb(avatar) + riser / 2
     return max(min(sunk - slack * math.hypot(1, slope), _SAFE * slack - riser / 2), 0)
 
@@ -89,7 +89,7 @@ def _treads(
     length: float, height: float, count: int, avatar: Avatar
 ) -> tuple[np.ndarray, np.ndarray]:
     """Where each tread starts, and its top."""
-    slack, stride = _SLACK * avatar.radius, avatar.run / avatar.rate
+    slack, stride = NOTICED * avatar.radius, avatar.run / avatar.rate
     drop = max(min(avatar.step, avatar.snap), _LEAST_RISER * avatar.radius)
     limit = min(drop, 2 * slack, avatar.ray_height)
     riser = drop = max(limit - _CLEAR, _SAFE * limit)

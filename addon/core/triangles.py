@@ -9,6 +9,9 @@ NO_TRIANGLES = np.empty((0, 3, 3))
 _SORTED_BY = 5  # decimals: above the noise of arithmetic
 LEVEL = 0.99995  # a normal with this much along an axis is square to it: within about 0.6°
 GOLDEN = 0.6180339887  # its multiples spread evenly between 0 and 1
+MOSTLY = 0.75  # a share of faces that a few flipped ones do not reach
+_SHUT = 1e-4  # of its area: a mesh whose holes add up to less has none
+_ASKEW = 0.31, 0.83, 0.47  # a direction that no built face lies along
 _MOST_CORNERS = 2000  # triangles, largest first, whose corners are sampled
 
 
@@ -16,6 +19,15 @@ def normals_and_areas(triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
     lengths = np.linalg.norm(normals, axis=1)
     return normals / np.maximum(lengths, 1e-30)[:, None], lengths / 2
+
+
+def is_closed(normals: np.ndarray, areas: np.ndarray) -> bool:
+    return bool(np.linalg.norm(areas @ normals) < _SHUT * areas.sum())
+
+
+def is_first_side(normals: np.ndarray) -> np.ndarray:
+    """Tells the two sides of a plane apart, whichever way its faces were wound."""
+    return normals @ _ASKEW > 0
 
 
 def with_area(triangles: np.ndarray) -> np.ndarray:

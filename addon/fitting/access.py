@@ -11,6 +11,7 @@ from ..core.avatar import Avatar, Point
 from ..core.graph import closure
 from ..core.grid import Grid, voxel_keys
 from ..core.jobs import Job, within
+from ..core.lengths import DEEPEST_FALL, WIDTH
 from ..core.triangles import NO_TRIANGLES, in_order, normals_and_areas
 from ..simulation.bodies import UP
 from ..simulation.rays import MeshRays
@@ -18,11 +19,11 @@ from ..simulation.survey import Survey, survey
 from .site import near_others
 from .viewers import Viewers
 
-_RIM_SPACING = 2  # radii between the places that jumps are tried from and to
+_RIM_SPACING = WIDTH  # radii between the places that jumps are tried from and to
 _LEAST_LANDING = 4  # places: nobody aims at fewer
 _TRIES = 12  # between any two areas, the shortest first
-_DEEPEST = 8  # eye heights: a longer fall is out of the level
 _AT_SPAWN = 3  # radii: a spawn may stand too near a wall, or hang in the air
+_KNEE_AND_HEAD = 1 / 3, 0.95  # eye heights at which a jump has to be clear
 _VAST = 500_000  # square radii of terrain: more would take the survey over 1 GB
 _BATCH = 1000  # places that jump at a time, which bounds the memory
 
@@ -97,7 +98,7 @@ def _jumps(places: Survey, sizes: np.ndarray, avatar: Avatar) -> Job[np.ndarray]
     spots = spots[np.unique(keys, return_index=True)[1]]
     rims, feet = spots[~inner[spots]], places.feet[spots]
     span, rise = avatar.run * avatar.airtime + 2 * avatar.radius, avatar.jump_height + avatar.step
-    before, beyond = np.array([[span, rise, span], [span, _DEEPEST * avatar.eye, span]])
+    before, beyond = np.array([[span, rise, span], [span, DEEPEST_FALL * avatar.eye, span]])
     grid, found = Grid(feet - before, feet + beyond, np.arange(len(spots))), []
     for number, part in enumerate(parts := np.array_split(rims, 1 + len(rims) // _BATCH)):
         yield number / len(parts)
@@ -112,7 +113,7 @@ def _jumps(places: Survey, sizes: np.ndarray, avatar: Avatar) -> Job[np.ndarray]
     fall = np.sqrt(2 * (rise - flight[:, 1]).clip(0) / avatar.gravity)
     can = np.hypot(*flight[:, ::2].T) < avatar.run * (avatar.airtime / 2 + fall) + 2 * avatar.radius
     top = np.maximum(start[:, 1:2], end[:, 1:2]) * UP
-    for height in UP * avatar.eye / 3, UP * avatar.eye * 0.95:
+    for height in np.outer(_KNEE_AND_HEAD, UP) * avatar.eye:
         stops = start, start * (1, 0, 1) + top, end * (1, 0, 1) + top, end
         for first, last in pairwise(stops):
             can[can] = ~places.model.crosses(first[can] + height, last[can] + height)

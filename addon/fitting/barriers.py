@@ -7,6 +7,7 @@ import numpy as np
 from ..core.graph import components, members
 from ..core.grid import Grid
 from ..core.kinds import PUSHES, Kind
+from ..core.lengths import WIDTH
 from ..core.level import Box, Level, turn
 from ..simulation.bodies import UP
 from .viewers import Viewers
@@ -15,7 +16,7 @@ _THICKEST, _LEAST_LENGTH, _LEAST_HEIGHT = 2, 2, 1.5  # radii: of a railing
 _MOSTLY_AIR = 0.6  # the share of shots that pass a railing
 # Across a unit square, with no two in one row or column, so that bars cannot hide them all.
 _SCATTERED = (np.arange(89)[:, None] * (1, 55) % 89 + 0.5) / 89 - 0.5
-_BARS = 2  # radii: no body passes between bars this near
+_BARS = WIDTH  # radii: no body passes between bars this near
 _FEWEST = 10  # of those shots, in the open or at the model: fewer tell nothing
 _FREE = 1.25  # eye heights of headroom, in which nobody expects to be stopped
 _LEAST_SLOPE = 0.1  # cells: what the ground rises around a place that is not level

@@ -7,6 +7,7 @@ import numpy as np
 from ..core.graph import members
 from ..core.grid import Grid, touching
 from ..core.kinds import Kind
+from ..core.lengths import BESIDE
 from ..core.level import Box, Level
 from ..core.weld import FLUSH, separations
 from ..simulation.bodies import UP
@@ -17,7 +18,7 @@ from .single import SLAB
 _SQUAT = 2  # a box higher than this many times its width is a wall or a post
 _SLACK = 1.5  # floor tolerances: a top this near to a place's height is that place's ground
 BATCH = 50_000  # places at a time
-_BROAD = 4  # radii, or a third of its length: a narrower top is that of a wall
+_BROAD = BESIDE  # radii, or a third of its length: a narrower top is that of a wall
 _PROUD = 0.1  # step heights: a top that stands out less is not noticed
 
 

@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..core.avatar import GAME, Avatar
+from ..core.lengths import NOTICED
 from ..core.weld import LEAST_OPENING
+from ..simulation.exposure import COARSENING
 
-# The default tolerance, in radii. Within half a radius of the model nobody notices a box, and the
-# rest of that half is for the error of working from samples.
-TOLERANCE = 0.44
+# The default tolerance, in radii. The rest of what nobody notices is for the error of sampling.
+TOLERANCE = 0.88 * NOTICED
 # A Tolerance below both of these would only take minutes and thousands of boxes.
 FINEST_RADII, FINEST_SHARE = 0.1, 1 / 150  # the latter of a piece's diagonal
 FLOOR_TOLERANCE = 0.41  # step heights: two treads that err in opposite ways are still one step
 LEAST_FLOOR_TOLERANCE = 0.3  # tolerances: an avatar with no step must not get endless treads
 PIECE_TOLERANCE = 0.02  # of a small piece's diagonal: it is looked at more closely than a level
 
-COARSENING = 0.2  # tolerance added for each unit of distance from the nearest player's body
 OPENING_TOLERANCE = 0.04  # radii: how far a box may stand out into a slit or a tight door
 # What a budget gives up, as factors on the coarsening and the tolerance: far from players first.
 _RUNGS = (1, 1), (3, 1), (3, 1.4), (5, 2), (8, 3)

@@ -10,11 +10,12 @@ from ..core.editing import OVERLAP
 from ..core.graph import members
 from ..core.jobs import Job
 from ..core.level import Box, turn
+from ..core.triangles import is_first_side
 from ..simulation.footing import STEEPEST
 from .largest import grown, largest
 from .regions import Regions
 from .skin import Skin
-from .views import Task, View, Views, axes_at
+from .views import WELL_WITHIN, Task, View, Views, axes_at
 
 _QUARTER = math.pi / 2
 _FIRST_LOOK, _WIDEST_LOOK = 8, 60  # tolerances around a seed. A box that gets there looks farther
@@ -23,6 +24,10 @@ _YAW_BINS = 30  # in a quarter turn
 _BETTER = 1.1  # times as much: what another yaw must cover, to be taken for the region's own
 _FACING = 0.8  # of a normal along a box's axis: that face is the one that covers the spot
 _SQUARE = 0.9995  # of a normal along a box's axis: the box's face can lie on that spot
+_SAME_YAW = 0.02  # radians
+_HALF_DIAGONAL = 0.7  # spacings from a spot to the corner of its square
+_NEXT_SPOT = 1.5  # spacings within which a surface that goes on has another spot
+_ROUNDED = 1.01  # of a spot's slack: a face that its cube has stopped is within this
 _MOST_RETRIES = 4  # each halves, or so, how far a box stands outside
 _SCRAP_EDGE = 1.1  # tolerances: the same for spots that a box should meet squarely
 _SCRAP, _SCRAP_REACH = 3.0, 2.0  # spots, and tolerances: so few, so near a box, get none
@@ -50,7 +55,7 @@ class Cover:
         """A spot that is still to be covered, and the rest of its region, until there is none."""
         skin, labels = self.skin, self.regions.labels
         areas = self.regions.totals[skin.faces]
-        sides = 2 * labels[skin.faces] + (skin.normals @ (0.31, 0.83, 0.47) > 0)
+        sides = 2 * labels[skin.faces] + is_first_side(skin.normals)
         groups = members(sides, np.flatnonzero(self.left))
         # Sizes that are nearly alike go by place, so that a small edit changes no order.
         groups.sort(key=lambda rows: -round(2 * math.log2(areas[rows[0]] + 1e-12)))
@@ -100,7 +105,7 @@ class Cover:
         points, rows = view.points[:, at], view.rows[at]
         margins = np.minimum(points + extents[:3, None], extents[3:, None] - points)
         is_facing = np.abs(view.normals[:, at]) > _FACING
-        return rows[(is_facing | (margins > 0.7 * self.skin.spacings[rows])).all(axis=0)]
+        return rows[(is_facing | (margins > _HALF_DIAGONAL * self.skin.spacings[rows])).all(axis=0)]
 
     def _is_scrap(self, rows: np.ndarray) -> bool:
         is_loose = self.task.beside[rows] >= self.task.reach[rows]
@@ -140,7 +145,7 @@ class Cover:
             return is_cut
         held = self.gaps(view, extents) <= 1
         points = view.points[:, held]
-        ends = np.vstack([-points, points]) + 1.5 * self.skin.spacings[view.rows[held]]
+        ends = np.vstack([-points, points]) + _NEXT_SPOT * self.skin.spacings[view.rows[held]]
         return is_cut & (ends.max(axis=1, initial=0) > view.limits)
 
     def search(self, view: View, tolerance: float) -> tuple[View, np.ndarray, float] | None:
@@ -173,7 +178,7 @@ class Cover:
             alike = yaws[bins == common]
             if len(alike) > counts.max() / 4:
                 yaw = float(alike[len(alike) // 2])
-                if all(abs(math.remainder(yaw - other, _QUARTER)) > 0.02 for other in found):
+                if all(abs(math.remainder(yaw - other, _QUARTER)) > _SAME_YAW for other in found):
                     found.append(yaw)
         # X, in which the search is exact, runs along the wall.
         return [round(math.remainder(yaw + _QUARTER, math.pi), 6) for yaw in found or [_QUARTER]]
@@ -200,10 +205,10 @@ class Cover:
             np.minimum(extents, bounds),
             np.maximum(ways * task.reach[rows], task.beside[rows]),
         )
-        least = np.where(task.needed[rows], outward - 0.9 * reach, -np.inf).max(axis=1)
+        least = np.where(task.needed[rows], outward - WELL_WITHIN * reach, -np.inf).max(axis=1)
         for face in np.flatnonzero((ways > _SQUARE).any(axis=1)):
             short = found[face] - outward[face]
-            slack = skin.slack[rows] * 1.01 if extents[face] < bounds[face] else 0
+            slack = skin.slack[rows] * _ROUNDED if extents[face] < bounds[face] else 0
             at = (
                 (ways[face] > _SQUARE) & (short > -1e-6) & (short <= np.maximum(slack, 2 * OVERLAP))
             )

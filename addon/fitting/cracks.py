@@ -9,6 +9,7 @@ from ..core.editing import OVERLAP
 from ..core.grid import touching
 from ..core.jobs import Job
 from ..core.kinds import CARRIES, STOPS_SHOTS
+from ..core.lengths import WIDTH
 from ..core.level import Box, Level
 from ..core.triangles import LEVEL
 from ..core.weld import separations
@@ -22,7 +23,7 @@ from .skin import Skin
 _TRIED = (np.arange(13)[:, None] * (1, 5) % 13 + 0.5) / 13 - 0.5
 _ASIDE = -0.75, -0.5, -0.25, 0.25, 0.5, 0.75  # spacings
 _BENT = 0.5  # of what distance adds to the tolerance: a vault bends away from a spot's square
-_DEEPEST = 2  # radii: nobody notices a notch in a wall, if a box closes it within this
+_DEEPEST = WIDTH  # radii: nobody notices a notch in a wall, if a box closes it within this
 _ON_GROUND = 0.1  # drops: uneven ground bends away from a spot's square
 _ON_SURFACE, _GOES_ON = 0.01, 0.3  # reaches. The latter allows for a slight bend
 _BATCH = 2500  # spots between two reports of progress

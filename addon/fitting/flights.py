@@ -8,14 +8,14 @@ import numpy as np
 
 from ..core.graph import members
 from ..core.grid import Grid
+from ..core.lengths import HIGHEST_RISER, WIDTH
 from ..core.level import turn
 from ..core.triangles import LEVEL
-from ..simulation.footing import HIGHEST_RISER
 from .config import Config
 from .skin import Skin
 
 _FEWEST = 3  # treads: fewer are a box each
-_DEEPEST, _NARROWEST = 3, 2  # radii: of a tread
+_DEEPEST, _NARROWEST = 3, WIDTH  # radii: of a tread
 _EVEN = 0.3  # tolerances by which a tread may be off its place in the flight
 
 

@@ -3,13 +3,14 @@
 import numpy as np
 
 from ..core.kinds import Kind
+from ..core.lengths import BESIDE
 from ..core.level import Box, Level
 from ..simulation.bodies import UP
 from .viewers import Viewers
 
 _FLAT = 0.5  # its height over its width: a slab
 _OVERHEAD = 0.6  # eye heights above the floor
-_SLIM = 4  # radii: the longest side of a pillar
+_SLIM = BESIDE  # radii: the longest side of a pillar
 _LIFT = 0.02  # radii: how far beyond a face a ray starts
 _OPENING = 0.1, 1.5  # eye heights: the lowest slit, and the highest window
 _SPLAY = 1.0  # radii: how far inside a sill or a lintel its face may end

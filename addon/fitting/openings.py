@@ -6,6 +6,7 @@ import numpy as np
 
 from ..core.grid import voxel_keys
 from ..core.jobs import Job, within
+from ..core.lengths import BESIDE, WIDTH
 from ..core.level import turn
 from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST
@@ -17,13 +18,13 @@ from .viewers import Viewers
 
 _HEIGHT, _WIDTH = 0.55, 1.6  # eye heights, and radii: no body passes a lesser opening
 _AIMED = 0.45  # eye heights: a slit lies within this of the eye of whoever shoots through it
-_FIELD = 4  # radii of clear sight before a slit and behind it
+_FIELD = BESIDE  # radii of clear sight before a slit and behind it
 _WALLED = -0.45, -0.3, 0.3, 0.38  # eye heights across a slit from its middle: there is wall
 _THICK, _FACING = 2, 0.7  # that wall is within so many radii, and faces the shot by this cosine
 _FRAME = 0.17  # radii: the tolerance around a slit, since its mouth limits the field of fire
 _CLOSER = 3  # times as close as elsewhere: the spots in and around a slit
-_WIDEST_DOOR = 6  # radii: a box that stands out a little is not felt in a wider one
-_DEEPEST_JAMB, _LEAST_JAMB = 4, 0.4  # radii across, and eye heights times radii of area
+_WIDEST_DOOR = 3 * WIDTH  # radii: a box that stands out a little is not felt in a wider one
+_DEEPEST_JAMB, _LEAST_JAMB = BESIDE, 0.4  # radii across, and eye heights times radii of area
 _PARALLEL = 0.99  # the cosine between two jambs
 _ALONG = np.linspace(-2, 2, 13)  # radii from a slit's middle: as far as a thick wall goes
 _ACROSS = turn((1, 0, 0), (np.arange(6) + 0.3) * np.pi / 6)

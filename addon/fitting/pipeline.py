@@ -17,6 +17,7 @@ from ..core.grid import voxel_keys
 from ..core.ground_mesh import require_few
 from ..core.jobs import Job, within
 from ..core.kinds import Kind
+from ..core.lengths import BESIDE
 from ..core.level import Box, Level
 from ..core.ramps import Ramp
 from ..core.triangles import NO_TRIANGLES, bounds, with_area
@@ -34,7 +35,7 @@ from .viewers import Viewers
 
 __all__ = ["Fit", "Piece", "auto_fit"]
 
-_PLAYED_APART = 4  # radii between the places that a fit records as played
+_PLAYED_APART = BESIDE  # radii between the places that a fit records as played
 
 
 class Fit(NamedTuple):

@@ -8,6 +8,7 @@ from ..core.avatar import Avatar
 from ..core.editing import OVERLAP, resized
 from ..core.grid import runs
 from ..core.kinds import CARRIES
+from ..core.lengths import CLEAR_STEP
 from ..core.level import Box, Level, turn
 from ..simulation.bodies import UP
 from ..simulation.rays import BoxRays, unit
@@ -17,7 +18,6 @@ from .skin import Skin
 from .terrain import Terrain
 
 PROUD = 0.6  # step heights that a box may rise out of a cliff: a slider is off it before it pushes
-CLEAR = 0.95  # of the step height: equality blocks, and the file's numbers are rounded
 _FALLEN_PAST = 2.5  # radii: a top that is farther above a cliff meets only those who fall
 _OVER_A_BRINK = 1.7  # step heights: a top that is farther above a floor is no part of it
 _TRIM = 0.6  # step heights: the most that a Wall beside a way is lowered, where it overhangs it
@@ -78,7 +78,7 @@ def settled(
     at = np.flatnonzero(is_tread & outward.any(axis=1))
     for radii in _REACH / 2, _REACH:
         around = starts[at] + outward[at] * radii * avatar.radius
-        over = carriers.cast(around, -UP).distances - (1 + CLEAR) * step
+        over = carriers.cast(around, -UP).distances - (1 + CLEAR_STEP) * step
         np.maximum.at(lowered, rows[at], np.where(over < _JAM * step, over, 0))
 
     drops = above_model(at := np.flatnonzero(is_cliff))

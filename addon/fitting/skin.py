@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from ..core.jobs import Job
-from ..core.triangles import LEVEL
+from ..core.triangles import LEVEL, is_first_side
 from ..simulation.footing import STEEPEST
 from .config import OPENING_TOLERANCE, Config
 from .regions import Regions
@@ -22,6 +22,8 @@ _LEANING, _CURVED = 0.6, 0.8  # the same, outward: at a corner the errors of two
 _INWARD = 0.8  # of what a budget adds to the tolerance: a box that stands out narrows a way
 _UNSEEN = 0.6  # radii that a box may stand out where only the sky sees it
 _BACK = 3  # radii: the same behind a shell, where a thick box follows a curve the farthest
+_ON_CREASE = 0.3  # the weight of a spot there, beside one within a face
+_CUBE = 0.55  # spacings: half the width of a cube of air, so that neighbours overlap
 UPRIGHT = 0.02  # of a normal's height
 _BATCH = 8000  # spots between two reports of progress
 _SPARE = 0.35  # of what a tight passage has to spare, for its two sides. Corners take as much again
@@ -93,7 +95,7 @@ def _facing_air(spots: Spots, regions: Regions, viewers: Viewers, config: Config
     spots = Spots(*map(np.concatenate, zip(spots, spots._replace(normals=-spots.normals))))
     tried = ~spots.is_tip | (np.arange(len(spots.is_tip)) < len(spots.is_tip) / 2)
     seen, is_air = np.zeros((2, len(tried)), bool)
-    sides = 2 * regions.labels[spots.faces] + (spots.normals @ (0.31, 0.83, 0.47) > 0)
+    sides = 2 * regions.labels[spots.faces] + is_first_side(spots.normals)
     # Beside a spot that is hidden, others get a search of their own, if their face is seen at all.
     for apart in 2, 1:
         own = spots.take(tried)
@@ -129,7 +131,7 @@ def _facing_air(spots: Spots, regions: Regions, viewers: Viewers, config: Config
     ways = np.where(is_level[:, None], spots.lines, normals)
     yaws = np.where(ways.any(axis=1), np.arctan2(-ways[:, 2], ways[:, 0]), np.nan)
     stops = seen & viewers.surround(points) & ~spots.is_tip
-    weights = np.where(spots.lines.any(axis=1), 0.3, 1.0)
+    weights = np.where(spots.lines.any(axis=1), _ON_CREASE, 1.0)
     skin = Skin(
         *(points, normals, spots.faces, spots.spacings, yaws, weights, slack, reach, air),
         *(
@@ -157,7 +159,7 @@ def _air(
     viewers: Viewers,
 ) -> np.ndarray:
     """Neighbours' cubes touch, so that no box gets between them, unless a surface is too near."""
-    halves = np.minimum(0.55 * spacings, ahead / 2 - slack)
+    halves = np.minimum(_CUBE * spacings, ahead / 2 - slack)
     at = np.flatnonzero(halves > 0)
     out = slack[at] + halves[at]
     room = viewers.model.clearances(points[at] + normals[at] * out[:, None], out)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.grid import runs, voxel_keys
-from ..core.triangles import LEVEL
+from ..core.triangles import LEVEL, is_first_side
 from ..simulation.bodies import UP
-from ..simulation.columns import inside
+from ..simulation.columns import OFFSET, inside
 from ..simulation.rays import unit
 from .regions import Regions
 
@@ -17,7 +17,6 @@ Spacing = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 _FACET = 10  # spacings: the longest edge of a part of a face that has one spacing
 _INSET = 0.02  # spacings: how far from a crease its spots lie, to be on one face and not two
-_SHIFT = 0.37  # spacings, so that no row runs along an edge at a round number
 _ORIGIN = 1 << 24  # spacings: `inside` wants numbers above 0
 
 
@@ -65,11 +64,11 @@ def _facets(
 def _on_faces(regions: Regions, faces: np.ndarray, finest: float, wanted: Spacing) -> Spots:
     parts, faces, spacings = _facets(regions, faces[regions.areas[faces] > 0], finest, wanted)
     normals = regions.normals[faces]
-    normals = normals * np.sign(normals @ (0.31, 0.83, 0.47))[:, None]
+    normals = np.where(is_first_side(normals)[:, None], normals, -normals)
     is_level = np.abs(normals[:, 1:2]) > LEVEL
     across = unit(np.cross(normals, np.where(is_level, (0, 0, 1), UP)))
     axes = np.stack([across, np.cross(normals, across)], axis=1)
-    plan = np.einsum("nck,nak->nca", parts, axes) / spacings[:, None, None] + _SHIFT + _ORIGIN
+    plan = np.einsum("nck,nak->nca", parts, axes) / spacings[:, None, None] + OFFSET + _ORIGIN
     rows, *cell = inside(plan)
     offsets = (np.column_stack(cell) - plan[rows, 0]) * spacings[rows, None]
     points = parts[rows, 0] + np.einsum("na,nak->nk", offsets, axes[rows])

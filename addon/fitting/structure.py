@@ -9,6 +9,7 @@ from ..core.editing import OVERLAP
 from ..core.grid import Grid
 from ..core.jobs import Job, within
 from ..core.kinds import Kind
+from ..core.lengths import NOTICED
 from ..core.level import Box, Level
 from ..core.listed_ramps import boxes_of
 from ..core.ramps import Ramp
@@ -24,12 +25,14 @@ from .settling import footed, settled
 from .skin import UPRIGHT, Skin, joined
 from .slopes import ramps_on
 from .terrain import Terrain
-from .views import Task
+from .views import WELL_WITHIN, Task
 
-_BACK = 0.5  # radii: how thick a wall is made whose far side is not known
+_BACK = NOTICED  # radii: how thick a wall is made whose far side is not known
 _SUNK = 0.3  # floor tolerances that feet may sink into a level floor, so that each tread has a box
 _UPHILL = 3  # spacings that a tread runs on under the next, so that no hole opens between them
 _ON_TOP = 0.3  # tolerances: how far beside a floor's box its outline may lie
+_UNDERFOOT = 0.01  # the same for the rest of a floor, which has to be over its box
+_CORE = 0.95  # reaches below a floor, where its box is sought
 
 
 class Structure(NamedTuple):
@@ -93,11 +96,11 @@ def floor_task(skin: Skin, outside: Outside, config: Config) -> Task:
     lower = np.where(is_up, skin.slack / skin.normals[:, 1].clip(STEEPEST) - tolerance, 0)
     higher = (skin.ahead / 2 - skin.slack - 2 * skin.air).clip(0, config.avatar.eye / 2)
     reach = np.where(skin.normals[:, 1] > LEVEL, _SUNK, 1) * tolerance
-    beside = np.where(skin.weights < 1, _ON_TOP, 0.01) * config.wall_tolerance
+    beside = np.where(skin.weights < 1, _ON_TOP, _UNDERFOOT) * config.wall_tolerance
     return Task(
         skin.carries.copy(),
         skin.points,
-        skin.points - UP * 0.95 * reach[:, None],
+        skin.points - UP * _CORE * reach[:, None],
         np.broadcast_to(UP, skin.points.shape),
         reach,
         beside,
@@ -115,7 +118,7 @@ def wall_task(skin: Skin, outside: Outside, config: Config) -> Task:
     sunk = (heights - skin.lids).clip(0)
     points = skin.points - UP * sunk[:, None]
     lower = np.where(skin.carries, (heights + skin.slack - skin.lids).clip(0), 0)
-    depths = 0.9 * np.minimum(skin.reach, skin.depths / 2)
+    depths = WELL_WITHIN * np.minimum(skin.reach, skin.depths / 2)
     return Task(
         skin.stops.copy(),
         points,

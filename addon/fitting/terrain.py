@@ -7,6 +7,7 @@ import numpy as np
 
 from ..core.avatar import Avatar
 from ..core.graph import members
+from ..core.lengths import LEAST_FLOOR, NOTICED
 from ..core.level import turn
 from ..core.triangles import sample
 from ..simulation.bodies import UP
@@ -17,14 +18,14 @@ from .sheets import Sheets
 WELD = 1e-3  # radii: nearer corners are one vertex
 _LEAST_FIELD = 20**2  # square radii: anything smaller is a rock or a heap, and takes few boxes
 _LEAST_WIDTH = 6  # radii, as twice the area over the rim: anything narrower is a path or a ledge
-_LEAST_SLAB = 4**2  # square radii: a smaller plane is a facet, and no floor or wall
+_LEAST_SLAB = LEAST_FLOOR  # square radii: a smaller plane is a facet, and no floor or wall
 _BUILT_RIM = 0.55  # of a plane's outline. A cell in the corner of a grid has half of it free
 _PLAIN = 0.1  # of its sheet: so large a plane is a floor, whatever lies around it
 _BENT = 1e-5  # radians of curvature at a vertex: above rounding
 _LEAST_BENDS = 12  # vertices: ramps and roofs meet at a few too
 _LEAST_CURVATURE = 0.04  # radians in all: one hill with slopes of 1 in 12. A warped ramp has less
 _BOTH_WAYS = 0.05  # the lesser kind of curvature over the greater. Around a whole hill it is 1
-_LEAST_RELIEF = 0.25  # radii off its best plane: a flatter sheet is a rough floor or ramp
+_LEAST_RELIEF = NOTICED / 2  # radii off its best plane: a flatter sheet is a rough floor or ramp
 _MOSTLY = 0.75  # of a sheet: a cellar under terrain, or a house on it, takes up less
 _LOOKS = 128  # places on a sheet that look up and down
 _MOST_LAYERS = 4  # faces between the top of a roof and the room under it

@@ -9,18 +9,18 @@ from ..core.editing import OVERLAP
 from ..core.graph import members
 from ..core.grid import Grid
 from ..core.kinds import Kind
+from ..core.lengths import CLEAR_STEP, HIGHEST_RISER
 from ..core.level import DECIMALS, Box, Level
 from ..core.triangles import LEVEL
 from ..core.weld import FLUSH, grown, separations
 from ..simulation.bodies import UP, Bodies
-from ..simulation.footing import HIGHEST_RISER, WAYS
+from ..simulation.footing import WAYS
 from ..simulation.rays import unit
 from ..simulation.survey import Survey
 from ..simulation.world import Ground, World
 from .classify import BATCH, slack_of, tops_near
 from .config import Config
 
-_CLEAR = 0.05  # step heights that a sunk wall stays below where it would push, as feet may dip
 _ON_TREAD = 0.75  # cells from a place: less than its distance from any wall
 _LOWERED = 0.3  # floor tolerances: the most that a box on a slope gives way
 _WIDER = 1.1  # radii: with room for the overlaps that are added later
@@ -49,7 +49,7 @@ def unjammed(level: Level, survey: Survey, config: Config, ground: Ground) -> li
     order = np.argsort(tops)
     under = order[np.searchsorted(tops[order], jams[:, 1]).clip(max=len(tops) - 1)]
     jams[:, 1] -= drops[under] * (tops[under] == jams[:, 1])
-    left = level.bounds[1][rows, 1] - jams[:, 1] >= avatar.step * (1 - _CLEAR / 2)
+    left = level.bounds[1][rows, 1] - jams[:, 1] >= avatar.step * (1 + CLEAR_STEP) / 2
     rows, jams, sloped = rows[left], jams[left], sloped[left]
 
     sunk = np.full(len(level), np.inf)
@@ -68,7 +68,7 @@ def _jams(
 ) -> tuple[np.ndarray, ...]:
     """Where a tread ahead pushes a player, or nearly: its row, the feet, and if on a slope."""
     avatar, slack = config.avatar, slack_of(config)
-    least = max(avatar.step * (1 - _CLEAR / 2) - margin, 1e-3)
+    least = max(avatar.step * (1 + CLEAR_STEP) / 2 - margin, 1e-3)
     bodies = Bodies(World(level, replace(avatar, step=least), ground))
     rising = np.flatnonzero(survey.crest - survey.trough > avatar.step / 2)
     # Only a box that the way leads over is a tread. Others are beside it, and meant to push.
@@ -123,7 +123,7 @@ def _underpinned(level: Level, sunk: np.ndarray, slack: float, step: float) -> L
 
 def _harmless(feet: np.ndarray, avatar: Avatar) -> np.ndarray:
     """The highest top that does not push a player there, even once it is rounded."""
-    return feet[:, 1] + avatar.step * (1 - _CLEAR) - 2 * 10.0**-DECIMALS
+    return feet[:, 1] + avatar.step * CLEAR_STEP - 2 * 10.0**-DECIMALS
 
 
 def eased(box: Box, jams: np.ndarray, radius: float, has_ends: bool, config: Config) -> list[Box]:

@@ -4,21 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..core.lengths import CLEAR_STEP
 from ..core.triangles import LEVEL
 from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST
 from ..simulation.rays import Nearest
 from .config import Config
 from .regions import Regions
-from .settling import CLEAR, PROUD
+from .settling import PROUD
 from .skin import Skin
 from .viewers import Viewers
+from .ways import LEAST_DECK
 
 _BY_PLACE = 1.9  # radii: no place is nearer to a corner of a floor
+_BY_COLUMN = 1.5  # cells: the same, where places lie farther apart
 _TRODDEN = 1.0  # radii from a place: the player's middle, where ground is sought, gets no farther
 _LEAST_PERCH = 0.7  # square radii: nobody lands on a mug
 _FLAT_TOP = 0.97  # of a normal's height: on a perch, such as a table, only this much is stood on
-_LEAST_FLOOR = 5**2  # square radii: anything smaller is a table, which shots graze
 _SHEET = 3  # spots of a floor that are seen from below: fewer show only through a crack
 _STAIRHEAD = 14  # radii: a shot that enters a floor this near to stairs may come out of them
 _SUNKEN = 0.7  # radii that a box may lie within a cliff, which stops shots by itself
@@ -34,7 +36,7 @@ def with_footing(skin: Skin, regions: Regions, viewers: Viewers, config: Config)
     carries |= is_floor & (skin.ahead > avatar.eye)
 
     # A shot that enters a level floor leaves by some other face, so the floor needs no Wall.
-    is_floor &= areas > _LEAST_FLOOR
+    is_floor &= areas > LEAST_DECK
     is_floor &= np.bincount(labels, skin.is_sheet & skin.is_seen)[labels] < _SHEET
     sunk, at = skin.points[lids < heights - avatar.step / 4], np.flatnonzero(is_floor)
     if len(sunk):
@@ -60,7 +62,7 @@ def _trodden(
     near, is_up = viewers.place_at(points), normals[:, 1] > STEEPEST
     aside = np.hypot(*(points - places.feet[near])[:, ::2].T)
     slack = config.floor_tolerance + np.hypot(*normals[:, ::2].T) * is_up / STEEPEST * aside
-    on_way = aside < max(_BY_PLACE * r, 1.5 * places.cell)
+    on_way = aside < max(_BY_PLACE * r, _BY_COLUMN * places.cell)
     on_way &= (points[:, 1] <= ways.crest[near] + slack) & (
         points[:, 1] >= places.trough[near] - slack
     )
@@ -70,7 +72,7 @@ def _trodden(
         on_way &= places.spacious[near] | (regions.widths[faces] > 2 * r)
     carries[at] = on_way & is_up & (aside < skin.spacings[at].clip(max(_TRODDEN * r, places.cell)))
     on_way &= ways.leads_on[near]
-    lids[at[on_way]] = ways.behind[near[on_way]] + CLEAR * avatar.step - config.floor_tolerance
+    lids[at[on_way]] = ways.behind[near[on_way]] + CLEAR_STEP * avatar.step - config.floor_tolerance
     return carries, lids
 
 

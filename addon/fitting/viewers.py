@@ -5,20 +5,22 @@ import copy
 import numpy as np
 
 from ..core.avatar import Avatar
-from ..core.grid import voxel_keys
+from ..core.grid import voxel_keys, voxel_middles
+from ..core.lengths import WIDTH
 from ..core.level import turn
 from ..simulation.bodies import UP
 from ..simulation.rays import Nearest, unit
 from ..simulation.survey import Survey
 from .ways import ways_of
 
-_SPACING = 2.0  # radii between viewers
-_TOUCH = 3.0  # radii from a viewer: a body between two of them gets this far
+_SPACING = WIDTH  # radii between viewers
+_TOUCH = _SPACING + 1  # radii from a viewer: a body between two of them gets this far
 # Where to look for a viewer: how many radii out, and at what share of the eye's height.
 _TRIES = ((2, 1.0), (3, 0.3), (8, 1.0), (25, 1.0), (6, 0.6))
 _LAYERS = 4  # in a cube of spots that share a search
 _ALIKE = 4  # decimals: spots on one plane keep their order
 _SKY_RAYS = 2
+_SCATTER = 0.98  # of a normal: with less than all of it added, a ray stays off its surface
 _BELOW = -0.3  # of a direction's height: from farther down nobody looks, as the ground is there
 _BEYOND = 2.5  # eye heights outside of all players: a room's ceiling and a yard's walls are nearer
 _AROUND = turn((1, 0, 0), np.arange(16) * np.pi / 8)
@@ -50,7 +52,7 @@ class Viewers:
         """The feet of a viewer near each. Points within some radii share one."""
         size = radii * self.avatar.radius
         _, once, again = np.unique(voxel_keys(points, size), True, True)
-        middles = (np.floor(points[once] / size + 0.37) + 0.13) * size  # of those cubes
+        middles = voxel_middles(points[once], size)
         return self._feet[self._bodies.to(middles)[0][again]]
 
     def place_at(self, points: np.ndarray) -> np.ndarray:
@@ -83,7 +85,7 @@ class Viewers:
         A search is made for one of those that are near each other. The rest try what it found.
         """
         # The two faces of a wall or a slit look the same way, one into air and one into stone.
-        middles = (np.floor(points / apart[:, None] + 0.37) + 0.13) * apart[:, None]
+        middles = voxel_middles(points, apart)
         depths = np.einsum("ij,ij->i", points - middles, ways) / apart
         keys = voxel_keys(middles, apart) + 31 * voxel_keys(ways, 0.5)
         keys += 977 * np.floor(depths * _LAYERS).astype(np.int64)
@@ -127,4 +129,4 @@ class Viewers:
         """By place and not by order, so that an edit changes nothing elsewhere."""
         keys = voxel_keys(points, self.avatar.radius / 4) + salt * 0x632BE59BD9B4E019 % 2**62
         dice = (keys[:, None] >> np.array([20, 34, 48])) % 1024 - 511.5
-        return unit(ways + 0.98 * unit(dice))
+        return unit(ways + _SCATTER * unit(dice))

@@ -11,6 +11,7 @@ from ..core.level import Box
 from .skin import Skin
 
 _CELL = 6  # spacings: of the grid in which spots are looked up
+WELL_WITHIN = 0.9  # reaches: a box that ends this far from a spot surely covers it
 _MISSED = 1.01  # reaches: the gap of a spot that is near a box, but beyond its edge
 
 

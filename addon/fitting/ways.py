@@ -6,12 +6,13 @@ import numpy as np
 
 from ..core.avatar import Avatar
 from ..core.graph import closure, components
+from ..core.lengths import BESIDE, WIDTH
 from ..simulation.footing import highest
 from ..simulation.survey import Survey
 
 _STEEP = 1.25  # cells that the steepest slope rises from one place to the next
-_LEAST_TREAD = 2  # radii across its places: anything less is the top of a barrel or a stool
-_LEAST_SPACE = 5**2  # square radii: anything less is a tread, or furniture
+_LEAST_TREAD = WIDTH  # radii across its places: anything less is the top of a barrel or a stool
+LEAST_DECK = (BESIDE + 1) ** 2  # square radii: anything less is a tread, or furniture
 _BODY = 2  # cells: how far ahead a player meets a box
 
 
@@ -30,7 +31,7 @@ def ways_of(places: Survey, avatar: Avatar) -> Ways:
     parts = components(len(heights), *np.vstack([strides[is_gentle], places.far_links]).T)
     sizes = np.bincount(parts)[parts] * (places.cell / avatar.radius) ** 2
     down = np.where(rises[:, None] < 0, strides, strides[:, ::-1])[~is_gentle]
-    spaces = np.flatnonzero(sizes >= _LEAST_SPACE)
+    spaces = np.flatnonzero(sizes >= LEAST_DECK)
     ends = np.full((len(heights), 4), -np.inf)
     np.maximum.at(ends, parts, np.hstack([places.feet[:, ::2], -places.feet[:, ::2]]))
     is_wide = (ends[:, :2] + ends[:, 2:]).max(axis=1)[parts] >= _LEAST_TREAD * avatar.radius

@@ -14,10 +14,10 @@ from ..core import playtest_report
 from ..core.avatar import Point
 from ..core.errors import BadInput
 from ..core.jobs import Job
-from ..scene import level_check, results, verdicts
+from ..scene import acceptance, level_check, playtests, reports, results, verdicts
 from ..scene.editing import fixes
 from ..scene.editing.journal import assign
-from ..scene.reading import cache, ground
+from ..scene.reading import cache, ground, probing
 from ..scene.reading.snapshot import collect
 from ..scene.stored import Context, scene_of, settings_of
 from ..viewport import view
@@ -39,14 +39,14 @@ def _look_at(context: Context, point: Point) -> None:
     view.frame(context, view.vector(point), _AROUND * settings_of(context.scene).eye)
 
 
-def _check(layer: ViewLayer) -> Job[level_check.Report]:
+def _check(layer: ViewLayer) -> Job[reports.Report]:
     yield from ground.prepare(cache.current(layer))
     report = yield from level_check.check(layer)
     verdicts.record(layer, report.verdict, report.level, [])
     return report
 
 
-def finding_at(context: Context, index: int) -> tuple[level_check.Report, Finding]:
+def finding_at(context: Context, index: int) -> tuple[reports.Report, Finding]:
     report = results.of(context.scene).report
     listed = report.listed(context.scene) if report else []
     if report is None or not 0 <= index < len(listed):
@@ -108,7 +108,7 @@ class BUNKER_OT_paste_report(Operator):
 
     def run(self, context: Context) -> str:
         playtest = playtest_report.read(self.text or context.window_manager.clipboard)
-        level_check.add_playtest(context.view_layer, playtest)
+        playtests.add_playtest(context.view_layer, playtest)
         _look_at(context, playtest.spots[0].feet)
         cache.redraw()
         if self.options.is_invoke and context.area and context.area.type == "VIEW_3D":
@@ -179,7 +179,7 @@ class BUNKER_OT_accept_finding(Operator):
 
     def run(self, context: Context) -> None:
         report, finding = finding_at(context, self.index)
-        level_check.accept(context.scene, finding, report.level)
+        acceptance.accept(context.scene, finding, report.level)
         report.shown = None
 
 
@@ -221,15 +221,15 @@ class BUNKER_OT_floor_map(LongOperator):
             return "The map is hidden"
         snapshot = collect(layer)
         yield from ground.prepare(snapshot)
-        probe = level_check.probe_of(layer, snapshot, with_models=self.mode == "MISMATCH")
+        probe = probing.probe_of(layer, snapshot, with_models=self.mode == "MISMATCH")
         if self.mode == "REACH" and probe.spawn is None:
             raise BadInput("Add a Spawn first: the map shows where the avatar can get to from it")
         if self.mode == "COVER":
-            job = cover_map(probe, level_check.shooter_position(layer, snapshot))
+            job = cover_map(probe, probing.shooter_position(layer, snapshot))
         else:
             job = reach_map(probe) if self.mode == "REACH" else mismatch_map(probe)
-        own.shown_map = level_check.ShownMap(
-            snapshot.level, level_check.inputs_of(context.scene), (yield from job)
+        own.shown_map = reports.ShownMap(
+            snapshot.level, reports.inputs_of(context.scene), (yield from job)
         )
         return "The map is drawn"
 

@@ -3,27 +3,23 @@ cannot leave it dangling."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from bpy.types import Scene
 
+from ..checks.judge.memory import Memory
 from .editing.budget import Costs
+from .editing.freshness import Stale
 from .hooks import Hooks
-
-if TYPE_CHECKING:
-    from ..checks.judge.memory import Memory
-    from .editing.freshness import Stale
-    from .level_check import Report, ShownMap
-    from .verdicts import Judged
+from .reports import Judged, Report, ShownMap
 
 
 @dataclass
 class Results:
-    report: "Report | None" = None  # of the last check or fit, or from a playtester
-    shown_map: "ShownMap | None" = None
-    judged: "Judged | None" = None
-    memory: "Memory | None" = None  # of the last check, so that the next looks only at what changed
-    stale: "list[Stale]" = field(default_factory=list)
+    report: Report | None = None  # of the last check or fit, or from a playtester
+    shown_map: ShownMap | None = None
+    judged: Judged | None = None
+    memory: Memory | None = None  # of the last check, so that the next looks only at what changed
+    stale: list[Stale] = field(default_factory=list)
     costs: Costs = field(default_factory=Costs)
     is_limited: bool = False  # whether some piece was fitted only where the spawns reach
     stale_as_of: int = -1  # the count of edits when those three were made

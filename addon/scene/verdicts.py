@@ -1,36 +1,17 @@
 """A scene's last verdict, which stands only as long as its boxes, models and avatar do."""
 
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from bpy.types import Scene, ViewLayer
+from bpy.types import ViewLayer
 
 from ..checks.judge.verdict import Verdict
 from ..core.level import Level
-from . import level_check, results
+from . import reports, results
 from .reading import cache, markers, pieces
 from .reading.snapshot import Snapshot
+from .reports import Judged
 from .stored import scene_of
-
-
-@dataclass
-class Judged:
-    verdict: Verdict | None  # None after a fit that is not judged, such as One Box
-    level: Level  # whose rows its findings name
-    warnings: list[str]
-    boxes: Level
-    inputs: Any
-    models: Any
-    has_its_models: bool = True  # as of the last look
-
-    def as_accepted(self, scene: Scene) -> Verdict | None:
-        """What the designer has accepted is no reason."""
-        if self.verdict is None:
-            return None
-        return replace(
-            self.verdict, findings=level_check.unaccepted(scene, self.verdict.findings, self.level)
-        )
 
 
 def _models(view_layer: ViewLayer, snapshot: Snapshot) -> Any:
@@ -50,7 +31,7 @@ def record(
     view_layer: ViewLayer, verdict: Verdict | None, level: Level, warnings: list[str]
 ) -> None:
     scene, snapshot = scene_of(view_layer), cache.current(view_layer)
-    own, inputs = results.of(scene), level_check.inputs_of(scene)
+    own, inputs = results.of(scene), reports.inputs_of(scene)
     own.judged = None
     if verdict or warnings:
         own.judged = Judged(
@@ -67,11 +48,11 @@ def look_again(view_layer: ViewLayer) -> None:
 def standing(view_layer: ViewLayer, snapshot: Snapshot | None) -> Judged | None:
     scene = scene_of(view_layer)
     judged = results.of(scene).judged
-    if not (
-        snapshot and judged and judged.has_its_models
-    ) or judged.inputs != level_check.inputs_of(scene):
+    if not (snapshot and judged and judged.has_its_models) or judged.inputs != reports.inputs_of(
+        scene
+    ):
         return None
-    return None if level_check.has_changed(view_layer, judged.boxes, snapshot.level) else judged
+    return None if reports.has_changed(view_layer, judged.boxes, snapshot.level) else judged
 
 
 def text(view_layer: ViewLayer) -> str:

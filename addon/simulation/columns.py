@@ -1,4 +1,4 @@
-"""Where upright lines, on a square lattice, cross a model."""
+"""The lattice for walking: upright lines, and where they cross a model or boxes."""
 
 import math
 from typing import NamedTuple
@@ -8,7 +8,8 @@ import numpy as np
 from ..core.grid import runs, voxel_keys
 from ..core.triangles import LEVEL, normals_and_areas
 
-_OFFSET = 0.37  # of a cell, so that no line runs along an edge at a round number
+OFFSET = 0.37  # of a cell, so that no line runs along an edge at a round number
+NUDGE = 0.7  # cells that a place may move from its column, to be clear of a wall
 _ROW = 1 << 26  # a column's key is x * _ROW + z, in cells
 _TILE = 16  # cells: how much open field is kept around what stands on it
 _FIELD = 300**2  # cells: a level triangle larger than this is open field
@@ -17,6 +18,7 @@ _LAYERS = 3  # of open field that count as one: the plane, and both sides of a s
 _RUNG = 1.05  # between two sizes of a steady lattice's cells
 _ANCHOR = 4096  # cells between the points at which it may start
 X, Z = _ROW, 1  # from a key to its neighbours
+SHIFTS = np.array([X, Z, -X, -Z])
 
 
 class Columns(NamedTuple):
@@ -25,7 +27,7 @@ class Columns(NamedTuple):
     cell: float
     keys: np.ndarray
     points: np.ndarray
-    faces: np.ndarray  # the triangle, or -1 for the ground plane
+    faces: np.ndarray  # the triangle or the box, or -1 for the ground plane
     is_field: np.ndarray  # on the plane or a vast floor, of which only parts have columns
 
     def only(self, rows: np.ndarray) -> "Columns":
@@ -93,7 +95,7 @@ def layout_of(
     near = ~afar | afar.all()
     bounds = np.array([end[:, 2 * n][near] - origin[n] for end in ends for n in (0, 1)])
     while True:
-        around = _tiles_around(bounds / cell + 2 * _TILE + _OFFSET)
+        around = _tiles_around(bounds / cell + 2 * _TILE + OFFSET)
         tiled = len(around) * _TILE**2
         count = tiled * (plane is not None) + np.minimum(areas[vast] / cell**2, tiled).sum()
         if min(tiled, count) < most and count < _LAYERS * most:
@@ -108,7 +110,7 @@ def crossings(
     (origin, cell, vast, tiles), triangles, normals = layout, model.triangles, model.normals
 
     def plan(rows: np.ndarray | int) -> np.ndarray:
-        return (triangles[rows][..., ::2] - origin) / cell + 2 * _TILE + _OFFSET
+        return (triangles[rows][..., ::2] - origin) / cell + 2 * _TILE + OFFSET
 
     chosen = np.flatnonzero(among & ~vast & (np.abs(normals[:, 1]) > 1e-6))
     faces, x, z = inside(plan(chosen))
@@ -123,7 +125,7 @@ def crossings(
         held = field[(np.min(sides, axis=0) >= 0) | (np.max(sides, axis=0) <= 0)]
         found.append((held, np.full(len(held), face)))
     keys, faces = map(np.concatenate, zip(*found))
-    at = (np.column_stack(np.divmod(keys, _ROW)) - 2 * _TILE - _OFFSET) * cell + origin
+    at = (np.column_stack(np.divmod(keys, _ROW)) - 2 * _TILE - OFFSET) * cell + origin
     corner, up = triangles[faces, 0], normals[faces]
     with np.errstate(divide="ignore", invalid="ignore"):
         heights = corner[:, 1] - ((at - corner[:, ::2]) * up[:, ::2]).sum(axis=1) / up[:, 1]

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..core.avatar import Avatar
 from ..core.grid import distinct, voxel_keys
+from ..core.lengths import WIDTH
 from .bodies import UP
 from .rays import Nearest, unit
 from .survey import Survey
@@ -13,7 +14,7 @@ HIDDEN = np.inf  # the tolerance of a side that nobody sees
 COARSENING = 0.2  # tolerance added for each unit of distance from the nearest player's body
 COARSEST = 8  # tolerances: the most that it grows to
 _BELOW = -0.3  # of a direction's height: from farther down nobody looks, as the ground is there
-_EYE_SPACING = 2.0  # radii
+_EYE_SPACING = WIDTH  # radii
 _LIFT = 0.02  # tolerances: how far off a surface a line of sight starts
 # Where to look for a viewer: how many radii out, and at what share of the eye's height.
 _TRIES = ((2, 1.0), (7, 0.3), (25, 1.0), (5, 0.6))

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ..core.avatar import Avatar
+from ..core.lengths import DEEPEST_TREAD, HIGHEST_RISER, NOTICED
 from ..core.triangles import LEVEL
 from .bodies import UP
 from .columns import Columns, X, Z
@@ -13,9 +14,8 @@ from .rays import MeshRays
 STEEPEST = math.cos(math.radians(50))  # of a floor's normal: kits have 45° ramps
 WAYS = np.array([(1, 0, 0), (0, 0, 1), (-1, 0, 0), (0, 0, -1)])
 _STEEP = math.cos(math.radians(40))
-HIGHEST_RISER = 0.35  # eye heights: kit stairs are chunky, and a higher block is jumped onto
-DEEPEST_TREAD = 0.75  # eye heights: deeper than this, two risers are no flight
-_ROOMY = 1.5  # radii of clearance: a box within the tolerance of a wall cannot reach such a place
+_ROOMY = 1 + NOTICED  # radii of clearance, which no box within the tolerance of a wall reaches
+_SAME_FIELD = 1e-6  # units of height
 
 
 def standable(
@@ -99,6 +99,13 @@ def highest(values: np.ndarray, along_x: np.ndarray, along_z: np.ndarray, steps:
             np.maximum.at(spread, differing.ravel(), before[differing[:, ::-1].ravel()])
         found.append(spread)
     return np.maximum(*found)
+
+
+def across_field(feet: np.ndarray, borders: np.ndarray) -> np.ndarray:
+    """Pairs that join the marked borders of each level field, where there are no places."""
+    at = np.flatnonzero(borders)
+    at = at[np.argsort(feet[at, 1], kind="stable")]
+    return np.column_stack([at[:-1], at[1:]])[np.diff(feet[at, 1]) < _SAME_FIELD]
 
 
 def ahead_of(heights: np.ndarray, strides: np.ndarray) -> np.ndarray:

@@ -11,19 +11,23 @@ import numpy as np
 from ..core.avatar import Avatar
 from ..core.graph import components
 from ..core.jobs import Job
-from ..core.triangles import normals_and_areas
+from ..core.lengths import LEAST_FLOOR, LEAST_HALL, LEAST_SPACE
+from ..core.triangles import MOSTLY, is_closed, normals_and_areas
 from .bodies import UP
-from .columns import Columns, columns
-from .footing import ahead_of, highest, is_walled, make_room, standable, strides_of, without_rails
+from .columns import NUDGE, columns
+from .footing import (
+    across_field,
+    ahead_of,
+    highest,
+    is_walled,
+    make_room,
+    standable,
+    strides_of,
+    without_rails,
+)
 from .rays import MeshRays, unit
 
 _CELL = 2 / 3  # radii: so that no wall fits between two neighbouring places
-_NUDGE = 0.7  # cells: how far a place may move to be clear of a wall
-_LEAST_FLOOR = 4**2  # square radii: a smaller area is a perch, such as a crate's top
-_LEAST_SPACE = 8**2  # square radii: a smaller area is no room, nor a yard
-_LEAST_ROOM = 16**2  # square radii: a smaller space seen only from behind is a solid's inside
-_MOSTLY = 0.75  # a share of faces that a few flipped ones do not reach
-_SHUT = 1e-4  # of its area: a mesh whose holes add up to less has none
 _RELIEF = 0.1  # the share of a room's floor that rises, if it is surely meant to be walked on
 _LOOKS = 12  # places in each area that look around to see what kind of space it is
 _SIGHTS = unit(np.random.default_rng(0).normal(size=(_LOOKS, 16, 3)) * (1, 0.6, 1))
@@ -67,7 +71,7 @@ def survey(
     stands, upness = standable(lattice, normals, avatar)
     if window is not None:
         stands &= ((window[0] < lattice.points) & (lattice.points < window[1]))[:, ::2].all(axis=1)
-    lattice = Columns(lattice.cell, *(values[stands] for values in lattice[1:]))
+    lattice = lattice.only(np.flatnonzero(stands))
     yield 0.15
     upness, heights = upness[stands], lattice.points[:, 1]
     along_x, along_z, borders = strides_of(lattice, upness, avatar)
@@ -88,7 +92,7 @@ def survey(
     for first in range(0, len(feet), _BATCH):
         part = slice(first, first + _BATCH)
         feet[part], free[part], roomy[part] = make_room(
-            model, feet[part], crest[part], avatar, _NUDGE * _CELL * avatar.radius
+            model, feet[part], crest[part], avatar, NUDGE * _CELL * avatar.radius
         )
         yield 0.25 + 0.65 * first / len(feet)
     free &= ~rails
@@ -99,9 +103,7 @@ def survey(
         walled[part] = is_walled(model, feet, strides[part], avatar)
         yield 0.9
     strides = strides[~walled]
-    field = np.flatnonzero(free & borders & lattice.is_field)
-    field = field[np.argsort(feet[field, 1], kind="stable")]
-    far_links = np.column_stack([field[:-1], field[1:]])[np.diff(feet[field, 1]) < 1e-6]
+    far_links = across_field(feet, free & borders & lattice.is_field)
     areas = components(len(feet), *np.vstack([strides, far_links]).T)
     sizes = np.bincount(areas, free, len(areas))[areas] * (lattice.cell / avatar.radius) ** 2
     yield 0.95
@@ -113,26 +115,24 @@ def survey(
     over_a_floor = (np.diff(lattice.keys, prepend=-1) == 0) & np.roll(~outside, 1)
     # The inside of a solid is seen from behind too, but that is shut, and has no stairs or slopes.
     relief = np.bincount(areas, crest - trough > avatar.step / 2, len(areas))[areas]
-    is_shut = np.linalg.norm(face_areas @ normals) < _SHUT * face_areas.sum()
-    solid = (
-        enclosed & (backs > _MOSTLY) & (is_shut | (relief < _RELIEF * np.bincount(areas)[areas]))
-    )
+    is_shut = is_closed(normals, face_areas)
+    solid = enclosed & (backs > MOSTLY) & (is_shut | (relief < _RELIEF * np.bincount(areas)[areas]))
     lowest = free & ~outside & ~over_a_floor & ~solid
-    if lowest.any() and np.mean(backs[lowest]) > _MOSTLY:  # the whole model is inside out
+    if lowest.any() and np.mean(backs[lowest]) > MOSTLY:  # the whole model is inside out
         normals, backs = -normals, 1 - backs
     # Seen from behind, a space is the back of a ceiling or the inside of a solid. But any face may
     # be flipped, so a large room is kept, and so is ground with no floor below it.
-    behind = backs > _MOSTLY
+    behind = backs > MOSTLY
     covers = np.bincount(areas, over_a_floor, len(areas)) > np.bincount(areas, None, len(areas)) / 2
-    kept = free & (keeps_all | ~(behind & enclosed & (sizes < _LEAST_ROOM)))
-    on_floor = (sizes >= _LEAST_FLOOR) & ~(behind & ~enclosed & covers[areas])
+    kept = free & (keeps_all | ~(behind & enclosed & (sizes < LEAST_HALL)))
+    on_floor = (sizes >= LEAST_FLOOR) & ~(behind & ~enclosed & covers[areas])
     spacious = (
         on_floor
-        & (sizes >= _LEAST_SPACE)
+        & (sizes >= LEAST_SPACE)
         & (np.bincount(areas, inland & free, len(areas)) > 0)[areas]
     )
     # Around a level that has its own floors and shows only its back, nobody plays.
-    if (spacious & ~outside & ~behind & (sizes >= _LEAST_ROOM)).any():
+    if (spacious & ~outside & ~behind & (sizes >= LEAST_HALL)).any():
         on_floor &= ~(outside & behind)
     roomy &= np.bincount(strides.ravel(), None, len(feet)) >= 4
     numbers = np.cumsum(kept) - 1

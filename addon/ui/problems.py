@@ -5,7 +5,7 @@ from typing import Any, cast
 import bpy
 from bpy.types import UILayout
 
-from ..scene import level_check, results
+from ..scene import reports, results
 from ..scene.editing import watch
 from ..scene.reading import cache
 from ..scene.reading.refusals import Refusal
@@ -33,7 +33,7 @@ class BUNKER_PT_problems(Panel):
         refusals, report = snapshot.refusals, results.of(context.scene).report
         findings = report.listed(context.scene) if report else []
         count = len(refusals) + len(findings)
-        if report and not level_check.is_current(context.view_layer, report, snapshot):
+        if report and not reports.is_current(context.view_layer, report, snapshot):
             paragraph(layout, context, "The level or the avatar has changed since the check.")
         elif report and report.source:
             paragraph(layout, context, f"{report.source}. Check Level looks for more.")
@@ -69,9 +69,7 @@ def _draw_refusal(layout: UILayout, context: Context, refusal: Refusal) -> None:
         mend.fix, mend.uid = fix, refusal.uid
 
 
-def draw_finding(
-    layout: UILayout, context: Context, report: level_check.Report, index: int
-) -> None:
+def draw_finding(layout: UILayout, context: Context, report: reports.Report, index: int) -> None:
     finding = report.listed(context.scene)[index]
     about = report.level.names[finding.rows[0]] if finding.rows else finding.piece
     title = finding.code.replace("-", " ").capitalize() + (f": {about}" if about else "")

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..checks.finding import Finding
 from ..core.witness import Ray, Walk
-from ..scene import level_check, results
+from ..scene import reports, results
 from ..scene.properties import avatar_of
 from ..scene.reading import cache
 from ..scene.stored import Context, settings_of
@@ -21,9 +21,7 @@ _BLOT = 1.5  # scattered squares overlap, so that they read as one patch
 
 
 @lru_cache(maxsize=2)  # two viewports may be cut differently
-def _map_mesh(
-    shown: level_check.ShownMap, colors: tuple[Color, ...], cut: float | None
-) -> draw.Mesh:
+def _map_mesh(shown: reports.ShownMap, colors: tuple[Color, ...], cut: float | None) -> draw.Mesh:
     points, classes, cell, _, normals = shown.floor_map
     if normals is None:
         corners = points[:, None] + np.insert(_SQUARE, 1, 0.05, axis=1) * cell
@@ -38,7 +36,7 @@ def _map_mesh(
     return draw.Mesh(corners[kept], tints, faces.reshape(-1, 3))
 
 
-def _shown(context: Context) -> tuple[level_check.Report, Finding] | None:
+def _shown(context: Context) -> tuple[reports.Report, Finding] | None:
     report = results.of(context.scene).report
     return (report, report.shown) if report and report.shown and not playing.shown else None
 
@@ -75,8 +73,8 @@ def draw_screen(context: Context) -> None:
         legend: list[Any] = list(zip(shown_map.floor_map.legend, palette.of_map()))
         snapshot = cache.for_drawing(context.view_layer)
         if snapshot and (
-            shown_map.inputs != level_check.inputs_of(context.scene)
-            or level_check.has_changed(context.view_layer, shown_map.level, snapshot.level)
+            shown_map.inputs != reports.inputs_of(context.scene)
+            or reports.has_changed(context.view_layer, shown_map.level, snapshot.level)
         ):
             legend.insert(0, ("The level has changed since this map", None))
         draw.legend(context, legend)

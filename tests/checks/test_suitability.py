@@ -97,6 +97,21 @@ def test_a_ceiling_tells_without_walls_unless_it_is_a_table_or_a_solid():
     assert advice(under(table), GAME) is advice(under(dais), GAME) is None
 
 
+def test_an_open_level_tells_by_its_widest_ramp():
+    def yard(*widths, rise=3, lift=0):
+        ramps = [
+            levels.sheet(np.array([[(x, lift, 0), (x, lift + rise, -8)] for x in (at, at + width)]))
+            for at, width in zip((-15, 0), widths)
+        ]
+        return np.concatenate([shapes.soup(((-20, -0.3, -20), (20, 0, 20))), *ramps])
+
+    assert "ramps are about 2.5 wide, too narrow" in misfit(yard(1.5, 2.5), GAME).message
+    assert advice(shapes.placed(yard(2), 0.7, (500, -40, 90)), GAME) == ("METRIC", GAME_UNITS)
+    assert advice(yard(2), METRIC) is advice(yard(2) * GAME_UNITS, GAME) is None
+    beside_a_wide_one, buttress, awning = yard(1.5, 4), yard(2, rise=8), yard(2, lift=7)
+    assert advice(beside_a_wide_one, GAME) is advice(buttress, GAME) is advice(awning, GAME) is None
+
+
 def test_a_tall_hall_is_no_mistake():
     assert advice(hall(30, door=(14, 12)), METRIC) is None
 

@@ -4,10 +4,9 @@ import numpy as np
 
 from ...core.avatar import Avatar, Point
 from ...core.grid import Grid, voxel_keys
-from ...simulation.columns import Columns, X, Z
+from ...core.lengths import SLIT_RANGE
+from ...simulation.columns import SHIFTS, Columns
 from .model import Model
-
-_SURROUNDINGS = 6  # eye heights of Ground around each model: as far as a slit is fired through from
 
 
 def without_bare_ground(model: Model, spawns: list[Point], avatar: Avatar) -> np.ndarray:
@@ -18,8 +17,8 @@ def without_bare_ground(model: Model, spawns: list[Point], avatar: Avatar) -> np
     ground = Grid(faces.low, faces.high, np.arange(first, len(faces.low)))
     # In blocks, or every triangle of a building would be paired with all the Ground around it.
     low, high = (
-        np.floor(low / avatar.eye) - _SURROUNDINGS,
-        np.ceil(high / avatar.eye) + _SURROUNDINGS,
+        np.floor(low / avatar.eye) - SLIT_RANGE,
+        np.ceil(high / avatar.eye) + SLIT_RANGE,
     )
     low[:, 1] = high[:, 1] = 0
     some = np.unique(voxel_keys(low, 1) * 3 + voxel_keys(high, 1), return_index=True)[1]
@@ -30,5 +29,5 @@ def without_bare_ground(model: Model, spawns: list[Point], avatar: Avatar) -> np
 
 def cut_edges(lattice: Columns, model: Model) -> np.ndarray:
     """Marks the crossings with the Ground, beside which it has been left out."""
-    ends = [~np.isin(lattice.keys + shift, lattice.keys) for shift in (X, Z, -X, -Z)]
+    ends = [~np.isin(lattice.keys + shift, lattice.keys) for shift in SHIFTS]
     return (lattice.faces >= model.first_of_terrain) & np.any(ends, axis=0)

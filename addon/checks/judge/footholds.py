@@ -6,6 +6,7 @@ import numpy as np
 
 from ...core.avatar import Avatar
 from ...core.jobs import Job
+from ...core.lengths import DEEPEST_TREAD
 from ...simulation import footing
 from ...simulation.columns import Columns
 from .memory import Memory, matched
@@ -62,7 +63,7 @@ def _patched(
     found = Footholds(*(values.take(was, 0) for values in old))
     found = found._replace(onward=now.take(found.onward))
     # A flight of stairs is looked along too.
-    margin = (_SWAY + 2) * lattice.cell + footing.DEEPEST_TREAD * avatar.eye
+    margin = (_SWAY + 2) * lattice.cell + DEEPEST_TREAD * avatar.eye
     low, high = differing.min(axis=0) - margin, differing.max(axis=0) + margin
     x, _, z = lattice.points.T
     outer = np.arange(*np.searchsorted(x, (low[0] - margin, high[0] + margin)))

@@ -6,12 +6,12 @@ import numpy as np
 from ...core.avatar import Avatar
 from ...core.grid import Grid, runs, voxel_keys
 from ...core.jobs import Job
+from ...core.lengths import SURE_STEP
 from ...simulation.bodies import UP, apart
 from ..tolerances import FALL_SETTLE, JUST_UNDER
 from .memory import Memory, bounds_of
 from .model import Model
 
-_SURE_STEP = 0.8  # step heights above a jump's peak that can be counted on
 _SPACING = 3  # radii between the take-offs that are tried
 _TRIES = 4  # the shortest jumps from one area to another
 _LEAST_LANDING = 4  # places: nobody aims a jump at fewer
@@ -24,7 +24,7 @@ def leaps(
     """Pairs of places on these rims, in different areas, with a clear jump between them."""
     far, rise = (
         avatar.run * (avatar.airtime + FALL_SETTLE),
-        avatar.jump_height + avatar.step * _SURE_STEP,
+        avatar.jump_height + avatar.step * SURE_STEP,
     )
     rims = rims[np.bincount(areas)[areas[rims[:, 0]]] >= _LEAST_LANDING, 0]
     keys = voxel_keys(feet[rims], max(_SPACING * avatar.radius, far / 4)) + areas[rims]
@@ -61,7 +61,7 @@ def are_sure(
 
     def test(items: np.ndarray) -> np.ndarray:
         starts, ends = items[:, 0], items[:, 1]
-        lengths, climbs = apart(starts, ends), ends[:, 1] - starts[:, 1] - avatar.step * _SURE_STEP
+        lengths, climbs = apart(starts, ends), ends[:, 1] - starts[:, 1] - avatar.step * SURE_STEP
         fall = np.sqrt(2 * (avatar.jump_height - climbs).clip(0) / avatar.gravity)
         sure = lengths < avatar.run * (avatar.airtime / 2 + fall)
         rows, steps = runs(np.ceil(lengths / r).astype(np.int64) * sure)
@@ -79,4 +79,4 @@ def are_sure(
 def hops(feet: np.ndarray, drops: np.ndarray, avatar: Avatar) -> np.ndarray:
     """The drops that can be jumped back up, turned round."""
     falls = feet[drops[:, 0], 1] - feet[drops[:, 1], 1]
-    return drops[falls < avatar.jump_height + avatar.step * _SURE_STEP, ::-1]
+    return drops[falls < avatar.jump_height + avatar.step * SURE_STEP, ::-1]

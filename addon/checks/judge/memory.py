@@ -10,13 +10,14 @@ from ...core.avatar import Avatar
 from ...core.graph import members
 from ...core.grid import voxel_keys
 from ...core.jobs import Job, within
+from ...core.lengths import BESIDE
 from ...core.level import Level
 from ...simulation.bodies import UP
 
 T = TypeVar("T")
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _REGIONS = 4  # along the longest side of all that changed: each item is compared with each region
-_STRAY = 4  # radii from a path, within which a box may have had a part in it
+_STRAY = BESIDE  # radii from a path, within which a box may have had a part in it
 _BATCH = 20_000  # items between two looks at the keyboard
 
 

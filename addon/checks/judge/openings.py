@@ -14,6 +14,7 @@ from .model import Model, across
 from .trial import Trial
 
 _HEIGHTS = np.linspace(0.35, 1.25, 9)  # eye heights: each look is somewhere between two of these
+_CHEST = 0.6  # eye heights: where the nearest wall is looked for
 _SIGHT = 5  # radii that a look goes on for: to the wall, through it, and out into the open
 _WALL = 2.5  # radii from the rim of a space, within which its wall is
 _STEPS = 0.06 * 1.5 ** np.arange(10)  # eye heights to each side, at which the frame is looked for
@@ -70,7 +71,7 @@ def _look(model: Model, feet: np.ndarray, avatar: Avatar) -> np.ndarray:
     # A wall with an opening has a lintel, or jambs, above the eye.
     heads = feet + UP * eye * _HEIGHTS[-1]
     at = np.flatnonzero(~model.rays.is_clear(heads, _WALL * r))
-    chests = feet[at] + UP * np.maximum(eye * 0.6, 0)
+    chests = feet[at] + UP * eye * _CHEST
     ways = (model.rays.nearest(chests) - chests) * (1, 0, 1)
     facing = np.linalg.norm(ways, axis=1) > r / 2
     at, ways = at[facing], unit(ways[facing])

@@ -7,13 +7,13 @@ import numpy as np
 
 from ...core.jobs import Job, within
 from ...core.kinds import Kind
+from ...core.lengths import NOTICED
 from ...core.witness import Ray, point_of
 from ...simulation.bodies import UP
 from ...simulation.columns import X, Z
 from ...simulation.footing import STEEPEST
 from ...simulation.rays import unit
 from ..finding import CUT_OPENING, Finding, Fix
-from ..tolerances import NOTICED
 from .memory import chance
 from .model import across
 from .openings import is_framed

@@ -4,19 +4,16 @@ import numpy as np
 
 from ...core.avatar import Avatar
 from ...core.graph import closure
+from ...core.lengths import LEAST_HALL, LEAST_SPACE, NOTICED
+from ...core.triangles import MOSTLY, is_closed
 from ...simulation.bodies import UP
 from ...simulation.columns import Columns
 from ...simulation.footing import standable
-from ..tolerances import NOTICED
 from .lattice import lattice_of
 from .memory import Memory
 from .model import Model
 
 GENTLE = 3.4  # cells of height across four cells: a slope of 40°
-LEAST_SPACE = 8**2  # square radii: a smaller area is a perch, and no room or yard
-_LEAST_HALL = 16**2  # square radii: a smaller space in a shut mesh is the inside of a solid
-_MOSTLY = 0.75  # a share of faces that a few flipped ones do not reach
-_SHUT = 1e-4  # of its area: a mesh whose holes add up to less has none
 _LOOKS = 12  # places in each area that look around
 _SIGHTS = np.random.default_rng(0).normal(size=(_LOOKS, 16, 3)) * (1, 0.6, 1)
 _SIGHTS[..., 1] = np.abs(_SIGHTS[..., 1])  # a floor runs on inside a block, so it tells nothing
@@ -79,9 +76,8 @@ def _likely(
     heights = lattice.points[:, 1]
     is_raised &= heights > heights[spacious].min(initial=np.inf) + avatar.eye / 2
     roofs = is_open & ~is_plane & ~is_walled & mostly(is_raised)
-    normals, face_areas = model.normals, model.faces.areas
-    is_shut = np.linalg.norm(face_areas @ normals) < _SHUT * face_areas.sum()
-    halls = spacious & ~behind & ~is_plane & (not is_shut or sizes >= _LEAST_HALL)
+    is_shut = is_closed(model.normals, model.faces.areas)
+    halls = spacious & ~behind & ~is_plane & (not is_shut or sizes >= LEAST_HALL)
     outside = open_ground & ~(is_plane & halls.any())  # nobody plays around an indoor map
     if not (spacious & ~behind & is_open).any() and (outside & behind).any():  # it is inside out
         return spacious & behind, roofs
@@ -103,7 +99,7 @@ def _outlook(
     faces, _ = model.rays.cast(starts, ways, _HORIZON * avatar.eye)
     votes = (faces >= 0) & ((model.normals[faces] * ways).sum(axis=1) > 0), faces >= 0, faces < 0
     backs, met, sky = (np.bincount(areas[lookers], own, len(areas))[areas] for own in votes)
-    return backs > _MOSTLY * met, sky > 0, met > sky
+    return backs > MOSTLY * met, sky > 0, met > sky
 
 
 def _is_backdrop(heights: np.ndarray, spacious: np.ndarray, avatar: Avatar) -> np.ndarray:
@@ -141,5 +137,5 @@ def plane_under(
     if np.count_nonzero(np.bincount(columns[floors & roofed & ~is_top])) > is_top.sum() / 2:
         return None
     outdoors = np.count_nonzero(is_top[floors] & (heights < avatar.eye))
-    is_paved = outdoors >= max(is_top.sum() / 4, _LEAST_HALL * (avatar.radius / lattice.cell) ** 2)
+    is_paved = outdoors >= max(is_top.sum() / 4, LEAST_HALL * (avatar.radius / lattice.cell) ** 2)
     return None if is_assumed and is_paved else plane

@@ -3,11 +3,11 @@
 import numpy as np
 
 from ...core.jobs import Job, within
+from ...core.lengths import NOTICED, SLIT_RANGE
 from ...core.witness import point_of
 from ...simulation.bodies import UP
 from ...simulation.rays import unit
 from ..finding import CUT_OPENING, Finding
-from ..tolerances import NOTICED
 from .memory import chance
 from .model import across
 from .openings import Openings, is_slit, openings_of
@@ -23,7 +23,6 @@ _LINES = 1500  # that are drawn through each opening. Few of them end at a playe
 _FEWEST = 8  # shots through an opening: with fewer, nobody fires through it
 _FEWEST_STOPPED = 3  # fewer have only grazed something
 _STOPS = 16  # along each line, closer together near the shooter, at which a body is looked for
-_SHOOTERS = 6  # eye heights from an opening, within which they stand
 _AT_IT = 3  # radii from an opening: a box that stops a shot farther off is another fault
 _MOST_OPENINGS = 400
 
@@ -32,7 +31,7 @@ def try_openings(trial: Trial) -> Job[list[Reason]]:
     spaces, avatar = trial.spaces, trial.probe.avatar
     openings = yield from within(openings_of(trial), 0, 0.6)
     rows = np.column_stack(openings)[:_MOST_OPENINGS]
-    feet, far = spaces.feet[spaces.played & spaces.roomy], _SHOOTERS * avatar.eye
+    feet, far = spaces.feet[spaces.played & spaces.roomy], SLIT_RANGE * avatar.eye
 
     def work(items: np.ndarray) -> Job[np.ndarray]:
         found = np.full((len(items), 9), np.nan)
@@ -82,11 +81,11 @@ def try_openings(trial: Trial) -> Job[list[Reason]]:
 def _fire_through(trial: Trial, opening: Openings, feet: np.ndarray) -> np.ndarray:
     """The share that is stopped, of how many, and for one of those how far it got and its ends."""
     probe, model, avatar = trial.probe, trial.model, trial.probe.avatar
-    near = feet[np.abs(feet[:, 0] - opening.middles[0]) < _SHOOTERS * avatar.eye]
+    near = feet[np.abs(feet[:, 0] - opening.middles[0]) < SLIT_RANGE * avatar.eye]
     offsets = opening.middles - near - UP * avatar.eye
     distances = np.linalg.norm(offsets, axis=1)
     # From near by and head-on, more of the other side can be seen.
-    weights = np.abs(offsets @ opening.ways) / distances**3 * (distances < _SHOOTERS * avatar.eye)
+    weights = np.abs(offsets @ opening.ways) / distances**3 * (distances < SLIT_RANGE * avatar.eye)
     if not weights.any():
         return np.full(9, np.nan)
     pick, aside, rise, reach, target = chance(opening.middles[None], 13, 5, _LINES)[0]

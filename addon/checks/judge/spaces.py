@@ -9,9 +9,11 @@ from ...core.avatar import Avatar, Point
 from ...core.graph import closure, components
 from ...core.grid import runs, voxel_keys
 from ...core.jobs import Job, within
+from ...core.lengths import DEEPEST_FALL, LEAST_SPACE
 from ...simulation import footing
 from ...simulation.bodies import UP
-from ...simulation.columns import Columns, X, Z
+from ...simulation.columns import NUDGE, SHIFTS, Columns
+from ...simulation.finder import Finder
 from ...simulation.footing import STEEPEST, WAYS
 from . import sides
 from .extent import cut_edges, without_bare_ground
@@ -24,53 +26,12 @@ from .model import Model
 CELL = 0.9  # radii between places: a door that the player fits has one, and no wall fits between
 _COARSE = 1.2  # radii between places, from which a door or a small room may be missed
 _STOUT = 1.05  # radii: a way that the player only just fits need not be there on the boxes
-_NUDGE = 0.7  # cells that a place may move to be clear of a wall
 _NEAR_WALL = 1.6  # radii: farther from any wall than this, a place is roomy without a test
 _MOST_PLACES = 600_000  # with what the other checks hold, this stays under 1 GB
 _LEDGE = 3  # cells beyond a brink, within which a player who walks off it lands
 _MOST_MARKS = 2_000_000  # along the walls
-_DEEPEST = 8  # eye heights: a longer fall is out of the level, on to a sea bed or a sky dome
 _BATCH = 100_000  # strides between two looks at the keyboard
-_SIEVE = 1_000_003  # a prime
 _DECIMALS = 6  # of how far a place is moved
-_SHIFTS = np.array([X, Z, -X, -Z])
-
-
-class Finder:
-    """Finds the place under a point, among those of a lattice."""
-
-    def __init__(self, lattice: Columns) -> None:
-        self.keys, self._cell, heights = lattice.keys, lattice.cell, lattice.points[:, 1]
-        self._origin = lattice.points[:1, ::2].sum(axis=0), self.keys[:1].sum()
-        is_first = np.diff(self.keys, prepend=-1) != 0
-        self._columns, ranks = self.keys[is_first], np.cumsum(is_first) - 1
-        self._firsts = np.append(np.flatnonzero(is_first), len(is_first))
-        self._low, self._span = heights.min(initial=0) - 1, np.ptp(np.append(heights, 0)) + 3
-        self._sorted = ranks * self._span + heights - self._low
-
-    def in_column(self, keys: np.ndarray, heights: np.ndarray) -> np.ndarray:
-        """The highest place at or below each height, or -1."""
-        if not len(self.keys):
-            return keys * 0 - 1
-        wanted = np.searchsorted(self._columns, keys) * self._span
-        wanted += (heights - self._low).clip(0, self._span - 1)
-        at = np.searchsorted(self._sorted, wanted, "right") - 1
-        return np.where((at >= 0) & (self.keys[at] == keys), at, -1)
-
-    def all_in(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Pairs of one of these columns and a place in it."""
-        is_used = np.zeros(_SIEVE, bool)  # most are not there, and that is quicker than a search
-        is_used[self._columns % _SIEVE] = True
-        found = np.flatnonzero(is_used[keys % _SIEVE])
-        at = np.searchsorted(self._columns, keys[found]).clip(max=len(self._columns) - 1)
-        is_there = self._columns[at] == keys[found]
-        found, at = found[is_there], at[is_there]
-        owners, offsets = runs(self._firsts[at + 1] - self._firsts[at])
-        return found[owners], self._firsts[at[owners]] + offsets
-
-    def under(self, points: np.ndarray) -> np.ndarray:
-        cells = ((points[:, ::2] - self._origin[0]) / self._cell).round().clip(-X / 4, X / 4)
-        return self.in_column(cells.astype(np.int64) @ (X, Z) + self._origin[1], points[:, 1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -202,7 +163,7 @@ def _spaces_on(
         sure = np.vstack([climbs, jumps[(yield from within(job, 0.95, 1))]])
         sizes = np.bincount(areas)[areas] * (lattice.cell / avatar.radius) ** 2
         jumped = closure(areas, starts, sure)
-        is_space = jumped & ~played & (sizes >= sides.LEAST_SPACE)
+        is_space = jumped & ~played & (sizes >= LEAST_SPACE)
         sure = sure[jumped[sure[:, 0]] & (areas[sure[:, 0]] != areas[sure[:, 1]])]
         landings, played = np.unique(sure[is_space[sure[:, 1]], 1]), played | is_space
         zones = [played]
@@ -246,7 +207,7 @@ def _with_room(
     name: str,
 ) -> Job[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """The places moved clear of the walls, which of them are free, and which are roomy."""
-    stout, nudge = replace(avatar, radius=_STOUT * avatar.radius), _NUDGE * CELL * avatar.radius
+    stout, nudge = replace(avatar, radius=_STOUT * avatar.radius), NUDGE * CELL * avatar.radius
     reach = 4 * avatar.radius + UP * 2 * avatar.eye
 
     def recall(
@@ -301,10 +262,8 @@ def _under_spawns(
 
 def _across(points: np.ndarray, field: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """Joins the borders of each level field, and all the edges of Ground that is cut."""
-    field, edges = np.flatnonzero(field), np.flatnonzero(edges)
-    field = field[np.argsort(points[field, 1], kind="stable")]
-    level = np.column_stack([field[:-1], field[1:]])[np.diff(points[field, 1]) < 1e-6]
-    return np.vstack([level, np.column_stack([edges[:-1], edges[1:]])])
+    at = np.flatnonzero(edges)
+    return np.vstack([footing.across_field(points, field), np.column_stack([at[:-1], at[1:]])])
 
 
 def _strides(onward: np.ndarray, free: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -326,10 +285,12 @@ def _ledges(
     (starts, ways), found = rims.T, []
     for cells in range(1, _LEDGE + 1):
         ends = finder.in_column(
-            finder.keys[starts] + cells * _SHIFTS[ways], points[starts, 1] - 1e-3
+            finder.keys[starts] + cells * SHIFTS[ways], points[starts, 1] - 1e-3
         )
         lands = (
-            (ends >= 0) & free[ends] & (points[starts, 1] - points[ends, 1] < _DEEPEST * avatar.eye)
+            (ends >= 0)
+            & free[ends]
+            & (points[starts, 1] - points[ends, 1] < DEEPEST_FALL * avatar.eye)
         )
         found.append(np.column_stack([starts, ends])[lands])
         starts, ways = starts[~lands], ways[~lands]

@@ -9,9 +9,9 @@ import numpy as np
 from ...core.graph import components, members
 from ...core.grid import runs, voxel_keys
 from ...core.kinds import Kind
+from ...core.lengths import NOTICED
 from ..finding import Finding
 from ..probe import Probe
-from ..tolerances import NOTICED
 from .memory import Memory, odds
 from .model import Model
 from .spaces import Spaces

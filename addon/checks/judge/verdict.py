@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...core.jobs import Job, within
+from ...core.lengths import BESIDE, LEAST_SPACE
 from ...core.witness import point_of
 from ..finding import CUT_OPENING, Finding, Fix
 from ..probe import Probe
@@ -16,7 +17,6 @@ from .model import Model
 from .spaces import spaces_of
 from .trial import Reason, Trial
 
-_SAME_FAULT = 4  # radii: a symptom this near to a worse finding is part of it
 _ORDER = "units", "cut-off", "sealed-opening", "uncovered", "invisible-wall", "thrown", "unchecked"
 
 
@@ -120,7 +120,7 @@ def _too_large(trial: Trial) -> list[Reason]:
     """An avatar that gets into no building meets few faults, and that is no good sign."""
     spaces, avatar = trial.spaces, trial.probe.avatar
     indoors = spaces.played & (np.diff(spaces.lattice.keys, append=-1) == 0)
-    if indoors.sum() * spaces.cell**2 >= sides.LEAST_SPACE * avatar.radius**2:
+    if indoors.sum() * spaces.cell**2 >= LEAST_SPACE * avatar.radius**2:
         return []
     # An edit to one corner does not change what the level was built for.
     last, changes = trial.memory.last("misfit"), trial.memory.model_changes
@@ -176,7 +176,7 @@ def _explains(worse: Reason, other: Reason, radius: float) -> bool:
     if a.code == "cut-off" and b.code in ("cut-off", "sealed-opening"):
         return False  # the space and each of its openings are named
     near = math.dist(a.point, b.point) < radius * (
-        _SAME_FAULT + math.sqrt(worse.size) * (a.code == b.code != "sealed-opening")
+        BESIDE + math.sqrt(worse.size) * (a.code == b.code != "sealed-opening")
     )
     if a.code == b.code == "sealed-opening":
         return a.rows == b.rows and (near or type(a.witness) is not type(b.witness))

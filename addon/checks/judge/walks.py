@@ -7,13 +7,13 @@ import numpy as np
 
 from ...core.jobs import Job, within
 from ...core.kinds import Kind
+from ...core.lengths import LEAST_FLOOR, NOTICED, WIDTH
 from ...core.witness import Move, Walk, point_of
 from ...simulation.bodies import UP, apart
 from ...simulation.crowd import walk_all
 from ...simulation.footing import STEEPEST, WAYS
 from ...simulation.rays import unit
 from ..finding import Finding, Fix
-from ..tolerances import NOTICED
 from .trial import Reason, Trial, is_common
 from .ways import Footing
 
@@ -22,10 +22,9 @@ _WRONG_FEET, _ENTERED, _HELD, _THROWN = 0.005, 0.005, 0.01, 0.005 / 3.6
 _STROLLS, _STROLL = 1200, 100  # how many, and how many frames each. A throw's limit is for 360
 _CHARGE = 3  # radii that a player walks on for, from the rim of a space toward its wall
 _BODY = 0.3, 0.6, 0.9  # eye heights at which the body is tested against the model
-_LOOK = 2  # radii between two such tests
+_LOOK = WIDTH  # radii between two such tests
 _AT_REST = 1 / 20  # radii: a player who moves less between two tests enters nothing
 _LEG = 20  # frames: a walk is tried again if the bounds of so many come near a change
-_LEAST_FLOOR = 16  # square radii of a hole, or of a floor in the air
 _LEAST_WALL = 3  # radii along a wall, or an invisible one
 
 
@@ -51,7 +50,7 @@ def try_feet(trial: Trial, footing: Footing) -> Job[list[Reason]]:
     heights, far = footing.feet[at, 1], slack + avatar.step
     gross = (heights < spaces.trough[at] - far) | (heights > spaces.crest[at] + far)
     found, common = [], is_common(spaces.usual[at].sum(), spaces.usual.sum(), _WRONG_FEET)
-    for own, size in trial.faults(spaces.feet[at], gross, _LEAST_FLOOR, common):
+    for own, size in trial.faults(spaces.feet[at], gross, LEAST_FLOOR, common):
         place = at[own[0]]
         point, error, piece = (
             spaces.feet[place],

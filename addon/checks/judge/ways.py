@@ -9,16 +9,16 @@ import numpy as np
 from ...core.graph import closure, components, members
 from ...core.jobs import Job, within
 from ...core.kinds import Kind
+from ...core.lengths import LEAST_FLOOR, NOTICED
 from ...core.mover import Input
 from ...core.witness import Move, Walk, point_of
 from ...simulation.bodies import UP, apart
 from ..finding import CUT_OPENING, Finding
 from ..probe import Probe
-from ..tolerances import FALL_SETTLE, NOTICED
+from ..tolerances import FALL_SETTLE
 from .memory import bounds_of
 from .trial import Reason, Trial
 
-_LEAST_LOSS = 4**2  # square radii of floor: less is a corner, and nobody misses it
 _OPEN_SIDED = 2.5  # of the root of its area: ground with so long a way in is no space of its own
 _RUN_UP = 4  # strides that a walk goes on for, beyond where the lattice found no way
 _TRIES = 4  # walks toward each lost area
@@ -159,7 +159,7 @@ def _losses(
     """The lost spaces, largest first. Open ground with a box on it is none: that is an invisible
     wall. Nor is a hole in a floor."""
     spaces, count = trial.spaces, len(lost)
-    least = _LEAST_LOSS * (trial.probe.avatar.radius / spaces.cell) ** 2
+    least = LEAST_FLOOR * (trial.probe.avatar.radius / spaces.cell) ** 2
     if np.count_nonzero(lost) < least:
         return []
     groups = components(count, *_among(strides, lost).T)
@@ -365,5 +365,5 @@ def _sealed(
                     piece,
                     point_of(miss.goal),
                 ),
-                _LEAST_LOSS,
+                LEAST_FLOOR,
             )

@@ -15,10 +15,10 @@ from ...core.level import Box, Level
 from ...core.witness import Ray
 from ...simulation.bodies import UP
 from ...simulation.rays import unit
-from ..level_check import Report
 from ..properties import avatar_of
 from ..reading import pieces
 from ..reading.snapshot import Snapshot
+from ..reports import Report
 from ..stored import is_ramp, scene_of, settings_of, tags
 from . import autofit, colliders, freshness, generated, openings, upkeep
 from .handiwork import sparing_edits

@@ -17,11 +17,11 @@ from ...core.avatar import Avatar, Point
 from ...core.axes import to_game
 from ...core.grid import touching
 from ...core.kinds import CARRIES, Kind
+from ...core.lengths import HIGHEST_RISER
 from ...core.level import Level
 from ...core.triangles import bounds
 from ...core.weld import separations
 from ...core.witness import point_of
-from ...simulation.footing import HIGHEST_RISER
 from ..properties import as_decimal, avatar_of, config_of
 from ..reading import fitted_ground, labels, pieces
 from ..reading.helpers import Helpers

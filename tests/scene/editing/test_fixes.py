@@ -4,7 +4,7 @@ import bpy
 import pytest
 
 from addon.core import axes
-from addon.scene import level_check, results
+from addon.scene import reports, results
 from addon.scene.editing import colliders, new_markers
 from addon.scene.reading import cache
 from tests.checks.rooms import FAULTS, build
@@ -22,7 +22,7 @@ def report():
 
 def is_current():
     layer = bpy.context.view_layer
-    return level_check.is_current(layer, report(), cache.current(layer))
+    return reports.is_current(layer, report(), cache.current(layer))
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -9,8 +9,7 @@ import pytest
 from addon import cli
 from addon.core.triangles import with_area
 from addon.fitting.rules import Rule, Sort, sort_of
-from addon.scene import level_check
-from addon.scene.reading import ground
+from addon.scene.reading import ground, probing
 from addon.scene.reading.snapshot import collect
 from tests.fitting import shapes
 from tests.scene import making
@@ -116,7 +115,7 @@ def test_rules_reach_into_instances_and_empties_and_one_box():
     ops.fit()
     assert (kinds(copy), kinds(alarm)) == ([("FENCE", 0.1)], [("TRIGGER", 21)]) and not stale()
     layer = bpy.context.view_layer
-    assert "Alarm" not in level_check.probe_of(layer, collect(layer)).models
+    assert "Alarm" not in probing.probe_of(layer, collect(layer)).models
 
 
 def test_the_command_line_takes_the_same_rules(tmp_path, capfd):

@@ -10,7 +10,7 @@ import pytest
 import addon
 from addon.core.avatar import GAME, METRIC
 from addon.core.writer import level_text
-from addon.scene import level_check, results
+from addon.scene import acceptance, results
 from addon.scene.editing import generated, records
 from addon.scene.properties import FORMAT_VERSION, avatar_of
 from addon.scene.reading import cache, markers
@@ -142,7 +142,7 @@ def test_a_file_of_format_1_opens_whole(export):
     roof = bpy.data.objects["Roof"]
     own = generated.generated_of([roof.parent])[roof.parent]
     assert roof in own and not records.is_edited(roof.parent, own, None)
-    assert level_check.accepted(scene)
+    assert acceptance.accepted(scene)
 
 
 def test_the_format_version_is_stored_and_a_newer_one_refused(export, reopen):
