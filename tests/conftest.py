@@ -1,13 +1,18 @@
+import json
 import os
 import runpy
 import sys
 from pathlib import Path
+from subprocess import PIPE, Popen
+from types import SimpleNamespace
 
 import bpy
 import pytest
 from hypothesis import HealthCheck, settings
 
 import addon
+from addon.scene.files import glb_export, ownership
+from tests.game import node
 from tests.window.launch import BLENDER, Blender
 
 settings.register_profile(
@@ -29,8 +34,47 @@ def registered():
 
 @pytest.fixture(autouse=True)
 def own_settings(monkeypatch, tmp_path_factory):
-    """The list of written files stays out of the developer's own Blender settings."""
-    monkeypatch.setenv("BLENDER_USER_CONFIG", str(tmp_path_factory.mktemp("config")))
+    """The ledger of written files stays out of the developer's own Blender settings."""
+    folder = tmp_path_factory.mktemp("settings")
+    for name in ("CONFIG", "EXTENSIONS"):
+        monkeypatch.setenv(f"BLENDER_USER_{name}", str(folder))
+
+
+@pytest.fixture(scope="session")
+def validate(tmp_path_factory):
+    """Gives the errors that Khronos's validator finds in the bytes of a .glb."""
+    if not node.is_ready():
+        yield None
+        return
+    path, pipes = tmp_path_factory.mktemp("validated") / "model", {"stdin": PIPE, "stdout": PIPE}
+    with Popen(["node", node.FOLDER / "validator.js"], text=True, **pipes) as validator:
+
+        def validate(data):
+            path.write_bytes(data)
+            print(path, file=validator.stdin, flush=True)
+            return json.loads(validator.stdout.readline())
+
+        yield validate
+
+
+@pytest.fixture(autouse=True)
+def valid_models(validate, monkeypatch, request):
+    """Every .glb that a test exports, here or in a window."""
+    made, signed = set(), ownership.signed
+
+    def noted(data):
+        made.add(data)
+        return signed(data)
+
+    monkeypatch.setattr(
+        glb_export, "ownership", SimpleNamespace(**vars(ownership) | {"signed": noted})
+    )
+    folder = (
+        request.getfixturevalue("tmp_path") if request.node.get_closest_marker("window") else None
+    )
+    yield
+    made |= {path.read_bytes() for path in (folder.rglob("*.glb") if folder else ())}
+    assert not validate or [error for data in made for error in validate(data)] == []
 
 
 @pytest.fixture

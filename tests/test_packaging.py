@@ -11,6 +11,7 @@ import bpy
 import pytest
 
 import build
+from addon.core import glb
 from tests import reference
 
 
@@ -37,10 +38,12 @@ bpy.ops.extensions.package_install_files(
     filepath={str(build.build_zip(tmp_path))!r}, repo="user_default", enable_on_install=True
 )
 bpy.ops.bunker.add_box(kind="TOP")
+bpy.context.scene.bunker.export_level = True
 bpy.ops.bunker.export_json(filepath={str(tmp_path / "out.json")!r})
 os._exit(0)
 """
-    python("-c", code, BLENDER_USER_RESOURCES=str(tmp_path))
+    python("-c", code, BLENDER_USER_RESOURCES=str(tmp_path), BLENDER_USER_EXTENSIONS=str(tmp_path))
+    assert (tmp_path / ".user/user_default/bunker_colliders/written.json").exists()
     assert json.loads((tmp_path / "out.json").read_text())[0]["kind"] == "top"
 
 
@@ -73,6 +76,12 @@ def test_the_demo(tmp_path):
     assert 'Hit "Target at Slit"' in printed and "Blocked by" in printed
     assert re.search(r"steps.* height 9\.8", printed)
     assert {"bunker.blend", "colliders.json", "bunker.png"} <= set(os.listdir(tmp_path))
+
+
+def test_the_validator_can_fail(validate):
+    if not validate:
+        pytest.skip("install Node.js and npm")
+    assert validate(glb.pack({"asset": {"version": "2.0"}, "scene": 3}, b""))
 
 
 def test_one_version_everywhere():

@@ -22,7 +22,6 @@ from ..runtime.page import page_text
 from ..scene import properties
 from ..scene.editing import freshness, migration
 from ..scene.files import (
-    glb_export,
     json_export,
     json_import,
     loading,
@@ -30,7 +29,6 @@ from ..scene.files import (
     paths,
     pieces_export,
 )
-from ..scene.reading import ground
 from ..scene.stored import current_context
 from ..simulation.play import Play
 from .answers import Result, say
@@ -72,21 +70,18 @@ def _export(args: Namespace) -> Result:
     text, warnings = bounds_text(level) if args.bounds else (level_text(level, has_ground), [])
     for warning in warnings:
         say(warning)
-    others = {}
-    if args.level:
-        rest = replace(rest, ramps=()) if args.bounds else rest  # those entries are not written
-        others[paths.require_no_model(args.level, ".level.json")] = files.utf8(rest.text())
-    elif len(world.triggers):
-        say("The triggers were left out. They go in the level file: add --level FILE")
-    # A bare colliders.json has no ground to lose.
-    if not args.level and (snapshot or level_file.pair_of(args.source)[1]):
-        names = ground.names_of(snapshot) if snapshot else [mesh.name for mesh in rest.ground]
-        if lost := json_export.lost_ground(world, names, rest.spawns):
-            say(f"{lost}. It goes in the level file: add --level FILE")
-    if args.model:
-        if args.model.suffix.lower() != ".glb":
-            raise BadInput(f"--model writes a .glb, so {args.model} needs that ending")
-        others[args.model] = finish(glb_export.of_level(layer))
+    if args.model and args.model.suffix.lower() != ".glb":
+        raise BadInput(f"--model writes a .glb, so {args.model} needs that ending")
+    if args.bounds:  # a Ramp's entries are not written
+        rest = replace(rest, ramps=())
+    if not (args.level or snapshot or level_file.pair_of(args.source)[1]):
+        rest = replace(rest, plane=None)  # a bare colliders.json has no ground to lose
+    level_path = args.level and paths.require_no_model(args.level, ".level.json")
+    source, advice = (
+        json_export.Source(level, rest, layer, snapshot),
+        "That goes in the level file: add --level FILE",
+    )
+    others, _ = finish(json_export.companions(source, level_path, args.model, say, advice))
     return Result(text, status, others)
 
 

@@ -7,8 +7,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from .errors import BadInput
 from .level import MAX_COORDINATE, MAX_NESTING
 
@@ -16,6 +14,7 @@ MAX_BYTES = 64 * 2**20
 
 Warn = Callable[[str], None]
 
+_TOO_DEEP = f"it is nested deeper than the limit of {MAX_NESTING} levels"
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
 _COMMENT = re.compile(rf'((?:[^"/]++|{_STRING})++)|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)')
 _TRAILING_COMMA = re.compile(rf'((?:[^",]++|{_STRING}|,(?!\s*+[\]}}]))++)|,')
@@ -48,19 +47,20 @@ def parse(data: bytes, warn: Warn, most_entries: float = math.inf) -> Any:
         text = _blank(_COMMENT, text, "has comments", warn)
     if not text.strip():
         raise BadInput("the file is empty. Export it again")
-    _check_limits(text, most_entries)
     try:
         try:
-            return json.loads(text)
+            return _loads(text, most_entries)
         except json.JSONDecodeError:
-            return json.loads(_blank(_TRAILING_COMMA, text, "has trailing commas", warn))
+            return _loads(_blank(_TRAILING_COMMA, text, "has trailing commas", warn), most_entries)
     except json.JSONDecodeError as error:
         cut = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
         cause = "the file is cut short" if cut else f"not valid JSON ({error.msg})"
         raise BadInput(
             f"line {error.lineno}, column {error.colno}: {cause}. Mend it or export it again"
         ) from None
-    except (ValueError, RecursionError):
+    except RecursionError:
+        raise BadInput(_TOO_DEEP) from None
+    except ValueError:
         raise BadInput("it holds a value too long to read. Export it again") from None
 
 
@@ -85,27 +85,29 @@ def _blank(pattern: re.Pattern[str], text: str, what: str, warn: Warn) -> str:
     return kept
 
 
-def _check_limits(text: str, most_entries: float) -> None:
-    """Count brackets before parsing, so that a huge file is refused at once."""
-    data = text.encode("utf-8", "replace")
-    if b"\\" in data:
-        data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
-    noise = bytes(set(range(256)) - set(b'"[]{}'))
-    entry_depth = 3 if text.lstrip().startswith("{") else 2
-    quotes = depth = entries = 0
-    for start in range(0, len(data), 2**20):
-        marks = np.frombuffer(data[start : start + 2**20].translate(None, noise) + b" ", np.uint8)
-        quoted = quotes + np.cumsum(marks == ord('"'))
-        opens = (marks == ord("[")) | (marks == ord("{"))
-        closes = (marks == ord("]")) | (marks == ord("}"))
-        outside = quoted % 2 == 0
-        depths = depth + np.cumsum((opens.astype(np.int64) - closes) * outside)
-        entries += int((opens & outside & (depths == entry_depth)).sum())
-        if depths.max() > MAX_NESTING:
-            raise BadInput(f"it is nested deeper than the limit of {MAX_NESTING} levels")
+def _loads(text: str, most_entries: float) -> Any:
+    """Entries are counted as they are read, so that a huge file is refused at once."""
+    entries = 0
+
+    def counted(fields: dict[str, Any]) -> dict[str, Any]:
+        nonlocal entries
+        entries += 1 - list(map(type, fields.values())).count(dict)  # those were only its fields
         if entries > most_entries:
             raise BadInput(f"it is above the limit of {most_entries:,} boxes. Split the level")
-        quotes, depth = quoted[-1], depths[-1]
+        return fields
+
+    value = json.loads(text, object_hook=counted)
+    layer = [value]
+    for _ in range(MAX_NESTING):
+        inner = (
+            own.values() if isinstance(own, dict) else own
+            for own in layer
+            if isinstance(own, list | dict)
+        )
+        layer = [item for own in inner for item in own if isinstance(item, (list, dict))]
+    if layer:
+        raise BadInput(_TOO_DEEP)
+    return value
 
 
 def show(value: Any) -> str:

@@ -18,7 +18,7 @@ from ..scene.properties import DETAIL_ITEMS, FIT_ITEMS, avatar_of
 from ..scene.reading import cache, pieces
 from ..scene.stored import Context, is_collider, settings_of
 from .base import Operator, counted, object_by_uid, tooltip
-from .create import selected_pieces
+from .create import NO_PIECE, selected_pieces
 from .long_running import LongOperator
 
 
@@ -46,9 +46,10 @@ shooting. Colliders that you edited are kept"""
 
     bl_idname = "bunker.auto_fit"
     bl_label = "Auto-Fit"
+    with_no_selection = NO_PIECE
 
     def work(self, context: Context) -> Job[str]:
-        layer, soups = context.view_layer, selected_pieces(context, with_sharers=True)
+        layer, soups = context.view_layer, selected_pieces(context)
         chosen, warnings = sparing_edits(layer, list(soups), merging=True)
         if found := misfit(pieces.joined(soups), avatar_of(context.scene)):
             self.caution(found.message)  # the panel has its own warning
@@ -186,6 +187,7 @@ class BUNKER_OT_set_fit(Fitting):
 
     bl_idname = "bunker.set_fit"
     bl_label = "Set Fit"
+    with_no_selection = NO_PIECE
 
     mode: EnumProperty(name="Fit", description="How the pieces are fitted", items=FIT_ITEMS)
     detail: EnumProperty(
@@ -202,7 +204,7 @@ class BUNKER_OT_set_fit(Fitting):
         return tooltip(FIT_ITEMS, properties.mode)
 
     def work(self, context: Context) -> Job[str]:
-        layer, soups = context.view_layer, selected_pieces(context, with_sharers=True)
+        layer, soups = context.view_layer, selected_pieces(context)
         colliders.require_local(soups)
         if self.mode == "HAND":
             upkeep.keep(layer, list(soups))

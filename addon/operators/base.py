@@ -20,11 +20,21 @@ class Operator(bpy.types.Operator):
 
     bl_options = {"REGISTER", "UNDO"}
     modes: tuple[str, ...] = ("OBJECT",)  # empty for any
+    with_no_selection = ""  # what to say then, if it needs one
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        cls.poll_message_set("Switch to Object Mode first")
-        return not cls.modes or context.mode in cls.modes
+        is_in_mode = not cls.modes or context.mode in cls.modes
+        if why := cls.lacks(context) if is_in_mode else "Switch to Object Mode first":
+            cls.poll_message_set(why)
+        return not why
+
+    @classmethod
+    def lacks(cls, context: Context) -> str:
+        """Why it cannot run, if that can be told at a glance."""
+        return (
+            cls.with_no_selection if cls.with_no_selection and not context.selected_objects else ""
+        )
 
     def run(self, context: Context) -> str | None:
         raise NotImplementedError
@@ -64,6 +74,18 @@ class Operator(bpy.types.Operator):
             self.caution(message)
 
 
+NO_COLLIDER = "Select a collider, or a piece that has some"
+
+
+class OnColliders(Operator):
+    """For those that take the `chosen_colliders`."""
+
+    @classmethod
+    def lacks(cls, context: Context) -> str:
+        has_any = is_collider(context.view_layer.objects.active) or context.selected_objects
+        return "" if has_any else NO_COLLIDER
+
+
 def tooltip(items: Iterable[tuple[Any, ...]], identifier: str) -> str:
     """An enum item's description, for a button that stands for that item."""
     return next(item[2] for item in items if item[0] == identifier)
@@ -96,7 +118,7 @@ def chosen_colliders(context: Context) -> list[Object]:
     if not selected and is_collider(active := context.view_layer.objects.active):
         found = [active]
     if not found:
-        raise BadInput("Select a collider, or a piece that has some")
+        raise BadInput(NO_COLLIDER)
     return found
 
 

@@ -21,6 +21,12 @@ from ..scene.reading import labels, pieces
 from ..scene.stored import Context, is_collider, settings_of, tags
 from .base import Operator, counted, select_only, target_collection, tooltip
 
+NO_PIECE = "Select a model with faces first. Ground and decoration are not fitted"
+
+_NO_SHAPE = "Select box-shaped meshes or cube Empties first"
+
+_NO_ORIGINAL = "Make a piece that has colliders the active object first"
+
 
 def kind_property() -> Any:
     return EnumProperty(
@@ -95,6 +101,10 @@ class BUNKER_OT_fit(Operator):
         items=[("AUTO", "By Shape", "Floor or Solid for a slab, otherwise Wall", 0), *KIND_ITEMS],
     )
 
+    @classmethod
+    def lacks(cls, context: Context) -> str:
+        return "" if context.mode != "OBJECT" or context.selected_objects else NO_PIECE
+
     def _box(self, scene: Scene, points: np.ndarray, piece: Object) -> Box:
         yaw = pieces.yaw_of(piece) if self.align == "TIGHT" else None
         kind = None if self.kind == "AUTO" else Kind[self.kind]
@@ -132,15 +142,13 @@ class BUNKER_OT_fit(Operator):
         return f"Fitted {counted(len(made))}"
 
 
-def selected_pieces(context: Context, with_sharers: bool = False) -> dict[Object, np.ndarray]:
+def selected_pieces(context: Context) -> dict[Object, np.ndarray]:
     """A selected collider stands for its piece, so that a second click refits."""
     meant = (obj.parent if is_collider(obj) else obj for obj in context.selected_objects)
     selected = [obj for obj in meant if obj]
-    if with_sharers:
-        selected = generated.sharing_with(selected)
     soups = pieces.of_selection(context.view_layer, selected)
     if not soups:
-        raise BadInput("Select a model with faces first. Ground and decoration are not fitted")
+        raise BadInput(NO_PIECE)
     return soups
 
 
@@ -149,6 +157,7 @@ class BUNKER_OT_convert(Operator):
 
     bl_idname = "bunker.convert"
     bl_label = "Convert to Colliders"
+    with_no_selection = _NO_SHAPE
 
     kind: kind_property()
     keep: BoolProperty(
@@ -163,7 +172,7 @@ class BUNKER_OT_convert(Operator):
             except BadInput as error:
                 skipped.append(str(error))
         if not made:
-            raise BadInput("\n".join(skipped) or "Select box-shaped meshes or cube Empties first")
+            raise BadInput("\n".join(skipped) or _NO_SHAPE)
         select_only(context.view_layer, made)
         self.warn(skipped)
         return f"Converted {len(made)}" + (f", and left {len(skipped)}" if skipped else "")
@@ -175,11 +184,15 @@ class BUNKER_OT_copy_to_duplicates(Operator):
     bl_idname = "bunker.copy_to_duplicates"
     bl_label = "Copy Colliders to Duplicates"
 
+    @classmethod
+    def lacks(cls, context: Context) -> str:
+        return "" if context.view_layer.objects.active else _NO_ORIGINAL
+
     def run(self, context: Context) -> str:
         piece = context.view_layer.objects.active
         piece = piece.parent if is_collider(piece) else piece
         if piece is None or piece.data is None or not generated.children_of([piece])[piece]:
-            raise BadInput("Make a piece that has colliders the active object first")
+            raise BadInput(_NO_ORIGINAL)
         others = [obj for obj in context.scene.objects if obj.data == piece.data and obj != piece]
         if not others:
             raise BadInput(f'Nothing shares the mesh of "{piece.name}". Alt+D makes such copies')

@@ -27,6 +27,8 @@ from .long_running import LongOperator
 
 _MOST_ROUNDS = 4  # of fixing and checking again
 
+_NOT_LISTED = "That finding is no longer listed. Check the level again"
+
 
 def index_property() -> Any:
     return IntProperty(name="Finding", description="Its place in the list", options={"SKIP_SAVE"})
@@ -50,7 +52,7 @@ def finding_at(context: Context, index: int) -> tuple[reports.Report, Finding]:
     report = results.of(context.scene).report
     listed = report.listed(context.scene) if report else []
     if report is None or not 0 <= index < len(listed):
-        raise BadInput("That finding is no longer listed. Check the level again")
+        raise BadInput(_NOT_LISTED)
     return report, listed[index]
 
 
@@ -77,6 +79,10 @@ class BUNKER_OT_show_finding(Operator):
     bl_options = {"INTERNAL"}
 
     index: index_property()
+
+    @classmethod
+    def lacks(cls, context: Context) -> str:
+        return "" if results.of(context.scene).report else _NOT_LISTED
 
     def run(self, context: Context) -> None:
         report, finding = finding_at(context, self.index)
@@ -124,6 +130,10 @@ class BUNKER_OT_fix_finding(LongOperator):
     bl_options = {"UNDO"}
 
     index: index_property()
+
+    @classmethod
+    def lacks(cls, context: Context) -> str:
+        return "" if results.of(context.scene).report else _NOT_LISTED
 
     def work(self, context: Context) -> Job[str]:
         layer, (report, finding) = context.view_layer, finding_at(context, self.index)
@@ -176,6 +186,10 @@ class BUNKER_OT_accept_finding(Operator):
     bl_options = {"UNDO"}
 
     index: index_property()
+
+    @classmethod
+    def lacks(cls, context: Context) -> str:
+        return "" if results.of(context.scene).report else _NOT_LISTED
 
     def run(self, context: Context) -> None:
         report, finding = finding_at(context, self.index)

@@ -132,10 +132,10 @@ class BUNKER_OT_play_in_browser(LongOperator):
         backups.write({path: files.utf8(text)}, self.caution, path if self.filepath else None)
         if three is None and not bpy.app.online_access:
             self.caution(
-                "The page loads three.js from the internet, and Blender's online access is off. "
-                "To play offline, give a three.js folder under Export > More"
+                "The page loads three.js from the internet, and Blender's online access is off, so "
+                "it was not opened. To play offline, give a three.js folder under Export > More"
             )
-        if self.launch and not bpy.app.background:
+        elif self.launch and not bpy.app.background:
             bpy.ops.wm.path_open(filepath=str(path.resolve()))
         return f"Wrote {path}"
 

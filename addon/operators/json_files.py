@@ -15,7 +15,7 @@ from ..core import level_file
 from ..core.errors import BadInput, explained
 from ..core.jobs import Job, finish
 from ..scene import results
-from ..scene.files import json_export, json_import, paths
+from ..scene.files import json_export, json_import, ownership, paths
 from ..scene.properties import path_property
 from ..scene.stored import Context, current_context, settings_of
 from .autofit import refit_if_asked
@@ -103,7 +103,7 @@ def export_scene(
     filepath = operator.filepath or settings.export_path
     path = paths.destination(filepath, ".json")
     refit_if_asked(context)
-    is_named = filepath != settings.export_path or not json_export.other_owner(scene, path)
+    is_named = filepath != settings.export_path or not ownership.other_owner(scene, path)
     warnings: list[str] = []
     count = yield from json_export.export(
         context.view_layer, path, warnings.append, selected_only, with_model, is_named
@@ -112,7 +112,7 @@ def export_scene(
     # A partial export must not become the file that every save overwrites.
     if not selected_only:
         settings.export_path = filepath
-        settings.export_owner = json_export.owner_of(path, bpy.data.filepath)
+        ownership.take(scene, path)
     results.of(scene).save_error = ""
     return count, path
 
@@ -166,7 +166,7 @@ def before_save(saving_as: str, *_: object) -> None:
     context = current_context()
     for scene in [scene for scene in bpy.data.scenes if not scene.library]:
         with suppress(BadInput):  # the export will say so
-            json_export.settle_owner(scene, saving_as)
+            ownership.settle(scene, saving_as)
     if context.scene and settings_of(context.scene).export_on_save:
         refit_if_asked(context)  # so that the .blend holds the boxes that its export does
 
@@ -184,7 +184,7 @@ def export_on_save(*_: object) -> None:
             path = paths.destination(settings_of(scene).export_path, ".json")
             if writers.setdefault(path, scene.name) != scene.name:
                 raise BadInput(f'"{writers[path]}" also exports to {path}. Choose another file')
-            if owner := json_export.other_owner(scene, path):
+            if owner := ownership.other_owner(scene, path):
                 raise BadInput(
                     f"{path} is the export of {Path(owner).name}. Choose another file, or click "
                     "Export to take it over"

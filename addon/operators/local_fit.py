@@ -26,6 +26,8 @@ from .long_running import LongOperator
 
 _SLICE = 0.05  # seconds of fitting between two looks at the pointer
 
+_NO_PART = "Select some of a piece's colliders, or some of its faces in Edit Mode"
+
 
 class BUNKER_OT_from_face(Drag):
     """Click faces of a model. Each gets the boxes of its wall, floor or ramp, with the true \
@@ -134,6 +136,14 @@ leave the rest as it is"""
     )
 
     @classmethod
+    def lacks(cls, context: Context) -> str:
+        return (
+            ""
+            if context.mode != "OBJECT" or any(map(is_collider, context.selected_objects))
+            else _NO_PART
+        )
+
+    @classmethod
     def description(cls, context: Context, properties: Any) -> str:
         return f"{cls.__doc__}.\n{tooltip(DETAIL_ITEMS, properties.detail)}"
 
@@ -144,7 +154,7 @@ leave the rest as it is"""
             every = {obj: pieces.selected_faces(obj) for obj in context.objects_in_mode}
             chosen, faces = [], {obj: soup for obj, soup in every.items() if len(soup)}
         if not chosen and not faces:
-            raise BadInput("Select some of a piece's colliders, or some of its faces in Edit Mode")
+            raise BadInput(_NO_PART)
         if faces:  # Edit Mode's undo cannot take a new object back
             bpy.ops.object.mode_set(mode="OBJECT")
             cache.clear()

@@ -38,6 +38,8 @@ _STATUS = {
 
 _running: list["_Run"] = []
 
+_NO_VIEWPORT = "The preview needs a 3D Viewport. Start it from the Colliders tab"
+
 
 class _Run:
     """Holds all that a preview borrows from Blender, and gives it back in `stop`."""
@@ -200,6 +202,10 @@ class BUNKER_OT_preview(LongOperator):
     )
 
     @classmethod
+    def lacks(cls, context: Context) -> str:
+        return "" if context.area and context.area.type == "VIEW_3D" else _NO_VIEWPORT
+
+    @classmethod
     def description(cls, context: Context, properties: Any) -> str:
         if properties.replay:
             return "Watch it happen in the preview. R shows it again"
@@ -210,7 +216,7 @@ class BUNKER_OT_preview(LongOperator):
     _run: _Run | None = None
 
     def run(self, context: Context) -> str:
-        raise BadInput("The preview needs a 3D Viewport. Start it from the Colliders tab")
+        raise BadInput(_NO_VIEWPORT)
 
     def invoke(self, context: Context, event: Event) -> set[Any]:
         if not context.area or context.area.type != "VIEW_3D":

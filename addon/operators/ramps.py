@@ -12,6 +12,8 @@ from ..scene.properties import THICKNESS, TREADS, avatar_of
 from ..scene.stored import Context
 from .base import Operator, counted, select_only, target_collection
 
+NO_SLOPE = "Select a sloped model or a tilted collider first"
+
 
 class BUNKER_OT_add_ramp(Operator):
     """Add a Ramp at the 3D cursor: a slope or stairs, exported as boxes that suit the avatar"""
@@ -69,11 +71,12 @@ The model is then fitted By Hand"""
 
     bl_idname = "bunker.convert_to_ramp"
     bl_label = "Convert to Ramp"
+    with_no_selection = NO_SLOPE
 
     def run(self, context: Context) -> str:
         made, skipped = ramps.convert(context.view_layer, list(context.selected_objects))
         if not made:
-            raise BadInput("\n".join(skipped) or "Select a sloped model or a tilted collider first")
+            raise BadInput("\n".join(skipped) or NO_SLOPE)
         select_only(context.view_layer, made)
         self.warn(skipped)
         return f"Made {counted(len(made), 'Ramp')}"

@@ -10,10 +10,11 @@ from ..scene.editing import autofit, colliders
 from ..scene.editing.handiwork import sparing_edits
 from ..scene.reading import labels, pieces
 from ..scene.stored import Context, is_collider, tags
-from .base import Operator, chosen_colliders, counted, select_only
+from .base import OnColliders, Operator, chosen_colliders, counted, select_only
+from .ramps import NO_SLOPE
 
 
-class BUNKER_OT_split(Operator):
+class BUNKER_OT_split(OnColliders):
     """Split each selected collider in two boxes that overlap a little"""
 
     bl_idname = "bunker.split"
@@ -42,7 +43,7 @@ class BUNKER_OT_split(Operator):
         select_only(context.view_layer, made)
 
 
-class BUNKER_OT_merge(Operator):
+class BUNKER_OT_merge(OnColliders):
     """Replace the selected colliders with one box around them, of the active one's kind"""
 
     bl_idname = "bunker.merge"
@@ -69,6 +70,7 @@ class BUNKER_OT_ramp_to_steps(Operator):
 
     bl_idname = "bunker.ramp_to_steps"
     bl_label = "Ramp to Steps"
+    with_no_selection = NO_SLOPE
 
     rise: FloatProperty(
         name="Rise", description="The most that one step climbs. 0 suits the avatar", min=0, max=1e4
@@ -91,7 +93,7 @@ class BUNKER_OT_ramp_to_steps(Operator):
             obj: steps for obj, soup in soups.items() if (steps := editing.ramp_steps(soup, rise))
         }
         if not stairs:
-            raise BadInput("Select a sloped model or a tilted collider first")
+            raise BadInput(NO_SLOPE)
         tilted = [obj for obj in stairs if is_collider(obj)]
         colliders.require_local(tilted)
         ramps = [obj for obj in stairs if obj not in tilted]

@@ -15,7 +15,7 @@ from ..scene.editing import generated
 from ..scene.reading import cache
 from ..scene.stored import Context, is_collider, is_ramp, tags
 from ..viewport import draw, picking, sketch, view
-from .base import Operator, chosen_colliders, counted, select_only, tooltip
+from .base import OnColliders, chosen_colliders, counted, select_only, tooltip
 from .dragging import CLICK_PIXELS, Drag, is_press
 
 _last_click = [math.inf, math.inf]
@@ -96,7 +96,7 @@ _ALIKE = [
 ]
 
 
-class BUNKER_OT_select_related(Operator):
+class BUNKER_OT_select_related(OnColliders):
     """Select the colliders that have something in common with the selection"""
 
     bl_idname = "bunker.select_related"

@@ -14,10 +14,20 @@ from ..scene.editing.journal import assign
 from ..scene.properties import KIND_ITEMS, MESH_ROLE_ITEMS
 from ..scene.stored import Context, is_collider, is_ramp, tags
 from ..viewport import view
-from .base import Operator, chosen_colliders, counted, object_by_uid, select_only, tooltip
+from .base import (
+    OnColliders,
+    Operator,
+    chosen_colliders,
+    counted,
+    object_by_uid,
+    select_only,
+    tooltip,
+)
 from .create import kind_property
 
 _KIND_OR_ALL = [("ALL", "All", "Every kind", 0), *KIND_ITEMS]
+
+_NO_MODEL = "Select some models first"
 
 
 def _of_kind(view_layer: ViewLayer, kind: str) -> list[Object]:
@@ -37,7 +47,7 @@ def retag(obj: Object, kind: str) -> None:
         assign(obj, bunker_extra=json.dumps(fields) if fields else "")
 
 
-class BUNKER_OT_set_kind(Operator):
+class BUNKER_OT_set_kind(OnColliders):
     """Tag the selected colliders, or those of the selected pieces"""
 
     bl_idname = "bunker.set_kind"
@@ -68,6 +78,7 @@ class BUNKER_OT_set_role(Operator):
 
     bl_idname = "bunker.set_role"
     bl_label = "Mark Models"
+    with_no_selection = _NO_MODEL
 
     role: EnumProperty(name="Role", description="What the models are", items=MESH_ROLE_ITEMS)
 
@@ -80,7 +91,7 @@ class BUNKER_OT_set_role(Operator):
         models = [obj for obj in context.selected_objects if not is_collider(obj)]
         models = [obj for obj in models if tags(obj).bunker_role in roles]
         if not models:
-            raise BadInput("Select some models first")
+            raise BadInput(_NO_MODEL)
         colliders.require_local(models)
         for obj in models:
             assign(obj, bunker_role=self.role)

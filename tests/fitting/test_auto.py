@@ -124,7 +124,7 @@ def test_the_player_climbs(triangles, yaw):
     along = turn([(0, 9, z) for z in np.linspace(-0.4, -2.9, 900)], yaw)
     assert (world.heights(along) > 0).all()
     if not (ramps := fit(placed(triangles, yaw)).ramps):  # the stairs are copied box by box
-        assert max(score(placed(triangles, yaw), world.level.boxes(), 0.1)) < 0.05
+        assert max(score(placed(triangles, yaw), world.level.boxes(), 0.1)) < 0.03
         return
     [ramp], head = ramps, (0, triangles[..., 1].max(), -4)
     assert np.array([ramp.foot, ramp.head]) == pytest.approx(turn([(0, 0, 0), head], yaw), abs=0.02)
@@ -222,7 +222,7 @@ def test_the_same_input_gives_the_same_boxes_and_copies_are_fitted_once(monkeypa
     first, again = (own.boxes[2] + expand(own.ramps[2][0], METRIC) for own in fits)
     assert len(calls) == 2
     assert np.array_equal(Level.of(first).corners(), Level.of(again).corners())
-    assert score(copies[2].triangles, first, METRIC.radius / 2).leak < 0.005
+    assert score(copies[2].triangles, first, 0.1).leak < 0.005
 
 
 def test_the_score_sees_a_sealed_door_and_a_missing_box():

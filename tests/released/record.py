@@ -43,7 +43,9 @@ def text_of(recording):
 def record(release, checkout, scratch):
     if unused := unused_names(release, checkout):
         raise ValueError(f"Write scripts for {', '.join(unused)}")
-    os.environ["BLENDER_USER_CONFIG"] = tempfile.mkdtemp(dir=scratch)
+    os.environ["BLENDER_USER_CONFIG"] = os.environ["BLENDER_USER_EXTENSIONS"] = tempfile.mkdtemp(
+        dir=scratch
+    )
     sys.path.insert(0, str(checkout))
     addon = importlib.import_module("addon")
     if not Path(addon.__file__).is_relative_to(checkout):

@@ -23,6 +23,7 @@ class Blender:
     def run(self, *arguments, **variables):
         profile = self.folder / "profile"
         variables |= {"BLENDER_USER_RESOURCES": profile, "BLENDER_USER_CONFIG": profile / "config"}
+        variables["BLENDER_USER_EXTENSIONS"] = profile / "extensions"
         return subprocess.run(
             [BLENDER, *map(str, arguments)],
             env=os.environ | {name: str(value) for name, value in variables.items()},

@@ -136,7 +136,7 @@ def page_is_opened_by_its_path(user):
     opener.chmod(0o755)
     os.environ["PATH"] = f"{OUTPUT}:{os.environ['PATH']}"
     making.box()
-    bpy.context.preferences.system.use_online_access = True  # or the operator warns
+    bpy.context.preferences.system.use_online_access = True  # or it is not opened
     user.do(bpy.ops.bunker.play_in_browser, filepath=str(page))
     yield from user.until(lambda: note.exists() and note.read_text(), 5)
     assert note.read_text() == str(page)

@@ -16,7 +16,7 @@ from ...fitting.pipeline import Fit
 from ...fitting.rules import Sort
 from ...fitting.single import one_box
 from ...fitting.surfaces import surfaces_of
-from ..properties import avatar_of, plane_of
+from ..properties import avatar_of, config_of, plane_of
 from ..reading import cache, fitted_ground, pieces
 from ..reading.shape import Shape
 from ..stored import scene_of, settings_of, tags
@@ -82,7 +82,10 @@ def refit(
     detached = Handiwork(view_layer).detached
     edits = {} if discarded is None else kept_edits.of(view_layer, automatic, discarded)
     edits = {piece: own for piece, own in edits.items() if own.claims or own.boxes}
-    fitted |= {piece: own.around(fitted[piece]) for piece, own in edits.items()}
+    tolerance = config_of(scene).wall_tolerance
+    fitted |= {
+        piece: own.around(fitted[piece], soups[piece], tolerance) for piece, own in edits.items()
+    }
     spared = {obj for own in edits.values() for obj in own.boxes}
     replacing = generated.replace(scene, fitted, set(automatic), spared)
     made, bared = yield from within(replacing, 0.9, 1)

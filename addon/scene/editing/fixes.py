@@ -20,7 +20,7 @@ from ..reading import pieces
 from ..reading.snapshot import Snapshot
 from ..reports import Report
 from ..stored import is_ramp, scene_of, settings_of, tags
-from . import autofit, colliders, freshness, generated, openings, upkeep
+from . import autofit, colliders, freshness, openings, upkeep
 from .handiwork import sparing_edits
 from .journal import assign
 
@@ -78,7 +78,7 @@ def apply(
     elif (piece := scene.objects.get(finding.piece)) is None:
         raise BadInput(f'"{finding.piece}" has gone since the check. Check again')
     else:
-        chosen = generated.sharing_with([piece])
+        chosen = [piece]
         if not fix.changes:
             chosen, warnings = sparing_edits(view_layer, chosen, merging=True)
             if warnings:

@@ -325,13 +325,10 @@ class _Scan:
         table = self._table
         rows = [r for r in self._with_generated if self._present[r] and r not in self._records]
         old = [piece for piece in self._objects(rows) if not piece.library]
-        shared, slack = (
-            generated.shared_boxes() if old else {},
-            settings_of(scene_of(self._layer)).radius,
-        )
+        slack = settings_of(scene_of(self._layer)).radius
         for piece, soup in pieces.triangles(self._layer, old).items():
             [row] = self._rows([piece])
-            rows = self._boxes[row] + self._rows(b for b, own in shared.items() if piece in own)
+            rows = self._boxes[row]
             (low, high), (first, last) = bounds(to_game(table.corners(rows))), bounds(soup)
             if (first < low - slack).any() or (last > high + slack).any():
                 yield row

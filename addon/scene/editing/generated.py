@@ -9,7 +9,6 @@ import numpy as np
 from bpy.types import Collection, Object, Scene
 
 from ...core import axes, ramp_shape
-from ...core.errors import BadInput
 from ...core.jobs import Job
 from ...core.kinds import Kind
 from ...core.level import Box, Level
@@ -72,30 +71,6 @@ def generated_of(pieces: Iterable[Object]) -> dict[Object, list[Object]]:
     }
 
 
-def shared_boxes() -> dict[Object, list[Object]]:
-    """Format 1 merged boxes across pieces in the scene itself. Each such box, with its pieces."""
-    data = bpy.data
-    found = filter(_shares, data.objects)
-    sharers = (
-        (obj, [obj.parent, *(item.piece for item in tags(obj).bunker_shared)]) for obj in found
-    )
-    return {obj: [p for p in pieces if p and p.users_collection] for obj, pieces in sharers}
-
-
-def sharing_with(
-    pieces: list[Object], shared: dict[Object, list[Object]] | None = None
-) -> list[Object]:
-    """These pieces, and those that share such a box with them: they are refitted together."""
-    found, groups = (
-        dict.fromkeys(pieces),
-        list((shared_boxes() if shared is None else shared).values()),
-    )
-    while touched := [group for group in groups if any(piece in found for piece in group)]:
-        groups = [group for group in groups if group not in touched]
-        found.update(dict.fromkeys(piece for group in touched for piece in group))
-    return list(found)
-
-
 def replace(
     scene: Scene,
     fitted: dict[Object, list[Wanted]],
@@ -109,14 +84,7 @@ def replace(
     in the scene changes before the last yield.
     """
     old = generated_of(fitted)
-    # Only format 1 shared boxes, and it recorded no settings.
-    is_recent = all(record and record.settings for record in map(records.record_of, fitted))
-    sharers = {} if is_recent else shared_boxes()
-    shared = [obj for obj, own in sharers.items() if own and all(p in fitted for p in own)]
-    # A box that other pieces still need stays.
-    old = {
-        p: [obj for obj in own if not _shares(obj) and obj not in spared] for p, own in old.items()
-    }
+    old = {p: [obj for obj in own if obj not in spared] for p, own in old.items()}
     heirs = {piece: _heirs(old[piece], boxes) for piece, boxes in fitted.items()}
     wanted = [
         (piece, number)
@@ -158,7 +126,7 @@ def replace(
             assign(obj, bunker_join=piece in joins, **labels)
             records.stamp(obj, one.box, one.surface, one.name, one.ramp)
     kept = {obj for own in heirs.values() for obj in own}
-    colliders.remove([obj for own in (*old.values(), shared) for obj in own if obj not in kept])
+    colliders.remove([obj for own in old.values() for obj in own if obj not in kept])
     return heirs, [name for name, _ in labelled.values()]
 
 
@@ -189,10 +157,6 @@ def _stands_for(obj: Object, box: Box) -> bool:
     """Whether the box is this collider made longer or shorter: each holds the other's middle."""
     old = colliders.read(obj)[0]
     return all((np.abs(a.local(b.center)) <= a.size / 2).all() for a, b in ((old, box), (box, old)))
-
-
-def _shares(obj: Object) -> bool:
-    return obj.is_property_set("bunker_shared") and len(tags(obj).bunker_shared) > 0
 
 
 def _heirs(old: list[Object], wanted: list[Wanted]) -> list[Any]:
@@ -304,14 +268,11 @@ def copy_to(scene: Scene, piece: Object, others: list[Object]) -> list[Object]:
     """Give other copies of a piece the same colliders, in place of their generated ones."""
     families = children_of([piece, *others])
     originals = families.pop(piece)
-    if len(sharing_with([piece])) > 1:
-        raise BadInput(f'"{piece.name}" shares boxes with its neighbours. Auto-Fit it again first')
     to_piece, homes = np.linalg.pinv(world_matrix(piece)), _collections_of(scene, others)
     made, gone = [], []
     for other, own in families.items():
         across = world_matrix(other) @ to_piece
-        # A box merged across several pieces stays, or the others would lose it.
-        gone += (stale := [obj for obj in own if tags(obj).bunker_stamp and not _shares(obj)])
+        gone += (stale := [obj for obj in own if tags(obj).bunker_stamp])
         kept = [records.corners_of(obj) for obj in own if obj not in stale]
         new = [
             source

@@ -36,7 +36,7 @@ class Handiwork:
             whole = [piece for piece in found if piece not in self.detached]
             found -= {p for p, own in kept_edits.of(self._layer, whole).items() if own.is_whole}
         found |= self.over_edited_parts(chosen)
-        found |= self._sharing_edits(chosen) | self._among_edited_strays(chosen)
+        found |= self._among_edited_strays(chosen)
         return found if as_parts else found | self._in_edited_wholes(chosen)
 
     def edited(self, chosen: list[Object]) -> set[Object]:
@@ -116,19 +116,6 @@ class Handiwork:
         wanted = set(chosen)
         parts = {w: wanted.intersection(own) for w, own in pieces.every_part(fitted).items()}
         return set().union(*(parts[w] for w in self._worked({w for w in parts if parts[w]})))
-
-    def _sharing_edits(self, chosen: list[Object]) -> set[Object]:
-        if all(tags(piece).bunker_record for piece in chosen):  # format 1 had no records
-            return set()
-        shared = generated.shared_boxes()
-        edited = [
-            piece
-            for obj, sharers in shared.items()
-            if not obj.parent or records.is_edited(obj.parent, [obj], None)
-            if obj.parent or records.is_edited_stray(obj)
-            for piece in sharers
-        ]
-        return set(chosen).intersection(generated.sharing_with(edited, shared))
 
     def _among_edited_strays(self, chosen: list[Object]) -> set[Object]:
         """As when a wall with a door cut in its box has been joined to its neighbour."""

@@ -12,10 +12,10 @@ import numpy as np
 from bpy.types import Object, ViewLayer
 
 from ...core import axes
-from ...core.clipping import within_boxes
+from ...core.clipping import outside_box, within_box, within_boxes
 from ...core.cutting import giving_way
 from ...core.level import Box, Level
-from ...core.triangles import normals_and_areas
+from ...core.triangles import normals_and_areas, with_area
 from ..reading import pieces
 from ..reading.object_table import world_matrix
 from ..stored import tags
@@ -44,17 +44,22 @@ class Edits(NamedTuple):
     move: np.ndarray  # of the piece since its fit
     is_whole: bool  # whether these are all its edits
 
-    def around(self, wanted: list[Wanted]) -> list[Wanted]:
-        """What is left of a new fit."""
+    def around(self, wanted: list[Wanted], soup: np.ndarray, tolerance: float) -> list[Wanted]:
+        """What is left of a new fit of that soup."""
         known, found = Level.of(self.untouched), []
         claimed = Level.of(claim.box for claim in self.claims)
         for one in wanted:
             boxes, reach = [one.box], float(np.linalg.norm(one.box.size)) / 2
-            near = np.flatnonzero(claimed.distances(slice(None), one.box.center) <= reach)
+            near = np.flatnonzero(
+                claimed.distances(slice(None), one.box.center) <= reach + tolerance
+            )
             if len(near) and not _is_among(one.box, known):
+                own = within_box(soup, one.box)
                 for claim in (self.claims[row] for row in near):
+                    own = outside_box(own, claim.box._replace(size=claim.box.size + 2 * tolerance))
                     if claim.is_ramp == bool(one.ramp):
                         boxes = [part for box in boxes for part in giving_way(box, claim.box)]
+                boxes = boxes if len(with_area(own)) else []  # the claims leave it nothing to do
             is_cut_ramp = one.ramp and not any(box is one.box for box in boxes)
             found += [] if is_cut_ramp else [one._replace(box=box) for box in boxes]
         return found

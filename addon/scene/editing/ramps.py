@@ -4,7 +4,6 @@ import numpy as np
 from bpy.types import Collection, Object, Scene, ViewLayer
 
 from ...core import axes, ramp_shape
-from ...core.errors import BadInput
 from ...core.level import CORNERS, TRIANGLES, Level
 from ...core.ramps import Ramp
 from ...core.upright import Fault
@@ -57,8 +56,6 @@ def convert(view_layer: ViewLayer, selected: list[Object]) -> tuple[list[Object]
 
 def _on_piece(scene: Scene, piece: Object, ramp: Ramp) -> Object:
     """The collider for its Ramp. Of its generated boxes, only those off the slope stay."""
-    if len(generated.sharing_with([piece])) > 1:
-        raise BadInput(f'"{piece.name}" shares boxes with its neighbours. Auto-Fit it again first')
     own, box = generated.children_of([piece])[piece], ramp_shape.box_of(ramp)
     sound = {obj: found[0] for obj in own if not (found := colliders.read(obj))[1]}
     fitted = [obj for obj in sound if tags(obj).bunker_stamp and not is_ramp(obj)]

@@ -9,7 +9,6 @@ from ..reading.helpers import Helpers
 from ..reading.placement import Group
 from ..reading.snapshot import Snapshot
 from ..stored import tags
-from . import generated
 
 
 def find(
@@ -43,5 +42,4 @@ def find(
                 todo += [entry] * (entry not in todo)
             elif not (obj.library or pieces.is_group(obj) or (row in kits and is_boxed[kits[row]])):
                 found[row] = obj
-    sharers = {p for own in generated.shared_boxes().values() for p in own} if found else set()
-    return [row for row, obj in found.items() if obj not in sharers]
+    return list(found)

@@ -64,9 +64,7 @@ def resolve(
     )
     copies = originals(having("NEW"))
     chosen = [piece for piece in having("NEW", "DETACHED", *_FITS) if piece not in copies]
-    shared = generated.shared_boxes()
-    chosen += [piece for obj in gone for piece in shared.get(obj, ()) if piece not in surplus]
-    soups = pieces.of_selection(view_layer, generated.sharing_with(chosen, shared))
+    soups = pieces.of_selection(view_layer, chosen)
     uids = {obj.session_uid for obj in gone}  # a refit may remove some of them
     job = autofit.refit(view_layer, soups, discarded=() if keeps_edits else None)
     result = (yield from job) if soups else None

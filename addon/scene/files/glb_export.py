@@ -17,7 +17,7 @@ from ...core.errors import BadInput
 from ...core.jobs import Job
 from ..reading import pieces
 from ..stored import current_context, scene_of
-from . import backups, glb_extras
+from . import glb_extras, ownership
 from .glb_nodes import Tree
 
 _NAME = ".bunker {}"  # the real names are taken, and are put back in the file
@@ -85,5 +85,5 @@ def _with_nodes(data: bytes, tree: Tree, extras: dict[str, Any]) -> bytes:
         {"name": "Level", "nodes": tree.roots} | ({"extras": extras} if extras else {})
     ]
     glb_extras.set_pivots_aside(document)
-    document["asset"]["extras"] = {"signature": backups.UNSIGNED}
-    return backups.signed(glb.pack(document, rest))
+    document["asset"]["extras"] = {"signature": ownership.UNSIGNED}
+    return ownership.signed(glb.pack(document, rest))

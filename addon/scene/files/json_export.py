@@ -1,31 +1,37 @@
 """Exporting a scene to colliders.json, with the files that go beside it."""
 
 import os
-from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-import bpy
 import numpy as np
-from bpy.types import Scene, ViewLayer
+from bpy.types import ViewLayer
 
 from ...core import files, level_file
 from ...core.avatar import Marker
 from ...core.errors import BadInput
 from ...core.jobs import Job
 from ...core.jsontext import Warn
-from ...core.kinds import Kind
 from ...core.level import Level
 from ...core.writer import level_text
 from ...simulation.plane_use import needs_plane
 from ...simulation.world import Ground, World
 from .. import results
 from ..editing import freshness
-from ..properties import avatar_of, plane_of
 from ..reading import ground, markers
 from ..reading.refusals import raise_any
 from ..reading.snapshot import Snapshot, collect
 from ..stored import is_collider, scene_of, settings_of
-from . import backups, glb_export, paths
+from . import backups, glb_export, ownership
+
+_TURN_ON = "Turn on Export > More > Level File"
+
+
+class Source(NamedTuple):
+    level: Level
+    rest: level_file.LevelFile
+    view_layer: ViewLayer | None = None  # these two only for a scene
+    snapshot: Snapshot | None = None
 
 
 def level_of(
@@ -60,36 +66,49 @@ def export(
     """Unless the user `is_named` the file, one that is there is kept as a backup."""
     scene, snapshot = scene_of(view_layer), collect(view_layer)
     level = level_of(view_layer, snapshot, warn, selected_only)
-    has_ground = settings_of(scene).export_level and not len(level) and ground.names_of(snapshot)
+    has_level, beside = settings_of(scene).export_level, level_file.beside(path)
+    has_ground = has_level and not len(level) and ground.names_of(snapshot)
     contents = {path: files.utf8(level_text(level, bool(has_ground)))}
-    if settings_of(scene).export_level and not selected_only:
+    if selected_only:
+        backups.write(contents, warn, path if is_named else None)
+        return len(level)
+    if has_level:
         yield from ground.prepare(snapshot)
-        text = markers.level_file_of(scene, snapshot).text()
-        contents[level_file.beside(path)] = files.utf8(text)
-    elif not selected_only and Kind.TRIGGER in snapshot.level.kinds:
-        warn("The triggers were left out. Turn on Export > More > Level File")
-    elif not selected_only and os.path.isfile(old := level_file.beside(path)):
-        warn(f"{old.name} was not updated. Turn on Export > More > Level File, or delete it")
-    lost = ""
-    if not settings_of(scene).export_level and not selected_only:
-        world = World(level, avatar_of(scene), Ground(plane_of(scene)))
-        if lost := lost_ground(world, ground.names_of(snapshot), markers.find(snapshot, "SPAWN")):
-            warn(f"{lost}. Turn on Export > More > Level File")
-    if with_model:
-        if hidden := _hidden_pieces(view_layer, snapshot):
-            more = f" and {len(hidden) - 1:,} more" if hidden[1:] else ""
-            warn(f'The model lacks "{hidden[0]}"{more}, whose colliders are exported. Unhide it')
-        contents[path.with_name(f"{path.stem}.glb")] = yield from glb_export.of_level(view_layer)
-    backups.write(contents, warn, path if is_named else None)
-    if not selected_only:
-        results.of(scene).lost_ground = lost
-    if bpy.data.filepath and not selected_only:
-        backups.note_author(path, bpy.data.filepath, contents[path])
+    elif os.path.isfile(beside):
+        warn(f"{beside.name} was not updated. {_TURN_ON}, or delete it")
+    source = Source(level, markers.level_file_of(scene, snapshot, has_level), view_layer, snapshot)
+    model = path.with_name(f"{path.stem}.glb") if with_model else None
+    more, lost = yield from companions(source, beside if has_level else None, model, warn, _TURN_ON)
+    backups.write(contents | more, warn, path if is_named else None)
+    results.of(scene).lost_ground = lost
+    ownership.note_author(path, contents[path])
     return len(level)
 
 
-def lost_ground(world: World, names: list[str], spawns: list[Marker]) -> str:
-    """What to say of an export with no level file, if anything. `names` are the Ground's."""
+def companions(
+    source: Source, level_path: Path | None, model_path: Path | None, warn: Warn, advice: str
+) -> Job[tuple[dict[Path, bytes], str]]:
+    """The level file and the model, where asked for. Also the ground that is lost without it.
+
+    `advice` tells how to ask for it.
+    """
+    (level, rest, view_layer, snapshot), contents, lost = source, {}, ""
+    if level_path:
+        contents[level_path] = files.utf8(rest.text())
+    else:
+        names = ground.names_of(snapshot) if snapshot else [mesh.name for mesh in rest.ground]
+        lost = _lost_ground(World(level, rest.avatar, Ground(rest.plane)), names, rest.spawns)
+        for what in filter(None, ("The triggers were left out" * bool(len(rest.triggers)), lost)):
+            warn(f"{what}. {advice}")
+    if model_path and view_layer and snapshot:
+        if hidden := _hidden_pieces(view_layer, snapshot):
+            more = f" and {len(hidden) - 1:,} more" if hidden[1:] else ""
+            warn(f'The model lacks "{hidden[0]}"{more}, whose colliders are exported. Unhide it')
+        contents[model_path] = yield from glb_export.of_level(view_layer)
+    return contents, lost
+
+
+def _lost_ground(world: World, names: list[str], spawns: list[Marker]) -> str:
     if names:
         more = f" and {len(names) - 1:,} more" if names[1:] else ""
         return f'The Ground "{names[0]}"{more} was left out, so players will fall through it'
@@ -109,31 +128,3 @@ def _hidden_pieces(view_layer: ViewLayer, snapshot: Snapshot) -> list[str]:
         if (obj.data or obj.is_instancer) and not is_collider(obj) and not obj.hide_render
         if not obj.visible_get(view_layer=view_layer)
     ]
-
-
-def owner_of(path: Path, blend: str) -> str:
-    """A .blend as seen from its export, which stays the same when the whole project moves."""
-    with suppress(ValueError):  # never saved, or on another drive
-        return Path(os.path.relpath(blend, path.parent)).as_posix()
-    return blend
-
-
-def other_owner(scene: Scene, path: Path) -> str:
-    """The .blend that the scene's export belongs to, if Save As or a copy has left it behind, or
-    another has taken it over."""
-    owner, own = settings_of(scene).export_owner, owner_of(path, bpy.data.filepath)
-    if owner == own and (author := backups.author_of(path)):
-        with suppress(OSError):
-            owner = own if os.path.samefile(author, bpy.data.filepath) else author
-    return owner if owner != own and path.exists() else ""
-
-
-def settle_owner(scene: Scene, saving_as: str) -> None:
-    """Before a save, so that the saved file knows whose export it would replace."""
-    settings, blend = settings_of(scene), bpy.data.filepath or saving_as
-    path = paths.resolve(settings.export_path, saving_as)
-    if not path.exists():
-        # It may be Save Copy, which leaves the open file as it is.
-        settings.export_owner = owner_of(path, blend) if blend == saving_as else ""
-    elif not settings.export_owner or path != paths.resolve(settings.export_path, blend):
-        settings.export_owner = owner_of(path, blend)

@@ -1,6 +1,6 @@
 """Undoing meshopt compression with the library that the bpy package ships from 5.3.
 
-Blender's own importer reaches that library through a bridge, which the package lacks.
+Blender's own importer reaches that library through a bridge, which only the package lacks.
 """
 
 import ctypes
@@ -25,6 +25,8 @@ _STRIDES = {
 
 
 def library() -> ctypes.CDLL | None:
+    if bpy.app.binary_path:  # the application, whose importer does it
+        return None
     package = Path(bpy.utils.resource_path("LOCAL")).parent
     found = (
         path for folder in (package, package / "lib") for path in folder.glob("*meshoptimizer.*")

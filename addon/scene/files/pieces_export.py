@@ -16,7 +16,7 @@ from ...core.kinds import Kind
 from ...core.level import Level
 from ...core.upright import stand
 from ...core.writer import level_text
-from ..editing import generated, records
+from ..editing import records
 from ..reading import ground, pieces
 from ..reading.helpers import Helpers
 from ..reading.refusals import raise_any
@@ -78,8 +78,6 @@ def write_pieces(view_layer: ViewLayer, folder: Path, warn: Warn) -> Job[int]:
             rows[table.objects[owner]].append(row)
     if not rows:
         raise BadInput("No collider belongs to a piece. Fit some, or parent them to their models")
-    if shared := [obj for obj in generated.shared_boxes() if obj.parent in rows]:
-        raise BadInput(f'"{shared[0].name}" runs across several pieces. Auto-Fit them again first')
 
     own_ground = {table.facts[row].name for row in snapshot.roles["GROUND"]}
     if in_kits := [name for name in ground.names_of(snapshot) if name not in own_ground]:

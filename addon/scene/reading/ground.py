@@ -13,7 +13,7 @@ from bpy.types import Object
 from ...core import axes
 from ...core.decimate import simplifying
 from ...core.errors import BadInput
-from ...core.extras import has_field, in_instance, label_of, labelled
+from ...core.extras import in_instance, label_of
 from ...core.ground_mesh import MAX_TRIANGLES, GroundMesh, digest, indexing, require_few
 from ...core.jobs import Job, finish, within
 from ...core.level import MAX_COORDINATE
@@ -23,7 +23,7 @@ from ..properties import config_of
 from ..stored import original_of, scene_of, tags
 from . import fitted_ground, pieces
 from .instances import instances
-from .labels import inherited
+from .labels import with_labels
 from .object_table import MESH_INSTANCING, world_matrix
 from .placement import Group
 from .snapshot import Snapshot
@@ -180,14 +180,12 @@ class _Walk:
 
 def _labels(source: Object, instancers: list[Object]) -> tuple[str, str]:
     """Its name as a trigger gets one, and its fields with a surface as a box gets one."""
-    extra, surface = tags(source).bunker_extra, tags(source).bunker_surface
+    extra = tags(source).bunker_extra
     fields = ground_fields(source.name, extra)
     if name := label_of(extra, "name"):
         del fields["name"]
-    if not surface and not has_field(extra, "surface"):
-        handed = (inherited(obj, "surface") for obj in (source, *reversed(instancers)))
-        surface = next(filter(None, handed), "")
+    places = [(obj, obj.name) for obj in reversed(instancers)]
     return (
         in_instance(name or source.name, [obj.name for obj in instancers]),
-        labelled(json.dumps(fields), "", surface),
+        with_labels(source, json.dumps(fields), places, ["surface"]),
     )

@@ -1,13 +1,17 @@
 """Each box's group and surface: its own, or else the nearest parent's or instancer's."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from bpy.types import Object
 
 from ...core.errors import BadInput
 from ...core.extras import LABELS, has_field, in_instance, labelled
-from ...core.kinds import Kind
+from ..stored import tags
 from .object_table import ObjectTable
 from .placement import Placement
+
+Places = list[tuple[Object, str]]  # instancers and their names, the innermost first
 
 
 def inherited(obj: Object | None, label: str) -> str:
@@ -27,24 +31,27 @@ def require_one_group(objects: list[Object]) -> None:
             )
 
 
+def with_labels(source: Object, extra: str, places: Places, names: Iterable[str] = LABELS) -> str:
+    """The extra fields of a box or of Ground, with those of its labels among them."""
+    found = dict.fromkeys(LABELS, "")
+    for label in names:
+        # What the designer keeps in Extra stands, unless the object itself says otherwise.
+        is_kept = has_field(extra, label) or tags(source).bunker_kind == "TRIGGER"
+        if is_kept and not getattr(source, f"bunker_{label}"):
+            continue
+        for depth, obj in enumerate([source, *(obj for obj, _ in places)]):
+            if text := inherited(obj, label):
+                outer = [name for _, name in reversed(places[depth:])]
+                found[label] = in_instance(text, outer) if label == "group" else text
+                break
+    return labelled(extra, *found.values())
+
+
 def extras_of(table: ObjectTable, placement: Placement) -> np.ndarray:
-    """For each placed box, its extra fields with those two among them."""
-    extras = table.extras[placement.sources]
-    own = np.array([facts.labels for facts in table.facts], object).reshape(-1, len(LABELS))
-    if not own.any():
-        return extras
-    handed = own.copy()
-    for rows in table.generations[1:]:
-        handed[rows] = np.where(own[rows] != "", own[rows], handed[table.parents[rows]])
-    for box, source in enumerate(placement.sources.tolist()):
-        chain, labels = [(source, ""), *placement.chain(table, box)], list(own[source])
-        for n, label in enumerate(LABELS):
-            # What the designer keeps in Extra Fields stands, unless the box itself says otherwise.
-            is_kept = has_field(extras[box], label) or table.kinds[source] == Kind.TRIGGER
-            if labels[n] or not is_kept:
-                depth = next((d for d, (row, _) in enumerate(chain) if handed[row, n]), 0)
-                labels[n] = handed[chain[depth][0], n]
-                if labels[n] and label == "group":
-                    labels[n] = in_instance(labels[n], [name for _, name in chain[:depth:-1]])
-        extras[box] = labelled(extras[box], *labels)
+    """The same for each placed box."""
+    extras, objects = table.extras[placement.sources], table.objects
+    if any(any(facts.labels) for facts in table.facts):
+        for box, source in enumerate(placement.sources.tolist()):
+            places = [(objects[row], name) for row, name in placement.chain(table, box)]
+            extras[box] = with_labels(objects[source], extras[box], places)
     return extras

@@ -113,7 +113,7 @@ def test_an_arc_and_a_closed_loop(export):
     ],
 )
 def test_what_cannot_be_done_is_refused(operator, asked):
-    with pytest.raises(RuntimeError, match=r"^Error: (Walls need|Every|No model|Select)"):
+    with pytest.raises(RuntimeError, match=r"(Walls need|Every corner|No model|poll\(\) Select)"):
         getattr(ops, operator)(**asked)
     assert not bpy.data.objects
 

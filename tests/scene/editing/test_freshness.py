@@ -259,7 +259,7 @@ def test_a_fit_that_is_stopped_leaves_nothing(scene):
 
 
 @pytest.mark.parametrize("deleted", [False, True])
-def test_shared_boxes_of_format_1_last_until_a_refit(export, path, deleted):
+def test_shared_boxes_of_format_1_are_divided_and_export_as_they_did(export, path, deleted):
     bpy.ops.wm.open_mainfile(filepath=str(FIXTURES / "joined-1.0.blend"))
     export()
     assert path.read_text() == (FIXTURES / "joined-1.0.json").read_text() and not stale()

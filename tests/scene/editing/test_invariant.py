@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 
-from addon.scene.editing import freshness
+from addon.scene.editing import freshness, migration
 from addon.scene.reading.snapshot import collect
 from tests.fitting.shapes import pierced, skin
 from tests.scene import making
@@ -313,25 +313,38 @@ def test_one_box_lasts_through_auto_fit_only_if_it_was_chosen(export, choice):
 
 
 def open_format_1():
-    bpy.ops.wm.open_mainfile(filepath=str(FIXTURES / "joined-1.0.blend"))
+    """As it was saved, and not yet migrated."""
+    migration.unregister()
+    try:
+        bpy.ops.wm.open_mainfile(filepath=str(FIXTURES / "joined-1.0.blend"))
+    finally:
+        migration.register()
     shared = max(bpy.data.objects, key=lambda obj: len(obj.bunker_shared))
     return shared, [shared.parent, *(item.piece for item in shared.bunker_shared)]
 
 
+def migrated(pieces, reopen):
+    names = [piece.name for piece in pieces]
+    reopen()
+    return [bpy.data.objects[name] for name in names]
+
+
 @pytest.mark.parametrize("chosen", [slice(None), slice(1, 2)])
-def test_a_door_cut_in_a_shared_box_of_format_1_stays_open(export, chosen):
+def test_a_door_cut_in_a_shared_box_of_format_1_stays_open(export, reopen, chosen):
     shared, row = open_format_1()
-    middle = row[1].matrix_world.translation
+    middle = row[1].matrix_world.translation.copy()
     y = shared.bunker_position.y - shared.bunker_size.y / 2
     making.select(shared)
     ops.cut_opening(start=(middle.x - 0.5, y, 0), end=(middle.x + 0.5, y, 2))
+    before, row = export(), migrated(row, reopen)
+    assert export() == before
     fit(*row[chosen])
     ops.refit_changed()
     assert not any(is_in_entry(entry, (middle.x, y + 0.1, 1)) for entry in export())
 
 
-def test_a_model_of_format_1_that_leaves_its_boxes_is_listed():
-    _, row = open_format_1()
+def test_a_model_of_format_1_that_leaves_its_boxes_is_listed(reopen):
+    row = migrated(open_format_1()[1], reopen)
     row[1].data = row[1].data.copy()
     shift_vertices(row[1], (0, 20, 0))
     assert stale() == {row[1].name: "CHANGED edited"}

@@ -138,7 +138,7 @@ def test_a_file_of_format_1_opens_whole(export):
     assert [len(markers.find(snapshot, role)) for role in ("SPAWN", "TARGET")] == [1, 2]
     assert len(markers.world_of(layer, snapshot).ground.terrain) == 12
     assert bpy.data.objects["Shooter"].bunker_aim.name == "Target at Slit"
-    assert len(generated.sharing_with([bpy.data.objects["Run B"]])) == 2
+    assert [len(bpy.data.objects[name].children) for name in ("Run A", "Run B")] == [1, 1]
     roof = bpy.data.objects["Roof"]
     own = generated.generated_of([roof.parent])[roof.parent]
     assert roof in own and not records.is_edited(roof.parent, own, None)

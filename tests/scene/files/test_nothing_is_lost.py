@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import bpy
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from addon.core import files
 from addon.core.errors import BadInput
 from addon.scene import results
+from addon.scene.files import ownership
 from tests.scene import making
 from tests.scene.making import block, box
 
@@ -39,6 +41,16 @@ def test_a_source_model_is_kept_and_our_own_is_replaced_silently(wall, tmp_path,
     wall.location.x = 3
     bpy.ops.bunker.export_with_model(filepath=str(tmp_path / "map.json"))
     assert listing(tmp_path) == before and "is kept" not in capfd.readouterr().out
+
+
+def test_the_ledger_of_1_1_is_carried_over_and_left_as_it_is(wall, tmp_path):
+    bpy.ops.bunker.export_pieces(directory=str(tmp_path))
+    old = Path(os.environ["BLENDER_USER_CONFIG"], "bunker_colliders_written.json")
+    was, before = ownership.ledger_path().rename(old).read_bytes(), listing(tmp_path)
+    wall.children[0].scale.x *= 3
+    bpy.ops.bunker.export_pieces(directory=str(tmp_path))
+    assert listing(tmp_path) == before and old.read_bytes() == was
+    assert ownership.ledger_path().read_bytes() != was
 
 
 def test_an_export_that_was_tuned_since_is_kept(wall, tmp_path):
