@@ -14,6 +14,7 @@ from tests.window.launch import BLENDER, Blender
 
 # The window tests take most of them on their way.
 SCENARIOS = {
+    "docs.screenshots:pillbox": ["pillbox"],
     "docs.screenshots:overview": ["preview"],
     "tests.window.fitting:play_the_arena": ["arena-overlay"],
     "tests.window.fitting:refit_the_compound": ["compound-cut", "out-of-date"],
@@ -37,6 +38,23 @@ def overview(user: Any) -> Iterator[Any]:
     yield from user.press_button("bunker.preview")
     user.play.fire(user.play.state.eye, [(5, 0, -26), (-4, -0.5, -17)])
     yield from user.screenshot("preview")
+
+
+def pillbox(user: Any) -> Iterator[Any]:
+    from tests.window.by_hand import import_hexagon
+
+    yield from import_hexagon(user)
+    user.do(bpy.ops.bunker.auto_fit)
+    for role, place in ("TARGET", (0, -25, 0)), ("SPAWN", (0, -4, 0)):
+        bpy.context.scene.cursor.location = place
+        user.do(bpy.ops.bunker.add_marker, role=role)
+    user.do(bpy.ops.object.select_all, action="DESELECT")
+    user.area.spaces.active.overlay.show_relationship_lines = False
+    yield from user.look((5, -10, 4), 50, pitch=72, yaw=32)
+    yield from user.press_button("bunker.preview")
+    user.play.fire(user.play.state.eye, (0, 0, 1))
+    assert [shot.outcome for shot in user.play.shots] == ["hit"]
+    yield from user.screenshot("pillbox")
 
 
 def main() -> None:
