@@ -44,13 +44,15 @@ def pillbox(user: Any) -> Iterator[Any]:
     from tests.window.by_hand import import_hexagon
 
     yield from import_hexagon(user)
-    user.do(bpy.ops.bunker.auto_fit)
     for role, place in ("TARGET", (0, -25, 0)), ("SPAWN", (0, -4, 0)):
         bpy.context.scene.cursor.location = place
         user.do(bpy.ops.bunker.add_marker, role=role)
+    for name in ("Pillbox", "Yard"):
+        bpy.data.objects[name].select_set(True)
+    user.do(bpy.ops.bunker.auto_fit)
     user.do(bpy.ops.object.select_all, action="DESELECT")
     user.area.spaces.active.overlay.show_relationship_lines = False
-    yield from user.look((5, -10, 4), 50, pitch=72, yaw=32)
+    yield from user.look((7, -9, 3), 42, pitch=74, yaw=32)
     yield from user.press_button("bunker.preview")
     user.play.fire(user.play.state.eye, (0, 0, 1))
     assert [shot.outcome for shot in user.play.shots] == ["hit"]

@@ -151,6 +151,11 @@ def rectangle(x: float, y: float, width: float, height: float, color: Color) -> 
     gpu.state.blend_set("NONE")
 
 
+def _plate_width(words: str) -> float:
+    blf.size(0, 13 * scale())
+    return float(blf.dimensions(0, words)[0]) + 12 * scale()
+
+
 def label(
     pixel: Sequence[float] | Vector | None,
     words: str,
@@ -161,9 +166,8 @@ def label(
     if pixel is None or not words:
         return
     unit = scale()
-    blf.size(0, 13 * unit)
     x, y, indent = round(pixel[0]), round(pixel[1]), 19 * unit if swatch else 0
-    rectangle(x, y, blf.dimensions(0, words)[0] + indent + 12 * unit, 22 * unit, (0, 0, 0, 0.88))
+    rectangle(x, y, _plate_width(words) + indent, 22 * unit, (0, 0, 0, 0.88))
     if swatch:
         rectangle(x + 5 * unit, y + 4 * unit, 14 * unit, 14 * unit, faded(swatch, 1))
     blf.color(0, *faded(color, 1))
@@ -172,15 +176,24 @@ def label(
 
 
 def label_beside(pixel: Sequence[float] | Vector | None, words: str, color: Color = WHITE) -> None:
-    """Clear of the pointer or the mark at that pixel."""
+    """Clear of the pointer or the mark at that pixel, and of the sidebar while the mark is."""
     if pixel is not None:
-        label((pixel[0] + 16 * scale(), pixel[1] + 16 * scale()), words, color)
+        context, gap = current_context(), 16 * scale()
+        x, edge = pixel[0] + gap, context.region.width - _overlap(context, "UI")
+        if pixel[0] < edge:
+            x = min(x, edge - _plate_width(words))
+        label((x, pixel[1] + gap), words, color)
+
+
+def _overlap(context: Context, kind: str) -> int:
+    """The pixel columns of the view that the toolbar or the sidebar hides."""
+    width = sum(region.width for region in context.area.regions if region.type == kind)
+    return int(width * context.preferences.system.use_region_overlap)
 
 
 def margin(context: Context) -> float:
     """The first pixel column clear of the toolbar."""
-    tools = sum(region.width for region in context.area.regions if region.type == "TOOLS")
-    return tools * context.preferences.system.use_region_overlap + 12 * scale()
+    return _overlap(context, "TOOLS") + 12 * scale()
 
 
 def legend(context: Context, entries: Sequence[tuple[str, Color | None]]) -> None:

@@ -74,7 +74,15 @@ def rings_and_numbers(user):
     for number in "5", "6", "0.5", "4":
         yield from user.type(number)
         yield from user.key("TAB")
+    # The numbers stay clear of the sidebar, which is right beside this ring.
+    draw, plates = part("viewport.draw"), []
+    rectangle = draw.rectangle
+    draw.rectangle = lambda *plate: (plates.append(plate), rectangle(*plate))
     yield from user.screenshot("ring")
+    draw.rectangle = rectangle
+    sidebar = next(region for region in user.area.regions if region.type == "UI")
+    right = max(x + width for x, _, width, *_ in plates)
+    assert abs(right - (user.area.width - sidebar.width)) <= 2
     yield from user.key("RET")
     user.send("LEFTMOUSE", "RELEASE")
     entries = user.exported()
