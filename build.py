@@ -113,7 +113,7 @@ def install_node_packages() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    commands = ["zip", "demo", "test", "lint", "bench", "screenshots"]
+    commands = ["zip", "demo", "test", "lint", "bench", "stages", "screenshots"]
     parser.add_argument("command", nargs="?", default="zip", choices=commands)
     parser.add_argument("--bpy", choices=PYTHONS, default="4.5", help="the Blender version to use")
     args, rest = parser.parse_known_args(sys.argv[1:])
@@ -128,7 +128,12 @@ def main() -> None:
     else:
         python = with_bpy(args.bpy, "test")
         install_node_packages()
-        modules = {"test": "pytest", "bench": "tests.benchmarks", "screenshots": "docs.screenshots"}
+        modules = {
+            "test": "pytest",
+            "bench": "tests.benchmarks",
+            "stages": "tests.benchmarks.stages",
+            "screenshots": "docs.screenshots",
+        }
         run(python, "-m", modules[args.command], *rest)
 
 
