@@ -73,6 +73,18 @@ def test_spawns_reach_what_a_jump_does(height, is_reached):
     assert finish(from_spawns(places, [(50, 0, 0)], METRIC)) is None
 
 
+@pytest.mark.parametrize(("depth", "is_reached"), [(3, True), (12, True), (14, False)])
+@pytest.mark.parametrize("is_plane", [False, True])
+def test_spawns_reach_a_floor_that_runs_on_under_their_walled_deck(depth, is_reached, is_plane):
+    walls = ((-8, 0, -8), (8, 3, -7)), ((-8, 0, -7), (-7, 3, 8)), ((7, 0, -7), (8, 3, 8))
+    deck = shapes.soup(((-8, -0.5, -8), (8, 0, 8)), *walls, ((-7, 0, 7), (3, 3, 8)))
+    floor = shapes.soup(((-12, -depth - 1, -12), (12, -depth, 12)))
+    model, plane = (deck, -depth) if is_plane else (np.concatenate([deck, floor]), None)
+    places = finish(survey(model, METRIC, plane, keeps_all=True))
+    reached = finish(from_spawns(places, [(0, 0, 0)], METRIC))
+    assert reached.on_floor[np.isclose(places.feet[:, 1], -depth)].any() == is_reached
+
+
 @pytest.mark.parametrize("plane", [None, 0.0])
 def test_a_spawn_in_open_field_counts(plane):
     field = [shapes.soup(((-200, -1, -200), (200, 0, 200)))] * (plane is None)
