@@ -6,6 +6,7 @@ from ...core.kinds import Kind
 from ...core.level import Level
 from ...core.witness import point_of
 from ...simulation.bodies import UP
+from ...simulation.footing import WAYS
 from ..finding import Finding
 from ..tolerances import NEIGHBOURS
 from .shots import ray_of
@@ -13,6 +14,7 @@ from .trial import Reason, Trial
 
 _ALL_OVER = 0.9  # of a box: the rest may rest on a floor
 _IN_SIGHT = 3  # eye heights from a player's head
+_AROUND = np.vstack([0 * UP, WAYS, _IN_SIGHT * WAYS])  # eye heights from a box to those who look
 
 
 def afield(trial: Trial) -> np.ndarray:
@@ -43,9 +45,18 @@ def try_strays(trial: Trial) -> list[Reason]:
     ].tolist():
         _, spots = probe.all_spots(Level.of([box := level.box(row)]), 2 * r)
         spots = np.vstack([spots - UP * box.size[1] * share for share in (0, 0.5, 0.9)])
-        if trial.is_in_the_open(spots, r).mean() > _ALL_OVER:
+        if trial.is_in_the_open(spots, r).mean() > _ALL_OVER and not _is_buried(trial, spots):
             found.append(row)
     return [_reason(trial, own.tolist()) for own in probe.clusters(found, NEIGHBOURS * r)]
+
+
+def _is_buried(trial: Trial, spots: np.ndarray) -> bool:
+    """Deep in a thick wall or slab, a box is far from every face too. But nobody around sees it."""
+    eye = trial.probe.avatar.eye
+    spots = spots.repeat(len(_AROUND), axis=0)
+    places = trial.spaces.played_under(spots + np.resize(_AROUND, spots.shape) * eye)
+    heads, spots = trial.spaces.feet[places[places >= 0]] + UP * eye, spots[places >= 0]
+    return bool(len(heads) and trial.model.rays.crosses(heads, spots).all())
 
 
 def _reason(trial: Trial, rows: list[int]) -> Reason:

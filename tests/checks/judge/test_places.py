@@ -232,6 +232,14 @@ def test_a_deck_is_judged_if_a_jump_gets_there(gap, height, is_judged):
     assert pieces == ({"Deck"} if is_judged else set())
 
 
+@pytest.mark.parametrize("is_buried", [True, False])
+def test_a_box_inside_a_model_is_no_stray(is_buried):
+    slab, inner = ((3, 3, 3), (7, 4.5, 7)), ((4, 3.7, 4), (6, 3.8, 6))
+    around = {"models": {"Slab": slab}, "slab": slab} if is_buried else {}
+    expected = [] if is_buried else ["invisible-wall"]
+    assert [finding.code for finding in reasons(pillbox(inner=inner, **around))] == expected
+
+
 def test_a_pillbox_far_from_the_spawn_on_a_kilometre_of_ground():
     x, z = np.meshgrid(*[np.linspace(-500, 500, 101)] * 2, indexing="ij")
     heights = (np.hypot(x, z) - 20).clip(0, 60) / 10 * (1 + np.sin(x / 40) / 4)
