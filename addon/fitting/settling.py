@@ -7,7 +7,7 @@ import numpy as np
 from ..core.avatar import Avatar
 from ..core.editing import OVERLAP, resized
 from ..core.grid import runs
-from ..core.kinds import CARRIES
+from ..core.kinds import CARRIES, Kind
 from ..core.lengths import CLEAR_STEP
 from ..core.level import Box, Level, turn
 from ..simulation.bodies import UP
@@ -66,7 +66,8 @@ def settled(
     def above_model(at: np.ndarray) -> np.ndarray:
         return regions.rays.cast(starts[at], -UP, avatar.eye)[1] - step
 
-    proud = carriers.cast(starts, -UP).distances - step
+    below = carriers.cast(starts, -UP)
+    proud = below.distances - step
     most = np.where(is_in_way, _OVER_A_BRINK, _TRIM) * step
     at = np.flatnonzero((proud > 0) & (proud < most) & ~is_cliff)
     at = at[is_in_way[at] | (np.abs(above_model(at) - proud[at]) < _TRIM * step)]
@@ -74,7 +75,10 @@ def settled(
 
     # Nor may it push a climber who is still a body's reach away, on a tread that lies low.
     is_under = np.bincount(rows, np.abs(proud) < step)[rows] > np.bincount(rows)[rows] / 2
-    is_tread = (is_in_way | is_under & (in_way[rows] > 0)) & ~is_cliff
+    # A Ramp leaves no spots of the way, so a Wall in its flight is known by the Steps there.
+    is_step = np.append(carriers.level.kinds, Kind.FLOOR)[below.rows] == Kind.STEP
+    in_flight = is_step & (np.abs(proud) < step)
+    is_tread = (is_in_way | is_under & (in_way[rows] > 0) | in_flight) & ~is_cliff
     at = np.flatnonzero(is_tread & outward.any(axis=1))
     for radii in _REACH / 2, _REACH:
         around = starts[at] + outward[at] * radii * avatar.radius

@@ -12,10 +12,13 @@ from addon.core.errors import BadInput
 from addon.core.jobs import finish
 from addon.core.kinds import Kind
 from addon.core.level import Box, turn
+from addon.core.listed_ramps import boxes_of
+from addon.core.ramps import Ramp
 from addon.core.writer import level_text
 from addon.fitting import barriers, site, underfoot
 from addon.fitting.access import from_spawns
 from addon.fitting.config import Config
+from addon.fitting.cover import Found
 from addon.fitting.cracks import cracks_in
 from addon.fitting.flights import flights
 from addon.fitting.largest import largest
@@ -23,8 +26,10 @@ from addon.fitting.openings import with_slits
 from addon.fitting.outside import Outside
 from addon.fitting.pipeline import Piece, auto_fit
 from addon.fitting.regions import regions_of
+from addon.fitting.settling import settled
 from addon.fitting.skin import skin_of
 from addon.fitting.spots import spots_on
+from addon.fitting.terrain import Terrain
 from addon.fitting.viewers import Viewers
 from addon.simulation.survey import survey
 from addon.simulation.world import World
@@ -92,6 +97,17 @@ def test_a_spawn_in_open_field_counts(plane):
     places = finish(survey(model, METRIC, plane, keeps_all=True))
     reached = finish(from_spawns(places, [(90, 0.05, 90)], METRIC))
     assert set(places.feet[reached.on_floor, 1].round(3)) == {0}
+
+
+def test_a_wall_within_a_steep_flight_settles_out_of_a_climbers_way():
+    regions, _, skin = staged(FLOOR, shapes.soup(*shapes.stairs(6, 0.25, 0.25)))
+    flight = boxes_of(Ramp(np.zeros(3), np.array([0, 1.5, -1.5]), 2, 0, 6), METRIC).boxes()
+    # Under the third tread, for spots that are no part of the way.
+    wall = Box.spanning((-1, 0.37, -1.1), (1, 0.66, -0.5), 0, Kind.WALL)
+    found, land = Found(wall, *np.zeros((2, 1), int)), np.zeros((2, len(regions.triangles)), bool)
+    [lowered] = settled([found], skin, flight, regions, Terrain(*land), METRIC)
+    # From the first tread, the climber's body reaches it before their middle is over the second.
+    assert 0.25 < lowered.span()[1][1] < 0.25 + METRIC.step
 
 
 @pytest.mark.parametrize("flip", [1, -1])
