@@ -22,7 +22,7 @@ from .viewers import Viewers
 
 _RIM_SPACING = WIDTH  # radii between the places that jumps are tried from and to
 _LEAST_LANDING = 4  # places: nobody aims at fewer
-_TRIES = 12  # between any two areas: the shortest, and as many among each e times more
+_TRIES = 12  # between two areas: about so many each time that the rank by length grows e-fold
 _OFF = _RIM_SPACING + 1  # radii beyond a rim, where the whole body is off the ledge
 _AT_SPAWN = 3  # radii: a spawn may stand too near a wall, or hang in the air
 _KNEE_AND_HEAD = 1 / 3, 0.95  # eye heights at which a jump has to be clear
@@ -149,5 +149,5 @@ def _shortest(places: Survey, pairs: np.ndarray) -> np.ndarray:
     order = np.lexsort((lengths, ways))
     ranks = np.arange(len(order)) - np.searchsorted(ways[order], ways[order])
     # Beyond the shortest, ever fewer: those may all lie behind one wall, or under the take-off.
-    steps = np.floor(_TRIES * np.log(np.add.outer((1, 2), ranks)))
-    return pairs[order[steps[0] != steps[1]]]
+    before, after = np.floor(_TRIES * np.log([ranks + 1, ranks + 2]))
+    return pairs[order[before != after]]

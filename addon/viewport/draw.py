@@ -152,6 +152,7 @@ def rectangle(x: float, y: float, width: float, height: float, color: Color) -> 
 
 
 def _plate_width(words: str) -> float:
+    """Also sets the font to the size that labels are drawn in."""
     blf.size(0, 13 * scale())
     return float(blf.dimensions(0, words)[0]) + 12 * scale()
 
