@@ -1,0 +1,79 @@
+"""OpenArena's maps as levels with routes, to try a fit on what it was not developed on.
+
+python -m tests.benchmarks.openarena pak1-maps.pk3 FOLDER [MAP...]
+"""
+
+import os
+import re
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+from build import ROOT
+
+_METRE = 32  # units
+_HIPS = 24  # units from the floor up to a spawn's origin
+_ENTITIES, _TEXTURES, _MODELS, _VERTICES, _CORNERS, _FACES = 0, 1, 7, 10, 11, 13
+_SOLID, _SKY, _NOT_SOLID = 1, 0x4, 0x4000
+_PATCH = 2
+_ALONG = np.linspace(0, 1, 5)[:, None]
+_BEZIER = np.hstack([(1 - _ALONG) ** 2, 2 * _ALONG * (1 - _ALONG), _ALONG**2])
+
+
+def _patch(controls):
+    for row in range(0, len(controls) - 2, 2):
+        for column in range(0, controls.shape[1] - 2, 2):
+            nine = controls[row : row + 3, column : column + 3]
+            grid = np.einsum("ai,bj,ijk->abk", _BEZIER, _BEZIER, nine)
+            a, b, c, d = grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]
+            yield np.stack([a, b, c, a, c, d], axis=2).reshape(-1, 3, 3)
+
+
+def read_map(data):
+    """The solid triangles that never move, and the deathmatch spawns. In metres, Z up."""
+    lumps = [data[at : at + size] for at, size in np.frombuffer(data, "<i4", 34, 8).reshape(-1, 2)]
+    flags, contents = np.frombuffer(lumps[_TEXTURES], "<i4").reshape(-1, 18)[:, 16:].T
+    is_solid = (contents & _SOLID > 0) & (flags & (_SKY | _NOT_SOLID) == 0)
+    points = np.frombuffer(lumps[_VERTICES], "<f4").reshape(-1, 11)[:, :3] / _METRE
+    corners = np.frombuffer(lumps[_CORNERS], "<i4")
+    first, count = np.frombuffer(lumps[_MODELS], "<i4")[6:8]
+    faces, found = np.frombuffer(lumps[_FACES], "<i4").reshape(-1, 26)[first : first + count], []
+    for _, _, kind, vertex, vertices, corner, many, *_, wide, high in faces[is_solid[faces[:, 0]]]:
+        own = points[vertex : vertex + vertices]
+        if kind == _PATCH:
+            found += _patch(own.reshape(high, wide, 3))
+        else:
+            found.append(own[corners[corner : corner + many]].reshape(-1, 3, 3)[:, ::-1])
+    spawns = [
+        re.search(rb'"origin" "(.*?)"', entity)[1].split()
+        for entity in lumps[_ENTITIES].split(b"}")
+        if b'"info_player_deathmatch"' in entity
+    ]
+    return np.concatenate(found), (np.array(spawns, float).reshape(-1, 3) - (0, 0, _HIPS)) / _METRE
+
+
+def write_level(data, model):
+    triangles, spawns = read_map(data)
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    mesh = bpy.data.meshes.new(model.stem)
+    points, corners = np.unique(triangles.reshape(-1, 3), axis=0, return_inverse=True)
+    mesh.from_pydata(points.tolist(), [], corners.reshape(-1, 3).tolist())
+    mesh.validate()
+    bpy.context.collection.objects.link(bpy.data.objects.new(model.stem, mesh))
+    bpy.ops.export_scene.gltf(filepath=str(model), export_normals=False)
+    numbers = map(str, (spawns[:, [0, 2, 1]] * (1, 1, -1)).ravel())
+    command = ["node", Path(os.environ["BUNKER_TOOLS"], "make_routes.mjs"), model, *numbers]
+    routes = subprocess.check_output(command, cwd=ROOT / "tests/game")
+    model.with_suffix(".routes.json").write_bytes(routes)
+
+
+if __name__ == "__main__":
+    with zipfile.ZipFile(sys.argv[1]) as pack:
+        every = [Path(name).stem for name in pack.namelist() if name.endswith(".bsp")]
+        for name in sys.argv[3:] or every:
+            write_level(pack.read(f"maps/{name}.bsp"), Path(sys.argv[2], f"{name}.glb").resolve())
+    os._exit(0)
