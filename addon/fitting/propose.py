@@ -190,7 +190,9 @@ def by_stages(
     yield 0.39
     if land.as_ground.any():
         skin = underfoot.as_ground(skin, land.as_ground[skin.faces], viewers, config)
-    boxes, ramps = yield from within(structure_of(needs(skin), regions, land, config), 0.4, 0.98)
+    boxes, ramps = yield from within(
+        structure_of(needs(skin), regions, land, viewers, config), 0.4, 0.98
+    )
     yield 0.98
     boxes = barriers.fenced(boxes, viewers, config.wall_tolerance)
     yield 0.99

@@ -10,12 +10,15 @@ from ..core.grid import runs
 from ..core.kinds import CARRIES, Kind
 from ..core.lengths import CLEAR_STEP
 from ..core.level import Box, Level, turn
-from ..simulation.bodies import UP
+from ..simulation.bodies import UP, Bodies
+from ..simulation.footing import STEEP
 from ..simulation.rays import BoxRays, unit
+from ..simulation.world import Ground, World
 from .cover import Found
 from .regions import Regions
 from .skin import Skin
 from .terrain import Terrain
+from .viewers import Viewers
 
 PROUD = 0.6  # step heights that a box may rise out of a cliff: a slider is off it before it pushes
 _FALLEN_PAST = 2.5  # radii: a top that is farther above a cliff meets only those who fall
@@ -24,6 +27,7 @@ _TRIM = 0.6  # step heights: the most that a Wall beside a way is lowered, where
 _JAM = 0.8  # step heights: a Wall that is in the way by more is the side of a ledge
 _REACH = 1.1  # radii: how far off a Wall pushes, with a frame's stride
 _HOVERING = 3  # tolerances: a Wall that is higher above a floor does not stand on it
+_ALONG = 6  # points on a stride of the survey, which a climber passes in about as many frames
 _APART, _MOST_TRIES = 0.25, 120  # radii between the tries on a top, and tries along one side of it
 
 
@@ -88,10 +92,48 @@ def settled(
     drops = above_model(at := np.flatnonzero(is_cliff))
     drops[drops > _FALLEN_PAST * avatar.radius] = 0
     np.maximum.at(lowered, rows[at], drops - PROUD * step)
+    return _lowered(walls, lowered, step)
 
-    for row in np.flatnonzero(lowered > 0):
+
+def cleared(walls: list[Box], floors: list[Box], ground: np.ndarray, viewers: Viewers) -> list[Box]:
+    """Each climb of the survey is made on the boxes. A Wall under it is lowered until it can be."""
+    places, ways, avatar = viewers.places, viewers.ways, viewers.avatar
+    is_way = places.roomy & places.on_floor & ways.leads_on & (ways.crest > ways.behind)
+    is_way &= (places.faces < 0) | (np.abs(places.normals[places.faces, 1]) > STEEP)
+    strides = places.strides[is_way[places.strides].all(axis=1)]
+    bodies = Bodies(World(Level.of(walls + floors), avatar, Ground(None, ground)))
+    tops = bodies.high[: len(walls), 1].copy()
+
+    def under_the_way(feet: np.ndarray, crests: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        at, rows = bodies.touching(feet, avatar.radius)
+        is_under = (rows < len(walls)) & (bodies.high[rows, 1] < crests[at] + avatar.step)
+        return at[is_under], rows[is_under]
+
+    lowest = np.where(UP, ways.behind[:, None], places.feet)
+    near = np.flatnonzero(is_way)[under_the_way(lowest[is_way], ways.crest[is_way])[0]]
+    strides = strides[np.isin(strides, near).any(axis=1)]
+    lines = np.linspace(places.feet[strides[:, 0]], places.feet[strides[:, 1]], _ALONG)
+    heights = bodies.grounded(lines)[:, 1].reshape(_ALONG, -1)
+    # The game pushes before it lifts, so a body gets to each point at the height of the last.
+    lower = np.minimum(heights[1:], heights[:-1])
+    feet = np.where(UP, lower[..., None], np.stack([lines[1:], lines[:-1]]))
+    crests = np.broadcast_to(ways.crest[strides].max(axis=1), feet.shape[:-1])
+    is_carried = feet[..., 1] > ways.behind[strides].min(axis=1) - avatar.step
+    at, rows = under_the_way(feet[is_carried], crests[is_carried])
+    feet, level = feet[is_carried][at], bodies.level
+    # A parapet beside the way is no part of it: nothing carries a player over its edge.
+    half = level.sizes[rows] / 2 - OVERLAP
+    edges = turn(feet - level.centers[rows], -level.yaws[rows]).clip(-half, half)
+    edges = level.centers[rows] + turn(np.where(UP, half, edges), level.yaws[rows])
+    is_crossed = bodies.grounded(edges)[:, 1] > edges[:, 1] - PROUD * avatar.step
+    np.minimum.at(tops, rows[is_crossed], feet[is_crossed, 1] + CLEAR_STEP * avatar.step)
+    return _lowered(list(walls), bodies.high[: len(walls), 1] - tops, avatar.step)
+
+
+def _lowered(walls: list[Box], by: np.ndarray, step: float) -> list[Box]:
+    for row in np.flatnonzero(by > 0):
         low, high = walls[row].span()
-        high[1] -= lowered[row]
+        high[1] -= by[row]
         low[1] = min(low[1], high[1] - min(walls[row].size[1], step))
         walls[row] = Box.spanning(low, high, walls[row].yaw, walls[row].kind)
     return walls

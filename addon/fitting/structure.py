@@ -21,10 +21,11 @@ from .cover import Cover, Found
 from .cracks import cracks_in, holes_in, lapped
 from .outside import Outside
 from .regions import Regions
-from .settling import footed, settled
+from .settling import cleared, footed, settled
 from .skin import UPRIGHT, Skin, joined
 from .slopes import ramps_on
 from .terrain import Terrain
+from .viewers import Viewers
 from .views import WELL_WITHIN, Task
 
 _BACK = NOTICED  # radii: how thick a wall is made whose far side is not known
@@ -40,7 +41,9 @@ class Structure(NamedTuple):
     ramps: list[Ramp]
 
 
-def structure_of(skin: Skin, regions: Regions, land: Terrain, config: Config) -> Job[Structure]:
+def structure_of(
+    skin: Skin, regions: Regions, land: Terrain, viewers: Viewers, config: Config
+) -> Job[Structure]:
     avatar, outside = config.avatar, Outside(skin, regions)
     floors = Cover(skin, regions, floor_task(skin, outside, config))
     walls = Cover(skin, regions, wall_task(skin, outside, config))
@@ -74,6 +77,7 @@ def structure_of(skin: Skin, regions: Regions, land: Terrain, config: Config) ->
     cracks = yield from within(cracks_in(skin, at, slopes + bodies, regions, config), 0.86, 0.9)
     seals = yield from within(sealed(cracks, wall_task), 0.9, 0.98)
     bodies += settled(seals, joined([skin, cracks]), laid + steps, regions, land, avatar)
+    bodies = cleared(bodies, laid + steps, regions.triangles[land.as_ground], viewers)
     bodies = lapped(bodies, slopes, config.least_opening)
     bodies = footed(bodies, regions, config.wall_tolerance)
     yield 0.99

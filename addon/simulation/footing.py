@@ -13,7 +13,7 @@ from .rays import MeshRays
 
 STEEPEST = math.cos(math.radians(50))  # of a floor's normal: kits have 45° ramps
 WAYS = np.array([(1, 0, 0), (0, 0, 1), (-1, 0, 0), (0, 0, -1)])
-_STEEP = math.cos(math.radians(40))
+STEEP = math.cos(math.radians(40))  # the same for a slope that a level's ways seldom have
 _ROOMY = 1 + NOTICED  # radii of clearance, which no box within the tolerance of a wall reaches
 _SAME_FIELD = 1e-6  # units of height
 
@@ -38,7 +38,7 @@ def without_rails(
     brinks = np.bincount(np.vstack([along_x, along_z]).ravel(), None, len(upness)) < 4
     inland = highest(1.0 * brinks, along_x, along_z, 2) == 0
     # A steep strip that is narrow too is a handrail, and no ramp.
-    steep = upness < _STEEP
+    steep = upness < STEEP
     rails = steep & (highest(1.0 * (inland & steep), along_x, along_z, 3) == 0)
     along_x, along_z = (pairs[~rails[pairs].any(axis=1)] for pairs in (along_x, along_z))
     return along_x, along_z, inland, rails

@@ -26,7 +26,7 @@ from addon.fitting.openings import with_slits
 from addon.fitting.outside import Outside
 from addon.fitting.pipeline import Piece, auto_fit
 from addon.fitting.regions import regions_of
-from addon.fitting.settling import settled
+from addon.fitting.settling import cleared, settled
 from addon.fitting.skin import skin_of
 from addon.fitting.spots import spots_on
 from addon.fitting.terrain import Terrain
@@ -108,6 +108,16 @@ def test_a_wall_within_a_steep_flight_settles_out_of_a_climbers_way():
     [lowered] = settled([found], skin, flight, regions, Terrain(*land), METRIC)
     # From the first tread, the climber's body reaches it before their middle is over the second.
     assert 0.25 < lowered.span()[1][1] < 0.25 + METRIC.step
+
+
+def test_a_wall_that_jams_a_climb_of_the_survey_is_lowered_and_no_other():
+    treads = [*shapes.stairs(4, 0.5, 1), ((-2, 0, -6), (2, 2, -4))]
+    _, viewers, _ = staged(FLOOR, shapes.soup(*treads, parapet := ((1, 0, -4), (1.1, 1.5, 0))))
+    floors = [Box.spanning(*own[:2], 0, Kind.STEP) for own in (*treads, ((-5, -1, -5), (5, 0, 5)))]
+    riser = Box.spanning((-1, 0.5, -2), (1, 1, -1), 0, Kind.WALL)
+    side = Box.spanning(*parapet, 0, Kind.WALL)
+    lowered, kept = cleared([riser, side], floors, np.empty((0, 3, 3)), viewers)
+    assert 0.75 < lowered.span()[1][1] < 0.5 + METRIC.step and kept is side
 
 
 @pytest.mark.parametrize("flip", [1, -1])
