@@ -20,6 +20,7 @@ _WALL = 2.5  # radii from the rim of a space, within which its wall is
 _STEPS = 0.06 * 1.5 ** np.arange(10)  # eye heights to each side, at which the frame is looked for
 _SLIT = 0.42  # eye heights across: a narrower opening is a firing slit, which has to be exact
 _COVER = 0.15, 0.3  # eye heights beyond an edge: a wall goes on there, and a railing does not
+_CORNERS = 0.66 * np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)])  # of its halves: within a circle
 _DEPTH = 3  # radii between the edges of one opening, along the line of sight
 
 
@@ -27,7 +28,7 @@ class Openings(NamedTuple):
     middles: np.ndarray
     ways: np.ndarray  # through it
     halves: np.ndarray  # half its width and height, shaped (n, 2). They may be too large by half
-    narrow: np.ndarray  # the lesser of its true width and height
+    narrow: np.ndarray  # the lesser of its true width and height, or inf if it has no corners
 
 
 def openings_of(trial: Trial) -> Job[Openings]:
@@ -91,7 +92,10 @@ def _look(model: Model, feet: np.ndarray, avatar: Avatar) -> np.ndarray:
     seen = np.flatnonzero(passes.any(axis=1))
     first = passes[seen].argmax(axis=1)
     first += passes[seen, (first + 1).clip(max=count - 1)] & (first < count - 1)
-    found[at[seen]] = _framed(model, starts[seen, first], ways[seen], avatar)
+    at, starts = at[seen], starts[seen, first]
+    found[at] = _framed(model, starts, ways[seen], avatar)
+    if len(slits := np.flatnonzero(found[at, 8] < _SLIT * eye)):
+        found[at[slits[~_has_corners(model, starts[slits], found[at[slits]], avatar)]], 8] = np.inf
     return found
 
 
@@ -141,6 +145,21 @@ def _framed(model: Model, starts: np.ndarray, ways: np.ndarray, avatar: Avatar) 
     )
     found = np.column_stack([middles, ways, sizes.T / 2, sizes.min(axis=0)])
     return np.where((is_one & in_a_wall)[:, None], found, np.nan)
+
+
+def _has_corners(model: Model, starts: np.ndarray, found: np.ndarray, avatar: Avatar) -> np.ndarray:
+    """A gap with none, as between braces, was not made to fire through. It is measured again from
+    its middle, since a look near its tip takes that for all of it."""
+    ways = found[:, 3:6]
+    (side, up), back = across(ways), ways * ((found[:, :3] - starts) * ways).sum(axis=1)[:, None]
+    again = _framed(model, found[:, :3] - back, ways, avatar)
+    again = np.where(np.isnan(again), found, again)
+    spots = [
+        again[:, :3] - back + side * x * again[:, 6:7] + up * y * again[:, 7:8] for x, y in _CORNERS
+    ]
+    return np.all(
+        [model.rays.cast(own, ways, _SIGHT * avatar.radius)[0] < 0 for own in spots], axis=0
+    )
 
 
 def is_framed(model: Model, point: np.ndarray, way: np.ndarray, avatar: Avatar) -> bool:

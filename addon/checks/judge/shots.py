@@ -128,6 +128,7 @@ def _fired(trial: Trial, duels: np.ndarray) -> np.ndarray:
     gross[at] = (np.abs(beside.reshape(4, -1) - stopped[at]) < r).all(axis=0)
     at = np.flatnonzero(wrong & covered & (weights > 0))
     is_wall = np.abs(model.normals[faces[at], 1]) < STEEPEST
+    is_wall &= ~trial.is_at(points[at], Kind.FLOOR)  # its edge is a riser, with the Wall sunk too
     gross[at] = (probe.distances(points[at], probe.stops) > r) & ~trial.is_at(points[at], Kind.STEP)
     at = at[gross[at] & ~is_wall]
     gross[at] = probe.distances(points[at] - UP * r, probe.stops) > r

@@ -10,6 +10,7 @@ from ...core.graph import components, members
 from ...core.grid import runs, voxel_keys
 from ...core.kinds import Kind
 from ...core.lengths import NOTICED
+from ...simulation.bodies import UP
 from ..finding import Finding
 from ..probe import Probe
 from .memory import Memory, odds
@@ -72,6 +73,19 @@ class Trial:
         if not len(points) or not (which := np.isin(probe.level.kinds, kinds)).any():
             return np.zeros(len(points), bool)
         return probe.distances(points, which) <= NOTICED * probe.avatar.radius
+
+    def is_at_a_limit(self, feet: np.ndarray) -> np.ndarray:
+        """A Clip is meant to hold the player where there is nothing to see."""
+        probe = self.probe
+        at, rows = probe.touching(feet, (1 + NOTICED) * probe.avatar.radius)
+        found = np.isin(np.arange(len(feet)), at[probe.level.kinds[rows] == Kind.CLIP])
+        return found | self.is_at_scenery(feet + UP * probe.avatar.eye / 2)
+
+    def is_at_scenery(self, points: np.ndarray) -> np.ndarray:
+        if not len(self.probe.scenery):
+            return np.zeros(len(points), bool)
+        avatar = self.probe.avatar
+        return ~self.model.scenery.is_clear(points, avatar.eye / 2 + avatar.radius)
 
     def is_in_the_open(self, points: np.ndarray, distance: np.ndarray | float) -> np.ndarray:
         """Whether nothing is to be seen that near: no model, and no decoration."""

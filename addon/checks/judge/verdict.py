@@ -15,6 +15,7 @@ from . import shots, sides, slits, strays, walks, ways
 from .memory import Memory
 from .model import Model
 from .spaces import spaces_of
+from .strides import footing_of
 from .trial import Reason, Trial
 
 _ORDER = "units", "cut-off", "sealed-opening", "uncovered", "invisible-wall", "thrown", "unchecked"
@@ -79,7 +80,7 @@ def judge(probe: Probe, before: Memory | None = None) -> Job[tuple[Verdict, Tria
     """The trial holds the model's spaces, and the memory that makes the next judgement quick."""
     firing = yield from within(_trial(probe, before), 0, 0.35)
     walking, spaces, avatar = firing.opened, firing.spaces, probe.avatar
-    footing = yield from within(ways.footing_of(walking), 0.35, 0.42)
+    footing = yield from within(footing_of(walking), 0.35, 0.42)
     found, reached = yield from within(ways.try_ways(walking, footing), 0.42, 0.5)
     found += yield from within(slits.try_openings(firing), 0.5, 0.6)
     for number, zone in enumerate(zones := spaces.zones):

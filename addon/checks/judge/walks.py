@@ -14,8 +14,8 @@ from ...simulation.crowd import walk_all
 from ...simulation.footing import STEEPEST, WAYS
 from ...simulation.rays import unit
 from ..finding import Finding, Fix
+from .strides import Footing
 from .trial import Reason, Trial, is_common
-from .ways import Footing
 
 # Shares of all that was tried, up to which a level plays well.
 _WRONG_FEET, _ENTERED, _HELD, _THROWN = 0.005, 0.005, 0.01, 0.005 / 3.6
@@ -34,8 +34,8 @@ def try_feet(trial: Trial, footing: Footing) -> Job[list[Reason]]:
     errors = footing.feet[:, 1] - spaces.feet[:, 1]
     at = np.flatnonzero(spaces.played & spaces.roomy & (np.abs(errors) > slack))
     lifted = at[errors[at] > 0]
-    is_meant = trial.is_at(footing.feet[lifted], Kind.CLIP) | _is_at_scenery(
-        trial, footing.feet[lifted]
+    is_meant = trial.is_at(footing.feet[lifted], Kind.CLIP) | trial.is_at_scenery(
+        footing.feet[lifted]
     )
     at = np.setdiff1d(at, lifted[is_meant])
 
@@ -189,7 +189,7 @@ def _room_at(trial: Trial, feet: np.ndarray) -> np.ndarray:
         gaps[at] = trial.model.rays.clearances(feet[at] + UP * height, gaps[at])
         if not len(at := at[gaps[at] > least]):
             return gaps
-    gaps[at[_is_at_a_limit(trial, feet[at])]] = 0
+    gaps[at[trial.is_at_a_limit(feet[at])]] = 0
     return gaps
 
 
@@ -222,21 +222,6 @@ def _crossings(
         heights += crossed
     who, points, heights = who[heights > 0], points[heights > 0], heights[heights > 0]
     return who, points, (heights > 1) & ~trial.is_at(points, Kind.STEP)
-
-
-def _is_at_a_limit(trial: Trial, feet: np.ndarray) -> np.ndarray:
-    """A Clip is meant to hold the player where there is nothing to see."""
-    at, rows = trial.probe.touching(feet, (1 + NOTICED) * trial.probe.avatar.radius)
-    found = np.isin(np.arange(len(feet)), at[trial.probe.level.kinds[rows] == Kind.CLIP])
-    return found | _is_at_scenery(trial, feet + UP * trial.probe.avatar.eye / 2)
-
-
-def _is_at_scenery(trial: Trial, points: np.ndarray) -> np.ndarray:
-    if not len(trial.probe.scenery):
-        return np.zeros(len(points), bool)
-    return ~trial.model.scenery.is_clear(
-        points, trial.probe.avatar.eye / 2 + trial.probe.avatar.radius
-    )
 
 
 def _entered(trial: Trial, point: np.ndarray, walk: Walk) -> Finding:

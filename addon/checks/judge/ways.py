@@ -16,7 +16,7 @@ from ...simulation.bodies import UP, apart
 from ..finding import CUT_OPENING, Finding
 from ..probe import Probe
 from ..tolerances import FALL_SETTLE
-from .memory import bounds_of
+from .strides import ALONG, Footing, both, can_drop, jams_of, try_obstacles
 from .trial import Reason, Trial
 
 _OPEN_SIDED = 2.5  # of the root of its area: ground with so long a way in is no space of its own
@@ -24,71 +24,11 @@ _RUN_UP = 4  # strides that a walk goes on for, beyond where the lattice found n
 _TRIES = 4  # walks toward each lost area
 _MOST_LOSSES = 60  # the largest are tried
 _BLOCKING = 0.9  # radii: a box that moves a player this far reaches the middle of the way
-_ALONG = 8  # points on each stride, so that no thin box slips between them
 _RING = 2  # strides around an obstacle, within which a player finds the way past it
 
 
-class Footing(NamedTuple):
-    """How the boxes carry a player at each of the model's places."""
-
-    feet: np.ndarray
-    stands: np.ndarray
-    sinks: np.ndarray
-    shoved: np.ndarray  # how far the boxes push: inf if they leave no room nearby
-
-
-def footing_of(trial: Trial) -> Job[Footing]:
-    probe, spaces = trial.probe, trial.spaces
-    avatar, at = probe.avatar, np.flatnonzero(spaces.played)
-
-    def stand(points: np.ndarray) -> np.ndarray:
-        ground = probe.grounded(points)
-        feet = np.where(np.isfinite(ground), ground, points)
-        moved, free = probe.relax(feet)
-        return np.column_stack([ground[:, 1], np.where(free, apart(moved, feet), np.inf)])
-
-    points, reach = spaces.feet.take(at, 0), (3 * avatar.radius, np.inf, 3 * avatar.radius)
-    touched = trial.memory.is_touched(points, points, reach)
-    found = yield from trial.memory.recall("footing", points, touched, stand)
-    feet, shoved = spaces.feet.copy(), np.zeros(len(spaces.feet))
-    feet[at, 1], shoved[at] = found.T
-    slack = avatar.step + NOTICED * avatar.radius
-    sinks = feet[:, 1] < spaces.trough - slack
-    stands = ~sinks & (feet[:, 1] <= spaces.crest + slack) & (shoved <= NOTICED * avatar.radius)
-    return Footing(feet, stands & spaces.played, sinks, shoved)
-
-
-def _both(pairs: np.ndarray, marked: np.ndarray) -> np.ndarray:
-    return marked[pairs[:, 0]] & marked[pairs[:, 1]]
-
-
 def _among(pairs: np.ndarray, marked: np.ndarray) -> np.ndarray:
-    return pairs.compress(_both(pairs, marked), 0)
-
-
-def _are_passable(trial: Trial, footing: Footing, pairs: np.ndarray, name: str) -> Job[np.ndarray]:
-    """Level strides between two places that stand are. Climbs and drops are tried."""
-    probe, feet = trial.probe, footing.feet
-    avatar, good = probe.avatar, _both(pairs, footing.stands)
-    heights = np.where(footing.stands, feet[:, 1], 0)
-    uneven = np.flatnonzero(
-        good & (np.abs(heights[pairs[:, 0]] - heights[pairs[:, 1]]) >= avatar.step)
-    )
-
-    def test(ends: np.ndarray) -> np.ndarray:
-        halfway = ends.mean(axis=1)
-        halfway[:, 1] = ends[:, 0, 1] if name == "drops" else ends[..., 1].min(axis=1)
-        moved, free = probe.relax(halfway)
-        free &= apart(moved, halfway) <= avatar.radius / 3
-        if name == "drops":
-            over = ends[:, 1] * (1, 0, 1) + UP * ends[:, :1, 1]
-            free &= probe.grounded(over)[:, 1] < ends[:, 1, 1] + avatar.step
-        return free
-
-    ends, reach = feet[pairs[uneven]], 3 * avatar.radius + UP * avatar.eye
-    touched = trial.memory.is_touched(*bounds_of(ends), reach)
-    good[uneven] = yield from trial.memory.recall(f"passable {name}", ends, touched, test)
-    return good
+    return pairs.compress(both(pairs, marked), 0)
 
 
 def try_ways(trial: Trial, footing: Footing) -> Job[tuple[list[Reason], np.ndarray]]:
@@ -98,8 +38,10 @@ def try_ways(trial: Trial, footing: Footing) -> Job[tuple[list[Reason], np.ndarr
     drops = drops[spaces.areas[drops[:, 0]] != spaces.areas[drops[:, 1]]][
         : len(drops) * len(spaces.starts)
     ]
-    passable = yield from within(_are_passable(trial, footing, strides, "strides"), 0, 0.2)
-    open_drops = drops[(yield from within(_are_passable(trial, footing, drops, "drops"), 0.2, 0.3))]
+    jammed, jams = yield from within(jams_of(trial, footing, strides), 0, 0.2)
+    passable = both(strides, footing.stands)
+    passable[jammed] = False
+    open_drops = drops[(yield from within(can_drop(trial, footing, drops), 0.2, 0.3))]
     labels = components(
         len(footing.feet), *np.vstack([strides.compress(passable, 0), spaces.far_links]).T
     )
@@ -133,7 +75,11 @@ def try_ways(trial: Trial, footing: Footing) -> Job[tuple[list[Reason], np.ndarr
     for reason in _sealed(trial, footing, strides, passable, reached & ~cut_off, cut_off):
         yield 0.8
         found += [reason] if reason else []
-    return found, reached
+    jams = jams[both(strides[jammed], spaces.roomy & ~cut_off)]
+    job = try_obstacles(trial, footing, spaces.played & ~cut_off, jams)
+    named = {row for reason in found for row in reason.finding.rows}
+    obstacles = yield from within(job, 0.8, 1)
+    return found + [own for own in obstacles if named.isdisjoint(own.finding.rows)], reached
 
 
 def _starts(trial: Trial, footing: Footing, labels: np.ndarray) -> np.ndarray:
@@ -261,7 +207,7 @@ def _in_the_way(trial: Trial, miss: _Miss) -> tuple[int, ...]:
     """The box that the route first runs into, or else those that the player stops at."""
     probe = trial.probe
     feet = trial.spaces.feet[miss.route]
-    line = np.linspace(feet[:-1], feet[1:], _ALONG, axis=1).reshape(-1, 3)
+    line = np.linspace(feet[:-1], feet[1:], ALONG, axis=1).reshape(-1, 3)
     for radius, feet in ((1 - _BLOCKING, line), (1 + NOTICED / 2, miss.stop[None])):
         at, rows = probe.touching(feet, radius * probe.avatar.radius)
         if len(rows):
@@ -312,7 +258,7 @@ def _sealed(
     is_broken[broken.ravel()] = True
     ring, good = is_broken & reached, strides.compress(passable, 0)
     for _ in range(_RING):
-        ring[good.compress(~_both(good, ~ring), 0).ravel()] = True
+        ring[good.compress(~both(good, ~ring), 0).ravel()] = True
     sides = components(count, *_among(good, ring).T)
     is_side = ring & (np.bincount(sides, ring & spaces.roomy, count) > 0)[sides]
     groups = components(count, *_among(strides, is_broken).T)
@@ -340,7 +286,7 @@ def _sealed(
         rows = _in_the_way(trial, miss)
         # Beside a riser the model's room is in doubt, as the body is tested from above it.
         is_level = spaces.crest[miss.route] - spaces.feet[miss.route, 1] < probe.avatar.step
-        lines = np.linspace(spaces.feet[miss.route[:-1]], spaces.feet[miss.route[1:]], _ALONG)
+        lines = np.linspace(spaces.feet[miss.route[:-1]], spaces.feet[miss.route[1:]], ALONG)
         on_the_way = lines[:, is_level[:-1] & is_level[1:]].reshape(-1, 3)
         is_shut = len(probe.touching(on_the_way, (1 - _BLOCKING) * probe.avatar.radius)[1]) > 0
         is_jammed = (

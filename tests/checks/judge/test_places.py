@@ -267,3 +267,15 @@ def test_a_crowd_moves_as_each_player_would(seed):
         for _ in range(60):
             state = bodies.world.mover.step(state, Input(tuple(velocity[::2])))
         assert np.subtract(state.eye, end) == pytest.approx((0, GAME.eye, 0), abs=1e-6)
+
+
+def test_a_gap_between_braces_is_no_firing_slit():
+    """Two wedges leave a triangle of the slit, which need not be exact to 4 cm."""
+    probe = pillbox(yaw=0, sill=((-3, 0, -3), (3, 1.54, -2.5)))
+    assert named(probe) == [("sealed-opening", "sill")]
+    for side in (1, -1):
+        wedge = np.array([(0, 1.75), (0.8 * side, 1.45), (0.8 * side, 1.75)])
+        ends = [np.column_stack([wedge, np.full(3, z)]) for z in (-3, -2.5)]
+        slant = [(*ends[0][:2], ends[1][0]), (*ends[1][:2], ends[0][1])]
+        probe.models[f"Wedge {side}"] = np.array([*ends, *slant])
+    assert named(probe) == []
