@@ -12,6 +12,7 @@ from ..core.jobs import finish
 from ..core.lengths import BESIDE
 from ..simulation.bodies import UP
 from ..simulation.columns import Columns
+from ..simulation.footing import WAYS
 from .finding import Finding
 from .judge.memory import alone, box_keys
 from .judge.strays import afield
@@ -33,17 +34,13 @@ class _Places(NamedTuple):
     def nodes_at(self, feet: np.ndarray) -> np.ndarray:
         spaces, avatar = self.trial.spaces, self.trial.probe.avatar
         found, known = np.full(len(feet), -1), np.nan_to_num(feet, neginf=-1e9)
-        for x, z in ((0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)):
-            at = spaces.finder.under(
-                known + np.array([x, 0, z]) * spaces.cell + UP * avatar.eye / 3
-            )
-            fits = (
-                (found < 0)
-                & (at >= 0)
-                & spaces.in_reach[at]
-                & (known[:, 1] - self.feet[at, 1] < avatar.eye / 3)
-            )
-            found[fits] = at[fits]
+        for shift in (0 * UP, *WAYS[[0, 2, 1, 3]]):
+            if not len(left := np.flatnonzero(found < 0)):
+                break
+            at = spaces.finder.under(known[left] + shift * spaces.cell + UP * avatar.eye / 3)
+            fits = (at >= 0) & spaces.in_reach[at]
+            fits &= known[left, 1] - self.feet[at, 1] < avatar.eye / 3
+            found[left[fits]] = at[fits]
         return found
 
 
@@ -99,10 +96,12 @@ class Focus:
 
     def is_in_play(self, feet: np.ndarray) -> np.ndarray:
         """Whether a player could stand within a stride or two of each."""
-        sides = np.array([(0, 0, 0), (2, 0, 0), (-2, 0, 0), (0, 0, 2), (0, 0, -2)])
-        around = feet[:, None] + sides * self._places.trial.spaces.cell
-        nodes = self._places.nodes_at(around.reshape(-1, 3)).reshape(-1, len(sides))
-        return nodes.max(axis=1, initial=-1) >= 0
+        found = self._places.nodes_at(feet) >= 0
+        if not found.all():
+            around = feet[~found, None] + 2 * WAYS * self._places.trial.spaces.cell
+            nodes = self._places.nodes_at(around.reshape(-1, 3)).reshape(-1, len(WAYS))
+            found[~found] = nodes.max(axis=1) >= 0
+        return found
 
     def _changed(self, trial: Trial) -> tuple[np.ndarray, list[Finding]]:
         """Where to look again, and the last check's findings with today's rows."""
@@ -153,11 +152,15 @@ class Focus:
     def merged(self, new: list[Finding]) -> list[Finding]:
         """The new findings where it looked, and the old ones elsewhere. They are remembered."""
 
+        across = self._feet[:, 0].copy()
+
         def is_renewed(finding: Finding) -> bool:
             return bool(self._meets(*np.array([[finding.point]] * 2))[0])
 
         def is_near(finding: Finding) -> bool:
-            offsets = np.array(finding.point) - self._feet
+            offsets = (
+                finding.point - self._feet[np.abs(across - finding.point[0]) <= self._below[0]]
+            )
             return bool(((offsets >= -self._below) & (offsets <= self._above)).all(axis=1).any())
 
         found = [f for f in self._old if not is_renewed(f)] + [f for f in new if is_renewed(f)]

@@ -33,6 +33,9 @@ def _is_explained(probe: Probe, feet: np.ndarray, earlier: list[Finding]) -> boo
     return any(np.linalg.norm(feet - spot, axis=1).min() < reach for spot in near)
 
 
+_FIRST_FEW = 31  # one place in so many clears most Floors, and leaves few for all the rest
+
+
 def pits(probe: Probe, reach: Reach | None, earlier: list[Finding]) -> Iterator[Finding | None]:
     if reach is None:
         return
@@ -118,8 +121,15 @@ def floors_apart(probe: Probe, reach: Reach, earlier: list[Finding]) -> Iterator
         (level.kinds == Kind.FLOOR) & (level.sizes[:, ::2].min(axis=1) >= 2 * avatar.radius)
     )
     margin, tops = np.array([avatar.radius, avatar.eye / 2, avatar.radius]), probe.high[:, 1:2] * UP
-    near = Grid(probe.low * (1, 0, 1) + tops - margin, probe.high + margin, rows)
-    rows = np.setdiff1d(rows, near.containing(reach.places.feet[reach.reached])[1])
+    low, high, reached = (
+        probe.low * (1, 0, 1) + tops - margin,
+        probe.high + margin,
+        np.flatnonzero(reach.reached),
+    )
+    for some in reached[::_FIRST_FEW], reached:
+        if len(rows):
+            near = Grid(low, high, rows).containing(reach.places.feet.take(some, 0))[1]
+            rows = np.setdiff1d(rows, near)
     rows = np.setdiff1d(rows, _roofs(probe, earlier)).astype(np.int64)
     middles = level.centers[rows] * (1, 0, 1) + tops[rows]
     # One under the terrain, or under another floor, is no place at all.

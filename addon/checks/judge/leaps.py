@@ -5,7 +5,7 @@ import numpy as np
 
 from ...core.avatar import Avatar
 from ...core.grid import Grid, runs, voxel_keys
-from ...core.jobs import Job
+from ...core.jobs import Job, finish
 from ...core.lengths import SURE_STEP
 from ...simulation.bodies import UP, apart
 from ..tolerances import FALL_SETTLE, JUST_UNDER
@@ -19,7 +19,13 @@ _MOST_TAKE_OFFS = 20_000
 
 
 def leaps(
-    model: Model, feet: np.ndarray, areas: np.ndarray, rims: np.ndarray, avatar: Avatar
+    model: Model,
+    feet: np.ndarray,
+    areas: np.ndarray,
+    rims: np.ndarray,
+    avatar: Avatar,
+    memory: Memory,
+    name: str,
 ) -> np.ndarray:
     """Pairs of places on these rims, in different areas, with a clear jump between them."""
     far, rise = (
@@ -47,10 +53,16 @@ def leaps(
     pairs = pairs[
         order[np.arange(len(order)) - np.searchsorted(links[order], links[order]) < _TRIES]
     ]
-    for height in (rise + avatar.step / 4, avatar.eye):
-        if len(pairs):
-            pairs = pairs[~model.rays.crosses(*(feet[pairs.T] + UP * height))]
-    return pairs
+
+    def is_clear(ends: np.ndarray) -> np.ndarray:
+        clear = np.ones(len(ends), bool)
+        for height in (rise + avatar.step / 4, avatar.eye):
+            clear[clear] = ~model.rays.crosses(*(ends[clear].transpose(1, 0, 2) + UP * height))
+        return clear
+
+    ends = feet.take(pairs, 0)
+    touched = memory.is_touched(*bounds_of(ends), UP * (rise + avatar.eye), by_boxes=False)
+    return pairs[finish(memory.recall(name, ends, touched, is_clear))]
 
 
 def are_sure(

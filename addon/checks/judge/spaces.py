@@ -131,7 +131,11 @@ def _spaces_on(
         drops = _ledges(finder, points, rims, free, avatar)
         labels = components(count, *np.vstack([strides, _across(points, field, edges)]).T)
         yield 0.3
-        every = drops, hops(points, drops, avatar), leaps(model, points, labels, rims, avatar)
+        every = (
+            drops,
+            hops(points, drops, avatar),
+            leaps(model, points, labels, rims, avatar, memory, f"{name} rough leaps"),
+        )
         free &= closure(labels, starts, np.vstack(every))
     feet, free, roomy = yield from within(
         _with_room(model, points, crest, free, inland, avatar, memory, name), 0.3, 0.8
@@ -154,7 +158,9 @@ def _spaces_on(
     starts = _under_spawns(finder, points, free, spawns, avatar, np.bincount(areas)[areas])
     yield 0.95
     climbs = np.vstack([drops, hops(feet, drops, avatar)])
-    links = np.vstack([climbs, jumps := leaps(model, feet, areas, rims, avatar)])
+    links = np.vstack(
+        [climbs, jumps := leaps(model, feet, areas, rims, avatar, memory, f"{name} leaps")]
+    )
     landings = starts[:0]
     if len(starts):
         walked, played = closure(areas, starts, drops[:0]), closure(areas, starts, drops)

@@ -1,26 +1,17 @@
-"""Each place and stride of the model, tried on the boxes, and the obstacles that this shows."""
+"""Each place and stride of the model, tried on the boxes."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from ...core.jobs import Job, within
-from ...core.lengths import NOTICED, WIDTH
-from ...core.witness import Move, Walk, point_of
+from ...core.jobs import Job
+from ...core.lengths import HIGHEST_RISER, NOTICED
 from ...simulation.bodies import UP, apart
-from ...simulation.crowd import walk_all
-from ...simulation.footing import STEEP
-from ...simulation.rays import unit
-from ..finding import Finding
+from ..probe import Probe
 from .memory import bounds_of
-from .trial import Reason, Trial
+from .trial import Trial
 
 ALONG = 8  # points on each stride, so that no thin box slips between them
-_TRIES = 4  # walks into each obstacle
-_ABREAST = 16  # players to each side, a radius apart: a way that is wider is open ground
-_BEYOND = 3  # radii that they walk
-_MUCH = 0.4  # of a way's width: a narrower obstacle is brushed past
 
 
 class Footing(NamedTuple):
@@ -30,27 +21,37 @@ class Footing(NamedTuple):
     stands: np.ndarray
     sinks: np.ndarray
     shoved: np.ndarray  # how far the boxes push: inf if they leave no room nearby
+    over_a_box: np.ndarray  # which would push a player who stood a riser lower
 
 
 def footing_of(trial: Trial) -> Job[Footing]:
     probe, spaces = trial.probe, trial.spaces
     avatar, at = probe.avatar, np.flatnonzero(spaces.played)
+    riser = HIGHEST_RISER * avatar.eye + avatar.step
 
     def stand(points: np.ndarray) -> np.ndarray:
         ground = probe.grounded(points)
         feet = np.where(np.isfinite(ground), ground, points)
         moved, free = probe.relax(feet)
-        return np.column_stack([ground[:, 1], np.where(free, apart(moved, feet), np.inf)])
+        over = _is_over_a_box(probe, feet - UP * riser, feet[:, 1])
+        return np.column_stack([ground[:, 1], np.where(free, apart(moved, feet), np.inf), over])
 
     points, reach = spaces.feet.take(at, 0), (3 * avatar.radius, np.inf, 3 * avatar.radius)
     touched = trial.memory.is_touched(points, points, reach)
     found = yield from trial.memory.recall("footing", points, touched, stand)
-    feet, shoved = spaces.feet.copy(), np.zeros(len(spaces.feet))
-    feet[at, 1], shoved[at] = found.T
+    feet, (shoved, over) = spaces.feet.copy(), np.zeros((2, len(spaces.feet)))
+    feet[at, 1], shoved[at], over[at] = found.T
     slack = avatar.step + NOTICED * avatar.radius
     sinks = feet[:, 1] < spaces.trough - slack
     stands = ~sinks & (feet[:, 1] <= spaces.crest + slack) & (shoved <= NOTICED * avatar.radius)
-    return Footing(feet, stands & spaces.played, sinks, shoved)
+    return Footing(feet, stands & spaces.played, sinks, shoved, over > 0)
+
+
+def _is_over_a_box(probe: Probe, feet: np.ndarray, tops: np.ndarray) -> np.ndarray:
+    """Whether one pushes these feet that would not, if they were at the height of the `tops`."""
+    bodies, rows = probe.touching(feet, probe.avatar.radius)
+    passed = bodies[probe.high[rows, 1] < tops[bodies] + probe.avatar.step]
+    return np.bincount(passed, None, len(feet)) > 0
 
 
 def both(pairs: np.ndarray, marked: np.ndarray) -> np.ndarray:
@@ -64,24 +65,21 @@ def jams_of(trial: Trial, footing: Footing, strides: np.ndarray) -> Job[tuple[np
     the player from ever getting there.
     """
     probe, avatar = trial.probe, trial.probe.avatar
-    heights = np.where(footing.stands, footing.feet[:, 1], np.nan)
-    rises = heights[strides[:, 1]] - heights[strides[:, 0]]
-    at = np.flatnonzero(np.abs(rises) > 0)
-    ends = footing.feet.take(np.where(rises[at, None] > 0, strides[at], strides[at, ::-1]), 0)
-
-    def is_over_a_box(feet: np.ndarray, tops: np.ndarray) -> np.ndarray:
-        bodies, rows = probe.touching(feet, avatar.radius)
-        passed = bodies[probe.high[rows, 1] < tops[bodies] + avatar.step]
-        return np.bincount(passed, None, len(feet)) > 0
+    at = np.flatnonzero(~both(strides, ~footing.over_a_box))
+    ends = footing.feet.take(strides[at := at[both(strides[at], footing.stands)]], 0)
+    rises = ends[:, 1, 1] - ends[:, 0, 1]
+    at, ends = at[rises != 0], np.where(rises[:, None, None] > 0, ends, ends[:, ::-1])[rises != 0]
 
     def test(items: np.ndarray) -> np.ndarray:
         (lower, upper), found = items.transpose(1, 0, 2), np.full((len(items), 3), np.nan)
         level = upper + UP * (lower - upper)
-        own = np.flatnonzero(is_over_a_box(level, upper[:, 1]))
+        own = np.flatnonzero(_is_over_a_box(probe, level, upper[:, 1]))
         lines = np.linspace(lower[own], level[own], ALONG, axis=1)
         grounds = probe.grounded(lines)[:, 1].reshape(-1, ALONG)
         lines[:, 1:, 1] = np.maximum(grounds[:, :-1], lines[:, :1, 1])
-        held = is_over_a_box(lines.reshape(-1, 3), upper[own, 1].repeat(ALONG)).reshape(-1, ALONG)
+        held = _is_over_a_box(probe, lines.reshape(-1, 3), upper[own, 1].repeat(ALONG)).reshape(
+            -1, ALONG
+        )
         jammed = np.flatnonzero(held.any(axis=1))
         found[own[jammed]] = lines[jammed, ALONG - 1 - held[jammed, ::-1].argmax(axis=1)]
         return found
@@ -108,74 +106,3 @@ def can_drop(trial: Trial, footing: Footing, drops: np.ndarray) -> Job[np.ndarra
     touched = trial.memory.is_touched(*bounds_of(ends), reach)
     good[at] = yield from trial.memory.recall("passable drops", ends, touched, test)
     return good
-
-
-def try_obstacles(
-    trial: Trial, footing: Footing, among: np.ndarray, jams: np.ndarray
-) -> Job[list[Reason]]:
-    """Boxes that stop a player in the middle of a floor or a stair, though there is a way past."""
-    spaces, r = trial.spaces, trial.probe.avatar.radius
-    is_shoved = among & spaces.roomy & ~footing.sinks & (footing.shoved > NOTICED * r)
-    spots, found = np.vstack([jams, footing.feet[is_shoved]]), []
-    for own, size in trial.faults(spots, np.ones(len(spots), bool), WIDTH):
-        for spot in spots[own[:: 1 + len(own) // _TRIES]]:
-            if finding := (yield from within(_obstacle(trial, spot), 0.5, 0.5)):
-                found.append(Reason(finding, size * trial.probe.avatar.eye / r))
-                break
-    return found
-
-
-def _abreast(trial: Trial, start: np.ndarray, way: np.ndarray) -> np.ndarray:
-    """Lines that way on the model, side by side across the floor or stair: their two ends."""
-    spaces, avatar = trial.spaces, trial.probe.avatar
-    aside, along = np.arange(-_ABREAST, _ABREAST + 1), np.arange(_BEYOND + 1)
-    lines = start + avatar.radius * (
-        np.outer(aside, np.cross(way, UP))[:, None] + np.outer(along, way)
-    )
-    places = spaces.played_under(lines.reshape(-1, 3) + UP * avatar.eye).reshape(len(aside), -1)
-    faces, lines[..., 1] = spaces.lattice.faces[places], spaces.feet[places, 1]
-    is_way = (places >= 0) & spaces.roomy[places]
-    is_way &= spaces.areas[places] == spaces.areas[places[_ABREAST, 0]]
-    is_way &= (faces < 0) | (np.abs(trial.model.normals[faces, 1]) > STEEP)
-    is_way = is_way.all(axis=1) & (np.abs(lines[:, 0, 1] - start[1]) < avatar.eye / 2)
-    stretches = np.cumsum(~is_way)
-    return lines[is_way & is_way[_ABREAST] & (stretches == stretches[_ABREAST])][:, [0, -1]]
-
-
-def _obstacle(trial: Trial, spot: np.ndarray) -> Job[Finding | None]:
-    """Players walk abreast, head-on into what pushes there."""
-    probe, r, speed = (
-        trial.probe,
-        trial.probe.avatar.radius,
-        trial.probe.paced(trial.probe.avatar.speed),
-    )
-    [start], [is_free] = probe.relax(spot[None])
-    lines = _abreast(trial, start, way := unit(spot - start))
-    starts = probe.grounded(lines[:, 0])
-    if not (is_free and way.any() and len(lines) and np.isfinite(starts).all()):
-        return None
-    move = Move(point_of(way * speed)[::2], math.ceil(_BEYOND * r * probe.avatar.rate / speed))
-    tracks = yield from walk_all(probe, starts, np.tile(way * speed, (len(starts), 1)), move.frames)
-    stops = tracks.feet[-1]
-    held = np.flatnonzero(((stops - starts) @ way < r) & ~trial.is_at_a_limit(stops))
-    if len(held) < max(WIDTH, _MUCH * len(lines)):
-        return None
-    n = held[len(held) // 2]
-    walk, stop, goal = Walk(point_of(starts[n]), (move,)), stops[n], lines[n, 1]
-    if not len(rows := probe.touching(stop[None], (1 + NOTICED / 2) * r)[1]):
-        return None
-    is_climb = probe.high[rows, 1].max() < goal[1] + probe.avatar.step
-    does = (
-        "stops a player who climbs here. Lower it, or make it a Step"
-        if is_climb
-        else "holds the player where there is nothing to see. Shrink it, or make it a Clip"
-    )
-    return Finding(
-        "sealed-opening" if is_climb else "invisible-wall",
-        f"{probe.quoted(rows[0])} {does}",
-        (*rows.tolist(),),
-        point_of(stop),
-        walk,
-        piece=trial.model.piece_at(stop),
-        beyond=point_of(goal),
-    )

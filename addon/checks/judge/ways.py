@@ -16,7 +16,8 @@ from ...simulation.bodies import UP, apart
 from ..finding import CUT_OPENING, Finding
 from ..probe import Probe
 from ..tolerances import FALL_SETTLE
-from .strides import ALONG, Footing, both, can_drop, jams_of, try_obstacles
+from .obstacles import try_obstacles
+from .strides import ALONG, Footing, both, can_drop, jams_of
 from .trial import Reason, Trial
 
 _OPEN_SIDED = 2.5  # of the root of its area: ground with so long a way in is no space of its own
