@@ -29,7 +29,7 @@ def try_obstacles(
     spaces, avatar, r = trial.spaces, trial.probe.avatar, trial.probe.avatar.radius
     is_shoved = among & spaces.roomy & ~footing.sinks & (footing.shoved > NOTICED * r)
     spots = np.vstack([jams, footing.feet[is_shoved]])
-    groups = list(trial.faults(spots, np.ones(len(spots), bool), WIDTH))
+    groups = list(trial.faults(spots, np.ones(len(spots), bool), 1))
     if not groups:
         return []
     spots = spots[[own[n * len(own) // _TRIES] for own, _ in groups for n in range(_TRIES)]]
@@ -81,8 +81,13 @@ def _met(trial: Trial, spots: np.ndarray) -> Job[np.ndarray]:
         return found
     stops = (yield from walk_all(probe, starts, ways[at] * speed, frames)).feet[-1]
     is_held = (((stops - starts) * ways[at]).sum(axis=1) < r) & ~trial.is_at_a_limit(stops)
-    is_held &= np.isin(np.arange(len(at)), probe.touching(stops, (1 + NOTICED / 2) * r)[0])
-    for n in np.flatnonzero(np.bincount(at, is_held) >= (_MUCH * np.bincount(at)).clip(WIDTH)):
+    bodies, rows = probe.touching(stops, (1 + NOTICED / 2) * r)
+    tops = np.full(len(at), -np.inf)
+    np.maximum.at(tops, bodies, probe.high[rows, 1])
+    is_held &= np.isfinite(tops)
+    # On a climb a box may be a hair too high. One that the head meets is far out of place.
+    weights = np.where(tops > stops[:, 1] + probe.avatar.eye, WIDTH, 1) * is_held
+    for n in np.flatnonzero(np.bincount(at, weights) >= (_MUCH * np.bincount(at)).clip(WIDTH)):
         held = np.flatnonzero(is_held & (at == n))
         who = held[len(held) // 2]
         found[n] = starts[who], ways[n], stops[who], goals[who]

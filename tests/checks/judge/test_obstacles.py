@@ -11,6 +11,7 @@ from addon.core.kinds import Kind
 from addon.core.level import TRIANGLES, Box, Level, turn
 from addon.simulation.bodies import apart
 from addon.simulation.world import Ground, World
+from tests.checks.judge.buildings import pillbox
 
 
 def terrace(yaw, **more):
@@ -54,3 +55,10 @@ def test_a_box_across_most_of_a_stair(kind, is_meant):
     assert [probe.level.names[f.rows[0]] for f in found] == ["bar"] * (not is_meant)
     for finding in found:
         assert apart(probe.path(finding.witness)[-1], finding.point) < METRIC.radius
+
+
+@pytest.mark.parametrize(("into", "is_found"), [(0.1, False), (0.7, True)])
+def test_a_jamb_that_stands_into_a_doorway(into, is_found):
+    """The doorway is 1.4 m wide. Half of it still lets a player by, but only along the frame."""
+    probe = pillbox(ground=30, jamb=((-1, 0, 2.6), (into - 0.7, 2.3, 2.8), Kind.TOP))
+    assert [probe.level.names[f.rows[0]] for f in stopped(probe)] == ["jamb"] * is_found
