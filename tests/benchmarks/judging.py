@@ -32,23 +32,30 @@ def timed(model, colliders):
     return [float(word) for word in said.split()[-3:]]
 
 
-def _measure(model, colliders):
+def probe_of(model, colliders):
     avatar, scale = (GAME, 3.45) if model.stem == "beach" else (METRIC, 1)
     models = {
         obj.name: soup for obj, soup in loading.triangles_of(model, print, None, scale).items()
     }
     spawns = json.loads(model.with_suffix(".routes.json").read_text())["spawns"]
     first, *more = (tuple(np.multiply(spawn, scale)) for spawn in spawns)
-    boxes, memory, ground = read_level(colliders)[0].boxes(), None, Ground()
+    ground = Ground()
     if beside := level_file.pair_of(colliders)[1]:
         rest = level_file.read(beside)[0]
         ground = Ground.of(rest.plane, rest.ground)
-    probe = Probe(World(Level.of([])), first, more_spawns=tuple(more), assumes_plane=not beside)
+    world = World(read_level(colliders)[0], avatar, ground)
+    return Probe(world, first, models=models, more_spawns=tuple(more), assumes_plane=not beside)
+
+
+def _measure(model, colliders):
+    probe, memory = probe_of(model, colliders), None
+    boxes, first, models = probe.level.boxes(), probe.spawn, probe.models
+    scale = 3.45 if model.stem == "beach" else 1
     for aside in (1.0, 1.3):
         crate = Box(
             first + np.array([aside, 0.4, 0]) * scale, np.full(3, 0.8 * scale), 0, Kind.SOLID
         )
-        world = World(Level.of([*boxes, crate]), avatar, ground)
+        world = replace(probe.world, level=Level.of([*boxes, crate]))
         probe = replace(probe, world=world, models=models | {"Crate": crate.corners()[TRIANGLES]})
         start = time.perf_counter()
         memory = finish(check(probe, (), memory)).memory

@@ -31,16 +31,26 @@ def recast(tools, model):
     return float(re.search(r"took ([\d.]+)", said)[1])
 
 
+def fit(model, out, avatar):
+    """Its seconds, its peak megabytes, and whether it plays well."""
+    said = subprocess.check_output([sys.executable, "-m", __name__, model, out, avatar], cwd=ROOT)
+    return *map(float, said.split()[-3:-1]), said.split()[-1] == b"0"
+
+
 def _fitted(scorer, model, out, avatar):
-    command = [sys.executable, "-m", __name__, model, out, avatar]
-    took, peak = map(float, subprocess.check_output(command, cwd=ROOT).split()[-2:])
+    took, peak, is_good = fit(model, out, avatar)
     faults = scorer["play"](model, out, avatar)
     shares = " | ".join(f"{100 * len(faults[n][0]) / faults[n][1]:.2f}" for n in FAULTS)
-    return len(json.loads(out.read_text())), shares, took, peak
+    return (
+        len(json.loads(out.read_text())),
+        f"{shares} | {'well' if is_good else 'badly'}",
+        took,
+        peak,
+    )
 
 
 def _small_models(scorer):
-    names = "Model", "Entries", "Reference", *map(str.title, FAULTS), "Fit"
+    names = "Model", "Entries", "Reference", *map(str.title, FAULTS), "Plays", "Fit"
     yield f"\n| {' | '.join(names)} |\n" + "|---" * len(names) + "|"
     for folder, avatar in (("bunkers", "game"), ("cases", "metric")):
         for reference in sorted(
@@ -64,6 +74,7 @@ def run():
         "Level",
         "Entries",
         *map(str.title, FAULTS),
+        "Plays",
         "Fit",
         "Check",
         "Again",
@@ -83,9 +94,9 @@ def run():
         yield f"| {model.stem} | {count:,} | {shares} | {costs} |"
     yield from _small_models(scorer)
     yield f"\n{HEADER}"
-    fit, checked, again, theirs = totals
+    fits, checked, again, theirs = totals
     recasts = f"Recast, {duration(theirs)}"
-    yield row("Fit all levels", duration(fit), recasts, fit / theirs, most=10)
+    yield row("Fit all levels", duration(fits), recasts, fits / theirs, most=10)
     yield row("Check all levels", duration(checked), recasts, checked / theirs, most=5)
     first = f"the first check, {duration(checked)}"
     yield row("Check again after a piece moves", duration(again), first, again / checked, most=0.1)
@@ -96,10 +107,10 @@ if __name__ == "__main__":  # in a process of its own, for the sake of its peak 
 
     scale, start = "3.45" if sys.argv[3] == "game" else "1", time.perf_counter()
     model, out = map(Path, sys.argv[1:3])
-    words = ["fit", model, "--avatar", sys.argv[3], "--scale", scale, "-o", out]
+    words = ["fit", model, "--avatar", sys.argv[3], "--scale", scale, "-o", out, "--strict"]
     for spawn in json.loads(model.with_suffix(".routes.json").read_text())["spawns"]:
         words += ["--spawn", *np.multiply(spawn, float(scale))]
     words += ["--level", out.with_suffix(".level.json")] * (model.stem in WITH_GROUND)
-    cli.main(list(map(str, words)))
-    print(time.perf_counter() - start, megabytes("VmHWM"), flush=True)
+    status = cli.main(list(map(str, words)))
+    print(time.perf_counter() - start, megabytes("VmHWM"), status, flush=True)
     os._exit(0)
