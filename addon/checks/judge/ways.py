@@ -284,6 +284,9 @@ def _sealed(
         )
         if goal >= 0 or miss is None:
             continue
+        heights = spaces.feet[miss.route, 1]
+        if heights.max() > heights[[0, -1]].max() + probe.avatar.step:
+            continue  # up a stool, over a table and down again is no way
         rows = _in_the_way(trial, miss)
         # Beside a riser the model's room is in doubt, as the body is tested from above it.
         is_level = spaces.crest[miss.route] - spaces.feet[miss.route, 1] < probe.avatar.step
