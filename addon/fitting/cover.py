@@ -29,8 +29,8 @@ _HALF_DIAGONAL = 0.7  # spacings from a spot to the corner of its square
 _NEXT_SPOT = 1.5  # spacings within which a surface that goes on has another spot
 _ROUNDED = 1.01  # of a spot's slack: a face that its cube has stopped is within this
 _MOST_RETRIES = 4  # each halves, or so, how far a box stands outside
-_SCRAP_EDGE = 1.1  # tolerances: the same for spots that a box should meet squarely
 _SCRAP, _SCRAP_REACH = 3.0, 2.0  # spots, and tolerances: so few, so near a box, get none
+_SCRAP_EDGE = 1.1  # tolerances: the same for spots that a box should meet squarely
 
 
 class Found(NamedTuple):
@@ -45,7 +45,7 @@ class Cover:
         self.left, views = task.needed.copy(), Views(skin, task)
         self.near, self.view, self.gaps = views.near, views.at, views.gaps
         self._is_own = skin.is_asked.copy()
-        self._gaps = np.full(len(skin), np.inf)  # to the nearest box, in its own reaches
+        self._scrap_gaps = np.where(task.beside >= task.reach, _SCRAP_REACH, _SCRAP_EDGE)
 
     def leave(self, rows: np.ndarray) -> None:
         """Something else covers these, so no box grows toward them."""
@@ -68,21 +68,22 @@ class Cover:
                 self.left[seed] = False
 
     def boxes(self) -> Job[list[Found]]:
-        found, total, done = [], max(int(self.left.sum()), 1), 0
+        found, nearby, total, done = [], [], max(int(self.left.sum()), 1), 0
+        is_near = np.zeros(len(self.skin), bool)
         for seed, rest in self.seeds():
             if best := self._best(seed, rest):
                 view, extents = self._kept_in(*best, float(self.skin.reach[seed]))
-                gaps = self.gaps(view, extents)
-                covered = view.rows[(gaps <= 1) & self.task.needed[view.rows]]
+                gaps, is_needed = self.gaps(view, extents), self.task.needed[view.rows]
+                covered = view.rows[(gaps <= 1) & is_needed]
                 new = covered[self.left[covered]]
                 self.left[new], done = False, done + len(new)
-                if not self._is_scrap(new):
-                    found.append(
-                        Found(view.box(extents), covered, self._inner(view, extents, gaps))
-                    )
-                    self._gaps[view.rows] = np.minimum(self._gaps[view.rows], gaps)
+                if self.skin.weights[new].sum() >= _SCRAP or not is_near[new].all():
+                    inner = self._inner(view, extents, gaps)
+                    found.append(Found(view.box(extents), covered, inner))
+                    nearby.append(view.rows[(gaps < self._scrap_gaps[view.rows]) & is_needed])
+                    is_near[nearby[-1]] = True
             yield done / total
-        return _pruned(found, len(self.skin))
+        return _pruned(found, nearby, self.skin)
 
     def _kept_in(
         self, view: View, extents: np.ndarray, tolerance: float
@@ -106,11 +107,6 @@ class Cover:
         margins = np.minimum(points + extents[:3, None], extents[3:, None] - points)
         is_facing = np.abs(view.normals[:, at]) > _FACING
         return rows[(is_facing | (margins > _HALF_DIAGONAL * self.skin.spacings[rows])).all(axis=0)]
-
-    def _is_scrap(self, rows: np.ndarray) -> bool:
-        is_loose = self.task.beside[rows] >= self.task.reach[rows]
-        is_near = self._gaps[rows] < np.where(is_loose, _SCRAP_REACH, _SCRAP_EDGE)
-        return self.skin.weights[rows].sum() < _SCRAP and is_near.all()
 
     def _best(self, seed: int, rest: np.ndarray) -> tuple[View, np.ndarray] | None:
         origin, tolerance = self.task.cores[seed], float(self.skin.reach[seed])
@@ -220,13 +216,22 @@ class Cover:
         return found
 
 
-def _pruned(found: list[Found], spots: int) -> list[Found]:
-    """Without the boxes for which later ones have left nothing to do."""
-    counts, kept = np.zeros(spots, np.int64), np.ones(len(found), bool)
-    for own in found:
-        counts[own.covered] += 1
-    for number in sorted(range(len(found)), key=lambda n: len(found[n].covered)):
-        if (counts[rows := found[number].covered] > 1).all():
-            counts[rows] -= 1
+def _pruned(found: list[Found], nearby: list[np.ndarray], skin: Skin) -> list[Found]:
+    """Without the boxes for which later ones have left only scraps. Each has its `nearby` spots."""
+    covers, nears = np.zeros((2, len(skin)), np.int64)
+    for own, rows in zip(found, nearby):
+        covers[own.covered] += 1
+        nears[rows] += 1
+
+    def alone(number: int) -> float:
+        rows = found[number].covered
+        return float(skin.weights[rows] @ (covers[rows] == 1))
+
+    kept = np.ones(len(found), bool)
+    for number in sorted(range(len(found)), key=alone):
+        share, rows = alone(number), nearby[number]
+        if not share or (share < _SCRAP and (nears[rows] > 1).all()):
+            covers[found[number].covered] -= 1
+            nears[rows] -= 1
             kept[number] = False
     return [own for own, is_kept in zip(found, kept) if is_kept]

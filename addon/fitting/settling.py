@@ -24,10 +24,12 @@ PROUD = 0.6  # step heights that a box may rise out of a cliff: a slider is off 
 _FALLEN_PAST = 2.5  # radii: a top that is farther above a cliff meets only those who fall
 _OVER_A_BRINK = 1.7  # step heights: a top that is farther above a floor is no part of it
 _TRIM = 0.6  # step heights: the most that a Wall beside a way is lowered, where it overhangs it
+_HAIR = 0.15  # step heights: a Wall off the way does not follow a floor's box this little low
 _JAM = 0.8  # step heights: a Wall that is in the way by more is the side of a ledge
 _REACH = 1.1  # radii: how far off a Wall pushes, with a frame's stride
 _HOVERING = 3  # tolerances: a Wall that is higher above a floor does not stand on it
 _ALONG = 6  # points on a stride of the survey, which a climber passes in about as many frames
+_AHEAD = 0.7  # a cosine: strides go along X and Z, so one of them leads this nearly any way
 _APART, _MOST_TRIES = 0.25, 120  # radii between the tries on a top, and tries along one side of it
 
 
@@ -74,8 +76,10 @@ def settled(
     proud = below.distances - step
     most = np.where(is_in_way, _OVER_A_BRINK, _TRIM) * step
     at = np.flatnonzero((proud > 0) & (proud < most) & ~is_cliff)
-    at = at[is_in_way[at] | (np.abs(above_model(at) - proud[at]) < _TRIM * step)]
-    np.maximum.at(lowered, rows[at], proud[at])
+    short = proud[at] - above_model(at)  # how far the floor's box is below the model
+    proud_of_both = proud[at] - np.where(is_in_way[at] | (short > _HAIR * step), 0, short.clip(0))
+    is_over = is_in_way[at] | (np.abs(short) < _TRIM * step)
+    np.maximum.at(lowered, rows[at[is_over]], proud_of_both[is_over])
 
     # Nor may it push a climber who is still a body's reach away, on a tread that lies low.
     is_under = np.bincount(rows, np.abs(proud) < step)[rows] > np.bincount(rows)[rows] / 2
@@ -121,11 +125,17 @@ def cleared(walls: list[Box], floors: list[Box], ground: np.ndarray, viewers: Vi
     is_carried = feet[..., 1] > ways.behind[strides].min(axis=1) - avatar.step
     at, rows = under_the_way(feet[is_carried], crests[is_carried])
     feet, level = feet[is_carried][at], bodies.level
+    climbs = np.broadcast_to(lines[-1] - lines[0], (*is_carried.shape, 3))[is_carried][at]
     # A parapet beside the way is no part of it: nothing carries a player over its edge.
     half = level.sizes[rows] / 2 - OVERLAP
     edges = turn(feet - level.centers[rows], -level.yaws[rows]).clip(-half, half)
     edges = level.centers[rows] + turn(np.where(UP, half, edges), level.yaws[rows])
     is_crossed = bodies.grounded(edges)[:, 1] > edges[:, 1] - PROUD * avatar.step
+    # Nor is a barrel beside its foot, which the climber does not walk toward.
+    offsets = (edges - feet)[:, ::2]
+    ahead = (offsets * unit(climbs[:, ::2])).sum(axis=1)
+    ahead = np.where(np.abs(climbs[:, 1]) < OVERLAP, np.abs(ahead), ahead * np.sign(climbs[:, 1]))
+    is_crossed &= ahead >= _AHEAD * np.hypot(*offsets.T) - OVERLAP
     np.minimum.at(tops, rows[is_crossed], feet[is_crossed, 1] + CLEAR_STEP * avatar.step)
     return _lowered(list(walls), bodies.high[: len(walls), 1] - tops, avatar.step)
 

@@ -19,6 +19,7 @@ from ..simulation.footing import STEEPEST
 from .config import Config
 from .cover import Cover, Found
 from .cracks import cracks_in, holes_in, lapped
+from .hidden import for_floors, for_walls
 from .outside import Outside
 from .regions import Regions
 from .settling import cleared, footed, settled
@@ -33,6 +34,7 @@ _SUNK = 0.3  # floor tolerances that feet may sink into a level floor, so that e
 _UPHILL = 3  # spacings that a tread runs on under the next, so that no hole opens between them
 _ON_TOP = 0.3  # tolerances: how far beside a floor's box its outline may lie
 _UNDERFOOT = 0.01  # the same for the rest of a floor, which has to be over its box
+_NEAR = 1.5  # tolerances: a spot that allows less is within a stride or so of some body
 _CORE = 0.95  # reaches below a floor, where its box is sought
 
 
@@ -45,16 +47,23 @@ def structure_of(
     skin: Skin, regions: Regions, land: Terrain, viewers: Viewers, config: Config
 ) -> Job[Structure]:
     avatar, outside = config.avatar, Outside(skin, regions)
-    floors = Cover(skin, regions, floor_task(skin, outside, config))
-    walls = Cover(skin, regions, wall_task(skin, outside, config))
+    floors, walls = (
+        Cover(own, regions, task(own, outside, config))
+        for own, task in (
+            (for_floors(skin, viewers), floor_task),
+            (for_walls(skin, viewers), wall_task),
+        )
+    )
     is_built = ~land.ground & config.has_ramps
     ramps = yield from within(ramps_on(floors, walls, is_built, config), 0, 0.1)
     slopes = [box for own in ramps for box in boxes_of(own, avatar).boxes()]
 
-    def sealed(more: Skin, task: Callable[[Skin, Outside, Config], Task]) -> Job[list[Found]]:
+    def sealed(
+        cover: Cover, more: Skin, task: Callable[[Skin, Outside, Config], Task]
+    ) -> Job[list[Found]]:
         if not len(more):
             return []
-        own = task(whole := joined([skin, more]), outside, config)
+        own = task(whole := joined([cover.skin, more]), outside, config)
         own.needed[: len(skin)] = False
         return (yield from Cover(whole, regions, own).boxes())
 
@@ -63,25 +72,32 @@ def structure_of(
     at = _at_edges(floors.task.needed & (skin.lids < np.inf), tops)
     job = holes_in(skin, at, laid, regions, avatar.step + config.floor_tolerance)
     holes = yield from within(job, 0.3, 0.32)
-    patches = yield from within(sealed(holes, floor_task), 0.32, 0.35)
+    patches = yield from within(sealed(floors, holes, floor_task), 0.32, 0.35)
     steps = [own.box._replace(kind=Kind.STEP) for own in patches]
 
     found = yield from within(walls.boxes(), 0.35, 0.85)
-    is_shut = (skin.lids > skin.points[:, 1]) | (skin.is_sheet & skin.is_seen)
-    is_screen = skin.is_sheet & skin.is_seen & (np.abs(skin.normals[:, 1]) < UPRIGHT)
-    is_shut &= skin.stops & ((skin.beside < skin.reach) | is_screen) & ~land.as_ground[skin.faces]
+    is_shut = _allow_no_crack(skin, config) & ~land.as_ground[skin.faces]
     bodies = settled(found, skin, laid + steps, regions, land, avatar)
     yield 0.86
     is_lowered = [box is not own.box for box, own in zip(bodies, found)]
     at = _at_edges(is_shut, [own for own, is_low in zip(found, is_lowered) if not is_low])
     cracks = yield from within(cracks_in(skin, at, slopes + bodies, regions, config), 0.86, 0.9)
-    seals = yield from within(sealed(cracks, wall_task), 0.9, 0.98)
+    seals = yield from within(sealed(walls, cracks, wall_task), 0.9, 0.98)
     bodies += settled(seals, joined([skin, cracks]), laid + steps, regions, land, avatar)
     bodies = cleared(bodies, laid + steps, regions.triangles[land.as_ground], viewers)
     bodies = lapped(bodies, slopes, config.least_opening)
     bodies = footed(bodies, regions, config.wall_tolerance)
     yield 0.99
     return Structure(_with_kinds(tops, bodies, skin, config) + steps, ramps)
+
+
+def _allow_no_crack(skin: Skin, config: Config) -> np.ndarray:
+    """Broad walls and screens. Far from players, only those that a shot can come out of again."""
+    is_sheet = skin.is_sheet & skin.is_seen
+    is_screen = is_sheet & (np.abs(skin.normals[:, 1]) < UPRIGHT)
+    is_near = skin.reach < _NEAR * config.tolerance_at(np.zeros(1))
+    is_shut = is_sheet | (skin.lids > skin.points[:, 1]) & (skin.is_wall | is_near)
+    return is_shut & skin.stops & ((skin.beside < skin.reach) | is_screen)
 
 
 def _at_edges(among: np.ndarray, found: list[Found]) -> np.ndarray:
