@@ -28,6 +28,8 @@ def reviewed(trial: Trial, finding: Finding) -> Finding | None:
         return None if _is_open_work(trial, finding) else finding
     if finding.code == "snag":
         return None if _is_a_flight(trial, finding) else finding
+    if finding.code == "low-wall":
+        return finding if _is_a_kerb(trial, finding) else None
     trial = trial.opened  # as it was when the rest were found
     if finding.code == "low-ceiling":
         return _low_ceiling(trial, finding)
@@ -73,6 +75,13 @@ def _is_a_flight(trial: Trial, finding: Finding) -> bool:
     """The side of stairs, or of a slope, has to be many boxes."""
     tops = np.unique(trial.probe.high[list(finding.rows), 1])
     return len(tops) >= _LEAST_TREADS and np.ptp(tops) > trial.probe.avatar.step
+
+
+def _is_a_kerb(trial: Trial, finding: Finding) -> bool:
+    """And not the corner of a Wall in a cliff or a slope, which the model's ground does not show."""
+    feet, step = np.array([finding.point]), trial.probe.avatar.step
+    proud = trial.probe.high[finding.rows[0], 1] - feet[0, 1]
+    return bool(trial.model.rays.crosses(feet + UP * 2 * step, feet + UP * proud / 2)[0])
 
 
 def _low_ceiling(trial: Trial, finding: Finding) -> Finding | None:

@@ -48,6 +48,9 @@ def goes_wrong(probe, finding):
     return {
         "snag": np.linalg.norm(path[-1] - path[-5]) < avatar.radius / 200,
         "narrow-gap": held_up,
+        "invisible-wall": held_up
+        and rows
+        and level.distances(rows[0], path[-1:]).min() < 1.3 * avatar.radius,
         "low-ceiling": held_up,
         "steep-steps": held_up and path[-1, 1] < probe.high[rows, 1].max(initial=0),
         "low-wall": not held_up

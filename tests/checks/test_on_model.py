@@ -78,3 +78,17 @@ def test_the_wedge_under_a_slope_is_no_low_ceiling():
 def test_a_wall_snags_and_the_side_of_a_flight_is_left_alone(rise, is_told):
     wall = [((n - 2, 0, 0), (n - 1, 2 + rise * n, 0.4)) for n in range(4)]
     assert told("snag", wall, []) and bool(told("snag", wall, shapes.soup(*wall))) == is_told
+
+
+def test_a_low_wall_is_told_only_if_the_model_has_a_kerb_there():
+    kerb = [((-1, 0, -0.2), (1, 0.2, 0.2))]
+    assert len(told("low-wall", kerb, shapes.soup(*kerb))) == len(told("low-wall", kerb, [])) == 1
+    assert told("low-wall", kerb, shapes.soup(((3, 0, -3), (3.5, 2, -2.5)))) == []
+
+
+def test_a_bottle_on_a_table_shuts_no_way():
+    """A stool on each side makes a way over the table, by the rule for high stairs."""
+    stools = [((-0.3, 0, z), (0.3, 0.42, z + 0.6)) for z in (-0.9, 0.3)]
+    furniture = [*stools, ((-0.5, 0, -0.3), (0.5, 0.71, 0.3))]
+    spans = [(*own, 0, Kind.SOLID) for own in furniture] + [((-0.5, 0.71, -0.1), (0.5, 1.1, 0.1))]
+    assert told("sealed-opening", spans, shapes.soup(*furniture)) == []

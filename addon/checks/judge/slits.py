@@ -20,7 +20,7 @@ _STOPPED_SLIT, _STOPPED_WINDOW = (
     0.25,
 )  # shares of the shots through one, from which it is sealed
 _LINES = 1500  # that are drawn through each opening. Few of them end at a player
-_FEWEST = 8  # shots through an opening: with fewer, nobody fires through it
+_FEWEST = 20  # shots through an opening: a firing slit gets hundreds, and a chink in a stair a few
 _FEWEST_STOPPED = 3  # fewer have only grazed something
 _STOPS = 16  # along each line, closer together near the shooter, at which a body is looked for
 _AT_IT = 3  # radii from an opening: a box that stops a shot farther off is another fault
