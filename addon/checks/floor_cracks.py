@@ -6,7 +6,6 @@ import numpy as np
 
 from ..core.editing import OVERLAP
 from ..core.grid import touching
-from ..core.kinds import Kind
 from ..core.lengths import HIGHEST_RISER
 from ..core.level import Box
 from ..core.witness import point_of
@@ -20,7 +19,7 @@ _WIDEST_CRACK = 0.65
 _SHARES = np.array([0, -0.15, 0.15, -0.3, 0.3, -0.45, 0.45])  # along a crack, middle first
 _LEAST_DROP = 1 / 12  # eye heights, for an avatar with no step
 _STARTS = np.array([[1.5], [0.1]])  # radii from a crack: with a run-up, or else at its edge
-_WIDER = 1.05  # of a crack's width, as it may widen along its length
+WIDER = 1.05  # of a crack's width, as it may widen along its length
 _SUNK = 0.25  # step heights: a player who ends this far down has fallen in
 
 
@@ -48,9 +47,10 @@ def _ways_in(probe: Probe, gap: Gap, spots: np.ndarray) -> Iterator[tuple[np.nda
             yield starts[good.argmax()], spot
 
 
-def cracks(probe: Probe, rises: np.ndarray) -> list[tuple[Gap, np.ndarray]]:
-    """Between tops that are at most the larger of their `rises` apart. See `_brinks`."""
+def floor_cracks(probe: Probe) -> list[tuple[Gap, np.ndarray]]:
+    """Between tops that a player walks from one to the other of. See `_brinks`."""
     avatar, r = probe.avatar, probe.avatar.radius
+    rises = np.where(probe.pushes, avatar.step, HIGHEST_RISER * avatar.eye)
     low = probe.low * (1, 0, 1) + UP * (probe.high[:, 1] - rises)[:, None]
     rows = probe.rows(probe.carries)
     pairs = rows[touching(low[rows], probe.high[rows], max(_WIDEST_CRACK * r, avatar.step))]
@@ -67,13 +67,12 @@ def closing(probe: Probe, gap: Gap) -> dict[int, Box | None]:
 
     row = min(gap.a, gap.b, key=rank)
     way = gap.across * (1 if row == gap.a else -1)
-    return {row: widened(probe.level.box(row), way, gap.width * _WIDER + OVERLAP)}
+    return {row: widened(probe.level.box(row), way, gap.width * WIDER + OVERLAP)}
 
 
 def floor_gaps(probe: Probe) -> Iterator[Finding | None]:
     avatar = probe.avatar
-    rises = np.where(probe.level.kinds == Kind.STEP, HIGHEST_RISER * avatar.eye, avatar.step)
-    for gap, spots in cracks(probe, rises):
+    for gap, spots in floor_cracks(probe):
         yield None
         for start, spot in _ways_in(probe, gap, spots):
             walk = probe.walk(start, spot, wait=1.0)

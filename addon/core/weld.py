@@ -9,7 +9,7 @@ import numpy as np
 from .editing import OVERLAP, is_parallel
 from .graph import components, members
 from .grid import touching
-from .kinds import CARRIES, Kind
+from .kinds import CARRIES, STOPS_SHOTS, Kind
 from .level import Box, Level, turn
 
 FLUSH = 1.5e-3  # faces this close are in one plane
@@ -48,11 +48,12 @@ def grown(level: Level, below: np.ndarray, above: np.ndarray) -> Level:
     return replace(level, centers=centers, sizes=level.sizes + below + above)
 
 
-def weld(level: Level, owners: np.ndarray, crack: float) -> Welded:
+def weld(level: Level, owners: np.ndarray, crack: float, spares_walls: bool = False) -> Welded:
     """Joins boxes of different owners. An owner of -1 leaves a box alone.
 
     A box runs on through flush neighbours of its own kind and extra fields, and those that it then
-    holds are dropped. Gaps narrower than `crack` that remain are overlapped.
+    holds are dropped. Gaps narrower than `crack` that remain are overlapped. If it
+    `spares_walls`, none grows sideways for a box that stops no shots, as it might into a slit.
     """
     alike = np.unique(level.extras.astype(str), return_inverse=True)[1] * 16 + level.kinds
     state = _Runs(level, owners.copy(), alike, max(0.999 * crack, FLUSH))
@@ -63,7 +64,7 @@ def weld(level: Level, owners: np.ndarray, crack: float) -> Welded:
     rows = np.flatnonzero(state.kept)
     firsts = [min(state.members[row]) for row in rows.tolist()]
     rows = rows[np.lexsort((-state.level.sizes[rows][:, ::2].max(axis=1).round(3), firsts))]
-    lapped = overlapped(state.level.take(rows), state.owners[rows], crack)
+    lapped = overlapped(state.level.take(rows), state.owners[rows], crack, spares_walls)
     return Welded(lapped, [state.members[row] for row in rows.tolist()])
 
 
@@ -135,7 +136,7 @@ class _Runs:
             self.owners[row] = self._spare_owner + row  # it is no longer of one piece
 
 
-def overlapped(level: Level, owners: np.ndarray, crack: float) -> Level:
+def overlapped(level: Level, owners: np.ndarray, crack: float, spares_walls: bool = False) -> Level:
     """Of two boxes that touch or nearly do, the one that grows least reaches into the other."""
     pairs = _pairs(level, owners, 2 * (crack + OVERLAP))
     # A top that is stood on stays put, and so does one that was sunk beneath a Step.
@@ -166,6 +167,8 @@ def overlapped(level: Level, owners: np.ndarray, crack: float) -> Level:
         reach = np.take_along_axis(ways, axes[..., None], 2)[..., 0]
         costs = level.sizes[rows].prod(axis=2) / level.sizes[rows, axes] / np.abs(reach)
         costs[(axes == 1) & (reach > 0) & fixed_top[rows]] = np.inf
+        stops = STOPS_SHOTS[level.kinds[rows]]
+        costs[(axes != 1) & stops & ~stops[::-1] & spares_walls] = np.inf
         pick = (costs[1] < 0.99 * costs[0]).astype(np.int64), each
         amounts = np.zeros((2, len(level), 3))
         where = (reach[pick] > 0).astype(np.int64), rows[pick], axes[pick]

@@ -45,6 +45,7 @@ class Cover:
         self.left, views = task.needed.copy(), Views(skin, task)
         self.near, self.view, self.gaps = views.near, views.at, views.gaps
         self._is_own = skin.is_asked.copy()
+        self._farthest = np.where(np.arange(6) == 1, task.deepest, np.inf)
         self._scrap_gaps = np.where(task.beside >= task.reach, _SCRAP_REACH, _SCRAP_EDGE)
 
     def leave(self, rows: np.ndarray) -> None:
@@ -120,8 +121,9 @@ class Cover:
                 break
         else:
             return None
+        limits = np.minimum(np.tile(look, 2), self._farthest)
         for yaw in self._yaws(seed, Box(origin, 2 * look)):
-            found = self.search(self.view(origin, yaw, np.tile(look, 2)), tolerance)
+            found = self.search(self.view(origin, yaw, limits), tolerance)
             if found and found[2] > most * _BETTER:
                 best, most = found[:2], found[2]
         while best and (is_cut := self._is_cut(*best)).any():
@@ -137,7 +139,7 @@ class Cover:
 
     def _is_cut(self, view: View, extents: np.ndarray) -> np.ndarray:
         """The faces at which the surface goes on beyond the view."""
-        if not (is_cut := extents >= view.limits).any():
+        if not (is_cut := (extents >= view.limits) & (extents < self._farthest)).any():
             return is_cut
         held = self.gaps(view, extents) <= 1
         points = view.points[:, held]

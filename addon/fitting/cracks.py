@@ -5,6 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..checks.box_gaps import widened
+from ..checks.floor_cracks import WIDER, floor_cracks
+from ..checks.probe import Probe
+from ..core.avatar import Avatar
 from ..core.editing import OVERLAP
 from ..core.grid import touching
 from ..core.jobs import Job
@@ -15,6 +19,7 @@ from ..core.triangles import LEVEL
 from ..core.weld import separations
 from ..simulation.bodies import UP
 from ..simulation.rays import BoxRays, unit
+from ..simulation.world import Ground, World
 from .config import Config
 from .regions import Regions
 from .skin import Skin
@@ -129,4 +134,18 @@ def lapped(walls: list[Box], slopes: list[Box], crack: float) -> list[Box]:
     for row in np.flatnonzero(growth.any(axis=(1, 2))):
         low, high = walls[row].span() + growth[row] * [[-1], [1]]
         found[row] = Box.spanning(low, high, walls[row].yaw, walls[row].kind)
+    return found
+
+
+def bridged(boxes: list[Box], slopes: list[Box], avatar: Avatar) -> list[Box]:
+    """A Floor or a Step runs on under its neighbour, where a player would drop in between them."""
+    probe, found = Probe(World(Level.of(boxes + slopes), avatar, Ground(None)), None), list(boxes)
+    for gap, _ in floor_cracks(probe):
+        for row, way in sorted([(gap.a, 1), (gap.b, -1)], key=lambda own: probe.high[own[0], 1]):
+            if row < len(boxes) and not probe.pushes[row]:
+                wider = widened(boxes[row], gap.across * way, WIDER * gap.width + OVERLAP)
+                spans = np.array([wider.span(), found[row].span()])
+                low, high = spans[:, 0].min(axis=0), spans[:, 1].max(axis=0)
+                found[row] = Box.spanning(low, high, wider.yaw, wider.kind)
+                break
     return found

@@ -10,8 +10,8 @@ from ..core.grid import runs
 from ..core.kinds import CARRIES, Kind
 from ..core.lengths import CLEAR_STEP
 from ..core.level import Box, Level, turn
-from ..simulation.bodies import UP, Bodies
-from ..simulation.footing import STEEP
+from ..simulation.bodies import UP, Bodies, apart
+from ..simulation.footing import STEEP, WAYS
 from ..simulation.rays import BoxRays, unit
 from ..simulation.world import Ground, World
 from .cover import Found
@@ -39,8 +39,8 @@ class _Tries(NamedTuple):
     outward: np.ndarray  # at a top's edge, and otherwise zero
 
 
-def _tries(level: Level, apart: np.ndarray, avatar: Avatar) -> _Tries:
-    counts = (level.sizes[:, ::2] / apart[:, None]).astype(np.int64).clip(0, _MOST_TRIES) + 2
+def _tries(level: Level, spacings: np.ndarray, avatar: Avatar) -> _Tries:
+    counts = (level.sizes[:, ::2] / spacings[:, None]).astype(np.int64).clip(0, _MOST_TRIES) + 2
     rows, cells = runs(counts.prod(axis=1))
     across = np.column_stack(np.divmod(cells, counts[rows, 1])) / (counts[rows] - 1) - 0.5
     local = np.insert(across * 0.999, 1, 0.5, axis=1) * level.sizes[rows]
@@ -64,8 +64,8 @@ def settled(
         np.array([flags[own.covered].mean() for own in found])
         for flags in (is_way & (skin.lids < np.inf), land.as_ground[skin.faces])
     )
-    apart = _APART * avatar.radius * np.where(in_way > 0.5, 1, 2)
-    rows, starts, outward = _tries(level, apart, avatar)
+    spacings = _APART * avatar.radius * np.where(in_way > 0.5, 1, 2)
+    rows, starts, outward = _tries(level, spacings, avatar)
     is_in_way, is_cliff = in_way[rows] > 0.5, in_cliff[rows] > 0.5
     carriers, lowered = BoxRays(Level.of(floors), CARRIES), np.zeros(len(level))
 
@@ -125,17 +125,17 @@ def cleared(walls: list[Box], floors: list[Box], ground: np.ndarray, viewers: Vi
     is_carried = feet[..., 1] > ways.behind[strides].min(axis=1) - avatar.step
     at, rows = under_the_way(feet[is_carried], crests[is_carried])
     feet, level = feet[is_carried][at], bodies.level
-    climbs = np.broadcast_to(lines[-1] - lines[0], (*is_carried.shape, 3))[is_carried][at]
+    lowers = strides[np.arange(len(strides)), places.feet[strides, 1].argmin(axis=1)]
+    ahead = np.broadcast_to(places.ahead[lowers], (*is_carried.shape, len(WAYS)))
+    is_uphill = ahead[is_carried][at] > feet[:, 1:2] + OVERLAP
     # A parapet beside the way is no part of it: nothing carries a player over its edge.
     half = level.sizes[rows] / 2 - OVERLAP
     edges = turn(feet - level.centers[rows], -level.yaws[rows]).clip(-half, half)
     edges = level.centers[rows] + turn(np.where(UP, half, edges), level.yaws[rows])
     is_crossed = bodies.grounded(edges)[:, 1] > edges[:, 1] - PROUD * avatar.step
-    # Nor is a barrel beside its foot, which the climber does not walk toward.
-    offsets = (edges - feet)[:, ::2]
-    ahead = (offsets * unit(climbs[:, ::2])).sum(axis=1)
-    ahead = np.where(np.abs(climbs[:, 1]) < OVERLAP, np.abs(ahead), ahead * np.sign(climbs[:, 1]))
-    is_crossed &= ahead >= _AHEAD * np.hypot(*offsets.T) - OVERLAP
+    # Nor is a barrel beside its foot, toward which the way does not rise.
+    is_toward = (edges - feet) @ WAYS.T >= _AHEAD * apart(edges, feet)[:, None] - OVERLAP
+    is_crossed &= (is_toward & is_uphill).any(axis=1)
     np.minimum.at(tops, rows[is_crossed], feet[is_crossed, 1] + CLEAR_STEP * avatar.step)
     return _lowered(list(walls), bodies.high[: len(walls), 1] - tops, avatar.step)
 

@@ -29,4 +29,4 @@ def without_idle_walls(boxes: list[Box], sunk: list[Box], slack: float) -> list[
 def joined(boxes: list[Box], crack: float) -> list[Box]:
     """One piece's boxes, the longest first."""
     boxes = sorted(boxes, key=lambda box: (-box.size[::2].max().round(3), box.center[1].round(3)))
-    return weld(Level.of(boxes), np.arange(len(boxes)), crack).level.boxes()
+    return weld(Level.of(boxes), np.arange(len(boxes)), crack, spares_walls=True).level.boxes()

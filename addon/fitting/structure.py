@@ -18,7 +18,7 @@ from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST
 from .config import Config
 from .cover import Cover, Found
-from .cracks import cracks_in, holes_in, lapped
+from .cracks import bridged, cracks_in, holes_in, lapped
 from .hidden import for_floors, for_walls
 from .outside import Outside
 from .regions import Regions
@@ -30,7 +30,9 @@ from .viewers import Viewers
 from .views import WELL_WITHIN, Task
 
 _BACK = NOTICED  # radii: how thick a wall is made whose far side is not known
-_SUNK = 0.3  # floor tolerances that feet may sink into a level floor, so that each tread has a box
+_AFLOAT, _SUNK = 0.1, 0.3  # floor tolerances that feet may be above a level floor, and sink into it
+_KERB = 3  # radii of a region's width: feet sink into a narrower one by all of the tolerance
+_SLAB = 2  # floor tolerances below where it is sought: a deeper box would take in lower floors
 _UPHILL = 3  # spacings that a tread runs on under the next, so that no hole opens between them
 _ON_TOP = 0.3  # tolerances: how far beside a floor's box its outline may lie
 _UNDERFOOT = 0.01  # the same for the rest of a floor, which has to be over its box
@@ -47,32 +49,27 @@ def structure_of(
     skin: Skin, regions: Regions, land: Terrain, viewers: Viewers, config: Config
 ) -> Job[Structure]:
     avatar, outside = config.avatar, Outside(skin, regions)
+
+    def floors_of(own: Skin) -> Cover:
+        return Cover(own, regions, floor_task(own, regions, outside, config))
+
+    def walls_of(own: Skin) -> Cover:
+        return Cover(own, regions, wall_task(own, outside, config))
+
     floors, walls = (
-        Cover(own, regions, task(own, outside, config))
-        for own, task in (
-            (for_floors(skin, viewers), floor_task),
-            (for_walls(skin, viewers), wall_task),
-        )
+        floors_of(for_floors(skin, regions, viewers)),
+        walls_of(for_walls(skin, viewers)),
     )
     is_built = ~land.ground & config.has_ramps
     ramps = yield from within(ramps_on(floors, walls, is_built, config), 0, 0.1)
     slopes = [box for own in ramps for box in boxes_of(own, avatar).boxes()]
-
-    def sealed(
-        cover: Cover, more: Skin, task: Callable[[Skin, Outside, Config], Task]
-    ) -> Job[list[Found]]:
-        if not len(more):
-            return []
-        own = task(whole := joined([cover.skin, more]), outside, config)
-        own.needed[: len(skin)] = False
-        return (yield from Cover(whole, regions, own).boxes())
 
     tops = yield from within(floors.boxes(), 0.1, 0.3)
     laid = slopes + [own.box._replace(kind=Kind.FLOOR) for own in tops]
     at = _at_edges(floors.task.needed & (skin.lids < np.inf), tops)
     job = holes_in(skin, at, laid, regions, avatar.step + config.floor_tolerance)
     holes = yield from within(job, 0.3, 0.32)
-    patches = yield from within(sealed(floors, holes, floor_task), 0.32, 0.35)
+    patches = yield from within(_sealed(floors.skin, holes, floors_of), 0.32, 0.35)
     steps = [own.box._replace(kind=Kind.STEP) for own in patches]
 
     found = yield from within(walls.boxes(), 0.35, 0.85)
@@ -82,13 +79,23 @@ def structure_of(
     is_lowered = [box is not own.box for box, own in zip(bodies, found)]
     at = _at_edges(is_shut, [own for own, is_low in zip(found, is_lowered) if not is_low])
     cracks = yield from within(cracks_in(skin, at, slopes + bodies, regions, config), 0.86, 0.9)
-    seals = yield from within(sealed(walls, cracks, wall_task), 0.9, 0.98)
+    seals = yield from within(_sealed(walls.skin, cracks, walls_of), 0.9, 0.98)
     bodies += settled(seals, joined([skin, cracks]), laid + steps, regions, land, avatar)
     bodies = cleared(bodies, laid + steps, regions.triangles[land.as_ground], viewers)
     bodies = lapped(bodies, slopes, config.least_opening)
     bodies = footed(bodies, regions, config.wall_tolerance)
     yield 0.99
-    return Structure(_with_kinds(tops, bodies, skin, config) + steps, ramps)
+    boxes = _with_kinds(tops, bodies, skin, config) + steps
+    return Structure(bridged(boxes, slopes, avatar), ramps)
+
+
+def _sealed(skin: Skin, more: Skin, cover_of: Callable[[Skin], Cover]) -> Job[list[Found]]:
+    """Boxes for the further spots alone."""
+    if not len(more):
+        return []
+    cover = cover_of(joined([skin, more]))
+    cover.left[: len(skin)] = cover.task.needed[: len(skin)] = False
+    return (yield from cover.boxes())
 
 
 def _allow_no_crack(skin: Skin, config: Config) -> np.ndarray:
@@ -110,12 +117,15 @@ def _backs(skin: Skin, config: Config) -> np.ndarray:
     return np.where(skin.is_wall, skin.depths, np.maximum(_BACK * config.avatar.radius, skin.reach))
 
 
-def floor_task(skin: Skin, outside: Outside, config: Config) -> Task:
+def floor_task(skin: Skin, regions: Regions, outside: Outside, config: Config) -> Task:
     """A floor's box pushes nobody, so only the height of its top matters."""
     tolerance, is_up = config.floor_tolerance, skin.normals[:, 1] > STEEPEST
-    lower = np.where(is_up, skin.slack / skin.normals[:, 1].clip(STEEPEST) - tolerance, 0)
+    is_level = skin.normals[:, 1] > LEVEL
+    afloat = np.where(is_level, _AFLOAT, 1) * tolerance
+    lower = np.where(is_up, skin.slack / skin.normals[:, 1].clip(STEEPEST) - afloat, 0)
     higher = (skin.ahead / 2 - skin.slack - 2 * skin.air).clip(0, config.avatar.eye / 2)
-    reach = np.where(skin.normals[:, 1] > LEVEL, _SUNK, 1) * tolerance
+    is_kerb = regions.widths[skin.faces] < _KERB * config.avatar.radius
+    reach = np.where(is_level & ~is_kerb, _SUNK, 1) * tolerance
     beside = np.where(skin.weights < 1, _ON_TOP, _UNDERFOOT) * config.wall_tolerance
     return Task(
         skin.carries.copy(),
@@ -129,6 +139,7 @@ def floor_task(skin: Skin, outside: Outside, config: Config) -> Task:
         _backs(skin, config) * is_up,
         _UPHILL * skin.spacings * (skin.carries & (skin.normals[:, 1] < LEVEL)),
         outside.of_floor,
+        _SLAB * tolerance,
     )
 
 

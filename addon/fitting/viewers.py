@@ -34,12 +34,12 @@ class Viewers:
         self.places, self.model, self.avatar = places, places.model, avatar
         self.is_complete, self.played = is_complete, np.flatnonzero(places.on_floor)
         feet = places.feet[self.played]
-        self._feet = feet[np.unique(voxel_keys(feet, _SPACING * avatar.radius), True)[1]]
-        self._bodies = Nearest(self._feet + UP * avatar.eye / 2)
+        self.feet = feet[np.unique(voxel_keys(feet, _SPACING * avatar.radius), True)[1]]
+        self._bodies = Nearest(self.feet + UP * avatar.eye / 2)
         self._places, self._lookouts = Nearest(feet), np.empty((0, 3))
         self.ways = ways_of(places, avatar)
         self._hull = np.maximum(
-            self._feet @ _OUTWARD.T, (self._feet + UP * avatar.eye) @ _OUTWARD.T
+            self.feet @ _OUTWARD.T, (self.feet + UP * avatar.eye) @ _OUTWARD.T
         ).max(axis=0, initial=-np.inf)
 
     def also_at(self, lookouts: np.ndarray) -> "Viewers":
@@ -53,7 +53,7 @@ class Viewers:
         size = radii * self.avatar.radius
         _, once, again = np.unique(voxel_keys(points, size), True, True)
         middles = voxel_middles(points[once], size)
-        return self._feet[self._bodies.to(middles)[0][again]]
+        return self.feet[self._bodies.to(middles)[0][again]]
 
     def place_at(self, points: np.ndarray) -> np.ndarray:
         """The played place that is nearest to each."""
@@ -61,7 +61,7 @@ class Viewers:
 
     def remoteness(self, points: np.ndarray) -> np.ndarray:
         """How far each is from where a body can be."""
-        if not len(self._feet):
+        if not len(self.feet):
             return np.zeros(len(points))
         avatar, offsets = self.avatar, points - self.nearest(points)
         above = offsets[:, 1] - offsets[:, 1].clip(0, avatar.eye + avatar.jump_height)
@@ -109,7 +109,7 @@ class Viewers:
             eyes = self._lookouts[Nearest(self._lookouts).to(points)[0]]
             sees = ~self.model.crosses(points, eyes)
             marks[sees], at = eyes[sees], at[~sees]
-        for number, (out, height) in enumerate(_TRIES if len(self._feet) else ()):
+        for number, (out, height) in enumerate(_TRIES if len(self.feet) else ()):
             aims = self._scattered(points[at], ways[at], number) if number else ways[at]
             feet = self.nearest(points[at] + aims * out * avatar.radius, max(out / 3, _SPACING))
             eyes = feet + UP * avatar.eye * height

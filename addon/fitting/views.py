@@ -29,6 +29,7 @@ class Task(NamedTuple):
     backs: np.ndarray  # how far behind the spot its box may go
     laps: np.ndarray  # and how far beside it, beyond the edge of its face
     outside: Callable[[Box], tuple[np.ndarray, np.ndarray]]
+    deepest: float = math.inf  # how far down a box goes from where it is sought
 
 
 def axes_at(yaw: float) -> np.ndarray:

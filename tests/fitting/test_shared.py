@@ -82,17 +82,17 @@ def test_the_beach(fit, scorer, real_levels):
     assert in_rapier(out, model, SCALE)["walked"] >= 0.99
 
 
-@pytest.mark.parametrize(("name", "most"), [("dungeon", 3000), ("compound", 250)])
+@pytest.mark.parametrize(("name", "most"), [("dungeon", 1600), ("compound", 300)])
 def test_a_level_by_the_command(fit, scorer, real_levels, name, most):
     model = real_levels / f"{name}.glb"
     assert_plays(scorer, model, out := fit(model))
-    assert len(scorer["read_boxes"](out)) <= most
+    assert entries(out) <= most and len(scorer["read_boxes"](out)) <= 5 / 6 * most
 
 
 def test_the_arena_from_its_spawns(fit, scorer, real_levels):
     model = real_levels / "arena.glb"
     assert_plays(scorer, model, out := fit(model, has_ground=True))
-    assert len(scorer["read_boxes"](out)) <= 600
+    assert entries(out) <= 550
     shares = in_rapier(out, model)
     assert shares["walked"] >= 0.99 and shares["rolled"] >= 0.9 and shares["rolledOnSteps"] < 0.2
 

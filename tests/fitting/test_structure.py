@@ -19,7 +19,7 @@ from addon.fitting import barriers, site, underfoot
 from addon.fitting.access import from_spawns
 from addon.fitting.config import Config
 from addon.fitting.cover import Found
-from addon.fitting.cracks import cracks_in
+from addon.fitting.cracks import bridged, cracks_in
 from addon.fitting.flights import flights
 from addon.fitting.largest import largest
 from addon.fitting.openings import with_slits
@@ -27,6 +27,7 @@ from addon.fitting.outside import Outside
 from addon.fitting.pipeline import Piece, auto_fit
 from addon.fitting.regions import regions_of
 from addon.fitting.settling import cleared, settled
+from addon.fitting.simplify import joined
 from addon.fitting.skin import skin_of
 from addon.fitting.spots import spots_on
 from addon.fitting.terrain import Terrain
@@ -118,6 +119,42 @@ def test_a_wall_that_jams_a_climb_of_the_survey_is_lowered_and_no_other():
     side = Box.spanning(*parapet, 0, Kind.WALL)
     lowered, kept = cleared([riser, side], floors, np.empty((0, 3, 3)), viewers)
     assert 0.75 < lowered.span()[1][1] < 0.5 + METRIC.step and kept is side
+
+
+def test_a_chest_beside_the_foot_of_a_climb_keeps_its_wall():
+    treads = [*shapes.stairs(2, 0.5, 1, 8), ((-4, 0, -5), (4, 1, -2))]
+    _, viewers, _ = staged(FLOOR, shapes.soup(*treads, chest := ((2.2, 0, 0.25), (2.8, 0.6, 1.4))))
+    floors = [
+        Box.spanning(*own[:2], 0, Kind.STEP) for own in (*treads, chest, ((-5, -1, -5), (5, 0, 5)))
+    ]
+    wall = Box.spanning(*chest, 0, Kind.WALL)
+    assert cleared([wall], floors, np.empty((0, 3, 3)), viewers)[0] is wall
+
+
+@pytest.mark.parametrize(("floor", "top"), [(0.77, 0.8), (0.7, 0.7)])
+def test_a_table_top_stops_shots_though_its_floor_is_a_hair_low(floor, top):
+    regions, _, skin = staged(FLOOR, shapes.soup(((0, 0, 0), (1, 0.8, 1))))
+    wall, step = (Box.spanning((0, 0, 0), (1, y, 1), 0, Kind.STEP) for y in (0.85, floor))
+    found = Found(wall._replace(kind=Kind.WALL), *np.zeros((2, 1), int))
+    land = Terrain(*np.zeros((2, len(regions.triangles)), bool))
+    [lowered] = settled([found], skin, [step], regions, land, METRIC)
+    assert lowered.span()[1][1] == pytest.approx(top, abs=1e-3)
+
+
+@pytest.mark.parametrize(("gap", "end"), [(0.05, 0.07), (0.3, 0)])
+@pytest.mark.parametrize("rise", [0, 0.5])
+def test_a_floor_runs_on_over_a_crack_but_not_over_a_pit(gap, end, rise):
+    low = Box.spanning((-2, -0.3, -1), (0, 0, 1), 0, Kind.FLOOR)
+    high = Box.spanning((gap, rise - 0.3, -1), (2, rise, 1), 0, Kind.FLOOR)
+    grown, kept = bridged([low, high], [], METRIC)
+    assert grown.span()[1][0] == pytest.approx(end, abs=0.005) and kept is high
+
+
+def test_a_jamb_does_not_grow_toward_the_edge_of_a_floor():
+    floor = Box.spanning((-9, -1, -9), (0, 0.1, 9), 0, Kind.FLOOR)
+    jamb = Box.spanning((0.02, 0, 0), (1, 2, 0.1))
+    floor, jamb = joined([floor, jamb], 0.03)
+    assert jamb.span()[0][0] == pytest.approx(0.02) and floor.span()[1][0] > 0.02
 
 
 @pytest.mark.parametrize("flip", [1, -1])
