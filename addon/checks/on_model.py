@@ -78,7 +78,7 @@ def _is_a_flight(trial: Trial, finding: Finding) -> bool:
 
 
 def _is_a_kerb(trial: Trial, finding: Finding) -> bool:
-    """And not the corner of a Wall in a cliff or a slope, which the model's ground does not show."""
+    """And not the corner of a Wall in a cliff or a slope, where the model has only ground."""
     feet, step = np.array([finding.point]), trial.probe.avatar.step
     proud = trial.probe.high[finding.rows[0], 1] - feet[0, 1]
     return bool(trial.model.rays.crosses(feet + UP * 2 * step, feet + UP * proud / 2)[0])

@@ -1,5 +1,7 @@
 """With spawns, boxes run on where nobody gets or looks, and nowhere else."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
@@ -26,7 +28,7 @@ def shell(outline, floor=0.0, height=3.0, yaw=0.0):
     """Single faces: a floor that fans out from the first corner, and walls around it."""
     low = np.insert(outline, 1, floor, axis=1)
     high, onward = low + UP * height, np.roll(np.arange(len(low)), -1)
-    fan = [(low[0], b, a) for a, b in zip(low[1:-1], low[2:])]
+    fan = [(low[0], b, a) for a, b in pairwise(low[1:])]
     walls = [*zip(low, low[onward], high), *zip(high, low[onward], high[onward])]
     return turn(np.array(fan + walls), yaw)
 
@@ -59,7 +61,7 @@ def test_a_floor_does_not_run_on_through_a_lower_room(as_one):
 def test_the_walls_in_hollow_stairs_are_no_slivers():
     """They wind between two walls, so they are no Ramp, and are open below."""
     angles, faces = np.arange(15) * 0.09, []
-    for n, pair in enumerate(zip(angles, angles[1:])):
+    for n, pair in enumerate(pairwise(angles)):
         (a, b), (c, d) = (turn([(3, 0.25 * n, 0), (7, 0.25 * n, 0)], own) for own in pair)
         e, f = c + UP / 4, d + UP / 4
         faces += [(a, b, d), (a, d, c), (c, d, f), (c, f, e)]
