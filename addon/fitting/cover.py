@@ -44,13 +44,13 @@ class Cover:
         self.skin, self.regions, self.task = skin, regions, task
         self.left, views = task.needed.copy(), Views(skin, task)
         self.near, self.view, self.gaps = views.near, views.at, views.gaps
-        self._is_own = skin.is_asked.copy()
+        self.is_own = skin.is_asked.copy()
         self._farthest = np.where(np.arange(6) == 1, task.deepest, np.inf)
         self._scrap_gaps = np.where(task.beside >= task.reach, _SCRAP_REACH, _SCRAP_EDGE)
 
     def leave(self, rows: np.ndarray) -> None:
         """Something else covers these, so no box grows toward them."""
-        self.left[rows] = self.task.needed[rows] = self._is_own[rows] = False
+        self.left[rows] = self.task.needed[rows] = self.is_own[rows] = False
 
     def seeds(self) -> Iterator[tuple[int, np.ndarray]]:
         """A spot that is still to be covered, and the rest of its region, until there is none."""
@@ -184,7 +184,7 @@ class Cover:
     def trimmed(self, view: View, extents: np.ndarray) -> np.ndarray:
         """No larger than what it covers, and with its faces on the model's own."""
         skin, task = self.skin, self.task
-        held = (self.gaps(view, extents) <= 1) & self._is_own[view.rows]
+        held = (self.gaps(view, extents) <= 1) & self.is_own[view.rows]
         rows, points, normals = view.rows[held], view.points[:, held], view.normals[:, held]
         if not len(rows):
             return extents * 0

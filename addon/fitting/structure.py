@@ -50,18 +50,19 @@ def structure_of(
 ) -> Job[Structure]:
     avatar, outside = config.avatar, Outside(skin, regions)
 
-    def floors_of(own: Skin) -> Cover:
-        return Cover(own, regions, floor_task(own, regions, outside, config))
+    def floors_of(own: Skin, afloat: float = _AFLOAT) -> Cover:
+        return Cover(own, regions, floor_task(own, regions, outside, afloat, config))
 
     def walls_of(own: Skin) -> Cover:
         return Cover(own, regions, wall_task(own, outside, config))
 
-    floors, walls = (
-        floors_of(for_floors(skin, regions, viewers)),
-        walls_of(for_walls(skin, viewers)),
-    )
+    # A Ramp's foot rises into the air over a floor, so it is given all of the tolerance.
+    sloping = floors_of(for_floors(skin, regions, viewers), afloat=1)
+    floors, walls = floors_of(sloping.skin), walls_of(for_walls(skin, viewers))
     is_built = ~land.ground & config.has_ramps
-    ramps = yield from within(ramps_on(floors, walls, is_built, config), 0, 0.1)
+    ramps = yield from within(ramps_on(sloping, walls, is_built, config), 0, 0.1)
+    floors.leave(np.flatnonzero(skin.is_asked & ~sloping.is_own))
+    del sloping  # its tables are large
     slopes = [box for own in ramps for box in boxes_of(own, avatar).boxes()]
 
     tops = yield from within(floors.boxes(), 0.1, 0.3)
@@ -117,12 +118,14 @@ def _backs(skin: Skin, config: Config) -> np.ndarray:
     return np.where(skin.is_wall, skin.depths, np.maximum(_BACK * config.avatar.radius, skin.reach))
 
 
-def floor_task(skin: Skin, regions: Regions, outside: Outside, config: Config) -> Task:
+def floor_task(
+    skin: Skin, regions: Regions, outside: Outside, afloat: float, config: Config
+) -> Task:
     """A floor's box pushes nobody, so only the height of its top matters."""
     tolerance, is_up = config.floor_tolerance, skin.normals[:, 1] > STEEPEST
     is_level = skin.normals[:, 1] > LEVEL
-    afloat = np.where(is_level, _AFLOAT, 1) * tolerance
-    lower = np.where(is_up, skin.slack / skin.normals[:, 1].clip(STEEPEST) - afloat, 0)
+    above = np.where(is_level, afloat, 1) * tolerance
+    lower = np.where(is_up, skin.slack / skin.normals[:, 1].clip(STEEPEST) - above, 0)
     higher = (skin.ahead / 2 - skin.slack - 2 * skin.air).clip(0, config.avatar.eye / 2)
     is_kerb = regions.widths[skin.faces] < _KERB * config.avatar.radius
     reach = np.where(is_level & ~is_kerb, _SUNK, 1) * tolerance
