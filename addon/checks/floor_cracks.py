@@ -19,7 +19,7 @@ _WIDEST_CRACK = 0.65
 _SHARES = np.array([0, -0.15, 0.15, -0.3, 0.3, -0.45, 0.45])  # along a crack, middle first
 _LEAST_DROP = 1 / 12  # eye heights, for an avatar with no step
 _STARTS = np.array([[1.5], [0.1]])  # radii from a crack: with a run-up, or else at its edge
-WIDER = 1.05  # of a crack's width, as it may widen along its length
+_WIDER = 1.05  # of a crack's width, as it may widen along its length
 _SUNK = 0.25  # step heights: a player who ends this far down has fallen in
 
 
@@ -59,6 +59,12 @@ def floor_cracks(probe: Probe) -> list[tuple[Gap, np.ndarray]]:
     return _brinks(probe, [gap for gap in found if gap.length >= r])
 
 
+def run_on(probe: Probe, gap: Gap, row: int) -> Box:
+    """One of a crack's two boxes, grown across it."""
+    way = gap.across * (1 if row == gap.a else -1)
+    return widened(probe.level.box(row), way, gap.width * _WIDER + OVERLAP)
+
+
 def closing(probe: Probe, gap: Gap) -> dict[int, Box | None]:
     """The lower box grows, so that no step is moved; of two alike, the narrower."""
 
@@ -66,8 +72,7 @@ def closing(probe: Probe, gap: Gap) -> dict[int, Box | None]:
         return probe.high[row, 1].round(3), np.ptp(probe.level.corners(row) @ gap.along)
 
     row = min(gap.a, gap.b, key=rank)
-    way = gap.across * (1 if row == gap.a else -1)
-    return {row: widened(probe.level.box(row), way, gap.width * WIDER + OVERLAP)}
+    return {row: run_on(probe, gap, row)}
 
 
 def floor_gaps(probe: Probe) -> Iterator[Finding | None]:

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..checks.box_gaps import widened
-from ..checks.floor_cracks import WIDER, floor_cracks
+from ..checks.floor_cracks import floor_cracks, run_on
 from ..checks.probe import Probe
 from ..core.avatar import Avatar
 from ..core.editing import OVERLAP
@@ -141,9 +140,9 @@ def bridged(boxes: list[Box], slopes: list[Box], avatar: Avatar) -> list[Box]:
     """A Floor or a Step runs on under its neighbour, where a player would drop in between them."""
     probe, found = Probe(World(Level.of(boxes + slopes), avatar, Ground(None)), None), list(boxes)
     for gap, _ in floor_cracks(probe):
-        for row, way in sorted([(gap.a, 1), (gap.b, -1)], key=lambda own: probe.high[own[0], 1]):
+        for row in sorted((gap.a, gap.b), key=lambda own: probe.high[own, 1]):
             if row < len(boxes) and not probe.pushes[row]:
-                wider = widened(boxes[row], gap.across * way, WIDER * gap.width + OVERLAP)
+                wider = run_on(probe, gap, row)
                 spans = np.array([wider.span(), found[row].span()])
                 low, high = spans[:, 0].min(axis=0), spans[:, 1].max(axis=0)
                 found[row] = Box.spanning(low, high, wider.yaw, wider.kind)

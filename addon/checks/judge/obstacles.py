@@ -16,6 +16,7 @@ from ..probe import Probe
 from .strides import Footing
 from .trial import Reason, Trial
 
+_LEAST_SPOT = 1  # radius-sized cubes of pushed places: a jamb in a doorway pushes at no more
 _TRIES = 4  # places at each obstacle
 _ABREAST = 16  # players to each side, a radius apart: a way that is wider is open ground
 _BEYOND = 3  # radii that they walk
@@ -29,7 +30,7 @@ def try_obstacles(
     spaces, avatar, r = trial.spaces, trial.probe.avatar, trial.probe.avatar.radius
     is_shoved = among & spaces.roomy & ~footing.sinks & (footing.shoved > NOTICED * r)
     spots = np.vstack([jams, footing.feet[is_shoved]])
-    groups = list(trial.faults(spots, np.ones(len(spots), bool), 1))
+    groups = list(trial.faults(spots, np.ones(len(spots), bool), _LEAST_SPOT))
     if not groups:
         return []
     spots = spots[[own[n * len(own) // _TRIES] for own, _ in groups for n in range(_TRIES)]]
