@@ -12,7 +12,7 @@ from ..core.jobs import Job
 from ..core.level import Box, turn
 from ..core.triangles import is_first_side
 from ..simulation.footing import STEEPEST
-from .largest import grown, largest
+from .largest import grown, largest, sides_of
 from .regions import Regions
 from .skin import Skin
 from .views import WELL_WITHIN, Task, View, Views, axes_at
@@ -29,6 +29,7 @@ _HALF_DIAGONAL = 0.7  # spacings from a spot to the corner of its square
 _NEXT_SPOT = 1.5  # spacings within which a surface that goes on has another spot
 _ROUNDED = 1.01  # of a spot's slack: a face that its cube has stopped is within this
 _FACES = 4, 1, 2, 5, 0, 3  # the top first
+_UPRIGHT_FACES = np.array([[1], [0], [1], [1], [0], [1]])
 _MOST_RETRIES = 4  # each halves, or so, how far a box stands outside
 SCRAP, _SCRAP_REACH = 12.0, 2.0  # spots, and tolerances: so few, so near a box, get none
 _SCRAP_EDGE = 1.1  # tolerances: the same for spots that a box should meet squarely
@@ -38,6 +39,13 @@ class Found(NamedTuple):
     box: Box
     covered: np.ndarray  # of the needed spots
     inner: np.ndarray  # the spots whose whole square it covers
+
+
+class _Try(NamedTuple):
+    view: View
+    extents: np.ndarray
+    gaps: np.ndarray  # as `Views.gaps` gives them
+    gain: float  # the weight of the spots that it would be the first to cover
 
 
 class Cover:
@@ -74,7 +82,7 @@ class Cover:
         is_near = np.zeros(len(self.skin), bool)
         for seed, rest in self.seeds():
             if best := self._best(seed, rest):
-                view, extents = self._kept_in(*best, float(self.skin.reach[seed]))
+                view, extents = self._kept_in(best, float(self.skin.reach[seed]))
                 gaps, is_needed = self.gaps(view, extents), self.task.needed[view.rows]
                 covered = view.rows[(gaps <= 1) & is_needed]
                 new = covered[self.left[covered]]
@@ -87,28 +95,26 @@ class Cover:
             yield done / total
         return _pruned(found, nearby, self.skin)
 
-    def _kept_in(
-        self, view: View, extents: np.ndarray, tolerance: float
-    ) -> tuple[View, np.ndarray]:
+    def _kept_in(self, best: _Try, tolerance: float) -> tuple[View, np.ndarray]:
         """Trimmed, and sought again with more cubes of air for as long as it stands outside."""
-        extents = self._fitted(view, extents)
+        view, extents = best.view, self._fitted(best)
         for _ in range(_MOST_RETRIES):
             points, rooms = self.task.outside(view.box(extents))
             if not len(points):
                 break
             cubes, halves = turn(points - view.origin, -view.yaw).T, rooms / math.sqrt(2)
-            air = np.hstack([view.air, np.vstack([-cubes - halves, cubes - halves])])
-            if not (found := self.search(view._replace(air=air), tolerance)):
+            air = np.hstack([view.air, sides_of(cubes) - halves])
+            if not (found := self._search(view._replace(air=air), tolerance)):
                 break
-            view, extents = found[0], self._fitted(*found[:2])
+            view, extents = found.view, self._fitted(found)
         return view, extents
 
-    def _fitted(self, view: View, extents: np.ndarray) -> np.ndarray:
+    def _fitted(self, own: _Try) -> np.ndarray:
         """A face that is trimmed back may clear a cube, which had stopped another one short."""
-        trimmed = self.trimmed(view, extents)
-        stopped = tuple(face for face in _FACES if trimmed[face] == extents[face])
+        view, trimmed = own.view, self._trimmed(own)
+        stopped = tuple(face for face in _FACES if trimmed[face] == own.extents[face])
         wider = grown(trimmed, view.air, view.limits, stopped)
-        return self.trimmed(view, wider) if (wider > trimmed).any() else trimmed
+        return self._trimmed(self._tried(view, wider)) if (wider > trimmed).any() else trimmed
 
     def _inner(self, view: View, extents: np.ndarray, gaps: np.ndarray) -> np.ndarray:
         at = np.flatnonzero(gaps <= 1)
@@ -117,55 +123,54 @@ class Cover:
         is_facing = np.abs(view.normals[:, at]) > _FACING
         return rows[(is_facing | (margins > _HALF_DIAGONAL * self.skin.spacings[rows])).all(axis=0)]
 
-    def _best(self, seed: int, rest: np.ndarray) -> tuple[View, np.ndarray] | None:
+    def _best(self, seed: int, rest: np.ndarray) -> _Try | None:
         origin, tolerance = self.task.cores[seed], float(self.skin.reach[seed])
         spread = np.abs(self.skin.points[rest] - origin).max(axis=0)
         spread[::2] = math.hypot(*spread[::2])
         look = (spread + 2 * tolerance).clip(_FIRST_LOOK * tolerance, _WIDEST_LOOK * tolerance)
-        best, most = None, 0.0
+        limits = np.minimum(np.tile(look, 2), self._farthest)
+        yaw, *others = self._yaws(seed, Box(origin, 2 * look))
         for origin in self.task.cores[seed], self.task.points[seed]:
-            view = self.view(origin, self._own_yaw(seed), np.zeros(6))
-            if not view.air.size:
+            if best := self._search(self.view(origin, yaw, limits), tolerance):
                 break
         else:
             return None
-        limits = np.minimum(np.tile(look, 2), self._farthest)
-        for yaw in self._yaws(seed, Box(origin, 2 * look)):
-            found = self.search(self.view(origin, yaw, limits), tolerance)
-            if found and found[2] > most * _BETTER:
-                best, most = found[:2], found[2]
-        while best and (is_cut := self._is_cut(*best)).any():
-            view, extents = best
+        for yaw in others:
+            found = self._search(self.view(origin, yaw, limits), tolerance)
+            if found and found.gain > best.gain * _BETTER:
+                best = found
+        if not best.gain:
+            return None
+        while (is_cut := self._is_cut(best)).any():
+            view, extents = best.view, best.extents
             limits = np.where(is_cut, _FARTHER * view.limits, extents + _FIRST_LOOK * tolerance)
             view = self.view(
                 origin, view.yaw, np.where(is_cut, limits, np.minimum(limits, view.limits))
             )
-            best = view, grown(extents, view.air, view.limits, (0, 3, 1, 4, 2, 5))
-            if (found := self.search(view, tolerance)) and found[2] > self._gain(*best):
-                best = found[:2]
+            best = self._tried(view, grown(extents, view.air, view.limits, (0, 3, 1, 4, 2, 5)))
+            if (found := self._search(view, tolerance)) and found.gain > best.gain:
+                best = found
         return best
 
-    def _is_cut(self, view: View, extents: np.ndarray) -> np.ndarray:
+    def _is_cut(self, own: _Try) -> np.ndarray:
         """The faces at which the surface goes on beyond the view."""
+        view, extents, held = own.view, own.extents, own.gaps <= 1
         if not (is_cut := (extents >= view.limits) & (extents < self._farthest)).any():
             return is_cut
-        held = self.gaps(view, extents) <= 1
-        points = view.points[:, held]
-        ends = np.vstack([-points, points]) + _NEXT_SPOT * self.skin.spacings[view.rows[held]]
+        ends = sides_of(view.points.compress(held, 1))
+        ends += _NEXT_SPOT * self.skin.spacings[view.rows[held]]
         return is_cut & (ends.max(axis=1, initial=0) > view.limits)
 
-    def search(self, view: View, tolerance: float) -> tuple[View, np.ndarray, float] | None:
+    def _search(self, view: View, tolerance: float) -> _Try | None:
         rows = view.rows[self.left[view.rows]]
         cores = axes_at(view.yaw) @ (self.task.cores.take(rows, 0) - view.origin).T
         extents = largest(cores, self.skin.weights[rows], view.air, view.limits, tolerance)
-        return None if extents is None else (view, extents, self._gain(view, extents))
+        return None if extents is None else self._tried(view, extents)
 
-    def _gain(self, view: View, extents: np.ndarray) -> float:
-        rows = view.rows[self.gaps(view, extents) <= 1]
-        return float(self.skin.weights[rows] @ self.left[rows])
-
-    def _own_yaw(self, seed: int) -> float:
-        return float(np.nan_to_num(self.skin.yaws[seed]))
+    def _tried(self, view: View, extents: np.ndarray) -> _Try:
+        gaps = self.gaps(view, extents)
+        rows = view.rows[gaps <= 1]
+        return _Try(view, extents, gaps, float(self.skin.weights[rows] @ self.left[rows]))
 
     def _yaws(self, seed: int, around: Box) -> list[float]:
         """Its own, and the commonest around it."""
@@ -189,23 +194,23 @@ class Cover:
         # X, in which the search is exact, runs along the wall.
         return [round(math.remainder(yaw + _QUARTER, math.pi), 6) for yaw in found or [_QUARTER]]
 
-    def trimmed(self, view: View, extents: np.ndarray) -> np.ndarray:
+    def _trimmed(self, own: _Try) -> np.ndarray:
         """No larger than what it covers, and with its faces on the model's own."""
-        skin, task = self.skin, self.task
-        held = (self.gaps(view, extents) <= 1) & self.is_own[view.rows]
-        rows, points, normals = view.rows[held], view.points[:, held], view.normals[:, held]
-        if not len(rows):
+        skin, task, view, extents = self.skin, self.task, own.view, own.extents
+        [held] = ((own.gaps <= 1) & self.is_own[view.rows]).nonzero()
+        if not len(rows := view.rows[held]):
             return extents * 0
-        outward, ways = np.vstack([-points, points]), np.vstack([-normals, normals])
+        outward, ways = sides_of(view.points.take(held, 1)), sides_of(view.normals.take(held, 1))
         # A spot stands for all within a spacing, as far as its face goes.
         faces, again = np.unique(skin.faces[rows], return_inverse=True)
-        corners = (self.regions.triangles[faces] - view.origin) @ axes_at(view.yaw).T
-        ends = np.hstack([-corners.min(axis=1), corners.max(axis=1)]).T[:, again] + OVERLAP
+        corners = (self.regions.triangles.take(faces, 0) - view.origin).reshape(-1, 3)
+        sides = sides_of(axes_at(view.yaw) @ corners.T)
+        ends = np.maximum(np.maximum(sides[:, ::3], sides[:, 1::3]), sides[:, 2::3])
+        ends = ends.take(again, 1) + OVERLAP
         spacings = skin.spacings[rows]
         ends[:, self.regions.areas[skin.faces[rows]] < spacings**2 / 4] = np.inf
         bounds = np.maximum(np.minimum(outward + spacings, ends), outward - ways * task.backs[rows])
-        bounds[[0, 2, 3, 5]] += task.laps[rows]
-        bounds = bounds.max(axis=1).clip(0)
+        bounds = (bounds + _UPRIGHT_FACES * task.laps[rows]).max(axis=1, initial=0)
 
         found, reach = (
             np.minimum(extents, bounds),

@@ -3,10 +3,13 @@
 Everything is in one frame, about that point. Arrays have one row for each axis.
 """
 
+from bisect import bisect_right
+
 import numpy as np
 
-_NEAR = np.array([0, 0.4, 0.8, 1.3, 2, 3.2])  # tolerances: extents that are always tried
-_SHARES = np.array([0.15, 0.3, 0.45, 0.6, 0.75, 0.9, 1])  # of the points on one side, likewise
+_NEAR = 0, 0.4, 0.8, 1.3, 2, 3.2  # tolerances: extents that are always tried
+_SHARES = 0.15, 0.3, 0.45, 0.6, 0.75, 0.9, 1  # of the points on one side, likewise
+_ACROSS = 1, 4, 2, 5  # the faces whose extents are tried. Along X they follow from those
 _MOST_POINTS = 500  # that boxes are compared by
 
 
@@ -21,11 +24,17 @@ def largest(
     if (air.max(axis=0, initial=-np.inf) < 0).any():
         return None
     stride = 1 + points.shape[1] // _MOST_POINTS
-    points, weights = np.vstack([-points[:, ::stride], points[:, ::stride]]), weights[::stride]
-    levels = [_levels(points[face], limits[face], tolerance) for face in (1, 4, 2, 5)]
+    points, weights = sides_of(points[:, ::stride]), weights[::stride]
+    ranked, farthest = np.sort(points.take(_ACROSS, 0)).tolist(), limits.tolist()
+    levels = [_levels(own, farthest[face], tolerance) for own, face in zip(ranked, _ACROSS)]
     boxes = _maximal(air, levels, limits)
     held = (points[:, None] <= boxes[..., None]).all(axis=0)
-    return grown(boxes[:, (held @ weights).argmax()], air, limits, (1, 4, 2, 5))
+    return grown(boxes[:, (held @ weights).argmax()], air, limits, _ACROSS)
+
+
+def sides_of(points: np.ndarray) -> np.ndarray:
+    """The extent at which each of the six faces would touch each point."""
+    return np.concatenate([-points, points])
 
 
 def grown(
@@ -35,15 +44,17 @@ def grown(
     extents, beyond = extents.copy(), air < extents[:, None]
     for face in faces:
         beyond[face] = True
-        extents[face] = air[face, beyond.all(axis=0)].min(initial=limits[face])
-        beyond[face] = air[face] < extents[face]
+        own = air[face]
+        extents[face] = end = own[beyond.all(axis=0)].min(initial=limits[face])
+        beyond[face] = own < end
     return extents
 
 
-def _levels(values: np.ndarray, limit: float, tolerance: float) -> np.ndarray:
-    values = np.sort(values[values > _NEAR[-1] * tolerance])
-    picked = values[(_SHARES * (len(values) - 1)).astype(int)] if len(values) else values
-    return np.unique(np.concatenate([_NEAR * tolerance, picked]).clip(max=limit))
+def _levels(ranked: list[float], limit: float, tolerance: float) -> np.ndarray:
+    found = [near * tolerance for near in _NEAR]
+    if beyond := ranked[bisect_right(ranked, found[-1]) :]:
+        found += [beyond[int(share * (len(beyond) - 1))] for share in _SHARES]
+    return np.array(sorted({min(level, limit) for level in found}))
 
 
 def _maximal(air: np.ndarray, levels: list[np.ndarray], limits: np.ndarray) -> np.ndarray:

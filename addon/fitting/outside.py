@@ -1,10 +1,10 @@
 """Where a box has slipped between the skin's cubes of air, and stands outside its model."""
 
 import itertools
+import math
 
 import numpy as np
 
-from ..core.grid import Grid
 from ..core.level import Box, turn
 from ..simulation.rays import Nearest
 from .config import OPENING_TOLERANCE
@@ -26,10 +26,10 @@ class Outside:
         self._spots = Nearest(self._lifted)
         self._exact = OPENING_TOLERANCE * radius
         slits = skin.take(skin.slack < self._exact / 2)
-        self._air = slits.points + slits.normals * slits.spacings[:, None]
-        self._beside = _BESIDE * slits.spacings
-        around = self._beside[:, None]
-        self._grid = Grid(self._air - around, self._air + around, np.arange(len(slits)))
+        air = slits.points + slits.normals * slits.spacings[:, None]
+        along_x = np.argsort(air[:, 0], kind="stable")
+        self._air, self._beside = np.asfortranarray(air[along_x]), _BESIDE * slits.spacings[along_x]
+        self._widest = self._beside.max(initial=0)
 
     def of_wall(self, box: Box) -> tuple[np.ndarray, np.ndarray]:
         points = np.vstack([box.center + turn(_TRIED * box.size, box.yaw), self._toward_slits(box)])
@@ -41,8 +41,8 @@ class Outside:
 
     def _toward_slits(self, box: Box) -> np.ndarray:
         """Its points that are nearest to the air in a slit. A thin box slips between cubes."""
-        corners = box.corners()[None]
-        _, rows = self._grid.overlapping(corners.min(axis=1), corners.max(axis=1))
+        around = math.hypot(*box.size[::2]) / 2 + self._widest
+        rows = slice(*self._air[:, 0].searchsorted(box.center[0] + np.array([-around, around])))
         air = box.local(self._air[rows])
         nearest = air.clip(-box.size / 2, box.size / 2)
         is_beside = np.linalg.norm(air - nearest, axis=1) < self._beside[rows]

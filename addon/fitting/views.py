@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from ..core.graph import members
 from ..core.level import Box
+from .largest import sides_of
 from .skin import Skin
 
 _CELL = 6  # spacings: of the grid in which spots are looked up
+_COLUMN, _TIER = 1 << 28, 1 << 56  # between the keys of neighbouring columns, and of grids
 WELL_WITHIN = 0.9  # reaches: a box that ends this far from a spot surely covers it
 _MISSED = 1.01  # reaches: the gap of a spot that is near a box, but beyond its edge
 
@@ -32,6 +34,7 @@ class Task(NamedTuple):
     deepest: float = math.inf  # how far down a box goes from where it is sought
 
 
+@lru_cache
 def axes_at(yaw: float) -> np.ndarray:
     cos, sin = math.cos(yaw), math.sin(yaw)
     return np.array([[cos, 0, -sin], [0, 1, 0], [sin, 0, cos]])
@@ -65,64 +68,65 @@ class Views:
         sizes = task.air.clip(0) * 2 + skin.slack + skin.reach
         # One table, since fetching its rows is most of the work.
         self._places = np.column_stack([task.points, sizes])
-        self._rest = np.column_stack([skin.normals, cubes, task.air, task.stretch, task.reach])
+        halves = np.where(task.air > 0, task.air, -np.inf)
+        self._rest = np.column_stack([skin.normals, cubes, halves, task.stretch, task.reach])
         low = np.minimum(task.points[:, 1], skin.points[:, 1] - task.stretch[:, 0]) - sizes
         high = skin.points[:, 1] + sizes + task.stretch[:, 1]
+        self._heights = np.column_stack([low, high])
         # Spots far from players have large cubes, so each size has a grid of its own.
-        finest, self._grids = _CELL * float(np.median(skin.spacings)) if len(skin) else 1.0, []
+        finest = _CELL * float(np.median(skin.spacings)) if len(skin) else 1.0
         tiers = np.ceil(np.log2(sizes / finest * 2).clip(0)).astype(np.int64)
-        for rows in members(tiers, np.arange(len(skin))):
-            cell = finest * 2.0 ** tiers[rows[0]]
-            keys = np.floor(skin.points[rows][:, ::2] / cell).astype(np.int64) @ (1 << 32, 1)
-            rows, keys = rows[order := np.argsort(keys, kind="stable")], keys[order]
-            self._grids.append((cell, sizes[rows].max(), keys, rows, low[rows], high[rows]))
+        self._tiers = {
+            tier: (finest * 2**tier, float(sizes[tiers == tier].max()))
+            for tier in np.unique(tiers).tolist()
+        }
+        x, z = np.floor(skin.points.T[::2] / (finest * 2.0**tiers)).astype(np.int64)
+        keys = tiers * _TIER + x * _COLUMN + z
+        self._rows = np.argsort(keys, kind="stable")
+        self._keys = keys[self._rows]
 
     def near(self, box: Box) -> np.ndarray:
         """The spots that may matter to anything within a box."""
         cos, sin = abs(math.cos(box.yaw)), abs(math.sin(box.yaw))
         (x, y, z), (a, b, c) = box.center.tolist(), (box.size / 2).tolist()
-        found = [np.empty(0, np.int64)]
-        for cell, size, keys, rows, low, high in self._grids:
+        ends = [0, 0]
+        for tier, (cell, size) in self._tiers.items():
             dx, dz = a * cos + c * sin + size, a * sin + c * cos + size
-            x0, x1, z0, z1 = (math.floor(end / cell) for end in (x - dx, x + dx, z - dz, z + dz))
-            ends = [(column << 32) + end for column in range(x0, x1 + 1) for end in (z0, z1 + 1)]
-            spans = keys.searchsorted(np.array(ends, np.int64)).tolist()
-            for part in map(slice, spans[::2], spans[1::2]):
-                if part.stop > part.start:
-                    found.append(rows[part][(low[part] < y + b) & (high[part] > y - b)])
-        return np.concatenate(found)
+            x0, x1, z0, z1 = [math.floor(end / cell) for end in (x - dx, x + dx, z - dz, z + dz)]
+            columns = range(tier * _TIER + x0 * _COLUMN, tier * _TIER + x1 * _COLUMN + 1, _COLUMN)
+            ends += [column + end for column in columns for end in (z0, z1 + 1)]
+        spans = self._keys.searchsorted(np.array(ends, np.int64)).tolist()
+        rows = np.concatenate([self._rows[at] for at in map(slice, spans[::2], spans[1::2])])
+        low, high = self._heights.take(rows, 0).T
+        return rows.compress((low < y + b) & (high > y - b))
 
     def at(self, origin: np.ndarray, yaw: float, limits: np.ndarray) -> View:
         rows, axes = self.near(_box(origin, yaw, limits)), axes_at(yaw)
         places, shift = self._places.take(rows, 0).T, (axes @ origin)[:, None]
-        points, middle = axes @ places[:3] - shift, (limits[3:] - limits[:3]) / 2
-        half = limits[3:] - middle
-        beyond = np.maximum(*(np.abs(points[n] - middle[n]) - half[n] for n in (0, 2)))
-        kept = np.flatnonzero(beyond < places[3])
+        points = axes @ places[:3] - shift
+        beyond = np.maximum(points[::2] - limits[3::2, None], -limits[:3:2, None] - points[::2])
+        [kept] = (np.maximum(*beyond) < places[3]).nonzero()
         rows, points = rows[kept], points.take(kept, 1)
         rest = self._rest.take(rows, 0).T
-        normals, cubes = axes @ rest[:3], axes @ rest[3:6] - shift
-        halves = np.where(rest[6] > 0, rest[6] / np.abs(normals).sum(axis=0), -np.inf)
-        air = np.vstack([-cubes - halves, cubes - halves])
+        normals = axes @ rest[:3]
+        air = sides_of(axes @ rest[3:6] - shift)
+        air -= rest[6] / np.abs(normals).sum(axis=0)
         air[4] -= rest[7]
         air[1] -= rest[8]
-        is_within = (air[:3] < limits[:3, None]) & (air[3:] < limits[3:, None])
-        air = air.take(np.flatnonzero(is_within[0] & is_within[1] & is_within[2]), 1)
+        air = air.compress((air < limits[:, None]).all(axis=0), 1)
         return View(origin, yaw, limits, rows, points, normals, rest[9].copy(), air)
 
     def gaps(self, view: View, extents: np.ndarray) -> np.ndarray:
         """How far each spot is from the box, in its own reaches. Up to 1, the box covers it."""
-        task, middle = self._task, (extents[3:, None] - extents[:3, None]) / 2
-        out = np.maximum(np.abs(view.points - middle) - (extents[3:, None] - middle), 0)
+        task, low, high = self._task, -extents[:3, None], extents[3:, None]
+        out = np.minimum(np.maximum(view.points, low), high) - view.points
         distances = np.sqrt(np.einsum("ij,ij->j", out, out))
         gaps = distances / view.reach * (1 - 1e-6)
-        at = np.flatnonzero((gaps <= 1) & (distances > 0))
-        at = at[distances[at] > task.beside[view.rows[at]]]
+        [at] = (gaps <= 1).nonzero()
+        if not len(at := at[distances[at] > task.beside[view.rows[at]]]):
+            return gaps
         rows, points = view.rows[at], view.points.take(at, 1)
         ways, beside = axes_at(view.yaw) @ task.ways[rows].T + 1e-9, task.beside[rows]
-        ends = (
-            (-extents[:3, None] - points - beside) / ways,
-            (extents[3:, None] - points + beside) / ways,
-        )
+        ends = (low - points - beside) / ways, (high - points + beside) / ways
         gaps[at[np.minimum(*ends).max(axis=0) > np.maximum(*ends).min(axis=0)]] = _MISSED
         return gaps
