@@ -90,6 +90,8 @@ class Cover:
                 if self.skin.weights[new].sum() >= SCRAP or not is_near[new].all():
                     inner = self._inner(view, extents, gaps)
                     found.append(Found(view.box(extents), covered, inner))
+                    if self.task.leeway:
+                        gaps = self.gaps(view, extents + self.task.leeway * _UPRIGHT_FACES[:, 0])
                     nearby.append(view.rows[(gaps < self._scrap_gaps[view.rows]) & is_needed])
                     is_near[nearby[-1]] = True
             yield done / total

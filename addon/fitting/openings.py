@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.grid import voxel_keys
 from ..core.jobs import Job, within
-from ..core.lengths import BESIDE, WIDTH
+from ..core.lengths import BESIDE, NOTICED, WIDTH
 from ..core.level import turn
 from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST
@@ -138,15 +138,28 @@ def _lining(skin: Skin, viewers: Viewers, config: Config) -> tuple[np.ndarray, .
         is_shut = model.crosses(middles[shut] - way * far, middles[shut] + way * far)
         ways[shut[~is_shut]], shut = way, shut[is_shut]
     is_open = ways.any(axis=1)
-    # A gap between rails or chairs is no slit: that has wall on both sides.
-    across = np.where(is_upright[:, None], np.cross(ways, UP), UP) * avatar.eye
-    along = np.cross(ways, across) / avatar.eye * avatar.radius
-    for share, aside in itertools.product(_WALLED, _ASIDE):
-        starts = (middles + across * share + along * aside - ways * _THICK * avatar.radius)[is_open]
-        faces, _ = model.cast(starts, ways[is_open], 2 * _THICK * avatar.radius)
-        facing = np.abs((viewers.places.normals[faces] * ways[is_open]).sum(axis=1))
-        is_open[is_open] = (faces >= 0) & (facing > _FACING)
+    is_open[is_open] = _is_in_a_wall(middles[is_open], ways[is_open], is_upright[is_open], viewers)
     # The corners of a slit are part of it, though no line through them is clear.
     found = np.zeros(len(skin), bool)
     found[at] = np.isin(skin.faces[at], skin.faces[at[is_open]])
     return found, middles[is_open], ways[is_open]
+
+
+def _is_in_a_wall(
+    middles: np.ndarray, ways: np.ndarray, is_upright: np.ndarray, viewers: Viewers
+) -> np.ndarray:
+    """A gap between rails or chairs has no wall on both sides, and one in a pile no flat one."""
+    model, avatar = viewers.model, viewers.avatar
+    across = np.where(is_upright[:, None], np.cross(ways, UP), UP)
+    along, thick = np.cross(ways, across), _THICK * avatar.radius
+    beside = np.array(list(itertools.product(_WALLED, _ASIDE))) * (avatar.eye, avatar.radius)
+    around, depths = np.vstack([beside, beside[:, ::-1]]), []
+    for u, v in around:
+        faces, met = model.cast(middles + across * u + along * v - ways * thick, ways, 2 * thick)
+        facing = np.abs((viewers.places.normals[faces] * ways).sum(axis=1))
+        depths.append(np.where((faces >= 0) & (facing > _FACING), met, np.nan))
+    plane = np.insert(around, 0, 1, axis=1)
+    off_plane = np.abs(depths - plane @ np.linalg.pinv(plane) @ depths)
+    is_long = sum(model.cast(middles, along * side)[1] for side in (1, -1)) > _HEIGHT * avatar.eye
+    is_flat = (off_plane < NOTICED * avatar.radius).all(axis=0)
+    return np.where(is_long, np.isfinite(depths[: len(beside)]).all(axis=0), is_flat)

@@ -12,7 +12,7 @@ from ..core.triangles import LEVEL
 from .config import Config
 from .cover import Cover
 from .flights import Flight, flights
-from .largest import grown, largest
+from .largest import grown, largest, sides_of
 from .views import View
 
 _LEAST_AREA = 30  # square radii: a smaller slope is a facet of uneven ground, or takes a few boxes
@@ -89,7 +89,9 @@ def _ramp(floors: Cover, walls: Cover, rows: np.ndarray, config: Config) -> Ramp
             found := largest(flat, skin.weights[view.rows[todo]], view.air, sheet, tolerance)
         ) is None:
             return None
-        extents = found
+        # It may have run on past the slope's end, and been kept narrow by something there.
+        ends = sides_of(view.points[:, alike]).max(axis=1, initial=0) + skin.spacings[seed]
+        extents = grown(np.minimum(found, ends), view.air, sheet, (2, 5))
         on = alike & _within(view.points, extents, r / 20)
         if np.abs(view.points[::2, on]).max(initial=0) < span - r:
             break

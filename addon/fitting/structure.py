@@ -30,6 +30,7 @@ from .terrain import Terrain
 from .viewers import Viewers
 from .views import WELL_WITHIN, Task
 
+LEE = 0.7
 _BACK = NOTICED  # radii: how thick a wall is made whose far side is not known
 _AFLOAT, _SUNK = 0.1, 0.3  # floor tolerances that feet may be above a level floor, and sink into it
 _KERB = 3  # radii of a region's width: feet sink into a narrower one by all of the tolerance
@@ -148,6 +149,7 @@ def floor_task(
         _UPHILL * skin.spacings * (skin.carries & (skin.normals[:, 1] < LEVEL)),
         outside.of_floor,
         _SLAB * tolerance,
+        LEE * config.wall_tolerance,
     )
 
 

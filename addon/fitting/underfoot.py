@@ -73,6 +73,10 @@ def _trodden(
     if not viewers.is_complete:  # and so nobody is known to walk along the top of a wall
         on_way &= places.spacious[near] | (regions.widths[faces] > 2 * r)
     carries[at] = on_way & is_up & (aside < skin.spacings[at].clip(max(_TRODDEN * r, places.cell)))
+    # The wall keeps a player's middle off a skirting, even if its box falls short.
+    kept_off = r - config.wall_tolerance * config.looseness
+    strips = at[carries[at] & (regions.widths[faces] < 2 * kept_off)]
+    carries[strips] = viewers.model.is_clear(skin.points[strips] + UP * avatar.eye / 2, kept_off)
     on_way &= ways.leads_on[near]
     behind, crest = ways.behind[near[on_way]], ways.crest[near[on_way]]
     # Treads may lie low by the tolerance. Before a single kerb there is a floor, which does not.

@@ -171,6 +171,9 @@ def _walked(trial: Trial, name: str, walks: np.ndarray, frames: int) -> Job[np.n
             held = gaps > (1 + NOTICED) * r
             note(1, who[held], feet[when, who][held], when[held], gaps[held] >= 2 * r)
             going[who[held]] = False
+        who = np.flatnonzero(going)
+        holes, points = _holes(trial, feet[-1, who])
+        note(0, who[holes], points, frames, np.ones(len(holes), bool))
         return found
 
     def touched(old: np.ndarray) -> np.ndarray:
@@ -231,14 +234,24 @@ def _crossings(
     return who, points, (heights > 1) & ~trial.is_at(points, Kind.STEP)
 
 
+def _holes(trial: Trial, feet: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Those who have only begun to fall through the model's floor, and where that is."""
+    avatar, knee = trial.probe.avatar, _BODY[0] * trial.probe.avatar.eye
+    who = np.flatnonzero(trial.probe.grounded(feet)[:, 1] < feet[:, 1] - _BODY[1] * avatar.eye)
+    for aside in (*WAYS * NOTICED * avatar.radius, 0):  # a box may end so far short of a brink
+        drops = trial.model.rays.cast(feet[who] + aside + UP * knee, -UP, knee + avatar.step)[1]
+        who, drops = who[drops < np.inf], drops[drops < np.inf]
+    return who, feet[who] + UP * (knee - drops[:, None])
+
+
 def _entered(trial: Trial, point: np.ndarray, walk: Walk) -> Finding:
-    piece = trial.model.piece_at(point)
-    if (
-        abs(trial.model.normals[trial.model.rays.nearest_faces(point[None])[0], 1]) > STEEPEST
-        and trial.probe.path(walk)[-1, 1] < walk.start[1]
-    ):
+    piece, wait = trial.model.piece_at(point), Move((0.0, 0.0), trial.probe.avatar.rate)
+    fall = walk._replace(moves=(*walk.moves, wait))
+    if abs(
+        trial.model.normals[trial.model.rays.nearest_faces(point[None])[0], 1]
+    ) > STEEPEST and trial.probe.path(fall)[-1, 1] < min(walk.start[1], point[1]):
         message = f'The player falls through "{piece}" here. Give it a Floor'
-        return Finding("uncovered", message, (), point_of(point), walk, Fix("Auto-Fit"), piece)
+        return Finding("uncovered", message, (), point_of(point), fall, Fix("Auto-Fit"), piece)
     is_stair = trial.is_at(point[None], Kind.STEP)[0]
     advice = (
         "A Step keeps nobody out: put a Wall in it"
