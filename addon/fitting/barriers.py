@@ -37,22 +37,28 @@ def fenced(boxes: list[Box], viewers: Viewers, tolerance: float) -> list[Box]:
         across = way * (box.size[axis] / 2 + tolerance)
         points = points[~viewers.model.crosses(points - across, points + across)]
         hits = len(_SCATTERED) - len(points)
-        if hits > (1 - _MOSTLY_AIR) * len(_SCATTERED):
+        if not _is_mostly_air(len(points), hits):
+            continue
+        lines = np.cross(way, UP), UP  # between two bars, or two rails
+        between = [
+            [viewers.model.cast(points, line * side, _BARS * r)[0] >= 0 for side in (1, -1)]
+            for line in lines
+        ]
+        points = points[np.all(between, axis=1).any(axis=0)]
+        if not _is_mostly_air(len(points), hits):
             continue
         # A box may run on inside a solid, where a ray meets nothing either.
         seen = [
             viewers.sights(points, way * side + 0 * points, np.full(len(points), r))[0]
             for side in (1, -1)
         ]
-        lines = np.cross(way, UP), UP  # between two bars, or two rails
-        between = [
-            [viewers.model.cast(points, line * side, _BARS * r)[0] >= 0 for side in (1, -1)]
-            for line in lines
-        ]
-        clear = (np.logical_or(*seen) & np.all(between, axis=1).any(axis=0)).sum()
-        if clear > _MOSTLY_AIR * max(clear + hits, _FEWEST):
+        if _is_mostly_air(np.logical_or(*seen).sum(), hits):
             found[row] = box._replace(kind=Kind.FENCE)
     return found
+
+
+def _is_mostly_air(clear: int, hits: int) -> bool:
+    return clear > _MOSTLY_AIR * max(clear + hits, _FEWEST)
 
 
 def clips(level: Level, viewers: Viewers) -> list[tuple[int, Box]]:

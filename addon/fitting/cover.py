@@ -31,7 +31,7 @@ _ROUNDED = 1.01  # of a spot's slack: a face that its cube has stopped is within
 _FACES = 4, 1, 2, 5, 0, 3  # the top first
 _UPRIGHT_FACES = np.array([[1], [0], [1], [1], [0], [1]])
 _MOST_RETRIES = 4  # each halves, or so, how far a box stands outside
-SCRAP, _SCRAP_REACH = 12.0, 2.0  # spots, and tolerances: so few, so near a box, get none
+_SCRAP, _SCRAP_REACH = 12.0, 2.0  # spots, and tolerances: so few, so near a box, get none
 _SCRAP_EDGE = 1.1  # tolerances: the same for spots that a box should meet squarely
 
 
@@ -45,7 +45,8 @@ class _Try(NamedTuple):
     view: View
     extents: np.ndarray
     gaps: np.ndarray  # as `Views.gaps` gives them
-    gain: float  # the weight of the spots that it would be the first to cover
+    new: np.ndarray  # the spots that it would be the first to cover
+    gain: float  # their weight
 
 
 class Cover:
@@ -53,13 +54,18 @@ class Cover:
         self.skin, self.regions, self.task = skin, regions, task
         self.left, views = task.needed.copy(), Views(skin, task)
         self.near, self.view, self.gaps = views.near, views.at, views.gaps
-        self.is_own = skin.is_asked.copy()
+        self.is_own, self._scrap = skin.is_asked.copy(), _SCRAP
         self._farthest = np.where(np.arange(6) == 1, task.deepest, np.inf)
         self._scrap_gaps = np.where(task.beside >= task.reach, _SCRAP_REACH, _SCRAP_EDGE)
 
     def leave(self, rows: np.ndarray) -> None:
         """Something else covers these, so no box grows toward them."""
         self.left[rows] = self.task.needed[rows] = self.is_own[rows] = False
+
+    def only_from(self, first: int, scrap: float) -> None:
+        """The spots before the `first` have their boxes. The rest have a limit for scraps too."""
+        self.left[:first] = self.task.needed[:first] = False
+        self._scrap = scrap
 
     def seeds(self) -> Iterator[tuple[int, np.ndarray]]:
         """A spot that is still to be covered, and the rest of its region, until there is none."""
@@ -80,24 +86,35 @@ class Cover:
     def boxes(self) -> Job[list[Found]]:
         found, nearby, total, done = [], [], max(int(self.left.sum()), 1), 0
         is_near = np.zeros(len(self.skin), bool)
-        for seed, rest in self.seeds():
-            if best := self._best(seed, rest):
-                view, extents = self._kept_in(best, float(self.skin.reach[seed]))
-                gaps, is_needed = self.gaps(view, extents), self.task.needed[view.rows]
-                covered = view.rows[(gaps <= 1) & is_needed]
-                new = covered[self.left[covered]]
-                self.left[new], done = False, done + len(new)
-                if self.skin.weights[new].sum() >= SCRAP or not is_near[new].all():
-                    inner = self._inner(view, extents, gaps)
-                    found.append(Found(view.box(extents), covered, inner))
-                    if self.task.leeway:
-                        gaps = self.gaps(view, extents + self.task.leeway * _UPRIGHT_FACES[:, 0])
-                    nearby.append(view.rows[(gaps < self._scrap_gaps[view.rows]) & is_needed])
-                    is_near[nearby[-1]] = True
-            yield done / total
-        return _pruned(found, nearby, self.skin)
 
-    def _kept_in(self, best: _Try, tolerance: float) -> tuple[View, np.ndarray]:
+        def is_scrap(own: _Try) -> bool:
+            return own.gain < self._scrap and bool(is_near[own.new].all())
+
+        for seed, rest in self.seeds():
+            yield done / total
+            if not (best := self._best(seed, rest)):
+                continue
+            if not is_scrap(best):  # or else trimming would only take time
+                best = self._kept_in(best, float(self.skin.reach[seed]))
+            if not is_scrap(best):
+                rows = best.view.rows
+                covered = rows[(best.gaps <= 1) & self.task.needed[rows]]
+                found.append(Found(best.view.box(best.extents), covered, self._inner(best)))
+                nearby.append(self._nearby(best))
+                is_near[nearby[-1]] = True
+            self.left[best.new], done = False, done + len(best.new)
+        return _pruned(found, nearby, self.skin, self._scrap)
+
+    def _nearby(self, own: _Try) -> np.ndarray:
+        """The spots that may do without a box of their own, for this one."""
+        view = own.view
+        # A box keeps players off what is beside it, but not off a rail above it.
+        is_rail = self.skin.is_wall[view.rows] & ~self.skin.is_sheet[view.rows]
+        is_rail &= view.points[1] > own.extents[4] + _SCRAP_EDGE * view.reach
+        rows = view.rows[(own.gaps < self._scrap_gaps[view.rows]) & ~is_rail]
+        return rows[self.task.needed[rows]]
+
+    def _kept_in(self, best: _Try, tolerance: float) -> _Try:
         """Trimmed, and sought again with more cubes of air for as long as it stands outside."""
         view, extents = best.view, self._fitted(best)
         for _ in range(_MOST_RETRIES):
@@ -109,7 +126,7 @@ class Cover:
             if not (found := self._search(view._replace(air=air), tolerance)):
                 break
             view, extents = found.view, self._fitted(found)
-        return view, extents
+        return self._tried(view, extents)
 
     def _fitted(self, own: _Try) -> np.ndarray:
         """A face that is trimmed back may clear a cube, which had stopped another one short."""
@@ -118,8 +135,8 @@ class Cover:
         wider = grown(trimmed, view.air, view.limits, stopped)
         return self._trimmed(self._tried(view, wider)) if (wider > trimmed).any() else trimmed
 
-    def _inner(self, view: View, extents: np.ndarray, gaps: np.ndarray) -> np.ndarray:
-        at = np.flatnonzero(gaps <= 1)
+    def _inner(self, own: _Try) -> np.ndarray:
+        view, extents, at = own.view, own.extents, np.flatnonzero(own.gaps <= 1)
         points, rows = view.points[:, at], view.rows[at]
         margins = np.minimum(points + extents[:3, None], extents[3:, None] - points)
         is_facing = np.abs(view.normals[:, at]) > _FACING
@@ -171,8 +188,8 @@ class Cover:
 
     def _tried(self, view: View, extents: np.ndarray) -> _Try:
         gaps = self.gaps(view, extents)
-        rows = view.rows[gaps <= 1]
-        return _Try(view, extents, gaps, float(self.skin.weights[rows] @ self.left[rows]))
+        new = view.rows[(gaps <= 1) & self.left[view.rows]]
+        return _Try(view, extents, gaps, new, float(self.skin.weights[new].sum()))
 
     def _yaws(self, seed: int, around: Box) -> list[float]:
         """Its own, and the commonest around it."""
@@ -233,7 +250,7 @@ class Cover:
         return found
 
 
-def _pruned(found: list[Found], nearby: list[np.ndarray], skin: Skin) -> list[Found]:
+def _pruned(found: list[Found], nearby: list[np.ndarray], skin: Skin, scrap: float) -> list[Found]:
     """Without the boxes for which later ones have left only scraps. Each has its `nearby` spots."""
     covers, nears = np.zeros((2, len(skin)), np.int64)
     for own, rows in zip(found, nearby):
@@ -247,7 +264,7 @@ def _pruned(found: list[Found], nearby: list[np.ndarray], skin: Skin) -> list[Fo
     kept = np.ones(len(found), bool)
     for number in sorted(range(len(found)), key=alone):
         share, rows = alone(number), nearby[number]
-        if not share or (share < SCRAP and (nears[rows] > 1).all()):
+        if not share or (share < scrap and (nears[rows] > 1).all()):
             covers[found[number].covered] -= 1
             nears[rows] -= 1
             kept[number] = False

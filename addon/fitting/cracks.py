@@ -20,7 +20,6 @@ from ..simulation.bodies import UP
 from ..simulation.rays import BoxRays, unit
 from ..simulation.world import Ground, World
 from .config import Config
-from .cover import SCRAP
 from .regions import Regions
 from .skin import Skin
 
@@ -31,7 +30,7 @@ _BENT = 0.5  # of what distance adds to the tolerance: a vault bends away from a
 _DEEPEST = WIDTH  # radii: nobody notices a notch in a wall, if a box closes it within this
 _ON_GROUND = 0.1  # drops: uneven ground bends away from a spot's square
 _ON_SURFACE, _GOES_ON = 0.01, 0.3  # reaches. The latter allows for a slight bend
-_WEIGHT = SCRAP / 3  # of a spot in a crack: one or two are only a chink
+CHINK = 3  # spots in a crack: fewer, near a box, get none
 _BATCH = 2500  # spots between two reports of progress
 
 
@@ -48,7 +47,7 @@ def _tried(
         yield first / len(rows), at, skin.points[at] + (ways * shares).sum(axis=0), ways
 
 
-def bare_spots(skin: Skin, parts: list[tuple[np.ndarray, np.ndarray]], weight: float) -> Skin:
+def bare_spots(skin: Skin, parts: list[tuple[np.ndarray, np.ndarray]], weight: float = 1) -> Skin:
     """New spots at points, each like the one in its row. They have no air, and allow no miss."""
     at, points = map(np.concatenate, zip((np.empty(0, np.int64), np.empty((0, 3))), *parts))
     like = skin.take(at)
@@ -78,7 +77,7 @@ def holes_in(
         sides = [[carries(points[bare] + way * side) for side in (1, -1)] for way in ways[:, bare]]
         bare = bare[np.all(sides, axis=1).any(axis=0)]
         parts.append((at[bare], points[bare]))
-    return bare_spots(skin, parts, _WEIGHT)
+    return bare_spots(skin, parts)
 
 
 def cracks_in(
@@ -115,7 +114,7 @@ def cracks_in(
         is_within = goes_on.all(axis=0) & skin.is_sheet[at[bare]]
         bare = bare[is_within | (goes_on & is_between).any(axis=0)]
         parts.append((at[bare], points[bare]))
-    return bare_spots(skin, parts, _WEIGHT)
+    return bare_spots(skin, parts)
 
 
 def lapped(walls: list[Box], slopes: list[Box], crack: float) -> list[Box]:

@@ -18,8 +18,7 @@ from ..core.level import Box, Level
 from ..simulation.bodies import UP, apart
 from ..simulation.rays import BoxRays, Nearest, unit
 from .config import Config
-from .cover import SCRAP
-from .cracks import bare_spots
+from .cracks import CHINK, bare_spots
 from .regions import Regions
 from .skin import Skin
 from .viewers import Viewers
@@ -35,7 +34,7 @@ def leaks_in(
 ) -> Job[Skin]:
     """New spots, where shots that are well within the model's cover meet no box."""
     if config.looseness > 1:  # a budget has boxes fall short on purpose
-        return bare_spots(skin, [], SCRAP)
+        return bare_spots(skin, [])
     rows, rays = np.flatnonzero(skin.stops), BoxRays(Level.of(boxes), STOPS_SHOTS)
     duels, parts = _duels(skin.points[rows], viewers), [np.empty((0, 3))]
     # The rest is for Ground to stop, or for boxes that are not being fitted.
@@ -55,10 +54,10 @@ def leaks_in(
     keys = voxel_keys(points, WIDTH * config.avatar.radius)
     _, cubes, counts = np.unique(keys, return_inverse=True, return_counts=True)
     if not len(points := points[counts[cubes] >= _OFTEN]):
-        return bare_spots(skin, [], SCRAP)
+        return bare_spots(skin, [])
     nearest, gaps = Nearest(skin.points[rows] + skin.normals[rows] * OVERLAP).to(points)
     is_beside = gaps < skin.spacings[rows[nearest]]
-    return bare_spots(skin, [(rows[nearest[is_beside]], points[is_beside])], SCRAP)
+    return bare_spots(skin, [(rows[nearest[is_beside]], points[is_beside])], CHINK)
 
 
 def _duels(cover: np.ndarray, viewers: Viewers) -> np.ndarray:

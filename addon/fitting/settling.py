@@ -31,6 +31,7 @@ _HOVERING = 3  # tolerances: a Wall that is higher above a floor does not stand 
 _ALONG = 6  # points on a stride of the survey, which a climber passes in about as many frames
 _AHEAD = 0.7  # a cosine: strides go along X and Z, so one of them leads this nearly any way
 _APART, _MOST_TRIES = 0.25, 120  # radii between the tries on a top, and tries along one side of it
+_INLAND = 3  # times as far apart: the tries that are that many or more from an edge
 
 
 class _Tries(NamedTuple):
@@ -42,7 +43,11 @@ class _Tries(NamedTuple):
 def _tries(level: Level, spacings: np.ndarray, avatar: Avatar) -> _Tries:
     counts = (level.sizes[:, ::2] / spacings[:, None]).astype(np.int64).clip(0, _MOST_TRIES) + 2
     rows, cells = runs(counts.prod(axis=1))
-    across = np.column_stack(np.divmod(cells, counts[rows, 1])) / (counts[rows] - 1) - 0.5
+    cells, last = np.column_stack(np.divmod(cells, counts[rows, 1])), counts[rows] - 1
+    # A climber meets a top at its edge, so the middle of a wide one needs fewer.
+    is_kept = (cells % _INLAND == 0).all(axis=1)
+    is_kept |= (np.minimum(cells, last - cells) < _INLAND).any(axis=1)
+    rows, across = rows[is_kept], cells[is_kept] / last[is_kept] - 0.5
     local = np.insert(across * 0.999, 1, 0.5, axis=1) * level.sizes[rows]
     starts = level.centers[rows] + turn(local, level.yaws[rows]) + UP * avatar.step
     outward = turn(unit(np.insert(np.trunc(2 * across), 1, 0, axis=1)), level.yaws[rows])

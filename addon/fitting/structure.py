@@ -18,7 +18,7 @@ from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST
 from .config import Config
 from .cover import Cover, Found
-from .cracks import bridged, cracks_in, holes_in, lapped
+from .cracks import CHINK, bridged, cracks_in, holes_in, lapped
 from .hidden import for_floors, for_walls
 from .leaks import leaks_in
 from .outside import Outside
@@ -30,7 +30,6 @@ from .terrain import Terrain
 from .viewers import Viewers
 from .views import WELL_WITHIN, Task
 
-LEE = 0.7
 _BACK = NOTICED  # radii: how thick a wall is made whose far side is not known
 _AFLOAT, _SUNK = 0.1, 0.3  # floor tolerances that feet may be above a level floor, and sink into it
 _KERB = 3  # radii of a region's width: feet sink into a narrower one by all of the tolerance
@@ -101,7 +100,7 @@ def _sealed(skin: Skin, more: Skin, cover_of: Callable[[Skin], Cover]) -> Job[li
     if not len(more):
         return []
     cover = cover_of(joined([skin, more]))
-    cover.left[: len(skin)] = cover.task.needed[: len(skin)] = False
+    cover.only_from(len(skin), CHINK)
     return (yield from cover.boxes())
 
 
@@ -149,7 +148,6 @@ def floor_task(
         _UPHILL * skin.spacings * (skin.carries & (skin.normals[:, 1] < LEVEL)),
         outside.of_floor,
         _SLAB * tolerance,
-        LEE * config.wall_tolerance,
     )
 
 

@@ -37,6 +37,7 @@ class Viewers:
         self.feet = feet[np.unique(voxel_keys(feet, _SPACING * avatar.radius), True)[1]]
         self._bodies = Nearest(self.feet + UP * avatar.eye / 2)
         self._places, self._lookouts = Nearest(feet), np.empty((0, 3))
+        self._known: dict[float, dict[int, int]] = {}  # for each size of cube, each one's viewer
         self.ways = ways_of(places, avatar)
         self._hull = np.maximum(
             self.feet @ _OUTWARD.T, (self.feet + UP * avatar.eye) @ _OUTWARD.T
@@ -51,9 +52,13 @@ class Viewers:
     def nearest(self, points: np.ndarray, radii: float = _SPACING) -> np.ndarray:
         """The feet of a viewer near each. Points within some radii share one."""
         size = radii * self.avatar.radius
-        _, once, again = np.unique(voxel_keys(points, size), True, True)
-        middles = voxel_middles(points[once], size)
-        return self.feet[self._bodies.to(middles)[0][again]]
+        keys, once, again = np.unique(voxel_keys(points, size), True, True)
+        known = self._known.setdefault(radii, {})
+        rows = np.array([known.get(key, -1) for key in keys.tolist()], np.int64)
+        new = np.flatnonzero(rows < 0)
+        rows[new] = self._bodies.to(voxel_middles(points[once[new]], size))[0]
+        known.update(zip(keys[new].tolist(), rows[new].tolist()))
+        return self.feet[rows[again]]
 
     def place_at(self, points: np.ndarray) -> np.ndarray:
         """The played place that is nearest to each."""

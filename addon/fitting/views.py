@@ -32,7 +32,6 @@ class Task(NamedTuple):
     laps: np.ndarray  # and how far beside it, beyond the edge of its face
     outside: Callable[[Box], tuple[np.ndarray, np.ndarray]]
     deepest: float = math.inf  # how far down a box goes from where it is sought
-    leeway: float = 0.0  # how much farther than their reach scraps may lie to a box's side
 
 
 @lru_cache
