@@ -91,6 +91,11 @@ class Config:
         return self.wall_tolerance * self.looseness + self.coarsening * remoteness
 
     @property
+    def kept_off(self) -> float:
+        """How near a wall a player's middle never gets, even if its box falls short."""
+        return self.avatar.radius - self.wall_tolerance * self.looseness
+
+    @property
     def is_loosened(self) -> bool:
         """Whether the designer may want fewer boxes than an exact copy has."""
         return bool(self.tolerance or self.opening) or self.detail * self.looseness > 1

@@ -64,7 +64,7 @@ class Cover:
 
     def only_from(self, first: int, scrap: float) -> None:
         """The spots before the `first` have their boxes. The rest have a limit for scraps too."""
-        self.left[:first] = self.task.needed[:first] = False
+        self.leave(np.arange(first))
         self._scrap = scrap
 
     def seeds(self) -> Iterator[tuple[int, np.ndarray]]:

@@ -22,6 +22,7 @@ from ..simulation.world import Ground, World
 from .config import Config
 from .regions import Regions
 from .skin import Skin
+from .underfoot import has_room
 
 # Across a spot's square, with no two in one row or column: a crack of a 13th of it holds one.
 _TRIED = (np.arange(13)[:, None] * (1, 5) % 13 + 0.5) / 13 - 0.5
@@ -61,9 +62,10 @@ def bare_spots(skin: Skin, parts: list[tuple[np.ndarray, np.ndarray]], weight: f
 
 
 def holes_in(
-    skin: Skin, rows: np.ndarray, boxes: list[Box], regions: Regions, drop: float
+    skin: Skin, rows: np.ndarray, boxes: list[Box], regions: Regions, config: Config
 ) -> Job[Skin]:
-    """New spots around those `rows` of floor, where no box lies within a `drop` above or below."""
+    """New spots around those `rows` of floor, where no box lies within a step above or below."""
+    drop = config.avatar.step + config.floor_tolerance
     rays, parts = BoxRays(Level.of(boxes), CARRIES), []
     for progress, at, points, ways in _tried(skin, rows):
         yield progress
@@ -73,7 +75,8 @@ def holes_in(
 
         bare = np.flatnonzero(~carries(points))
         bare = bare[~regions.rays.is_clear(points[bare], _ON_GROUND * drop)]
-        # No player gets to the very foot of a wall. A hole has floor on both sides.
+        bare = bare[has_room(points[bare], regions.rays, config)]
+        # At a brink a box may end short. A hole has floor on both sides.
         sides = [[carries(points[bare] + way * side) for side in (1, -1)] for way in ways[:, bare]]
         bare = bare[np.all(sides, axis=1).any(axis=0)]
         parts.append((at[bare], points[bare]))

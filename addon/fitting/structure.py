@@ -70,7 +70,7 @@ def structure_of(
     tops = yield from within(floors.boxes(), 0.1, 0.3)
     laid = slopes + [own.box._replace(kind=Kind.FLOOR) for own in tops]
     at = _at_edges(floors.task.needed & (skin.lids < np.inf), tops)
-    job = holes_in(skin, at, laid, regions, avatar.step + config.floor_tolerance)
+    job = holes_in(skin, at, laid, regions, config)
     holes = yield from within(job, 0.3, 0.32)
     patches = yield from within(_sealed(floors.skin, holes, floors_of), 0.32, 0.35)
     steps = [own.box._replace(kind=Kind.STEP) for own in patches]

@@ -8,7 +8,7 @@ from ..core.lengths import CLEAR_STEP, SURE_STEP
 from ..core.triangles import LEVEL
 from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST, WAYS
-from ..simulation.rays import Nearest
+from ..simulation.rays import MeshRays, Nearest
 from .config import Config
 from .regions import Regions
 from .settling import PROUD
@@ -73,16 +73,19 @@ def _trodden(
     if not viewers.is_complete:  # and so nobody is known to walk along the top of a wall
         on_way &= places.spacious[near] | (regions.widths[faces] > 2 * r)
     carries[at] = on_way & is_up & (aside < skin.spacings[at].clip(max(_TRODDEN * r, places.cell)))
-    # The wall keeps a player's middle off a skirting, even if its box falls short.
-    kept_off = r - config.wall_tolerance * config.looseness
-    strips = at[carries[at] & (regions.widths[faces] < 2 * kept_off)]
-    carries[strips] = viewers.model.is_clear(skin.points[strips] + UP * avatar.eye / 2, kept_off)
+    strips = at[carries[at] & (regions.widths[faces] < 2 * config.kept_off)]  # such as a skirting
+    carries[strips] = has_room(skin.points[strips], viewers.model, config)
     on_way &= ways.leads_on[near]
     behind, crest = ways.behind[near[on_way]], ways.crest[near[on_way]]
     # Treads may lie low by the tolerance. Before a single kerb there is a floor, which does not.
     low = np.where(crest - behind < SURE_STEP * avatar.step, 0, config.floor_tolerance)
     lids[at[on_way]] = behind + CLEAR_STEP * avatar.step - low
     return carries, lids
+
+
+def has_room(feet: np.ndarray, model: MeshRays, config: Config) -> np.ndarray:
+    """Whether a player's middle may get over each point."""
+    return model.is_clear(feet + UP * config.avatar.eye / 2, config.kept_off)
 
 
 def as_ground(skin: Skin, is_ground: np.ndarray, viewers: Viewers, config: Config) -> Skin:
