@@ -5,7 +5,6 @@ python -m tests.benchmarks.openarena pak1-maps.pk3 FOLDER [MAP...]
 
 import os
 import re
-import subprocess
 import sys
 import zipfile
 from pathlib import Path
@@ -13,7 +12,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from build import ROOT
+from tests.benchmarks.routes import write_with_routes
 
 _METRE = 32  # units
 _HIPS = 24  # units from the floor up to a spawn's origin
@@ -64,11 +63,7 @@ def write_level(data, model):
     mesh.from_pydata(points.tolist(), [], corners.reshape(-1, 3).tolist())
     mesh.validate()
     bpy.context.collection.objects.link(bpy.data.objects.new(model.stem, mesh))
-    bpy.ops.export_scene.gltf(filepath=str(model), export_normals=False)
-    numbers = map(str, (spawns[:, [0, 2, 1]] * (1, 1, -1)).ravel())
-    command = ["node", Path(os.environ["BUNKER_TOOLS"], "make_routes.mjs"), model, *numbers]
-    routes = subprocess.check_output(command, cwd=ROOT / "tests/game")
-    model.with_suffix(".routes.json").write_bytes(routes)
+    write_with_routes(model, spawns)
 
 
 if __name__ == "__main__":
