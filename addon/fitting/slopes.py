@@ -21,6 +21,7 @@ _LEAST_RISE = 2  # floor tolerances: one box does for a lesser rise
 _ALIKE = math.cos(math.radians(4))  # of two normals on one slope
 _INTO_WALL = 0.7  # radii that a Ramp runs on into a wall beside it, which may be a little askew
 _NEARLY_LEVEL = math.cos(math.radians(8))  # of a normal's height
+_OVERHEAD = 3  # tolerances: a spot that allows less is within a body's height of some head
 _LEAST_SHARE = 0.4  # of what is left of its region: a slope that no rectangle suits is no ramp
 
 
@@ -142,16 +143,18 @@ def _thickness(
 ) -> float:
     """Of a slab, if there is air under it. 0 if it may be solid down to its foot."""
     rise, tolerance = (extents[0] + extents[3]) * slope, config.wall_tolerance
-    view = walls.view(origin, yaw, np.where(np.arange(6) % 3 == 1, rise + tolerance, extents))
+    view = walls.view(origin, yaw, np.where(np.arange(6) % 3 == 1, 2 * rise + tolerance, extents))
     above_foot = view.air[1] < extents[0] * slope - tolerance
     view = _sheared(view._replace(air=view.air[:, above_foot]), slope)
     under = view.air[:, view.air[1] > 0]
     depth = grown((extents - tolerance / 2).clip(0), under, np.full(6, np.inf), (1,))[1]
-    return (
-        0.0
-        if depth == np.inf
-        else max(float(depth) - tolerance * math.hypot(1, slope), tolerance / 2)
-    )
+    if depth == np.inf:
+        return 0.0
+    # A slab goes on below its foot, where it must not hang into a room.
+    is_ceiling = walls.skin.stops[view.rows] & (view.normals[1] < -LEVEL) & (view.points[1] < 0)
+    is_ceiling &= _within(view.points, extents, 0) & (view.reach < _OVERHEAD * tolerance)
+    depth = np.min(-view.points[1, is_ceiling], initial=depth - tolerance * math.hypot(1, slope))
+    return max(float(depth), tolerance / 2)
 
 
 def _covered_by(ramp: Ramp, yaw: float, walls: Cover) -> None:
