@@ -28,6 +28,15 @@ def entries(path):
     return len(json.loads(path.read_text()))
 
 
+def objects(path):
+    """A Solid's two entries are one object, and so are all of a Ramp's."""
+    listed = [(own["center"], own["size"]) for own in json.loads(path.read_text())]
+    ramps = json.loads(path.with_suffix(".level.json").read_text())["ramps"]
+    for ramp in reversed(ramps):
+        del listed[ramp["firstEntry"] : ramp["firstEntry"] + ramp["entryCount"]]
+    return len(set(map(str, listed))) + len(ramps)
+
+
 def assert_plays(scorer, model, colliders, avatar="metric", **more):
     faults = scorer["play"](model, colliders, avatar)
     shares = {name: 100 * len(at) / count for name, (at, count) in faults.items()}
@@ -83,7 +92,7 @@ def test_the_beach(fit, scorer, real_levels):
 
 
 @pytest.mark.parametrize(
-    ("name", "most", "boxes"), [("dungeon", 1600, 1333), ("compound", 300, 250), ("inn", 500, 500)]
+    ("name", "most", "boxes"), [("dungeon", 1600, 1333), ("compound", 300, 250), ("inn", 450, 450)]
 )
 def test_a_level_by_the_command(fit, scorer, real_levels, name, most, boxes):
     model = real_levels / f"{name}.glb"
@@ -94,9 +103,15 @@ def test_a_level_by_the_command(fit, scorer, real_levels, name, most, boxes):
 def test_the_arena_from_its_spawns(fit, scorer, real_levels):
     model = real_levels / "arena.glb"
     assert_plays(scorer, model, out := fit(model, has_ground=True))
-    assert entries(out) <= 550
+    assert entries(out) <= 550 and objects(out) <= 220
     shares = in_rapier(out, model)
     assert shares["walked"] >= 0.99 and shares["rolled"] >= 0.9 and shares["rolledOnSteps"] < 0.2
+
+
+def test_the_arena_for_the_games_avatar(fit, scorer, real_levels):
+    model = real_levels / "arena.glb"
+    assert_plays(scorer, model, out := fit(model, "game", has_ground=True), "game")
+    assert entries(out) <= 600 and objects(out) <= 220
 
 
 def test_the_yard(fit, scorer, real_levels):

@@ -98,8 +98,11 @@ def try_walks(trial: Trial, footing: Footing) -> Job[list[Reason]]:
     is_free = footing.stands[places]
     strolled = yield from within(_walked(trial, "strolls", strolls, _STROLL), 0, 0.5)
 
-    rims = spaces.rims[footing.stands[spaces.rims[:, 0]]]
-    charges = np.stack([footing.feet[rims[:, 0]], WAYS[rims[:, 1]] * run], axis=1)
+    rims, ways = spaces.rims.T
+    starts, is_tried = footing.feet[rims], footing.stands[rims]
+    holes, points = _holes(trial, spaces.feet[rims])
+    starts[holes], is_tried[holes] = points, True
+    charges = np.stack([starts, WAYS[ways] * run], axis=1)[is_tried]
     job = _walked(trial, "charges", charges, math.ceil(_CHARGE * r * avatar.rate / run))
     charged = yield from within(job, 0.5, 1)
 

@@ -100,6 +100,21 @@ def test_a_hole_in_the_floor_and_a_floor_in_the_air():
     assert named(pillbox(dais=((4, 0, 4), (7, 0.7, 7), Kind.STEP))) == [("invisible-wall", "dais")]
 
 
+@pytest.mark.parametrize(("short", "is_hole"), [(0.25, False), (0.4, True)])
+def test_a_floor_that_ends_short_of_one_wall(short, is_hole):
+    """The ground is wide, so that few strolls come there."""
+    spans = {
+        "floor": ((-30, -0.3, -30), (2.5 - short, 0, 30)),
+        "east": ((2.5, -0.3, -30), (30, 0, 30)),
+        "north": ((2, -0.3, -30), (2.6, 0, -2.5)),
+        "south": ((2, -0.3, 2.5), (2.6, 0, 30)),
+    }
+    probe = pillbox(ground=30, **{name: (*own, Kind.FLOOR) for name, own in spans.items()})
+    found = reasons(probe)
+    assert ["falls through" in own.message for own in found] == [True] * is_hole
+    assert all(probe.path(own.witness)[-1, 1] < -METRIC.eye for own in found)
+
+
 def test_an_avatar_too_large_for_the_doors_plays_badly():
     probe = pillbox()
     [finding] = reasons(replace(probe, world=replace(probe.world, avatar=GAME)))

@@ -1,0 +1,42 @@
+"""A fitted Ramp among its surroundings."""
+
+import math
+
+import numpy as np
+import pytest
+
+from addon.core.avatar import METRIC
+from addon.simulation.bodies import Bodies
+from addon.simulation.world import Ground, World
+from tests.fitting import levels, shapes
+from tests.fitting.test_levels import end_of
+from tests.fitting.test_structure import town_fit
+
+HALL = shapes.soup(((-12, -0.2, -12), (12, 0, 12)))
+
+
+def played(*soups, spawn):
+    fit = town_fit(np.concatenate([HALL, *soups]), spawn)
+    return fit, Bodies(World(fit.welded.level, METRIC, Ground(None)))
+
+
+@pytest.mark.parametrize("degrees", [10, 18])
+def test_a_slope_that_starts_at_a_kerb_is_climbed(degrees):
+    kerb = 0.9 * METRIC.step
+    slope = shapes.placed(shapes.ramp(degrees, 6), 0, (0, kerb, 0))
+    plinth = shapes.soup(((-1, -0.1, -6), (1, kerb, 0)))
+    _, bodies = played(slope, plinth, spawn=(0, 0, 4))
+    height = kerb + 5 * math.tan(math.radians(degrees))
+    assert end_of(bodies, (0, 0, 2), (0, 0, -5)) == pytest.approx((0, height, -5), abs=0.2)
+
+
+def test_a_slab_does_not_hang_into_the_room_below_its_foot():
+    """The slope starts on a thin deck, and is a thick slab by its head."""
+    profile = np.array([(0, 0, -2), (0, 0, 0), (0, 3, -6), (0, 2, -6), (0, 0, -2)], float)
+    left, right = profile - (1, 0, 0), profile + (1, 0, 0)
+    sides = [own[[(0, 1, 2), (0, 2, 3)],] for own in (left, right)]
+    deck = shapes.soup(((-3, -0.05, 0), (3, 0, 5)))
+    upstairs = np.concatenate([levels.sheet(np.stack([left, right])), *sides, deck]) + (0, 2, 0)
+    fit, bodies = played(upstairs, spawn=(0, 2, 3))
+    assert sum(map(len, fit.ramps)) == 1
+    assert end_of(bodies, (0, 0, 3), (0, 0, -5)) == pytest.approx((0, 0, -5), abs=0.01)

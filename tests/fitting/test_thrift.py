@@ -1,0 +1,63 @@
+"""What a designer would give no box, and what only looks like it."""
+
+import numpy as np
+import pytest
+
+from addon.core.avatar import METRIC
+from addon.core.jobs import finish
+from addon.core.kinds import STOPS_SHOTS, Kind
+from addon.core.level import Box
+from addon.fitting import underfoot
+from addon.fitting.cover import Cover
+from addon.fitting.cracks import holes_in
+from addon.fitting.openings import with_slits
+from addon.fitting.outside import Outside
+from addon.fitting.structure import wall_task
+from addon.simulation.rays import BoxRays
+from tests.fitting import shapes
+from tests.fitting.test_structure import CONFIG, FLOOR, WALL, staged, town_fit
+
+
+@pytest.mark.parametrize(("z", "carries"), [(0.2, False), (2, True)])
+def test_a_skirting_carries_nobody_but_a_batten_in_the_open_does(z, carries):
+    regions, viewers, skin = staged(FLOOR, shapes.soup(WALL, ((-2, 0, z), (2, 0.1, z + 0.1))))
+    skin = underfoot.with_footing(skin, regions, viewers, CONFIG)
+    on_top = np.isclose(skin.points[:, 1], 0.1) & (skin.normals[:, 1] > 0.9)
+    assert on_top.any() and skin.carries[on_top].any() == carries
+
+
+@pytest.mark.parametrize(("z", "is_hole"), [(0.22, False), (2, True)])
+def test_a_hole_is_patched_only_where_a_player_gets_over_it(z, is_hole):
+    regions, _, skin = staged(FLOOR, shapes.soup(WALL))
+    spans = ((-6, -1, -6), (6, 0, z)), ((-6, -1, z + 0.1), (6, 0, 6))
+    boxes = [Box.spanning(*span, kind=Kind.FLOOR) for span in spans]
+    x, y, _ = skin.points.T
+    rows = np.flatnonzero((skin.normals[:, 1] > 0.9) & (y < 0.1) & (np.abs(x) < 2))
+    assert bool(len(finish(holes_in(skin, rows, boxes, regions, CONFIG)))) == is_hole
+
+
+@pytest.mark.parametrize(("half", "is_slit"), [(2, True), (0.4, False)])
+def test_a_loophole_in_a_wall_is_a_slit_but_a_chink_in_a_stack_is_not(half, is_slit):
+    spans = np.clip(shapes.pierced(-0.15, 0.15, 1.45, 1.75, 0.9), (-half, 0, 0), (half, 3, 1))
+    regions, viewers, skin = staged(FLOOR, shapes.placed(shapes.skin(*spans), np.radians(9)))
+    closer = finish(with_slits(skin, regions, viewers, CONFIG))
+    assert (closer.spacings.min() < skin.spacings.min() / 2) == is_slit
+
+
+def test_a_loophole_at_the_end_of_a_wall_stays_open():
+    hall = shapes.soup(((-12, -0.2, -12), (12, 0, 12)))
+    wall = shapes.skin(*shapes.pierced(1.4, 1.7, 1.45, 1.75))
+    walls = BoxRays(town_fit(np.concatenate([hall, wall])).welded.level, STOPS_SHOTS)
+    clear = [(x, y, -3) for x in (1.44, 1.66) for y in (1.49, 1.71)]
+    assert (walls.cast(clear, (0, 0, 1)).rows < 0).all()
+    assert (walls.cast([(1.85, 1.6, -3), (1.25, 1.6, -3)], (0, 0, 1)).rows >= 0).all()
+
+
+@pytest.mark.parametrize(("y", "z", "boxes"), [(0.5, 0.35, 1), (1.2, 0, 2)])
+def test_a_scrap_beside_a_box_gets_none_but_a_rail_above_it_does(y, z, boxes):
+    rail = (-0.2, y, z - 0.05), (0.2, y + 0.08, z + 0.05)
+    regions, viewers, skin = staged(FLOOR, shapes.soup(((-2, 0, -0.2), (2, 1, 0.2)), rail))
+    task = wall_task(skin, Outside(skin, regions, METRIC.radius), CONFIG)
+    cover = Cover(skin, regions, task)
+    cover.leave(np.flatnonzero(skin.points[:, 1] < 0.01))
+    assert len(finish(cover.boxes())) == boxes
