@@ -31,6 +31,7 @@ class Regions(NamedTuple):
     labels: np.ndarray  # each face's region
     totals: np.ndarray  # the area of that region
     widths: np.ndarray  # and its width: four times its area over its outline
+    is_facet: np.ndarray  # whether it is one of a curve: most of its outline is a slight bend
     face_of: np.ndarray  # for each triangle of the soup
     creases: Creases
     rays: MeshRays
@@ -53,10 +54,11 @@ def regions_of(soup: np.ndarray, weld: float) -> Regions:
     outline = np.ones(len(ends), bool)
     outline[a[bend > _FLAT]] = outline[b[bend > _FLAT]] = False
     totals = mesh.totals(labels, areas)
-    widths = 4 * totals / mesh.totals(labels, mesh.length_of(outline) + 1e-12)
+    around = mesh.totals(labels, mesh.length_of(outline) + 1e-12)
 
     is_crease, outward = areas.repeat(3) > 0, -inward * (mesh.sharers == 1)[:, None]
     is_crease[a[bend > _CREASE]] = is_crease[b[bend > _CREASE]] = False
+    is_facet = mesh.totals(labels, mesh.length_of(is_crease)) < around / 2
     a, b = a[-bend > _SHARP], b[-bend > _SHARP]
     outward[a] = -unit(inward[a] + inward[b])
     rows = np.flatnonzero(is_crease)
@@ -67,7 +69,8 @@ def regions_of(soup: np.ndarray, weld: float) -> Regions:
         areas,
         labels,
         totals,
-        widths,
+        4 * totals / around,
+        is_facet,
         mesh.face_of,
         creases,
         MeshRays.of(triangles),

@@ -16,7 +16,8 @@ SPACING = 2  # tolerances between spots
 _LIFT = 0.02  # tolerances: how far off a surface a ray starts
 THICKEST = 5  # radii: the far side of anything thicker is another wall
 PARALLEL = 0.9  # the cosine between the two faces of one wall, which may lean
-_BROAD = 5  # tolerances across: a narrower region may be trim, or one facet of a curve
+_BROAD = 5  # tolerances across: a narrower region may be trim
+_BROAD_FACET = 10  # the same in a curve, where one box does for two that are narrower
 _EXACT = 0.3  # tolerances: what is left of them on a broad region
 _LEANING, _CURVED = 0.6, 0.8  # the same, outward: at a corner the errors of two faces add up
 _INWARD = 0.8  # of what a budget adds to the tolerance: a box that stands out narrows a way
@@ -26,6 +27,7 @@ _ON_CREASE = 0.3  # the weight of a spot there, beside one within a face
 _CUBE = 0.55  # spacings: half the width of a cube of air, so that neighbours overlap
 _UNMOVED = 0.99  # of a cube's distance: it has shrunk no more than by rounding
 UPRIGHT = 0.02  # of a normal's height
+_SWEEP = 1, 0.00137, 0.0421  # a direction along which no two spots of a lattice lie abreast
 _BATCH = 8000  # spots between two reports of progress
 _SPARE = 0.35  # of what a tight passage has to spare, for its two sides. Corners take as much again
 
@@ -88,7 +90,9 @@ def probed(
     for number, rows in enumerate(np.split(order, cuts)):
         yield number / (len(cuts) + 1)
         parts.append(_facing_air(spots.take(rows), regions, viewers, config))
-    return joined(parts)
+    # An edit moves the cuts, which must not change the order of spots elsewhere.
+    skin = joined(parts)
+    return skin.take(np.argsort((skin.points + skin.normals * finest) @ _SWEEP, kind="stable"))
 
 
 def _facing_air(spots: Spots, regions: Regions, viewers: Viewers, config: Config) -> Skin:
@@ -116,7 +120,8 @@ def _facing_air(spots: Spots, regions: Regions, viewers: Viewers, config: Config
 
     # A box can lie exactly on a broad wall or floor, and so it has to.
     is_level, is_upright = np.abs(normals[:, 1]) > LEVEL, np.abs(normals[:, 1]) < UPRIGHT
-    is_broad = regions.widths[spots.faces] > _BROAD * reach
+    least = np.where(regions.is_facet[spots.faces] & ~is_level, _BROAD_FACET, _BROAD)
+    is_broad = regions.widths[spots.faces] > least * reach
     slack = np.where(is_broad & is_upright, _EXACT, np.where(is_broad, _LEANING, _CURVED)) * reach
     slack *= 1 - _INWARD * (config.looseness - 1) * config.wall_tolerance / reach
     slack[~seen] = np.maximum(reach, np.where(is_sheet, _BACK, _UNSEEN) * avatar.radius)[~seen]

@@ -33,7 +33,8 @@ def ramps_on(floors: Cover, walls: Cover, is_built: np.ndarray, config: Config) 
         floors.leave(np.concatenate(flight.treads))
         found.append(_stairs(flight, walls, config))
         yield 0.0
-    sloped = floors.left & (skin.normals[:, 1] < LEVEL) & is_built[skin.faces]
+    # A gentler slope is alike to every level floor, and would sprawl under them.
+    sloped = floors.left & (skin.normals[:, 1] < _ALIKE) & is_built[skin.faces]
     areas, least = skin.weights * skin.spacings**2, _least_area(floors, config)
     groups = members(labels[skin.faces], np.flatnonzero(sloped))
     groups = sorted((g for g in groups if areas[g].sum() > least), key=lambda g: -areas[g].sum())

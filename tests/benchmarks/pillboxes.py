@@ -43,7 +43,7 @@ def _passage(angle, middle, *sections):
 def _slit(angle, inner, outer, side, rng):
     """Straight, or splayed outward or inward."""
     throat = np.array([min(rng.uniform(0.5, 1.6), 0.6 * side), rng.uniform(0.2, 0.35)])
-    mouth = throat + (rng.uniform(0.3, 0.9), rng.uniform(0.2, 0.45))
+    mouth = throat + rng.uniform((0.3, 0.2), (0.9, 0.45))
     near, far = [(throat, throat), (throat, mouth), (throat, mouth), (mouth, throat)][
         rng.integers(4)
     ]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from addon.core.avatar import METRIC
-from addon.simulation.bodies import Bodies
+from addon.simulation.bodies import UP, Bodies
 from addon.simulation.world import Ground, World
 from tests.fitting import levels, shapes
 from tests.fitting.test_levels import end_of
@@ -33,10 +33,10 @@ def test_a_slope_that_starts_at_a_kerb_is_climbed(degrees):
 def test_a_slab_does_not_hang_into_the_room_below_its_foot():
     """The slope starts on a thin deck, and is a thick slab by its head."""
     profile = np.array([(0, 0, -2), (0, 0, 0), (0, 3, -6), (0, 2, -6), (0, 0, -2)], float)
-    left, right = profile - (1, 0, 0), profile + (1, 0, 0)
+    left, right = profile - np.eye(3)[0], profile + np.eye(3)[0]
     sides = [own[[(0, 1, 2), (0, 2, 3)],] for own in (left, right)]
     deck = shapes.soup(((-3, -0.05, 0), (3, 0, 5)))
-    upstairs = np.concatenate([levels.sheet(np.stack([left, right])), *sides, deck]) + (0, 2, 0)
+    upstairs = np.concatenate([levels.sheet(np.stack([left, right])), *sides, deck]) + 2 * UP
     fit, bodies = played(upstairs, spawn=(0, 2, 3))
     assert sum(map(len, fit.ramps)) == 1
     assert end_of(bodies, (0, 0, 3), (0, 0, -5)) == pytest.approx((0, 0, -5), abs=0.01)

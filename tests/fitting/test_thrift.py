@@ -56,7 +56,7 @@ def test_a_loophole_at_the_end_of_a_wall_stays_open():
 @pytest.mark.parametrize(("y", "z", "boxes"), [(0.5, 0.35, 1), (1.2, 0, 2)])
 def test_a_scrap_beside_a_box_gets_none_but_a_rail_above_it_does(y, z, boxes):
     rail = (-0.2, y, z - 0.05), (0.2, y + 0.08, z + 0.05)
-    regions, viewers, skin = staged(FLOOR, shapes.soup(((-2, 0, -0.2), (2, 1, 0.2)), rail))
+    regions, _, skin = staged(FLOOR, shapes.soup(((-2, 0, -0.2), (2, 1, 0.2)), rail))
     task = wall_task(skin, Outside(skin, regions, METRIC.radius), CONFIG)
     cover = Cover(skin, regions, task)
     cover.leave(np.flatnonzero(skin.points[:, 1] < 0.01))
