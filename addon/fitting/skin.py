@@ -127,6 +127,8 @@ def _facing_air(spots: Spots, regions: Regions, viewers: Viewers, config: Config
     slack[~seen] = np.maximum(reach, np.where(is_sheet, _BACK, _UNSEEN) * avatar.radius)[~seen]
     depths[is_sheet] = 0
     beside = np.where(is_broad, _EXACT * reach, config.tolerance_at(0 * reach))
+    is_screen = is_sheet & seen & is_upright  # a gap that a budget left there would be sealed again
+    beside[is_screen] = beside[is_screen].clip(max=config.wall_tolerance)
     ahead = model.cast(points + normals * lift, normals, avatar.eye + 2 * reach)[1] + lift
     # What the player fits through on the model, they must fit through on the boxes.
     spare = ahead - np.where(np.abs(normals[:, 1]) > STEEPEST, avatar.eye, 2 * avatar.radius)

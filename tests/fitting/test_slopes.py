@@ -40,3 +40,11 @@ def test_a_slab_does_not_hang_into_the_room_below_its_foot():
     fit, bodies = played(upstairs, spawn=(0, 2, 3))
     assert sum(map(len, fit.ramps)) == 1
     assert end_of(bodies, (0, 0, 3), (0, 0, -5)) == pytest.approx((0, 0, -5), abs=0.01)
+
+
+@pytest.mark.parametrize(("degrees", "ramps"), [(3, 0), (6, 1)])
+def test_a_floor_that_is_only_tilted_is_no_ramp(degrees, ramps):
+    fit, bodies = played(shapes.ramp(degrees, 11) * (3, 1, 1), spawn=(0, 0, 4))
+    height = 10 * math.tan(math.radians(degrees))
+    assert sum(map(len, fit.ramps)) == ramps
+    assert end_of(bodies, (0, 0, 2), (0, 0, -10)) == pytest.approx((0, height, -10), abs=0.15)

@@ -12,9 +12,12 @@ from addon.fitting.cover import Cover
 from addon.fitting.cracks import holes_in
 from addon.fitting.openings import with_slits
 from addon.fitting.outside import Outside
+from addon.fitting.regions import regions_of
 from addon.fitting.structure import wall_task
+from addon.simulation.bodies import UP
 from addon.simulation.rays import BoxRays
-from tests.fitting import shapes
+from tests.fitting import levels, shapes
+from tests.fitting.test_levels import fitted
 from tests.fitting.test_structure import CONFIG, FLOOR, WALL, staged, town_fit
 
 
@@ -61,3 +64,22 @@ def test_a_scrap_beside_a_box_gets_none_but_a_rail_above_it_does(y, z, boxes):
     cover = Cover(skin, regions, task)
     cover.leave(np.flatnonzero(skin.points[:, 1] < 0.01))
     assert len(finish(cover.boxes())) == boxes
+
+
+def tower(sides):
+    angles = np.linspace(0, 2 * np.pi, sides + 1)
+    rim = np.column_stack([3 * np.cos(angles), 0 * angles, 3 * np.sin(angles)])
+    return levels.sheet(np.stack([rim, rim + 3 * UP]))
+
+
+@pytest.mark.parametrize(("sides", "is_facet"), [(8, False), (48, True)])
+def test_the_sides_of_a_round_tower_are_facets(sides, is_facet):
+    assert (regions_of(tower(sides), 1e-4).is_facet == is_facet).all()
+
+
+def test_a_round_tower_is_one_ring_of_segments_on_its_floor():
+    fit, _ = fitted(np.concatenate([FLOOR, tower(48)]))
+    level = fit.welded.level
+    is_wall = level.bounds[1][:, 1] > 0.1
+    assert fit.is_good and is_wall.sum() <= 16
+    assert (level.bounds[1][is_wall, 1] > 1).all()
