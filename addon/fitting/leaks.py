@@ -15,9 +15,11 @@ from ..core.jobs import Job
 from ..core.kinds import STOPS_SHOTS
 from ..core.lengths import WIDTH
 from ..core.level import Box, Level
+from ..core.triangles import LEVEL
 from ..simulation.bodies import UP, apart
 from ..simulation.rays import BoxRays, Nearest, unit
 from .config import Config
+from .cover import Found
 from .cracks import CHINK, bare_spots
 from .regions import Regions
 from .skin import Skin
@@ -58,6 +60,16 @@ def leaks_in(
     nearest, gaps = Nearest(skin.points[rows] + skin.normals[rows] * OVERLAP).to(points)
     is_beside = gaps < skin.spacings[rows[nearest]]
     return bare_spots(skin, [(rows[nearest[is_beside]], points[is_beside])], CHINK)
+
+
+def in_crests(tops: list[Found], leaks: Skin, config: Config) -> list[Found]:
+    """A Wall in each broad tread of uneven ground that shots leak through. They graze it, and
+    would pass over a box that is as low as the tolerance allows."""
+    points = leaks.points[leaks.carries & (leaks.normals[:, 1] < LEVEL)]
+    tops = [own for own in tops if own.box.size[::2].min() > WIDTH * config.avatar.radius]
+    treads = Level.of(own.box for own in tops)
+    gaps = treads.distances(np.arange(len(treads)), points[:, None]).min(axis=0, initial=np.inf)
+    return [own for own, gap in zip(tops, gaps) if gap < config.avatar.step]
 
 
 def _duels(cover: np.ndarray, viewers: Viewers) -> np.ndarray:

@@ -20,7 +20,7 @@ from .config import Config
 from .cover import Cover, Found
 from .cracks import CHINK, bridged, cracks_in, holes_in, lapped
 from .hidden import for_floors, for_walls
-from .leaks import leaks_in
+from .leaks import in_crests, leaks_in
 from .outside import Outside
 from .regions import Regions
 from .settling import cleared, footed, settled
@@ -84,9 +84,11 @@ def structure_of(
     bodies = footed(bodies, regions, config.wall_tolerance * config.looseness)
     cracks = yield from within(cracks_in(skin, at, slopes + bodies, regions, config), 0.86, 0.89)
     job = leaks_in(skin, slopes + bodies, regions, viewers, config)
-    cracks = joined([cracks, (yield from within(job, 0.89, 0.9))])
+    leaks = yield from within(job, 0.89, 0.9)
+    cracks = joined([cracks, leaks])
     seals = yield from within(_sealed(walls.skin, cracks, walls_of), 0.9, 0.98)
     seals = [own for own in seals if not outside.enters_a_slit(own.box)]
+    seals += in_crests(tops, leaks, config)
     more = settled(seals, joined([skin, cracks]), laid + steps, regions, land, avatar)
     bodies += footed(more, regions, config.wall_tolerance * config.looseness)
     bodies = cleared(bodies, laid + steps, regions.triangles[land.as_ground], viewers)
