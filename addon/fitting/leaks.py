@@ -65,7 +65,8 @@ def leaks_in(
 def in_crests(tops: list[Found], leaks: Skin, config: Config) -> list[Found]:
     """A Wall in each broad tread of uneven ground that shots leak through. They graze it, and
     would pass over a box that is as low as the tolerance allows."""
-    points = leaks.points[leaks.carries & (leaks.normals[:, 1] < LEVEL)]
+    is_gentle = leaks.lids > leaks.points[:, 1]  # or else the Wall would be in a climber's way
+    points = leaks.points[leaks.carries & is_gentle & (leaks.normals[:, 1] < LEVEL)]
     tops = [own for own in tops if own.box.size[::2].min() > WIDTH * config.avatar.radius]
     treads = Level.of(own.box for own in tops)
     gaps = treads.distances(np.arange(len(treads)), points[:, None]).min(axis=0, initial=np.inf)

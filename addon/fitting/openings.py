@@ -23,6 +23,7 @@ _FIELD = BESIDE  # radii of clear sight before a slit and behind it
 _WALLED = -0.45, -0.3, 0.3, 0.38  # eye heights across a slit from its middle: there is wall
 _ASIDE = 0, -0.5, 0.5  # radii along it, likewise: a table's leg and a mug are no wall
 _THICK, _FACING = 2, 0.7  # that wall is within so many radii, and faces the shot by this cosine
+_SHORT = 0.27  # eye heights: a gun cannot be swung in a shorter opening, and piles have many
 _CLOSER = 3  # times as close as elsewhere: the spots in and around a slit
 _WIDEST_DOOR = 3 * WIDTH  # radii: a box that stands out a little is not felt in a wider one
 _DEEPEST_JAMB, _LEAST_JAMB = BESIDE, 0.4  # radii across, and eye heights times radii of area
@@ -160,6 +161,6 @@ def _is_in_a_wall(
         depths.append(np.where((faces >= 0) & (facing > _FACING), met, np.nan))
     plane = np.insert(around, 0, 1, axis=1)
     off_plane = np.abs(depths - plane @ np.linalg.pinv(plane) @ depths)
-    is_long = sum(model.cast(middles, along * side)[1] for side in (1, -1)) > _HEIGHT * avatar.eye
+    is_long = sum(model.cast(middles, along * side)[1] for side in (1, -1)) > _SHORT * avatar.eye
     is_flat = (off_plane < NOTICED * avatar.radius).all(axis=0)
     return np.where(is_long, np.isfinite(depths[: len(beside)]).all(axis=0), is_flat)

@@ -17,7 +17,7 @@ _LIFT = 0.02  # tolerances: how far off a surface a ray starts
 THICKEST = 5  # radii: the far side of anything thicker is another wall
 PARALLEL = 0.9  # the cosine between the two faces of one wall, which may lean
 _BROAD = 5  # tolerances across: a narrower region may be trim
-_BROAD_FACET = 10  # the same in a curve, where one box does for two that are narrower
+_BROAD_FACET = 10  # the same in a curved sheet. A thick wall may have slits, and stays exact
 _EXACT = 0.3  # tolerances: what is left of them on a broad region
 _LEANING, _CURVED = 0.6, 0.8  # the same, outward: at a corner the errors of two faces add up
 _INWARD = 0.8  # of what a budget adds to the tolerance: a box that stands out narrows a way
@@ -120,7 +120,7 @@ def _facing_air(spots: Spots, regions: Regions, viewers: Viewers, config: Config
 
     # A box can lie exactly on a broad wall or floor, and so it has to.
     is_level, is_upright = np.abs(normals[:, 1]) > LEVEL, np.abs(normals[:, 1]) < UPRIGHT
-    least = np.where(regions.is_facet[spots.faces] & ~is_level, _BROAD_FACET, _BROAD)
+    least = np.where(regions.is_facet[spots.faces] & ~is_level & is_sheet, _BROAD_FACET, _BROAD)
     is_broad = regions.widths[spots.faces] > least * reach
     slack = np.where(is_broad & is_upright, _EXACT, np.where(is_broad, _LEANING, _CURVED)) * reach
     slack *= 1 - _INWARD * (config.looseness - 1) * config.wall_tolerance / reach
