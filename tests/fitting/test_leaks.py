@@ -8,7 +8,8 @@ from addon.core.jobs import finish
 from addon.core.kinds import STOPS_SHOTS, Kind
 from addon.core.level import Box, Level
 from addon.fitting import underfoot
-from addon.fitting.leaks import leaks_in
+from addon.fitting.cover import Found
+from addon.fitting.leaks import in_crests, leaks_in
 from addon.fitting.openings import with_slits
 from addon.fitting.outside import Outside
 from addon.fitting.simplify import without_redundant
@@ -25,6 +26,17 @@ def test_shots_find_a_box_that_ends_short_by_more_than_the_tolerance(right, leak
     boxes = [Box.spanning(SCREEN[0], (right, 2, 0.1))]
     x = finish(leaks_in(skin, boxes, regions, viewers, CONFIG)).points[:, 0]
     assert bool(len(x)) == leaks and ((x > right) & (x <= 1.001)).all()
+
+
+@pytest.mark.parametrize(("degrees", "is_filled"), [(5, True), (40, False)])
+def test_a_tread_that_shots_leak_through_gets_a_wall_unless_it_is_steep(degrees, is_filled):
+    regions, viewers, skin = staged(FLOOR, shapes.ramp(degrees) * (2, 1, 1))
+    skin = underfoot.with_footing(skin, regions, viewers, CONFIG)
+    x, y, z = skin.points.T
+    leaks = skin.take(skin.carries & (np.hypot(x, z + 2) < 0.2) & (y > 0.1))
+    top = Box.spanning((-1, 0, -2.5), (1, leaks.points[:, 1].mean(), -1.5))
+    tops = [Found(box, *np.zeros((2, 1), int)) for box in (top, Box.spanning(*SCREEN))]
+    assert [own is tops[0] for own in in_crests(tops, leaks, CONFIG)] == [True] * is_filled
 
 
 def test_most_of_a_handrail_is_not_sunk_with_its_stairs():
