@@ -44,9 +44,8 @@ def grown(
     extents, beyond = extents.copy(), air < extents[:, None]
     for face in faces:
         beyond[face] = True
-        own = air[face]
-        extents[face] = end = own[beyond.all(axis=0)].min(initial=limits[face])
-        beyond[face] = own < end
+        extents[face] = air[face, beyond.all(axis=0)].min(initial=limits[face])
+        beyond[face] = air[face] < extents[face]
     return extents
 
 

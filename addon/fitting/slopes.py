@@ -136,7 +136,7 @@ def _ramp(floors: Cover, walls: Cover, rows: np.ndarray, config: Config) -> Ramp
 
 def _within(points: np.ndarray, extents: np.ndarray, slack: float) -> np.ndarray:
     """Seen from above."""
-    return (np.vstack([-points[::2], points[::2]]) <= extents[[0, 2, 3, 5], None] + slack).all(0)
+    return (sides_of(points[::2]) <= extents[[0, 2, 3, 5], None] + slack).all(0)
 
 
 def _thickness(
