@@ -16,6 +16,7 @@ FLUSH = 1.5e-3  # faces this close are in one plane
 LEAST_OPENING = 0.1  # radii: a narrower gap is a crack, and not meant
 TOUCH = 5e-4  # an overlap smaller than this is rounding, not intent
 _SHORTEST = 2.5  # cracks: nobody notices a chink that is less high
+_BACKED = 0.5  # of a face: one that grows for less of a neighbour grows mostly into the open
 _MOST_ROUNDS = 12  # each doubles the length of a run, or closes the gaps that the last one made
 
 
@@ -54,7 +55,8 @@ def weld(level: Level, owners: np.ndarray, crack: float, spares_walls: bool = Fa
 
     A box runs on through flush neighbours of its own kind and extra fields, and those that it then
     holds are dropped. Gaps narrower than `crack` that remain are overlapped. If it
-    `spares_walls`, none grows sideways for a box that stops no shots, as it might into a slit.
+    `spares_walls`, none grows for a box that backs little of its face, or sideways for one that
+    stops no shots, as it might into a slit.
     """
     alike = np.unique(level.extras.astype(str), return_inverse=True)[1] * 16 + level.kinds
     state = _Runs(level, owners.copy(), alike, max(0.999 * crack, FLUSH))
@@ -137,6 +139,13 @@ class _Runs:
             self.owners[row] = self._spare_owner + row  # it is no longer of one piece
 
 
+def _backing(level: Level, own: np.ndarray, other: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    """The share of each box's face across that axis which the other box lies behind."""
+    (low, high), half = spans(level, own, other), level.sizes[own] / 2
+    shares = (np.minimum(high, half) - np.maximum(low, -half)).clip(0) / (2 * half)
+    return shares.prod(axis=1, where=np.arange(3) != axes[:, None])
+
+
 def overlapped(level: Level, owners: np.ndarray, crack: float, spares_walls: bool = False) -> Level:
     """Of two boxes that touch or nearly do, the one that grows least reaches into the other."""
     pairs = _pairs(level, owners, 2 * (crack + OVERLAP))
@@ -173,6 +182,9 @@ def overlapped(level: Level, owners: np.ndarray, crack: float, spares_walls: boo
         is_backed = -apart[0, :, 1] > np.minimum(heights / 2, _SHORTEST * crack)
         is_backed |= widths < OVERLAP
         costs[(axes != 1) & stops & (~is_backed | ~stops[::-1] & spares_walls)] = np.inf
+        if spares_walls:
+            backing = np.stack([_backing(level, *own) for own in zip(rows, rows[::-1], axes)])
+            costs[stops & (backing < _BACKED) & (widths >= OVERLAP)] = np.inf
         if not (can := costs.min(axis=0) < np.inf).any():
             break
         pick = (costs[1] < 0.99 * costs[0]).astype(np.int64), each

@@ -15,6 +15,7 @@ from ..simulation.footing import STEEP, WAYS
 from ..simulation.rays import BoxRays, unit
 from ..simulation.world import Ground, World
 from .cover import Found
+from .outside import Outside
 from .regions import Regions
 from .skin import Skin
 from .terrain import Terrain
@@ -154,9 +155,9 @@ def _lowered(walls: list[Box], by: np.ndarray, step: float) -> list[Box]:
     return walls
 
 
-def footed(walls: list[Box], regions: Regions, tolerance: float) -> list[Box]:
+def footed(walls: list[Box], regions: Regions, outside: Outside, tolerance: float) -> list[Box]:
     """The air over a floor keeps a box off it where the wall bends. It goes down to that floor,
-    if the model does."""
+    if the model does, and that floor is no slit's sill."""
     level, found = Level.of(walls), list(walls)
     feet = level.centers - UP * level.sizes[:, 1:2] / 2
     gaps = regions.rays.cast(feet, -UP)[1]
@@ -167,5 +168,6 @@ def footed(walls: list[Box], regions: Regions, tolerance: float) -> list[Box]:
     beside = [regions.rays.cast(feet[at] + way, -UP)[1] for way in (across, -across)]
     is_on_floor = (np.abs(beside - gaps[at]) < OVERLAP).any(axis=0)
     for row in at[is_on_floor & regions.rays.crosses(ankles - across, ankles + across)]:
-        found[row] = resized(walls[row], 1, -1, walls[row].size[1] + gaps[row])
+        taller = resized(walls[row], 1, -1, walls[row].size[1] + gaps[row])
+        found[row] = walls[row] if outside.enters_a_slit(taller) else taller
     return found

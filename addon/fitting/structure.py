@@ -81,7 +81,7 @@ def structure_of(
     yield 0.86
     is_lowered = [box is not own.box for box, own in zip(bodies, found)]
     at = _at_edges(is_shut, [own for own, is_low in zip(found, is_lowered) if not is_low])
-    bodies = footed(bodies, regions, config.wall_tolerance * config.looseness)
+    bodies = footed(bodies, regions, outside, config.wall_tolerance * config.looseness)
     cracks = yield from within(cracks_in(skin, at, slopes + bodies, regions, config), 0.86, 0.89)
     job = leaks_in(skin, slopes + bodies, regions, viewers, config)
     leaks = yield from within(job, 0.89, 0.9)
@@ -90,7 +90,7 @@ def structure_of(
     seals = [own for own in seals if not outside.enters_a_slit(own.box)]
     seals += in_crests(tops, leaks, config)
     more = settled(seals, joined([skin, cracks]), laid + steps, regions, land, avatar)
-    bodies += footed(more, regions, config.wall_tolerance * config.looseness)
+    bodies += footed(more, regions, outside, config.wall_tolerance * config.looseness)
     bodies = cleared(bodies, laid + steps, regions.triangles[land.as_ground], viewers)
     bodies = lapped(bodies, slopes, config.least_opening)
     yield 0.99

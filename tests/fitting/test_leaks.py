@@ -12,6 +12,7 @@ from addon.fitting.cover import Found
 from addon.fitting.leaks import in_crests, leaks_in
 from addon.fitting.openings import with_slits
 from addon.fitting.outside import Outside
+from addon.fitting.settling import footed
 from addon.fitting.simplify import without_redundant
 from addon.simulation.rays import BoxRays
 from tests.fitting import levels, shapes
@@ -79,9 +80,21 @@ def test_a_box_is_outside_a_sheet_on_either_side(side):
     assert (np.abs(points[:, 2] - side * 0.5) < 1e-6).sum() == 9
 
 
+@pytest.fixture(scope="module")
+def embrasure():
+    sill, lintel = ((-3, 0, 0), (3, 1.4, 0.8)), ((-3, 1.7, 0), (3, 3, 0.8))
+    regions, viewers, skin = staged(FLOOR, shapes.soup(sill, lintel, ((1, 1.4, 0), (3, 1.7, 0.8))))
+    skin = finish(with_slits(skin, regions, viewers, CONFIG))
+    return regions, Outside(skin, regions, METRIC.radius)
+
+
 @pytest.mark.parametrize(("top", "enters"), [(1.4, False), (1.5, True)])
-def test_a_thin_plate_is_caught_in_a_slit(top, enters):
-    spans = ((-3, 0, 0), (3, 1.4, 0.4)), ((-3, 1.7, 0), (3, 3, 0.4))
-    regions, viewers, skin = staged(FLOOR, shapes.soup(*spans))
-    outside = Outside(finish(with_slits(skin, regions, viewers, CONFIG)), regions, METRIC.radius)
-    assert outside.enters_a_slit(Box.spanning((0.3, 0, 0.2), (0.9, top, 0.21))) == enters
+def test_a_thin_plate_is_caught_in_a_slit(top, enters, embrasure):
+    assert embrasure[1].enters_a_slit(Box.spanning((0.3, 0, 0.2), (0.9, top, 0.21))) == enters
+
+
+def test_a_hovering_wall_goes_down_to_the_floor_but_not_to_a_sill(embrasure):
+    wall = Box.spanning((-2, 0.2, -0.03), (-1, 1, 0.01))
+    lintel = Box.spanning((0.85, 1.69, 0.2), (0.95, 2.5, 0.6))
+    found = footed([wall, lintel], *embrasure, 0.12)
+    assert [box.span()[0][1] for box in found] == pytest.approx([0, 1.69], abs=1e-5)

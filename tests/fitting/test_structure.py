@@ -157,6 +157,14 @@ def test_a_jamb_does_not_grow_toward_the_edge_of_a_floor():
     assert jamb.span()[0][0] == pytest.approx(0.02) and floor.span()[1][0] > 0.02
 
 
+@pytest.mark.parametrize(("start", "top"), [(0.2, 1.445), (1.9, 1.4)])
+def test_a_sill_grows_up_to_a_wall_on_it_but_not_to_a_jamb_over_its_end(start, top):
+    sill = Box.spanning((0, 0, 0), (2, 1.4, 0.05))
+    boxes = joined([sill, Box.spanning((start, 1.425, -0.5), (2.2, 3, 0.5), 0.01)], 0.03)
+    [sill] = [box for box in boxes if box.yaw == 0]
+    assert sill.span()[1][1] == pytest.approx(top)
+
+
 @pytest.mark.parametrize("flip", [1, -1])
 def test_the_skin_faces_the_air_and_knows_its_wall(flip):
     _, _, skin = staged(FLOOR, shapes.soup(WALL)[:, ::flip])
