@@ -10,7 +10,17 @@ import bpy
 import addon
 from addon.cli import blender_muted
 
-PARTS = ["editor", "fitting", "levels", "verdicts", "growth", "checks", "runtime", "ground"]
+PARTS = [
+    "editor",
+    "fitting",
+    "levels",
+    "verdicts",
+    "stability",
+    "growth",
+    "checks",
+    "runtime",
+    "ground",
+]
 
 
 def main():

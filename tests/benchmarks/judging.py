@@ -32,12 +32,12 @@ def timed(model, colliders):
     return [float(word) for word in said.split()[-3:]]
 
 
-def _player_of(model):
+def player_of(model):
     return (GAME, 3.45) if model.stem == "beach" else (METRIC, 1)
 
 
 def probe_of(model, colliders):
-    avatar, scale = _player_of(model)
+    avatar, scale = player_of(model)
     models = {
         obj.name: soup for obj, soup in loading.triangles_of(model, print, None, scale).items()
     }
@@ -54,7 +54,7 @@ def probe_of(model, colliders):
 def _measure(model, colliders):
     probe, memory = probe_of(model, colliders), None
     boxes, first, models = probe.level.boxes(), probe.spawn, probe.models
-    _, scale = _player_of(model)
+    _, scale = player_of(model)
     for aside in (1.0, 1.3):
         crate = Box(
             first + np.array([aside, 0.4, 0]) * scale, np.full(3, 0.8 * scale), 0, Kind.SOLID
