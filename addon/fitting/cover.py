@@ -207,7 +207,8 @@ class Cover:
         for common in np.argsort(-counts, kind="stable")[: 3 if is_flat else 1]:
             alike = yaws[bins == common]
             if len(alike) > counts.max() / 4:
-                yaw = float(alike[len(alike) // 2])
+                values, times = np.unique(alike.round(6), return_counts=True)
+                yaw = float(values[times.argmax()])
                 if all(abs(math.remainder(yaw - other, _QUARTER)) > _SAME_YAW for other in found):
                     found.append(yaw)
         # X, in which the search is exact, runs along the wall.

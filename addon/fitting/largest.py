@@ -3,12 +3,16 @@
 Everything is in one frame, about that point. Arrays have one row for each axis.
 """
 
+import math
 from bisect import bisect_right
 
 import numpy as np
 
 _NEAR = 0, 0.4, 0.8, 1.3, 2, 3.2  # tolerances: extents that are always tried
 _SHARES = 0.15, 0.3, 0.45, 0.6, 0.75, 0.9, 1  # of the points on one side, likewise
+_LADDER = 0, 0.4, 0.8, 1.3, 2, 3.2, *(3.2 * 1.45**n for n in range(1, 30))
+_TOP = 1
+_SCATTER = np.array([75.48777, 56.98403, 43.01597])
 _ACROSS = 1, 4, 2, 5  # the faces whose extents are tried. Along X they follow from those
 _MOST_POINTS = 500  # that boxes are compared by
 
@@ -23,13 +27,21 @@ def largest(
     """
     if (air.max(axis=0, initial=-np.inf) < 0).any():
         return None
-    stride = 1 + points.shape[1] // _MOST_POINTS
-    points, weights = sides_of(points[:, ::stride]), weights[::stride]
-    ranked, farthest = np.sort(points.take(_ACROSS, 0)).tolist(), limits.tolist()
-    levels = [_levels(own, farthest[face], tolerance) for own, face in zip(ranked, _ACROSS)]
+    sides = sides_of(points)
+    ends = np.minimum(sides.max(axis=1, initial=0), limits).tolist()
+    ladder = np.array(_LADDER) * tolerance
+    levels = [
+        np.minimum(ladder[: ladder.searchsorted(ends[face]) + 1], limits[face]) for face in _ACROSS
+    ]
     boxes = _maximal(air, levels, limits)
-    held = (points[:, None] <= boxes[..., None]).all(axis=0)
-    return grown(boxes[:, (held @ weights).argmax()], air, limits, _ACROSS)
+    [at] = (sides <= boxes.max(axis=1)[:, None]).all(axis=0).nonzero()
+    if len(at) > _MOST_POINTS:
+        share = 0.5 ** math.ceil(math.log2(len(at) / _MOST_POINTS))
+        at = at[_SCATTER @ points.take(at, 1) / tolerance % 1 < share]
+    sides, weights = sides.take(at, 1), weights[at]
+    held = (sides[:, None] <= boxes[..., None]).all(axis=0) @ weights
+    best = [grown(boxes[:, n], air, limits, _ACROSS) for n in np.argsort(-held, kind="stable")[:_TOP]]
+    return max(best, key=lambda own: (sides <= own[:, None]).all(axis=0) @ weights)
 
 
 def sides_of(points: np.ndarray) -> np.ndarray:
