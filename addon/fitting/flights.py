@@ -52,7 +52,9 @@ def _top(skin: Skin, rows: np.ndarray, radius: float) -> _Top | None:
 def flights(skin: Skin, labels: np.ndarray, left: np.ndarray, config: Config) -> Iterator[Flight]:
     """`labels` has each spot's region. From the lowest up, and no two with a tread in common."""
     avatar, slack = config.avatar, _EVEN * config.wall_tolerance
-    groups = members(labels, np.flatnonzero(left & (skin.normals[:, 1] > LEVEL)))
+    is_top = skin.normals[:, 1] > LEVEL
+    # All of a tread measures it: how much of it is trodden depends on where the places fall.
+    groups = members(labels, np.flatnonzero(is_top & np.isin(labels, labels[left & is_top])))
     tops = [top for rows in groups if (top := _top(skin, rows, avatar.radius))]
     tops.sort(key=lambda top: top.nosings[0, 1])
     middles = np.reshape([top.nosings.mean(axis=0) for top in tops], (-1, 3))
