@@ -4,15 +4,13 @@ Everything is in one frame, about that point. Arrays have one row for each axis.
 """
 
 import math
-from bisect import bisect_right
 
 import numpy as np
 
-_NEAR = 0, 0.4, 0.8, 1.3, 2, 3.2  # tolerances: extents that are always tried
-_SHARES = 0.15, 0.3, 0.45, 0.6, 0.75, 0.9, 1  # of the points on one side, likewise
-_LADDER = 0, 0.4, 0.8, 1.3, 2, 3.2, *(3.2 * 1.45**n for n in range(1, 30))
-_TOP = 1
-_SCATTER = np.array([75.48777, 56.98403, 43.01597])
+# Tolerances: the extents that are tried. Any that followed from the points would make a far one
+# change the box, and that box the next.
+_LADDER = np.array([0, 0.4, 0.8, 1.3, 2, *3.2 * 1.45 ** np.arange(30)])
+_SCATTER = np.array([75.48777, 56.98403, 43.01597])  # picks evenly from a lattice
 _ACROSS = 1, 4, 2, 5  # the faces whose extents are tried. Along X they follow from those
 _MOST_POINTS = 500  # that boxes are compared by
 
@@ -27,21 +25,24 @@ def largest(
     """
     if (air.max(axis=0, initial=-np.inf) < 0).any():
         return None
-    sides = sides_of(points)
-    ends = np.minimum(sides.max(axis=1, initial=0), limits).tolist()
-    ladder = np.array(_LADDER) * tolerance
-    levels = [
-        np.minimum(ladder[: ladder.searchsorted(ends[face]) + 1], limits[face]) for face in _ACROSS
-    ]
-    boxes = _maximal(air, levels, limits)
-    [at] = (sides <= boxes.max(axis=1)[:, None]).all(axis=0).nonzero()
-    if len(at) > _MOST_POINTS:
+    sides, rungs = sides_of(points), _LADDER * tolerance
+    counts = rungs.searchsorted(np.minimum(sides.max(axis=1, initial=0), limits)) + 1
+    boxes = _maximal(air, [rungs[: counts[n]].clip(max=limits[n]) for n in _ACROSS], limits)
+    [at] = _holds(boxes.max(axis=1), sides).nonzero()
+    if len(at) > _MOST_POINTS:  # by place, so that one point more or less changes no others
         share = 0.5 ** math.ceil(math.log2(len(at) / _MOST_POINTS))
         at = at[_SCATTER @ points.take(at, 1) / tolerance % 1 < share]
-    sides, weights = sides.take(at, 1), weights[at]
-    held = (sides[:, None] <= boxes[..., None]).all(axis=0) @ weights
-    best = [grown(boxes[:, n], air, limits, _ACROSS) for n in np.argsort(-held, kind="stable")[:_TOP]]
-    return max(best, key=lambda own: (sides <= own[:, None]).all(axis=0) @ weights)
+    held = (sides.take(at, 1)[:, None] <= boxes[..., None]).all(axis=0)
+    extents = boxes[:, (held @ weights[at]).argmax()]
+    # Where it has run on beyond its points, a cube might keep it from growing across.
+    extents[::3] = np.minimum(
+        extents[::3], sides[::3].compress(_holds(extents, sides), 1).max(axis=1, initial=0)
+    )
+    return grown(extents, air, limits, (*_ACROSS, 0, 3))
+
+
+def _holds(extents: np.ndarray, sides: np.ndarray) -> np.ndarray:
+    return (sides <= extents[:, None]).all(axis=0)
 
 
 def sides_of(points: np.ndarray) -> np.ndarray:
@@ -59,13 +60,6 @@ def grown(
         extents[face] = air[face, beyond.all(axis=0)].min(initial=limits[face])
         beyond[face] = air[face] < extents[face]
     return extents
-
-
-def _levels(ranked: list[float], limit: float, tolerance: float) -> np.ndarray:
-    found = [near * tolerance for near in _NEAR]
-    if beyond := ranked[bisect_right(ranked, found[-1]) :]:
-        found += [beyond[int(share * (len(beyond) - 1))] for share in _SHARES]
-    return np.array(sorted({min(level, limit) for level in found}))
 
 
 def _maximal(air: np.ndarray, levels: list[np.ndarray], limits: np.ndarray) -> np.ndarray:

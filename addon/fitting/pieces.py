@@ -64,23 +64,25 @@ def fitted(
     lands: list[Terrain],
     viewers: Viewers,
     surroundings: np.ndarray,
+    yaw: float,
     config: Config,
 ) -> Job[list[Proposal]]:
+    """The `viewers` are those of the level once it is turned back by its `yaw`."""
+    pieces = [p._replace(triangles=turn(p.triangles, -yaw), yaw=p.yaw - yaw) for p in pieces]
+    surroundings = turn(surroundings, -yaw)
     found = yield from within(_proposed(pieces, lands, viewers, config), 0, 0.9)
     built = [piece.triangles for piece, own in zip(pieces, found) if own.by_structure]
     unboxed, config = np.concatenate([surroundings, *built]), config.for_piece(np.inf, 1.0)
     found = yield from within(_classified(found, viewers.places, config, unboxed), 0.9, 1)
     found = [
-        own._replace(
-            boxes=[box._replace(kind=piece.kind or box.kind) for box in own.boxes],
-            ramps=tuple(map(_rounded, own.ramps)),
-        )
+        own._replace(boxes=[box._replace(kind=piece.kind or box.kind) for box in own.boxes])
         for piece, own in zip(pieces, found)
     ]
     rows = [(own, box) for own in found for box in own.expanded(config.avatar)]
     for row, clip in barriers.clips(Level.of(box for _, box in rows), viewers):
         rows[row][0].boxes.append(clip)
-    return found
+    found = [own.placed(yaw) for own in found]
+    return [own._replace(ramps=tuple(map(_rounded, own.ramps))) for own in found]
 
 
 def _rounded(ramp: Ramp) -> Ramp:
@@ -130,20 +132,7 @@ def _alone(
     if (pair := next((own for own in known if np.abs(own[0] - shape).max() < noise), None)) is None:
         job = propose.alone(in_order(shape), config, remoteness + np.abs(shape).max(), is_placed)
         known.append(pair := (shape, (yield from job)))
-    if (found := pair[1]) is None:
-        return None
-
-    def placed(point: np.ndarray) -> np.ndarray:
-        return origin + turn(point, piece.yaw)
-
-    return found._replace(
-        boxes=[
-            box._replace(center=placed(box.center), yaw=box.yaw + piece.yaw) for box in found.boxes
-        ],
-        ramps=tuple(
-            own._replace(foot=placed(own.foot), head=placed(own.head)) for own in found.ramps
-        ),
-    )
+    return pair[1] and pair[1].placed(piece.yaw, origin)
 
 
 def _classified(

@@ -18,7 +18,7 @@ from ..core.ground_mesh import require_few
 from ..core.jobs import Job, within
 from ..core.kinds import Kind
 from ..core.lengths import BESIDE
-from ..core.level import Box, Level
+from ..core.level import Box, Level, turn
 from ..core.ramps import Ramp
 from ..core.triangles import NO_TRIANGLES, bounds, with_area
 from ..core.weld import Welded, weld
@@ -97,13 +97,14 @@ def auto_fit(
     around = site.plane_around(whole, whole[terrain.ground], plane, known, config)
     if spawns and not knows_plane:
         around = plane_under(Model({"": whole}, NO_TRIANGLES, NO_TRIANGLES), avatar, around, True)
-    window = None
+    window, yaw = None, site.yaw_of(whole)
     if len(others) and len(own) and not spawns:  # the way from a spawn may lead anywhere
-        window = np.add(bounds(own), np.array([[-1], [1]]) * NEARBY * avatar.eye)
-    job = viewers_of(whole, terrain.boxless, Start(around, window, spawns), avatar)
+        window = np.add(bounds(turn(own, -yaw)), np.array([[-1], [1]]) * NEARBY * avatar.eye)
+    start = Start(around, window, [point_of(turn(spawn, -yaw)) for spawn in spawns])
+    job = viewers_of(turn(whole, -yaw), terrain.boxless, start, avatar)
     places = (viewers := (yield from within(job, 0.01, 0.2))).places
 
-    fitting = _within_budget(pieces, lands, viewers, others, config)
+    fitting = _within_budget(pieces, lands, viewers, others, yaw, config)
     proposals, welded, owners = yield from within(fitting, 0.2, 0.8)
 
     natural = np.concatenate([other_ground, own[terrain.ground[: len(own)]]])
@@ -125,7 +126,7 @@ def auto_fit(
             f"opening takes {_entries(welded):,}. Add a Spawn, mark more as Decor, or raise it"
         )
     is_floor = places.spacious & ~places.doubtful & (places.faces >= 0)
-    played = places.feet[places.on_floor]
+    played = turn(places.feet[places.on_floor], yaw)
     return Fit(
         [own.boxes for own in proposals],
         welded,
@@ -137,7 +138,7 @@ def auto_fit(
         grounds,
         ground,
         [list(own.ramps) for own in proposals],
-        [_names(own, viewers) for own in proposals],
+        [_names(own.placed(-yaw), viewers) for own in proposals],
         played[np.unique(voxel_keys(played, _PLAYED_APART * avatar.radius), return_index=True)[1]],
     )
 
@@ -168,12 +169,17 @@ def _simplified(piece: Piece, land: Terrain, config: Config) -> Job[np.ndarray]:
 
 
 def _within_budget(
-    pieces: list[Piece], lands: list[Terrain], viewers: Viewers, others: np.ndarray, config: Config
+    pieces: list[Piece],
+    lands: list[Terrain],
+    viewers: Viewers,
+    others: np.ndarray,
+    yaw: float,
+    config: Config,
 ) -> Job[tuple[list[Proposal], Welded, np.ndarray]]:
     """The finest fit that keeps to it, or else the one with the fewest entries."""
     tried: list[tuple[list[Proposal], Welded, np.ndarray]] = []
     for rung in config.ladder if config.budget else [config]:
-        start, job = 1 - 0.5 ** len(tried), fitted(pieces, lands, viewers, others, rung)
+        start, job = 1 - 0.5 ** len(tried), fitted(pieces, lands, viewers, others, yaw, rung)
         found = yield from within(job, start, (1 + start) / 2 if config.budget else 1)
         tried.append((found, *_welded(pieces, found, config)))
         if _entries(tried[-1][1]) <= config.budget:

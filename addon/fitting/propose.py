@@ -10,7 +10,7 @@ import numpy as np
 from ..checks.flights import treads
 from ..core.avatar import Avatar
 from ..core.jobs import Job, finish, within
-from ..core.level import Box
+from ..core.level import Box, turn
 from ..core.listed_ramps import boxes_of
 from ..core.ramps import Ramp
 from ..simulation.survey import survey
@@ -46,6 +46,15 @@ class Proposal(NamedTuple):
     @property
     def colliders(self) -> int:
         return len(self.boxes) + len(self.ramps)
+
+    def placed(self, yaw: float, origin: np.ndarray | float = 0.0) -> "Proposal":
+        def moved(point: np.ndarray) -> np.ndarray:
+            return origin + turn(point, yaw)
+
+        return self._replace(
+            boxes=[box._replace(center=moved(box.center), yaw=box.yaw + yaw) for box in self.boxes],
+            ramps=tuple(r._replace(foot=moved(r.foot), head=moved(r.head)) for r in self.ramps),
+        )
 
     def expanded(self, avatar: Avatar) -> list[Box]:
         """Its boxes, and then those of its Ramps."""

@@ -1,4 +1,6 @@
-"""The site of a fit: its sky, the plane that it stands on, and whether it is too large."""
+"""The site of a fit: its sky, its yaw, the plane that it stands on, and whether it is too large."""
+
+import math
 
 import numpy as np
 
@@ -15,6 +17,9 @@ from .sheets import Sheets
 from .terrain import WELD
 
 _GULF = 6  # eye heights between a sky and all else: farther than anybody jumps
+_YAWS = 180  # in a quarter turn: so few that no small edit changes the choice
+_STANDS_OUT = 1.7  # times the area of any other yaw: between two alike, any edit might decide
+_SQUARE = 0.25  # of all steep faces: one hut does not set the yaw of a landscape
 _LAWN = 0.25  # of a level's plan: less terrain is a patch, and not what the level stands on
 _FOOTING = 1.0  # of its width and depth together: with this much edge at its base, a model stands
 
@@ -35,6 +40,20 @@ def sky_of(triangles: np.ndarray, avatar: Avatar) -> np.ndarray:
         return none
     corners = np.unique(triangles[~is_sky].reshape(-1, 3) // avatar.eye, axis=0) * avatar.eye
     return is_sky if MeshRays.of(triangles[is_sky]).is_clear(corners, gulf).all() else none
+
+
+def yaw_of(triangles: np.ndarray) -> float:
+    """What its walls are square to, if one yaw stands out. A lattice askew to them frays edges."""
+    normals, areas = normals_and_areas(triangles)
+    steps = np.arctan2(-normals[:, 2], normals[:, 0]) / (math.pi / 2) * _YAWS
+    areas = areas * (np.abs(normals[:, 1]) < STEEPEST)
+    totals = np.bincount(steps.round().astype(np.int64) % _YAWS, areas, _YAWS)
+    best = int(totals.argmax())
+    # Rounding may part the faces of one wall between two steps.
+    own, others = np.split(np.roll(totals, 1 - best), [3])
+    if own.sum() <= max(_STANDS_OUT * others.max(), _SQUARE * areas.sum()):
+        return 0.0
+    return math.remainder(best / _YAWS, 1) * math.pi / 2
 
 
 def near_others(triangles: np.ndarray, is_boxless: np.ndarray, avatar: Avatar) -> np.ndarray:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..core.editing import OVERLAP
 from ..core.lengths import CLEAR_STEP, SURE_STEP
 from ..core.triangles import LEVEL
 from ..simulation.bodies import UP
@@ -21,6 +22,7 @@ _BY_COLUMN = 1.5  # cells: the same, where places lie farther apart
 _TRODDEN = 1.0  # radii from a place: the player's middle, where ground is sought, gets no farther
 _LEAST_PERCH = 0.7  # square radii: nobody lands on a mug
 _FLAT_TOP = 0.97  # of a normal's height: on a perch, such as a table, only this much is stood on
+_LOW = 0.5
 _SHEET = 3  # spots of a floor that are seen from below: fewer show only through a crack
 _STAIRHEAD = 14  # radii: a shot that enters a floor this near to stairs may come out of them
 _SUNKEN = 0.7  # radii that a box may lie within a cliff, which stops shots by itself
@@ -75,6 +77,10 @@ def _trodden(
     carries[at] = on_way & is_up & (aside < skin.spacings[at].clip(max(_TRODDEN * r, places.cell)))
     strips = at[carries[at] & (regions.widths[faces] < 2 * config.kept_off)]  # such as a skirting
     carries[strips] = has_room(skin.points[strips], viewers.model, config)
+    slopes = at[carries[at] & (normals[:, 1] < LEVEL)]  # such as the ramp under a flight's treads
+    carries[slopes] = (
+        viewers.model.cast(skin.points[slopes] + UP * OVERLAP, UP)[1] > _LOW * avatar.eye
+    )
     on_way &= ways.leads_on[near]
     behind, crest = ways.behind[near[on_way]], ways.crest[near[on_way]]
     # Treads may lie low by the tolerance. Before a single kerb there is a floor, which does not.
