@@ -11,7 +11,7 @@ LEVEL = 0.99995  # a normal with this much along an axis is square to it: within
 GOLDEN = 0.6180339887  # its multiples spread evenly between 0 and 1
 MOSTLY = 0.75  # a share of faces that a few flipped ones do not reach
 _SHUT = 1e-4  # of its area: a mesh whose holes add up to less has none
-_ASKEW = 0.31, 0.83, 0.47  # a direction that no built face lies along
+ASKEW = 0.31, 0.83, 0.47  # a direction that no built face lies along
 _MOST_CORNERS = 2000  # triangles, largest first, whose corners are sampled
 
 
@@ -27,7 +27,7 @@ def is_closed(normals: np.ndarray, areas: np.ndarray) -> bool:
 
 def is_first_side(normals: np.ndarray) -> np.ndarray:
     """Tells the two sides of a plane apart, whichever way its faces were wound."""
-    return normals @ _ASKEW > 0
+    return normals @ ASKEW > 0
 
 
 def with_area(triangles: np.ndarray) -> np.ndarray:

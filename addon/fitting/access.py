@@ -48,7 +48,12 @@ def viewers_of(
         triangles, field = triangles[is_kept], triangles[is_kept & is_gentle]
         yield 0.05
     job = survey(
-        in_order(triangles), avatar, start.plane, start.window, keeps_all=bool(start.spawns)
+        in_order(triangles),
+        avatar,
+        start.plane,
+        start.window,
+        keeps_all=bool(start.spawns),
+        is_steady=True,
     )
     places = yield from within(job, 0.05, 0.7)
     reached = yield from within(from_spawns(places, start.spawns, avatar, field), 0.7, 0.95)

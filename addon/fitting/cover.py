@@ -32,7 +32,6 @@ _FACES = 4, 1, 2, 5, 0, 3  # the top first
 _UPRIGHT_FACES = np.array([[1], [0], [1], [1], [0], [1]])
 _MOST_RETRIES = 4  # each halves, or so, how far a box stands outside
 _SCRAP, _SCRAP_REACH = 12.0, 2.0  # spots, and tolerances: so few, so near a box, get none
-_ALONE = 1
 _SCRAP_EDGE = 1.1  # tolerances: the same for spots that a box should meet squarely
 
 
@@ -89,13 +88,6 @@ class Cover:
         is_near = np.zeros(len(self.skin), bool)
 
         def is_scrap(own: _Try) -> bool:
-            if (
-                _ALONE
-                and self._scrap < _SCRAP
-                and self.task.deepest == math.inf
-                and own.gain < self._scrap
-            ):
-                return True
             return own.gain < self._scrap and bool(is_near[own.new].all())
 
         for seed, rest in self.seeds():

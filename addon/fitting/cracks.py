@@ -31,7 +31,7 @@ _BENT = 0.5  # of what distance adds to the tolerance: a vault bends away from a
 _DEEPEST = WIDTH  # radii: nobody notices a notch in a wall, if a box closes it within this
 _ON_GROUND = 0.1  # drops: uneven ground bends away from a spot's square
 _ON_SURFACE, _GOES_ON = 0.01, 0.3  # reaches. The latter allows for a slight bend
-CHINK = 3  # spots in a crack: fewer, near a box, get none
+CHINK = 3  # spots in a crack: fewer get no Wall, and a Floor only if none is near
 _BATCH = 2500  # spots between two reports of progress
 
 

@@ -28,21 +28,12 @@ def largest(
     sides, rungs = sides_of(points), _LADDER * tolerance
     counts = rungs.searchsorted(np.minimum(sides.max(axis=1, initial=0), limits)) + 1
     boxes = _maximal(air, [rungs[: counts[n]].clip(max=limits[n]) for n in _ACROSS], limits)
-    [at] = _holds(boxes.max(axis=1), sides).nonzero()
+    [at] = (sides <= boxes.max(axis=1)[:, None]).all(axis=0).nonzero()
     if len(at) > _MOST_POINTS:  # by place, so that one point more or less changes no others
         share = 0.5 ** math.ceil(math.log2(len(at) / _MOST_POINTS))
         at = at[_SCATTER @ points.take(at, 1) / tolerance % 1 < share]
     held = (sides.take(at, 1)[:, None] <= boxes[..., None]).all(axis=0)
-    extents = boxes[:, (held @ weights[at]).argmax()]
-    # Where it has run on beyond its points, a cube might keep it from growing across.
-    extents[::3] = np.minimum(
-        extents[::3], sides[::3].compress(_holds(extents, sides), 1).max(axis=1, initial=0)
-    )
-    return grown(extents, air, limits, (*_ACROSS, 0, 3))
-
-
-def _holds(extents: np.ndarray, sides: np.ndarray) -> np.ndarray:
-    return (sides <= extents[:, None]).all(axis=0)
+    return grown(boxes[:, (held @ weights[at]).argmax()], air, limits, _ACROSS)
 
 
 def sides_of(points: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from ..core.jobs import Job, within
 from ..core.kinds import Kind
 from ..core.level import DECIMALS, Level, turn
 from ..core.ramps import Ramp
-from ..core.triangles import in_order, normals_and_areas
+from ..core.triangles import ASKEW, in_order, normals_and_areas
 from ..simulation.survey import Survey
 from ..simulation.world import Ground
 from . import barriers, classify, propose, simplify, treads
@@ -129,10 +129,18 @@ def _alone(
     origin = piece.triangles.mean(axis=(0, 1))
     shape, remoteness = turn(piece.triangles - origin, -piece.yaw), np.abs(origin).max()
     noise = _SAME_SHAPE + 1e-6 * remoteness
-    if (pair := next((own for own in known if np.abs(own[0] - shape).max() < noise), None)) is None:
+    marks = _marks(shape)
+    if (pair := next((own for own in known if np.abs(own[0] - marks).max() < noise), None)) is None:
         job = propose.alone(in_order(shape), config, remoteness + np.abs(shape).max(), is_placed)
-        known.append(pair := (shape, (yield from job)))
+        known.append(pair := (marks, (yield from job)))
     return pair[1] and pair[1].placed(piece.yaw, origin)
+
+
+def _marks(shape: np.ndarray) -> np.ndarray:
+    """Lengths that tell it from any other shape, whatever the order of its faces."""
+    normals, areas = normals_and_areas(shape)
+    fronts = shape.mean(axis=1) + normals * (areas / np.abs(shape).max())[:, None]
+    return np.concatenate([np.sort(own @ ASKEW, axis=None) for own in (shape, fronts)])
 
 
 def _classified(

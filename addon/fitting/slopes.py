@@ -92,8 +92,9 @@ def _ramp(floors: Cover, walls: Cover, rows: np.ndarray, config: Config) -> Ramp
         ) is None:
             return None
         # It may have run on past the slope's end, and been kept narrow by something there.
-        ends = sides_of(view.points[:, alike]).max(axis=1, initial=0) + skin.spacings[seed]
-        extents = grown(np.minimum(found, ends), view.air, sheet, (2, 5))
+        ends = sides_of(view.points[:, alike & _within(view.points, found, 0)])
+        found = np.minimum(found, ends.max(axis=1, initial=0))
+        extents = grown(found, view.air, sheet, (2, 5, 0, 3))
         on = alike & _within(view.points, extents, r / 20)
         if np.abs(view.points[::2, on]).max(initial=0) < span - r:
             break

@@ -87,6 +87,7 @@ def structure_of(
     leaks = yield from within(job, 0.89, 0.9)
     cracks = joined([cracks, leaks])
     seals = yield from within(_sealed(walls.skin, cracks, walls_of), 0.9, 0.98)
+    seals = [own for own in seals if cracks.weights[own.covered - len(skin)].sum() >= CHINK]
     seals = [own for own in seals if not outside.enters_a_slit(own.box)]
     seals += in_crests(tops, leaks, config)
     more = settled(seals, joined([skin, cracks]), laid + steps, regions, land, avatar)

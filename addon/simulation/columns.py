@@ -68,9 +68,11 @@ class Layout(NamedTuple):
     tiles: np.ndarray  # the keys of those in which open field has columns
 
 
-def columns(triangles: np.ndarray, cell: float, plane: float | None, most: int) -> Columns:
+def columns(
+    triangles: np.ndarray, cell: float, plane: float | None, most: int, is_steady: bool = False
+) -> Columns:
     faces = Faces.of(triangles)
-    return crossings(faces, layout_of(faces, cell, plane, most), plane)
+    return crossings(faces, layout_of(faces, cell, plane, most, is_steady), plane)
 
 
 def layout_of(

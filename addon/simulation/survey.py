@@ -63,11 +63,12 @@ def survey(
     window: np.ndarray | None = None,
     most: int = _MOST_PLACES,
     keeps_all: bool = False,
+    is_steady: bool = False,
 ) -> Job[Survey]:
     """`window` holds the lowest and highest corners of the part that matters, seen from above."""
     model, (normals, face_areas) = MeshRays.of(triangles), normals_and_areas(triangles)
     yield 0.05
-    lattice = columns(triangles, _CELL * avatar.radius, plane, most)
+    lattice = columns(triangles, _CELL * avatar.radius, plane, most, is_steady)
     stands, upness = standable(lattice, normals, avatar)
     if window is not None:
         stands &= ((window[0] < lattice.points) & (lattice.points < window[1]))[:, ::2].all(axis=1)
