@@ -194,7 +194,7 @@ def floating_walls(probe: Probe) -> Iterator[Finding | None]:
             )
 
 
-def _with_flush_merged(probe: Probe, row: int, grown: Box, other: int) -> Fix:
+def _with_flush_merged(probe: Probe, row: int, grown: Box, other: int) -> Fix | None:
     """Overlapping two flush walls would leave a joint that snags."""
     if flush_sides(grown, probe.level.box(other)) and could_be_one(probe, row, other):
         return merging({row: grown, other: probe.level.box(other)}, {row: grown})

@@ -41,12 +41,15 @@ def flush_sides(a: Box, b: Box) -> list[int]:
     return [side for side in (0, 1) if abs(both[0][side, 2] - both[1][side, 2]) < FLUSH]
 
 
-def merging(boxes: dict[int, Box], changes: dict[int, Box | None]) -> Fix:
-    """One box along the whole run, listed first, in place of those that it holds."""
+def merging(boxes: dict[int, Box], changes: dict[int, Box | None]) -> Fix | None:
+    """One box along the whole run, listed first, in place of those that it holds. None if they
+    have no cross-section in common."""
     yaw = _heading(next(iter(boxes.values())))
     ends = np.array([box.span_at(yaw) for box in boxes.values()])
     low, high = ends[:, 0].max(axis=0), ends[:, 1].min(axis=0)
     low[0], high[0] = ends[:, 0, 0].min(), ends[:, 1, 0].max()
+    if (low >= high).any():
+        return None
     kinds = {box.kind for box in boxes.values()}
     if len(kinds) > 1 and kinds & {Kind.FENCE, Kind.CLIP}:
         kinds = {Kind.CLIP}  # a Top over a fence would be taken for cover that shots pass

@@ -34,6 +34,7 @@ class Start(NamedTuple):
     plane: float | None
     window: np.ndarray | None  # as the survey takes it
     spawns: Sequence[Point]
+    is_steady: bool = False  # whether the places stay where they are when the model grows
 
 
 def viewers_of(
@@ -53,7 +54,7 @@ def viewers_of(
         start.plane,
         start.window,
         keeps_all=bool(start.spawns),
-        is_steady=True,
+        is_steady=start.is_steady,
     )
     places = yield from within(job, 0.05, 0.7)
     reached = yield from within(from_spawns(places, start.spawns, avatar, field), 0.7, 0.95)

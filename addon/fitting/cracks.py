@@ -29,6 +29,7 @@ _TRIED = (np.arange(13)[:, None] * (1, 5) % 13 + 0.5) / 13 - 0.5
 _ASIDE = -0.75, -0.5, -0.25, 0.25, 0.5, 0.75  # spacings
 _BENT = 0.5  # of what distance adds to the tolerance: a vault bends away from a spot's square
 _DEEPEST = WIDTH  # radii: nobody notices a notch in a wall, if a box closes it within this
+_TO_WALL = 2  # spacings: the body's radius, and a wall that is askew to the spots
 _ON_GROUND = 0.1  # drops: uneven ground bends away from a spot's square
 _ON_SURFACE, _GOES_ON = 0.01, 0.3  # reaches. The latter allows for a slight bend
 CHINK = 3  # spots in a crack: fewer get no Wall, and a Floor only if none is near
@@ -73,11 +74,15 @@ def holes_in(
         def carries(points: np.ndarray) -> np.ndarray:
             return rays.cast(points + UP * drop, -UP).distances < 2 * drop
 
+        def is_no_brink(points: np.ndarray, way: np.ndarray) -> np.ndarray:
+            waists = points + UP * config.avatar.eye / 2
+            return carries(points + way) | regions.rays.crosses(waists, waists + _TO_WALL * way)
+
         bare = np.flatnonzero(~carries(points))
         bare = bare[~regions.rays.is_clear(points[bare], _ON_GROUND * drop)]
         bare = bare[has_room(points[bare], regions.rays, config)]
-        # At a brink a box may end short. A hole has floor on both sides.
-        sides = [[carries(points[bare] + way * side) for side in (1, -1)] for way in ways[:, bare]]
+        # At a brink a box may end short. A hole has floor or a wall on both sides.
+        sides = [[is_no_brink(points[bare], way * n) for n in (1, -1)] for way in ways[:, bare]]
         bare = bare[np.all(sides, axis=1).any(axis=0)]
         parts.append((at[bare], points[bare]))
     return bare_spots(skin, parts)

@@ -26,8 +26,9 @@ def largest(
     if (air.max(axis=0, initial=-np.inf) < 0).any():
         return None
     sides, rungs = sides_of(points), _LADDER * tolerance
-    counts = rungs.searchsorted(np.minimum(sides.max(axis=1, initial=0), limits)) + 1
-    boxes = _maximal(air, [rungs[: counts[n]].clip(max=limits[n]) for n in _ACROSS], limits)
+    ends = np.minimum(sides.max(axis=1, initial=0), limits).take(_ACROSS)
+    levels = [rungs[: rungs.searchsorted(end) + 1].clip(max=end) for end in ends]
+    boxes = _maximal(air, levels, limits)
     [at] = (sides <= boxes.max(axis=1)[:, None]).all(axis=0).nonzero()
     if len(at) > _MOST_POINTS:  # by place, so that one point more or less changes no others
         share = 0.5 ** math.ceil(math.log2(len(at) / _MOST_POINTS))

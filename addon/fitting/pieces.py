@@ -36,13 +36,15 @@ class Piece(NamedTuple):
     tolerance: float = 0.0  # this and the next stand for the config's, unless they are 0
     max_boxes: int = 0
 
+    @property
+    def diagonal(self) -> float:
+        soup = self.triangles
+        return float(np.linalg.norm(np.ptp(soup, axis=(0, 1)))) if len(soup) else 0.0
+
     def own(self, config: Config) -> Config:
         tolerance, most = self.tolerance or config.tolerance, self.max_boxes or config.max_boxes
-        diagonal = (
-            float(np.linalg.norm(np.ptp(self.triangles, axis=(0, 1)))) if len(self.triangles) else 0
-        )
         config = replace(config, tolerance=tolerance, max_boxes=most, has_ramps=self.kind is None)
-        return config.for_piece(diagonal, self.detail)
+        return config.for_piece(self.diagonal, self.detail)
 
 
 def flags_of(pieces: list[Piece], flags: np.ndarray) -> list[np.ndarray]:

@@ -26,7 +26,7 @@ from ..core.witness import point_of
 from ..simulation.world import Ground, World
 from . import site
 from .access import Start, viewers_of
-from .config import NEARBY, Config
+from .config import COMPACT, NEARBY, Config
 from .names import names_of
 from .pieces import Piece, fitted, flags_of, lands_of
 from .propose import Proposal
@@ -100,7 +100,9 @@ def auto_fit(
     window, yaw = None, site.yaw_of(whole)
     if len(others) and len(own) and not spawns:  # the way from a spawn may lead anywhere
         window = np.add(bounds(turn(own, -yaw)), np.array([[-1], [1]]) * NEARBY * avatar.eye)
-    start = Start(around, window, [point_of(turn(spawn, -yaw)) for spawn in spawns])
+    # A small piece is surveyed alike wherever it stands, and a level alike whatever is edited.
+    is_level = any(p.diagonal > COMPACT * avatar.radius for p in pieces)
+    start = Start(around, window, [point_of(turn(spawn, -yaw)) for spawn in spawns], is_level)
     job = viewers_of(turn(whole, -yaw), terrain.boxless, start, avatar)
     places = (viewers := (yield from within(job, 0.01, 0.2))).places
 

@@ -21,7 +21,7 @@ from .compact.yaws import wall_yaws
 from .config import Config
 from .openings import with_doors, with_slits
 from .regions import Regions, regions_of
-from .simplify import joined, without_redundant
+from .simplify import joined, without_redundant, without_snags
 from .single import thickened
 from .site import near_others
 from .skin import Skin, skin_of
@@ -221,6 +221,7 @@ def _finished(proposal: Proposal, config: Config) -> Proposal:
     if proposal.by_structure:  # a player whom a long wall has pushed out meets no joint behind it
         slopes = proposal.expanded(config.avatar)[len(proposal.boxes) :]
         boxes = sorted(without_redundant(boxes, slopes, config.avatar), key=_longest_first)
+        boxes = without_snags(boxes, config.avatar)
     return proposal._replace(boxes=boxes)
 
 

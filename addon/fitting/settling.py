@@ -62,8 +62,10 @@ def settled(
     regions: Regions,
     land: Terrain,
     avatar: Avatar,
+    are_seals: bool = False,
 ) -> list[Box]:
-    """A Wall settles under the `floors`, or else into Ground, which has none."""
+    """A Wall settles under the `floors`, or else into Ground, which has none. Off the way, seals
+    stay: shots have passed there already."""
     level, step = Level.of(walls := [own.box for own in found]), avatar.step
     is_way = skin.carries | skin.is_sheet | (skin.lids < skin.points[:, 1])
     in_way, in_cliff = (
@@ -80,7 +82,7 @@ def settled(
 
     below = carriers.cast(starts, -UP)
     proud = below.distances - step
-    most = np.where(is_in_way, _OVER_A_BRINK, _TRIM) * step
+    most = np.where(is_in_way, _OVER_A_BRINK, 0 if are_seals else _TRIM) * step
     at = np.flatnonzero((proud > 0) & (proud < most) & ~is_cliff)
     short = proud[at] - above_model(at)  # how far the floor's box is below the model
     proud_of_both = proud[at] - np.where(is_in_way[at] | (short > _HAIR * step), 0, short.clip(0))

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..checks.barriers import redundant_boxes
 from ..checks.probe import Probe
+from ..checks.snags import snags
 from ..core.avatar import Avatar
 from ..core.grid import touching
 from ..core.kinds import STOPS_SHOTS
@@ -36,6 +37,15 @@ def without_redundant(boxes: list[Box], slopes: list[Box], avatar: Avatar) -> li
     probe = Probe(world, None, fixed=frozenset(range(len(boxes), len(world.level))))
     gone = {finding.rows[0] for finding in redundant_boxes(probe) if finding}
     return [box for row, box in enumerate(boxes) if row not in gone]
+
+
+def without_snags(boxes: list[Box], avatar: Avatar) -> list[Box]:
+    """A player who slides along flush walls stops at their joint, unless one box leads them."""
+    probe = Probe(World(Level.of(boxes), avatar, Ground(None)), None)
+    fixes = [finding.fix for finding in snags(probe) if finding and finding.fix]
+    gone = {row for fix in fixes for row in fix.changes}
+    leaders = [fix.leader for fix in fixes if fix.leader]
+    return leaders + [box for row, box in enumerate(boxes) if row not in gone]
 
 
 def joined(boxes: list[Box], crack: float) -> list[Box]:

@@ -1,6 +1,7 @@
 """Slopes: one Ramp for each even slope or flight that is walked on."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,6 +26,11 @@ _OVERHEAD = 3  # tolerances: a spot that allows less is within a body's height o
 _LEAST_SHARE = 0.4  # of what is left of its region: a slope that no rectangle suits is no ramp
 
 
+class _Slope(NamedTuple):
+    ramp: Ramp
+    carried: np.ndarray  # the spots on it
+
+
 def ramps_on(floors: Cover, walls: Cover, is_built: np.ndarray, config: Config) -> Job[list[Ramp]]:
     """Both covers are told what the Ramps have done for them. `is_built` is for each face."""
     skin, labels = floors.skin, floors.regions.labels
@@ -38,12 +44,23 @@ def ramps_on(floors: Cover, walls: Cover, is_built: np.ndarray, config: Config) 
     areas, least = skin.weights * skin.spacings**2, _least_area(floors, config)
     groups = members(labels[skin.faces], np.flatnonzero(sloped))
     groups = sorted((g for g in groups if areas[g].sum() > least), key=lambda g: -areas[g].sum())
+    slopes, carriers = [], np.zeros(len(skin), np.int64)
     for number, rows in enumerate(groups):
         yield number / len(groups)
         while areas[rows := rows[floors.left[rows]]].sum() > least:
-            if not (ramp := _ramp(floors, walls, rows, config)):
+            if not (slope := _ramp(floors, walls, rows, config)):
                 break
+            floors.leave(slope.carried)
+            carriers[slope.carried] += 1
+            slopes.append(slope)
+    # On a twisted slope, the Ramp for a corner that was left may do for all of it.
+    for ramp, carried in slopes:
+        if (carriers[carried[skin.carries[carried]]] > 1).all():
+            carriers[carried] -= 1
+        else:
             found.append(ramp)
+    for ramp in found:
+        _covered_by(ramp, walls)
     return found
 
 
@@ -57,9 +74,7 @@ def _stairs(flight: Flight, walls: Cover, config: Config) -> Ramp:
     half = np.array([count * flight.going, 0, flight.width]) / 2
     middle = flight.foot + turn((half[0], half[0] * slope, 0), flight.yaw)
     thickness = _thickness(walls, middle, flight.yaw, slope, np.tile(half, 2), config)
-    ramp = Ramp(flight.foot, 2 * middle - flight.foot, flight.width, thickness, count)
-    _covered_by(ramp, flight.yaw, walls)
-    return ramp
+    return Ramp(flight.foot, 2 * middle - flight.foot, flight.width, thickness, count)
 
 
 def _sheared(view: View, slope: float) -> View:
@@ -71,7 +86,7 @@ def _sheared(view: View, slope: float) -> View:
     return view._replace(points=points, air=air)
 
 
-def _ramp(floors: Cover, walls: Cover, rows: np.ndarray, config: Config) -> Ramp | None:
+def _ramp(floors: Cover, walls: Cover, rows: np.ndarray, config: Config) -> _Slope | None:
     skin, tolerance, r = floors.skin, config.floor_tolerance, config.avatar.radius
     offsets = skin.points[rows] - skin.points[rows].mean(axis=0)
     seed = rows[np.linalg.norm(offsets, axis=1).argmin()]
@@ -124,15 +139,13 @@ def _ramp(floors: Cover, walls: Cover, rows: np.ndarray, config: Config) -> Ramp
     is_walled = extents[2::3] - (-low[2], high[2]) > _INTO_WALL * r
     extents = np.concatenate([-low, high]) * (1, 0, 1, 1, 0, 1)
     done = _within(view.points, extents, r / 20) & (np.abs(view.points[1]) < tolerance)
-    floors.leave(view.rows[done])
     thickness = _thickness(walls, origin, yaw, slope, extents, config)
     low[2], high[2] = (low[2], high[2]) + is_walled * (-_INTO_WALL * r, _INTO_WALL * r)
     foot, head = (
         origin + turn((end, end * slope, (low[2] + high[2]) / 2), yaw) for end in (low[0], high[0])
     )
     ramp = Ramp(foot, head, float(high[2] - low[2]), thickness)
-    _covered_by(ramp, yaw, walls)
-    return ramp
+    return _Slope(ramp, view.rows[done])
 
 
 def _within(points: np.ndarray, extents: np.ndarray, slack: float) -> np.ndarray:
@@ -159,8 +172,9 @@ def _thickness(
     return max(float(depth), tolerance / 2)
 
 
-def _covered_by(ramp: Ramp, yaw: float, walls: Cover) -> None:
-    length, rise, _ = turn(ramp.head - ramp.foot, -yaw)
+def _covered_by(ramp: Ramp, walls: Cover) -> None:
+    dx, rise, dz = ramp.head - ramp.foot
+    length, yaw = math.hypot(dx, dz), math.atan2(-dz, dx)
     around = Box(
         (ramp.foot + ramp.head) / 2, np.array([length, rise + 2 * ramp.thickness, ramp.width]), yaw
     )

@@ -69,7 +69,7 @@ def structure_of(
 
     tops = yield from within(floors.boxes(), 0.1, 0.3)
     laid = slopes + [own.box._replace(kind=Kind.FLOOR) for own in tops]
-    at = _at_edges(floors.task.needed & (skin.lids < np.inf), tops)
+    at = _at_edges(skin.carries & (skin.lids < np.inf), tops)
     job = holes_in(skin, at, laid, regions, config)
     holes = yield from within(job, 0.3, 0.32)
     patches = yield from within(_sealed(floors.skin, holes, floors_of), 0.32, 0.35)
@@ -90,7 +90,9 @@ def structure_of(
     seals = [own for own in seals if cracks.weights[own.covered - len(skin)].sum() >= CHINK]
     seals = [own for own in seals if not outside.enters_a_slit(own.box)]
     seals += in_crests(tops, leaks, config)
-    more = settled(seals, joined([skin, cracks]), laid + steps, regions, land, avatar)
+    more = settled(
+        seals, joined([skin, cracks]), laid + steps, regions, land, avatar, are_seals=True
+    )
     bodies += footed(more, regions, outside, config.wall_tolerance * config.looseness)
     bodies = cleared(bodies, laid + steps, regions.triangles[land.as_ground], viewers)
     bodies = lapped(bodies, slopes, config.least_opening)

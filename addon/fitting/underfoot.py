@@ -107,7 +107,11 @@ def as_ground(skin: Skin, is_ground: np.ndarray, viewers: Viewers, config: Confi
             (rise > avatar.step) & (rise < highest) & (aside < rise + _BY_PLACE * avatar.radius)
         )
     proud = PROUD * avatar.step * np.abs(skin.normals[:, 1])
-    sunken = np.maximum(skin.reach, _SUNKEN * avatar.radius * is_steep)
+    # A deeper box's top is less than a step above the feet of a climber who touches it.
+    pushing = avatar.radius * np.hypot(*skin.normals[:, ::2].T) - avatar.step * np.abs(
+        skin.normals[:, 1]
+    )
+    sunken = np.maximum(skin.reach, pushing.clip(max=_SUNKEN * avatar.radius) * is_steep)
     return replace(
         skin,
         stops=stops,
