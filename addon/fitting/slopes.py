@@ -10,6 +10,8 @@ from ..core.jobs import Job
 from ..core.level import Box, turn
 from ..core.ramps import Ramp
 from ..core.triangles import LEVEL
+from ..simulation.bodies import UP
+from ..simulation.rays import unit
 from .config import Config
 from .cover import Cover
 from .flights import Flight, flights
@@ -86,13 +88,27 @@ def _sheared(view: View, slope: float) -> View:
     return view._replace(points=points, air=air)
 
 
+def _plane_around(
+    floors: Cover, seed: int, size: float, tolerance: float
+) -> tuple[np.ndarray, ...]:
+    """A point and a normal. A slope that bends or twists a little lies evenly about this plane."""
+    skin = floors.skin
+    origin, normal = skin.points[seed], skin.normals[seed]
+    rows = floors.near(Box(origin, np.full(3, size)))
+    offsets = skin.points[rows] - origin
+    is_alike = (skin.normals[rows] @ normal > _ALIKE) & (np.abs(offsets @ normal) < tolerance)
+    x, y, z = offsets[is_alike & skin.carries[rows]].T
+    (dx, dz, lift), _, rank, _ = np.linalg.lstsq(np.column_stack([x, z, 0 * y + 1]), y, None)
+    return (origin + UP * lift, unit(np.array([-dx, 1, -dz]))) if rank == 3 else (origin, normal)
+
+
 def _ramp(floors: Cover, walls: Cover, rows: np.ndarray, config: Config) -> _Slope | None:
     skin, tolerance, r = floors.skin, config.floor_tolerance, config.avatar.radius
     offsets = skin.points[rows] - skin.points[rows].mean(axis=0)
     seed = rows[np.linalg.norm(offsets, axis=1).argmin()]
-    origin, (x, y, z) = skin.points[seed], skin.normals[seed].tolist()
-    yaw, slope = round(math.atan2(z, -x), 6), math.hypot(x, z) / y
     own = float(np.linalg.norm(np.ptp(offsets, axis=0)))
+    origin, (x, y, z) = _plane_around(floors, seed, own, tolerance)
+    yaw, slope = round(math.atan2(z, -x), 6), math.hypot(x, z) / y
     for span in own + r, 8 * own + r:  # other regions may go on from it
         limits = np.array([span, span * slope + r, span] * 2)
         view = _sheared(floors.view(origin, yaw, limits), slope)
@@ -107,9 +123,10 @@ def _ramp(floors: Cover, walls: Cover, rows: np.ndarray, config: Config) -> _Slo
         ) is None:
             return None
         # It may have run on past the slope's end, and been kept narrow by something there.
-        ends = sides_of(view.points[:, alike & _within(view.points, found, 0)])
-        found = np.minimum(found, ends.max(axis=1, initial=0))
-        extents = grown(found, view.air, sheet, (2, 5, 0, 3))
+        ends = sides_of(view.points[:, alike]).max(axis=1, initial=0)
+        extents = grown(np.minimum(found, ends), view.air, ends, (0, 3))
+        extents = grown(extents, view.air, sheet, (2, 5))
+        extents = grown(extents, view.air, ends + skin.spacings[seed], (0, 3))
         on = alike & _within(view.points, extents, r / 20)
         if np.abs(view.points[::2, on]).max(initial=0) < span - r:
             break

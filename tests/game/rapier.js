@@ -54,11 +54,9 @@ function walked() {
 function rolled(level, slopes) {
   const { physics } = built(data, level);
   const size = level.avatar.radius / 3;
-  // At three heights, since one ball may come down on a tread's very edge.
-  const starts = [0.75, 0.8, 0.85].flatMap((along) => [-0.2, 0, 0.2].map((aside) => [along, aside]));
-  const balls = slopes.flatMap(({ foot, head, width }) => starts.map(([along, aside]) => {
+  const balls = slopes.flatMap(({ foot, head, width }) => [-0.2, 0, 0.2].map((aside) => {
     const way = v(...head).sub(v(...foot));
-    const at = v(...foot).addScaledVector(way, along).add(v(way.z, 0, -way.x).setLength(aside * width)).add(v(0, 2.5 * size, 0));
+    const at = v(...foot).addScaledVector(way, 0.8).add(v(way.z, 0, -way.x).setLength(aside * width)).add(v(0, 2.5 * size, 0));
     const body = physics.createRigidBody(RAPIER.RigidBodyDesc.dynamic().setTranslation(...at.toArray()).setCcdEnabled(true));
     physics.createCollider(RAPIER.ColliderDesc.ball(size).setCollisionGroups(0x8000_7fff), body);
     return { body, goal: foot[1] + way.y / 3 + 1.5 * size };
