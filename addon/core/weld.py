@@ -152,6 +152,10 @@ def overlapped(level: Level, owners: np.ndarray, crack: float, spares_walls: boo
     # A top that is stood on stays put, and so does one that was sunk beneath a Step.
     fixed_top = CARRIES[level.kinds]
     fixed_top[pairs[(level.kinds[pairs] == Kind.STEP).any(axis=1)]] = True
+    if spares_walls:  # as does one in a Floor: a Ramp that leads there has no height to spare
+        own, other = np.vstack([pairs, pairs[:, ::-1]]).T
+        tops = level.bounds[1][:, 1]
+        fixed_top[own[CARRIES[level.kinds[other]] & (tops[other] > tops[own] - OVERLAP)]] = True
     for _ in range(_MOST_ROUNDS):
         both = np.stack([pairs, pairs[:, ::-1]])
         apart = np.stack([separations(level, *side.T) for side in both])

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.graph import components
 from ..core.triangles import normals_and_areas
-from ..simulation.rays import MeshRays, unit
+from ..simulation.rays import MeshRays, anchor_of, unit
 from .sheets import Sheets
 
 _FLAT = math.cos(math.radians(0.5))  # of two normals: the noise of a stored mesh's thin faces
@@ -73,5 +73,5 @@ def regions_of(soup: np.ndarray, weld: float) -> Regions:
         is_facet,
         mesh.face_of,
         creases,
-        MeshRays.of(triangles),
+        MeshRays.of(triangles, anchor_of(triangles)),
     )

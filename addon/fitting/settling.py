@@ -82,6 +82,8 @@ def settled(
 
     below = carriers.cast(starts, -UP)
     proud = below.distances - step
+    is_under = np.bincount(rows, np.abs(proud) < step)[rows] > np.bincount(rows)[rows] / 2
+    is_in_way |= is_under & (in_way[rows] > 0)
     most = np.where(is_in_way, _OVER_A_BRINK, 0 if are_seals else _TRIM) * step
     at = np.flatnonzero((proud > 0) & (proud < most) & ~is_cliff)
     short = proud[at] - above_model(at)  # how far the floor's box is below the model
@@ -90,11 +92,10 @@ def settled(
     np.maximum.at(lowered, rows[at[is_over]], proud_of_both[is_over])
 
     # Nor may it push a climber who is still a body's reach away, on a tread that lies low.
-    is_under = np.bincount(rows, np.abs(proud) < step)[rows] > np.bincount(rows)[rows] / 2
     # A Ramp leaves no spots of the way, so a Wall in its flight is known by the Steps there.
     is_step = np.append(carriers.level.kinds, Kind.FLOOR)[below.rows] == Kind.STEP
     in_flight = is_step & (np.abs(proud) < step)
-    is_tread = (is_in_way | is_under & (in_way[rows] > 0) | in_flight) & ~is_cliff
+    is_tread = (is_in_way | in_flight) & ~is_cliff
     at = np.flatnonzero(is_tread & outward.any(axis=1))
     for radii in _REACH / 2, _REACH:
         around = starts[at] + outward[at] * radii * avatar.radius

@@ -90,9 +90,7 @@ def structure_of(
     seals = [own for own in seals if cracks.weights[own.covered - len(skin)].sum() >= CHINK]
     seals = [own for own in seals if not outside.enters_a_slit(own.box)]
     seals += in_crests(tops, leaks, config)
-    more = settled(
-        seals, joined([skin, cracks]), laid + steps, regions, land, avatar, are_seals=True
-    )
+    more = settled(seals, joined([skin, cracks]), laid + steps, regions, land, avatar, True)
     bodies += footed(more, regions, outside, config.wall_tolerance * config.looseness)
     bodies = cleared(bodies, laid + steps, regions.triangles[land.as_ground], viewers)
     bodies = lapped(bodies, slopes, config.least_opening)

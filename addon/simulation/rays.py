@@ -47,6 +47,14 @@ def across(lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return side, np.cross(side, unit(lines))
 
 
+def anchor_of(points: np.ndarray) -> np.ndarray:
+    """The origin, or a round point near points that lie far from it. While it is a mesh's middle,
+    rays are rounded as before an edit."""
+    low, high = points.reshape(-1, 3).min(axis=0), points.reshape(-1, 3).max(axis=0)
+    step = 2 ** np.ceil(np.log2(max((high - low).max(), 1))) * 2
+    return np.round((low + high) / 2 / step) * step
+
+
 class MeshRays:
     """Both sides of every triangle count. Single precision, about the mesh's own middle."""
 

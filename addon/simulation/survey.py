@@ -25,7 +25,7 @@ from .footing import (
     strides_of,
     without_rails,
 )
-from .rays import MeshRays, unit
+from .rays import MeshRays, anchor_of, unit
 
 _CELL = 2 / 3  # radii: so that no wall fits between two neighbouring places
 _RELIEF = 0.1  # the share of a room's floor that rises, if it is surely meant to be walked on
@@ -66,7 +66,8 @@ def survey(
     is_steady: bool = False,
 ) -> Job[Survey]:
     """`window` holds the lowest and highest corners of the part that matters, seen from above."""
-    model, (normals, face_areas) = MeshRays.of(triangles), normals_and_areas(triangles)
+    model = MeshRays.of(triangles, anchor_of(triangles) if is_steady else None)
+    normals, face_areas = normals_and_areas(triangles)
     yield 0.05
     lattice = columns(triangles, _CELL * avatar.radius, plane, most, is_steady)
     stands, upness = standable(lattice, normals, avatar)

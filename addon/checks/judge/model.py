@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.triangles import NO_TRIANGLES
 from ...simulation.columns import Faces
-from ...simulation.rays import MeshRays
+from ...simulation.rays import MeshRays, anchor_of
 
 
 class Model:
@@ -30,10 +30,7 @@ class Model:
 
     @cached_property
     def anchor(self) -> np.ndarray:
-        """The origin, or a round point near a model that lies far from it. While it stays, rays
-        are rounded as before an edit."""
-        step = 2 ** np.ceil(np.log2(max(np.ptp(self.bounds, axis=0).max(), 1))) * 2
-        return np.round(self.bounds.mean(axis=0) / step) * step
+        return anchor_of(self.bounds)
 
     @cached_property
     def rays(self) -> MeshRays:
