@@ -97,6 +97,7 @@ def _plane_around(
     rows = floors.near(Box(origin, np.full(3, size)))
     offsets = skin.points[rows] - origin
     is_alike = (skin.normals[rows] @ normal > _ALIKE) & (np.abs(offsets @ normal) < tolerance)
+    is_alike &= np.abs(offsets).max(axis=1) < size / 2 + tolerance
     x, y, z = offsets[is_alike & skin.carries[rows]].T
     (dx, dz, lift), _, rank, _ = np.linalg.lstsq(np.column_stack([x, z, 0 * y + 1]), y, None)
     return (origin + UP * lift, unit(np.array([-dx, 1, -dz]))) if rank == 3 else (origin, normal)
