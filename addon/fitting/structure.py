@@ -76,6 +76,7 @@ def structure_of(
     steps = [own.box._replace(kind=Kind.STEP) for own in patches]
 
     found = yield from within(walls.boxes(), 0.35, 0.85)
+    found = [own for own in found if not _is_buried(own, skin, land)]
     is_shut = _allow_no_crack(skin, config) & ~land.as_ground[skin.faces]
     bodies = settled(found, skin, laid + steps, regions, land, avatar)
     yield 0.86
@@ -90,7 +91,9 @@ def structure_of(
     seals = [own for own in seals if cracks.weights[own.covered - len(skin)].sum() >= CHINK]
     seals = [own for own in seals if not outside.enters_a_slit(own.box)]
     seals += in_crests(tops, leaks, config)
-    more = settled(seals, joined([skin, cracks]), laid + steps, regions, land, avatar, True)
+    more = settled(
+        seals, joined([skin, cracks]), laid + steps, regions, land, avatar, are_seals=True
+    )
     bodies += footed(more, regions, outside, config.wall_tolerance * config.looseness)
     bodies = cleared(bodies, laid + steps, regions.triangles[land.as_ground], viewers)
     bodies = lapped(bodies, slopes, config.least_opening)
@@ -106,6 +109,15 @@ def _sealed(skin: Skin, more: Skin, cover_of: Callable[[Skin], Cover]) -> Job[li
     cover = cover_of(joined([skin, more]))
     cover.only_from(len(skin), CHINK)
     return (yield from cover.boxes())
+
+
+def _is_buried(wall: Found, skin: Skin, land: Terrain) -> bool:
+    """It lies in a floor, and is only near the feet of walls, whose own boxes will go down."""
+    rows = wall.covered
+    heights = skin.points[rows, 1]
+    is_foot = heights > wall.box.span()[1][1] - _FLUSH * skin.reach[rows]
+    is_foot &= (np.abs(skin.normals[rows, 1]) < STEEPEST) & (skin.lids[rows] > heights)
+    return bool((is_foot & ~land.as_ground[skin.faces[rows]]).all())
 
 
 def _allow_no_crack(skin: Skin, config: Config) -> np.ndarray:
@@ -182,20 +194,21 @@ def wall_task(skin: Skin, outside: Outside, config: Config) -> Task:
 
 
 def _with_kinds(tops: list[Found], bodies: list[Box], skin: Skin, config: Config) -> list[Box]:
-    """A wall that does all of a floor's work becomes Solid in its place."""
+    """A wall that does all of a flat floor's work becomes Solid in its place. A tread of a slope
+    does more than its spots show: it runs on under the next."""
     level, found = Level.of(bodies), []
     grid = Grid(level.bounds[0] - OVERLAP, level.bounds[1] + OVERLAP, np.arange(len(level)))
     for top, rows, _ in tops:
         points, (low, high) = skin.points[rows], top.span()
+        is_flat = (skin.normals[rows, 1] > LEVEL).mean() > 0.5
         for row in grid.within(*(points[0] + np.array([[-1], [1]]) * config.floor_tolerance)):
             local = bodies[row].local(points) - UP * bodies[row].size / 2
             beside = np.abs(local[:, ::2]) - bodies[row].size[::2] / 2
             is_level = abs(level.bounds[1][row, 1] - high[1]) < config.floor_tolerance / 4
-            if is_level and beside.max() < _ON_TOP * config.wall_tolerance:
+            if is_flat and is_level and beside.max() < _ON_TOP * config.wall_tolerance:
                 bodies[row] = bodies[row]._replace(kind=Kind.SOLID)
                 break
         else:
-            is_flat = (skin.normals[rows, 1] > LEVEL).mean() > 0.5
             is_wide = top.size[::2].min() > 2 * config.avatar.radius
             low[1] = max(low[1], high[1] - _BACK * 2 * config.avatar.radius)
             kind = Kind.FLOOR if is_flat and is_wide else Kind.STEP

@@ -70,8 +70,8 @@ def traced(words):
         def job(steps, arguments):
             return ended(time.perf_counter(), (yield from steps), arguments)
 
-        def call(*arguments):
-            start, result = time.perf_counter(), stage(*arguments)
+        def call(*arguments, **options):
+            start, result = time.perf_counter(), stage(*arguments, **options)
             is_job = inspect.isgenerator(result)
             return job(result, arguments) if is_job else ended(start, result, arguments)
 

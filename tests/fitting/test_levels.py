@@ -97,6 +97,12 @@ def test_terrain_carries_the_player_everywhere():
     assert fit.is_good and not codes(bodies, terrain) & MUST_BE_CLEAN
 
 
+@pytest.mark.once
+@pytest.mark.parametrize("side", [19, 21])
+def test_boxed_hills_stop_shots_at_their_crests(side):
+    assert fitted(levels.hills(side))[0].is_good
+
+
 def test_a_dome_keeps_its_doorway_and_is_coarse_overhead():
     fit, bodies = fitted(levels.dome(), plane=0.0)
     assert end_of(bodies, (18, 0, 1.4), (0, 0, 1.4))[0] == pytest.approx(0, abs=0.01)

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from addon.checks.snags import merging
 from addon.core.avatar import METRIC
 from addon.core.errors import BadInput
 from addon.core.jobs import finish
@@ -19,7 +20,7 @@ from addon.fitting import barriers, site, underfoot
 from addon.fitting.access import from_spawns
 from addon.fitting.config import Config
 from addon.fitting.cover import Found
-from addon.fitting.cracks import bridged, cracks_in
+from addon.fitting.cracks import bridged, cracks_in, holes_in
 from addon.fitting.flights import flights
 from addon.fitting.largest import largest
 from addon.fitting.openings import with_slits
@@ -27,7 +28,7 @@ from addon.fitting.outside import Outside
 from addon.fitting.pipeline import Piece, auto_fit
 from addon.fitting.regions import regions_of
 from addon.fitting.settling import cleared, settled
-from addon.fitting.simplify import joined
+from addon.fitting.simplify import joined, without_snags
 from addon.fitting.skin import skin_of
 from addon.fitting.spots import spots_on
 from addon.fitting.terrain import Terrain
@@ -131,13 +132,15 @@ def test_a_chest_beside_the_foot_of_a_climb_keeps_its_wall():
     assert cleared([wall], floors, np.empty((0, 3, 3)), viewers)[0] is wall
 
 
-@pytest.mark.parametrize(("floor", "top"), [(0.77, 0.8), (0.7, 0.7)])
-def test_a_table_top_stops_shots_though_its_floor_is_a_hair_low(floor, top):
+@pytest.mark.parametrize(
+    ("floor", "is_seal", "top"), [(0.77, False, 0.8), (0.7, False, 0.7), (0.7, True, 0.85)]
+)
+def test_a_table_top_stops_shots_though_its_floor_is_a_hair_low(floor, is_seal, top):
     regions, _, skin = staged(FLOOR, shapes.soup(((0, 0, 0), (1, 0.8, 1))))
     wall, step = (Box.spanning((0, 0, 0), (1, y, 1), 0, Kind.STEP) for y in (0.85, floor))
     found = Found(wall._replace(kind=Kind.WALL), *np.zeros((2, 1), int))
     land = Terrain(*np.zeros((2, len(regions.triangles)), bool))
-    [lowered] = settled([found], skin, [step], regions, land, METRIC)
+    [lowered] = settled([found], skin, [step], regions, land, METRIC, is_seal)
     assert lowered.span()[1][1] == pytest.approx(top, abs=1e-3)
 
 
@@ -163,6 +166,62 @@ def test_a_sill_grows_up_to_a_wall_on_it_but_not_to_a_jamb_over_its_end(start, t
     boxes = joined([sill, Box.spanning((start, 1.425, -0.5), (2.2, 3, 0.5), 0.01)], 0.03)
     [sill] = [box for box in boxes if box.yaw == 0]
     assert sill.span()[1][1] == pytest.approx(top)
+
+
+def test_a_wall_in_a_floor_does_not_grow_out_of_it():
+    floor = Box.spanning((0, -0.1, 0), (4, 0, 4), 0, Kind.FLOOR)
+    under, over = (
+        Box.spanning((0, -0.5, 0), (1, 0, 1)),
+        Box.spanning((-1, 0.01, -1), (2, 3, 2), 0.1),
+    )
+    tops = [box.span()[1][1] for box in joined([floor, under, over], 0.03)]
+    assert sorted(tops) == pytest.approx([0, 0, 3])
+
+
+@pytest.mark.parametrize(("bottom", "added"), [(0, 1), (1.6, 0)])
+def test_flush_walls_that_a_player_slides_along_get_one_box_to_lead_them(bottom, added):
+    floor = Box.spanning((-9, -1, -9), (9, 0, 9), 0, Kind.FLOOR)
+    walls = Box.spanning((0, 0, 0), (4, 3, 0.4)), Box.spanning((-3, bottom, 0), (0.5, 2.9, 0.5))
+    boxes = without_snags([*walls, floor], METRIC)
+    assert len(boxes) == 3 + added and boxes[0].size.max() == pytest.approx(7 if added else 4)
+
+
+def test_walls_with_no_cross_section_in_common_are_not_merged():
+    boxes = {n: Box.spanning((n, n, 0), (n + 1.5, n + 1.5, 1)) for n in range(3)}
+    assert merging(boxes, {}) is None and merging({n: boxes[n] for n in (0, 1)}, {}).leader
+
+
+@pytest.mark.parametrize(("is_walled", "is_hole"), [(True, True), (False, False)])
+def test_a_floor_that_ends_short_of_a_wall_has_a_hole_but_not_at_a_brink(is_walled, is_hole):
+    regions, _, skin = staged(FLOOR, *[shapes.soup(((6, 0, -6), (6.3, 3, 6)))] * is_walled)
+    x, _, z = skin.points.T
+    rows = np.flatnonzero((skin.normals[:, 1] > 0.9) & (x > 5) & (np.abs(z) < 3))
+    floor = Box.spanning((-6, -0.2, -6), (5.7, 0, 6), 0, Kind.FLOOR)
+    holes = finish(holes_in(skin, rows[skin.points[rows, 1] < 1], [floor], regions, CONFIG))
+    assert bool(len(holes)) == is_hole and (holes.points[:, 0] > 5.7).all()
+
+
+def test_a_flight_is_as_wide_as_its_treads_however_little_of_them_is_trodden():
+    regions, _, skin = staged(FLOOR, shapes.skin(*shapes.stairs(5, 0.25, 0.5)))
+    trodden = (np.abs(skin.points[:, 0]) < 0.6) & (skin.points[:, 1] > 0.1)
+    [flight] = flights(skin, regions.labels[skin.faces], trodden, CONFIG)
+    assert flight.width == pytest.approx(2, abs=0.02)
+
+
+def test_a_slope_under_open_treads_carries_nobody():
+    treads = [((-1, 0.25 * n + 0.2, -n / 2 - 0.5), (1, 0.25 * n + 0.25, -n / 2)) for n in range(8)]
+    slope = levels.sheet(np.array([[(x, -z / 2 - 0.05, z) for x in (-1, 1)] for z in (0, -4.0)]))
+    regions, viewers, skin = staged(FLOOR, shapes.soup(*treads), slope)
+    skin = underfoot.with_footing(skin, regions, viewers, CONFIG)
+    on_slope = (np.abs(skin.normals[:, 1] - 0.894) < 0.01) & (np.abs(skin.points[:, 0]) < 0.9)
+    assert on_slope.sum() > 50 and not skin.carries[on_slope].any()
+
+
+def test_a_slope_that_bends_a_little_is_one_ramp():
+    bends = (0, 0), (-2.3, 0.63), (-4.2, 1.08), (-6.4, 1.72), (-9, 1.72)
+    slope = levels.sheet(np.array([[(x, y, z + 4) for x in (-4, 4.0)] for z, y in bends]))
+    [[ramp]] = town_fit(np.concatenate([FLOOR, slope]), (0, 0, 5)).ramps
+    assert ramp.head - ramp.foot == pytest.approx((0, 1.72, -6.4), abs=0.15)
 
 
 @pytest.mark.parametrize("flip", [1, -1])
@@ -309,6 +368,11 @@ def test_a_house_is_a_box_for_each_wall_and_each_is_named(usual):
     assert len(names) <= 11 and {"Wall", "Lintel", "Sill", "Roof"} <= set(names)
     assert usual.is_good
     assert_open(usual)
+
+
+def test_the_foot_of_a_round_wall_gets_no_slab_in_the_floor(usual):
+    walls = [box for box in usual.boxes[0] if box.kind == Kind.WALL and box.span()[1][1] < 0.1]
+    assert not [box for box in walls if abs(math.remainder(box.yaw, math.pi / 2)) > 0.01]
 
 
 def test_the_order_of_the_faces_does_not_show(usual):
