@@ -129,7 +129,9 @@ def _ramp(floors: Cover, walls: Cover, rows: np.ndarray, config: Config) -> _Slo
         extents = grown(extents, view.air, sheet, (2, 5))
         extents = grown(extents, view.air, ends + skin.spacings[seed], (0, 3))
         on = alike & _within(view.points, extents, r / 20)
-        if np.abs(view.points[::2, on]).max(initial=0) < span - r:
+        if not on.any():  # the plane lies between two slopes
+            return None
+        if np.abs(view.points[::2, on]).max() < span - r:
             break
     corners = turn(floors.regions.triangles[np.unique(skin.faces[view.rows[on]])] - origin, -yaw)
     low = np.maximum(corners.min(axis=(0, 1)), -extents[:3])

@@ -18,7 +18,7 @@ from tests.benchmarks.levels import WITH_GROUND
 from tests.benchmarks.measure import duration
 
 _VERTICES, _NUDGE = 4, 0.01  # each is moved by itself, so many metres
-_YAW, _SHIFT = 0.6, (37.3, 0, -11.7)
+_YAW, SHIFT = 0.6, (37.3, 0, -11.7)
 
 
 def fitted(pieces, spawns, avatar):
@@ -66,7 +66,7 @@ def row_of(model):
     for move, yaw in (
         (lambda points: turn(points, _YAW), lambda own: own + _YAW),
         (lambda points: points * (-1, 1, 1), lambda own: -own),
-        (lambda points: points + _SHIFT, lambda own: own),
+        (lambda points: points + SHIFT, lambda own: own),
     ):
         moved = [own._replace(triangles=move(own.triangles), yaw=yaw(own.yaw)) for own in pieces]
         counts.append(

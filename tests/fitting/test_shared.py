@@ -9,6 +9,7 @@ import pytest
 from addon import cli
 from addon.core.jobs import finish
 from addon.scene import level_check
+from tests.benchmarks import stability
 from tests.fitting.test_levels import MUST_BE_CLEAN
 from tests.game import node
 from tests.scene import making
@@ -98,6 +99,12 @@ def test_a_level_by_the_command(fit, scorer, real_levels, name, most, boxes):
     model = real_levels / f"{name}.glb"
     assert_plays(scorer, model, out := fit(model))
     assert entries(out) <= most and len(scorer["read_boxes"](out)) <= boxes
+
+
+def test_the_dungeon_in_another_place(scene, real_levels):
+    pieces, spawns, avatar, _ = stability.level_of(real_levels / "dungeon.glb")
+    moved = [own._replace(triangles=own.triangles + stability.SHIFT) for own in pieces]
+    assert len(stability.fitted(moved, spawns + stability.SHIFT, avatar)[0]) <= 1600
 
 
 def test_the_arena_from_its_spawns(fit, scorer, real_levels):
