@@ -63,12 +63,16 @@ def row_of(model):
         for own in (shuffled, *edits)
     ]
     counts = []
-    for move, yaw in (
-        (lambda points: turn(points, _YAW), lambda own: own + _YAW),
-        (lambda points: points * (-1, 1, 1), lambda own: -own),
-        (lambda points: points + SHIFT, lambda own: own),
-    ):
-        moved = [own._replace(triangles=move(own.triangles), yaw=yaw(own.yaw)) for own in pieces]
+    for side, yaw, shift in (1, _YAW, 0), (-1, 0, 0), (1, 0, SHIFT):
+
+        def move(points, side=side, yaw=yaw, shift=shift):
+            return turn(points * (side, 1, 1), yaw) + shift
+
+        # A mirrored face is wound the other way, or else the model would be inside out.
+        moved = [
+            own._replace(triangles=move(own.triangles)[:, ::side], yaw=side * own.yaw + yaw)
+            for own in pieces
+        ]
         counts.append(
             f"{100 * (len(fitted(moved, move(spawns), avatar)[0]) / len(lines) - 1):+.1f}"
         )
