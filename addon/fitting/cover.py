@@ -203,7 +203,7 @@ class Cover:
         # Which others are `near` depends on the whole level.
         offsets = np.abs(skin.points.take(rows, 0) - around.center)
         yaws = skin.yaws[rows[(offsets < around.size / 2).all(axis=1)]]
-        yaws = np.sort(yaws[~np.isnan(yaws)] % _QUARTER)
+        yaws = yaws[~np.isnan(yaws)] % _QUARTER
         bins = (yaws / _QUARTER * _YAW_BINS + 0.5).astype(np.int64) % _YAW_BINS
         counts, found = np.bincount(bins, None, _YAW_BINS), [] if math.isnan(own) else [own]
         for common in np.argsort(-counts, kind="stable")[: 3 if is_flat else 1]:

@@ -106,11 +106,10 @@ def as_ground(skin: Skin, is_ground: np.ndarray, viewers: Viewers, config: Confi
         stops[at] = (
             (rise > avatar.step) & (rise < highest) & (aside < rise + _BY_PLACE * avatar.radius)
         )
-    proud = PROUD * avatar.step * np.abs(skin.normals[:, 1])
+    sines, cosines = np.hypot(*skin.normals[:, ::2].T), np.abs(skin.normals[:, 1])
+    proud = PROUD * avatar.step * cosines
     # A deeper box's top is less than a step above the feet of a climber who touches it.
-    pushing = avatar.radius * np.hypot(*skin.normals[:, ::2].T) - avatar.step * np.abs(
-        skin.normals[:, 1]
-    )
+    pushing = avatar.radius * sines - avatar.step * cosines
     sunken = np.maximum(skin.reach, pushing.clip(max=_SUNKEN * avatar.radius) * is_steep)
     return replace(
         skin,
