@@ -46,9 +46,11 @@ def try_feet(trial: Trial, footing: Footing) -> Job[list[Reason]]:
     points, reach = spaces.feet[at], avatar.radius + UP * avatar.eye
     touched = trial.memory.is_touched(points, points, reach)
     near = yield from trial.memory.recall(trial.named("feet"), points, touched, is_near)
-    at = at[~near | (np.abs(errors[at]) > slack + avatar.step)]
     heights, far = footing.feet[at, 1], slack + avatar.step
+    is_far = np.abs(errors[at]) > far
+    # Beside a riser, the ground of the next tread will do.
     gross = (heights < spaces.trough[at] - far) | (heights > spaces.crest[at] + far)
+    at, gross = (own[is_far | ~near] for own in (at, gross | is_far & ~near))
     found, common = [], is_common(spaces.usual[at].sum(), spaces.usual.sum(), _WRONG_FEET)
     for own, size in trial.faults(spaces.feet[at], gross, LEAST_FLOOR, common):
         place = at[own[0]]

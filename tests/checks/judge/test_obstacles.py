@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
+from addon.checks.judge.strides import footing_of
 from addon.checks.judge.verdict import judge
+from addon.checks.judge.walks import try_feet
 from addon.checks.probe import Probe
 from addon.core.avatar import METRIC
 from addon.core.jobs import finish
@@ -12,6 +14,7 @@ from addon.core.level import TRIANGLES, Box, Level, turn
 from addon.simulation.bodies import apart
 from addon.simulation.world import Ground, World
 from tests.checks.judge.buildings import pillbox
+from tests.fitting import shapes
 
 
 def terrace(yaw, **more):
@@ -62,3 +65,50 @@ def test_a_jamb_that_stands_into_a_doorway(into, is_found):
     """The doorway is 1.4 m wide. Half of it still lets a player by, but only along the frame."""
     probe = pillbox(ground=30, jamb=((-1, 0, 2.6), (into - 0.7, 2.3, 2.8), Kind.TOP))
     assert [probe.level.names[f.rows[0]] for f in stopped(probe)] == ["jamb"] * is_found
+
+
+def broad_stairs(yaw, bar):
+    """Eight worn steps, 10 m wide, whose risers slope at 45°. A box on the fourth is so wide."""
+    floor, deck = ((-9, -0.3, -9), (9, 0, 9)), ((-5, 0, -9), (5, 1.6, -3.2))
+    treads = [((-5, 0, -3.3), (5, n * 0.2, 0.3 - n * 0.4)) for n in range(1, 9)]
+    outline = [(n * 0.2, 0.4 - n * 0.4 - z) for n in range(9) for z in (0.2, 0.4)]
+    rows = np.array([[(x, y, z) for x in (-5, 5)] for y, z in outline])
+    quads = np.concatenate([rows[:-1], rows[1:]], axis=1)
+    worn = turn(quads[:, [(0, 1, 2), (2, 1, 3)]].reshape(-1, 3, 3), yaw)
+    shown = [Box.spanning(*span, yaw).corners()[TRIANGLES] for span in (floor, deck)]
+    boxes = [Box.spanning(*span, yaw, Kind.FLOOR) for span in (floor, deck, *treads)]
+    boxes += [Box.spanning((-5, 0, -9), (5, 1.3, -3.2), yaw, Kind.WALL)]
+    boxes += [Box.spanning((-bar / 2, 0.8, -1.5), (bar / 2, 1.25, -1.3), yaw, Kind.TOP)]
+    level = Level.of(boxes, ["Box"] * (len(boxes) - 1) + ["bar"])
+    world, soup = World(level, METRIC, Ground(None)), np.concatenate([*shown, worn])
+    return Probe(world, (*turn((0, 0, 4), yaw),), models={"": soup})
+
+
+@pytest.mark.parametrize("yaw", [0, 0.3, 0.8])
+@pytest.mark.parametrize(("bar", "is_found"), [(0.6, False), (2.4, True)])
+def test_a_box_across_a_quarter_of_broad_worn_stairs(yaw, bar, is_found):
+    probe = broad_stairs(yaw, bar)
+    assert [probe.level.names[f.rows[0]] for f in stopped(probe)] == ["bar"] * is_found
+
+
+@pytest.mark.parametrize("yaw", [0, 0.4, 1.1])
+@pytest.mark.parametrize(("out", "is_found"), [(0.14, False), (0.5, True)])
+def test_a_wall_that_runs_on_past_a_corner(yaw, out, is_found):
+    probe = pillbox(yaw=yaw, ground=30, right=((2.5, 0, -3), (3, 3, 3 + out)))
+    found = stopped(probe)
+    assert [probe.level.names[f.rows[0]] for f in found] == ["right"] * is_found
+    for finding in found:
+        assert apart(probe.path(finding.witness)[-1], finding.point) < METRIC.radius
+
+
+@pytest.mark.parametrize("yaw", [0, 0.3])
+@pytest.mark.parametrize("is_missing", [False, True])
+def test_a_tread_is_missing_from_stairs_with_high_risers(yaw, is_missing):
+    """The feet there are no lower than on the tread before it."""
+    spans = [((-30, -0.3, -30), (30, 0, 30)), *shapes.stairs(5, 0.5, 0.6, 4)]
+    boxes = [Box.spanning(*span, yaw, Kind.STEP) for span in spans]
+    soup = np.concatenate([box.corners()[TRIANGLES] for box in boxes])
+    world = World(Level.of(boxes[:3] + boxes[3 + is_missing :]), METRIC, Ground(None))
+    trial = finish(judge(Probe(world, (*turn((0, 0, 4), yaw),), models={"": soup})))[1]
+    found = finish(try_feet(trial, finish(footing_of(trial))))
+    assert ["sinks 0.50" in own.finding.message for own in found] == [True] * is_missing
