@@ -88,6 +88,13 @@ def alone(
         coarse / limits.TOLERANCE, avatar.radius / 3, 2 * avatar.radius
     )  # radii
     is_large = size > (limits.BUILDING if is_building else limits.COMPACT)
+    boxy = is_building or shapes.square_share(triangles, yaws[:1]) > limits.BOXY
+    # Play comes first where players are known to pass a large one, or the designer has asked.
+    is_close = config.tolerance or config.detail < 1 or (is_large and is_placed)
+    if not (boxy or is_close) and size < limits.BUILDING and shapes.is_rough(triangles, avatar):
+        budget = _for_clutter(Box.around(triangles, yaws[0]).size, fine, config)
+        rough = yield from _in_lattice(triangles, yaws[:2], budget, noise, config)
+        return rough and rough._replace(is_clutter=True)
     if (is_large and not exact.boxes) or shapes.is_sealed_room(triangles, avatar):
         return None
     if not exact.boxes and square < limits.UNSPLAYED and shapes.is_shelter(triangles, avatar):
@@ -99,7 +106,6 @@ def alone(
         return exact
     yield 0.05
 
-    boxy = is_building or shapes.square_share(triangles, yaws[:1]) > limits.BOXY
     budget = _Budget(math.inf, fine, is_climbed=True)
     if not climb.exists:
         budget = _budget(triangles, yaws[0], boxy, fine, config)
@@ -123,14 +129,23 @@ def _budget(triangles: np.ndarray, yaw: float, boxy: bool, fine: float, config: 
     size = Box.around(triangles, yaw).size
     small = size.max() <= limits.PROP * avatar.eye
     if not boxy and not shapes.is_entered(triangles, avatar):
-        tolerance = max(fine, min(coarse, _ROUND * float(np.linalg.norm(size))))
-        return _Budget(limits.PROP_BOXES if small else limits.CLUTTER_BOXES, tolerance)
+        return _for_clutter(size, fine, config)
     if small and shapes.fills_its_bounds(triangles, yaw):
         return _Budget(limits.PROP_BOXES, fine)
     if small and np.median(size) <= avatar.eye / 2:
         return _Budget(limits.FURNITURE_BOXES, fine)
     # What is lower than the eye is seldom looked at closely.
     return _Budget(math.inf, coarse if size[1] < avatar.eye and coarse < 2 * fine else fine)
+
+
+def _for_clutter(size: np.ndarray, fine: float, config: Config) -> _Budget:
+    """A large one has more boxes, by its surface, so that they stray no farther."""
+    avatar, diagonal = config.avatar, float(np.linalg.norm(size))
+    tolerance = max(fine, min(config.wall_tolerance, _ROUND * diagonal))
+    if size.max() <= limits.PROP * avatar.eye:
+        return _Budget(limits.PROP_BOXES, tolerance)
+    surface = max(diagonal / (limits.COMPACT * avatar.radius), 1) ** 2
+    return _Budget(limits.CLUTTER_BOXES * surface, tolerance)
 
 
 def _in_lattice(

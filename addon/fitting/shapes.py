@@ -6,22 +6,33 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.avatar import Avatar
+from ..core.graph import components
+from ..core.grid import voxel_keys
 from ..core.jobs import finish
+from ..core.lengths import LEAST_FLOOR
 from ..core.level import Box, turn
 from ..core.slopes import is_slope
-from ..core.triangles import bounds, normals_and_areas
+from ..core.triangles import LEVEL, bounds, normals_and_areas
 from ..simulation.bodies import UP
 from ..simulation.rays import MeshRays, unit
 from ..simulation.survey import survey
+from .sheets import Sheets
+from .terrain import WELD
 
 _NEARLY_SQUARE = math.cos(math.radians(12))  # of a normal along an axis: a weathered face still is
 _FILLED = 0.95  # the share of its bounds that a crate hides, from every side
 _BUMPY = math.cos(math.radians(6))  # of a normal: a floor may be this uneven
 _LEAST_CLIMB = 2.5**2  # square radii of rising ground
 _LEAST_ROOM = 5  # radii across, walls and all
+_SQUEEZED = 0.75  # radii: a way may be askew to the few that are tried, but no ray's chink is one
+_UPRIGHT, _ONE_SLOPE = 0.05, 0.1  # of a normal: its height in a wall, and its spread on one slope
+_FEW_SLOPES = 4  # those of a hipped roof
+_LEAVES, _LEAF = 10, 6  # loose sheets, and radii across them: four times area over outline
+_FOOT = 1 / 3  # of a rock's height: a climb that ends lower is only over its rubble
 _SPOTS = (np.arange(12) + 0.5) / 12 - 0.5
 _SQUARE = np.stack(np.meshgrid(_SPOTS, _SPOTS), axis=-1).reshape(-1, 2)
 _AROUND = turn((1, 0, 0), np.arange(8) * math.pi / 4)
+_WAYS_OUT = np.vstack([turn((1, 0, 0), np.arange(16) * math.pi / 8), UP])
 
 
 def square_share(triangles: np.ndarray, yaws: list[float]) -> float:
@@ -65,6 +76,7 @@ class Climb(NamedTuple):
 
     exists: bool = False
     is_ramp: bool = False
+    height: float = 0.0  # that it gets to, as a share of the piece's
 
 
 def climb_on(triangles: np.ndarray, avatar: Avatar) -> Climb:
@@ -83,20 +95,64 @@ def climb_on(triangles: np.ndarray, avatar: Avatar) -> Climb:
     sloped = is_slope(normals, 0, _BUMPY)
     widths = 2 * areas / np.linalg.norm(faces - faces[:, [1, 2, 0]], axis=2).max(axis=1)
     wide = (sloped & (widths > 2 * avatar.radius)).sum() * places.cell**2  # and no bevel or rail
-    return Climb(True, bool(sloped.mean() > 0.5 or wide >= _LEAST_CLIMB * avatar.radius**2))
+    is_ramp = bool(sloped.mean() > 0.5 or wide >= _LEAST_CLIMB * avatar.radius**2)
+    return Climb(True, is_ramp, (places.feet[rising, 1].max() - low[1]) / (high - low)[1])
+
+
+def _between(triangles: np.ndarray, avatar: Avatar) -> tuple[MeshRays, np.ndarray]:
+    """Spots at a player's waist that are in open air, with the piece on opposite sides."""
+    low, high = bounds(triangles)
+    model, spots = MeshRays.of(triangles), np.insert(_SQUARE, 1, 0, axis=1) * (high - low)
+    if high[1] - low[1] < avatar.eye / 2 or (high - low)[::2].max() < 2 * avatar.radius:
+        return model, spots[:0]
+    spots += np.where(UP, low + avatar.eye * 0.4, (low + high) / 2)
+    spots = spots[model.is_clear(spots, min(avatar.radius, avatar.eye / 3))]
+    walled = np.array([model.cast(spots, way)[0] >= 0 for way in (*_AROUND, UP)])
+    return model, spots[(walled[:4] & walled[4:8]).any(axis=0) & ~walled.all(axis=0)]
 
 
 def is_entered(triangles: np.ndarray, avatar: Avatar) -> bool:
-    """Whether a player can stand in open air with the piece on opposite sides, as in a doorway."""
-    low, high = bounds(triangles)
-    if high[1] - low[1] < avatar.eye / 2 or (high - low)[::2].max() < 2 * avatar.radius:
+    """Whether a player can stand within it, as in a doorway."""
+    return len(_between(triangles, avatar)[1]) > 0
+
+
+def has_planes(triangles: np.ndarray) -> bool:
+    """Whether most of it is upright, level, or on a few slopes."""
+    normals, areas = normals_and_areas(triangles)
+    is_slanted = (np.abs(normals[:, 1]) > _UPRIGHT) & (np.abs(normals[:, 1]) < LEVEL)
+    keys = voxel_keys(normals * np.sign(normals[:, 1:2]), _ONE_SLOPE)[is_slanted]
+    slopes = np.bincount(np.unique(keys, return_inverse=True)[1], areas[is_slanted])
+    return bool(np.sort(slopes)[:-_FEW_SLOPES].sum() < areas.sum() / 2)
+
+
+def _is_foliage(triangles: np.ndarray, avatar: Avatar) -> bool:
+    mesh = Sheets(triangles, WELD * avatar.radius)
+    parts = np.unique(components(mesh.faces.max() + 1, *mesh.ends.T))
+    outline = mesh.lengths[mesh.sharers == 1].sum()
+    return len(parts) >= _LEAVES and 4 * mesh.areas.sum() < _LEAF * avatar.radius * outline
+
+
+def is_rough(triangles: np.ndarray, avatar: Avatar) -> bool:
+    """A rock or a tree: it has no planes, and no way leads through it, into it or up it.
+
+    Any such thing has a cleft to stand in, some slope at its foot, or a gap between its leaves.
+    """
+    if has_planes(triangles):
         return False
-    model = MeshRays.of(triangles)
-    spots = np.insert(_SQUARE, 1, 0, axis=1) * (high - low) + (low + high) / 2
-    spots[:, 1] = low[1] + avatar.eye * 0.4
-    spots = spots[model.is_clear(spots, min(avatar.radius, avatar.eye / 3))]
-    walled = np.array([model.cast(spots, way)[0] >= 0 for way in (*_AROUND, UP)])
-    return bool(((walled[:4] & walled[4:8]).any(axis=0) & ~walled.all(axis=0)).any())
+    if _is_foliage(triangles, avatar):
+        return True
+    if is_shelter(triangles, avatar):
+        return False
+    (model, spots), (low, high) = _between(triangles, avatar), bounds(triangles)
+    along = np.arange(0, np.linalg.norm(high - low), room := _SQUEEZED * avatar.radius)
+    lines = spots[:, None, None] + _WAYS_OUT[:, None] * along[:, None]
+    is_clear = model.is_clear(lines.reshape(-1, 3), room).reshape(lines.shape[:-1])
+    is_open = np.logical_and.reduce(is_clear, axis=2)
+    area = is_open.any(axis=1).sum() / len(_SQUARE) * (high - low)[::2].prod()
+    is_passed = np.logical_and(*np.hsplit(is_open[:, :-1], 2)).any()
+    if is_passed or area > LEAST_FLOOR * avatar.radius**2:
+        return False
+    return climb_on(triangles, avatar).height < _FOOT
 
 
 def fills_its_bounds(triangles: np.ndarray, yaw: float) -> bool:

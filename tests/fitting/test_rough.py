@@ -1,0 +1,81 @@
+"""Things with no planes get a few boxes, unless a way leads through them or up them."""
+
+import math
+
+import numpy as np
+import pytest
+
+from addon.core.avatar import METRIC
+from addon.core.jobs import finish
+from addon.core.level import turn
+from addon.fitting.config import Config
+from addon.fitting.pipeline import Piece, auto_fit
+from addon.fitting.shapes import has_planes, is_rough
+from tests.fitting import levels, shapes
+from tests.fitting.score import score
+from tests.fitting.test_levels import end_of, fitted
+
+
+def fir():
+    """Hollow, and made of loose branches with chinks between them."""
+    branches = []
+    for tier, (top, out) in enumerate(zip(np.linspace(1.4, 5, 7), np.linspace(1.9, 0.5, 7))):
+        corners = np.array(
+            [(out - 0.5, top, 0), (out, top - 1.4, -out / 4), (out, top - 1.4, out / 4)]
+        )
+        branches += [turn(corners, (n + tier / 2) * math.tau / 12) for n in range(12)]
+    return np.array(branches)
+
+
+def boulder():
+    """Too large for a small piece, and too steep to climb."""
+    soup = shapes.weathered(levels.globe(3.2, 24, 8, 0) * (1, 1.6, 1), 0.25)
+    return soup - (0, soup[..., 1].min(), 0)
+
+
+def statue():
+    """Its foot lies in a low heap, which can be walked on."""
+    heap = levels.globe(1.5, 12, 3, 0) * (1, 0.4, 1)
+    return np.concatenate([heap, levels.rock(0.6, 16) * (1, 2.5, 1) + (0, 1.8, 0)])
+
+
+def arch():
+    around, along = np.meshgrid(np.linspace(0, math.tau, 13), np.linspace(0, math.pi, 13))
+    out = 1.7 + 0.7 * np.cos(around)
+    ring = out * np.cos(along), 2 * out * np.sin(along) ** 0.7, 0.7 * np.sin(around)
+    return shapes.weathered(levels.sheet(np.stack(ring, axis=-1)), 0.15)
+
+
+def mound():
+    return levels.globe(2.5, 16, 5, 0.8) - (0, 2.5 * math.sin(0.8), 0)
+
+
+@pytest.mark.parametrize(("make", "most"), [(fir, 12), (statue, 12), (boulder, 20)])
+def test_it_takes_a_few_boxes_and_still_stops_the_player(make, most):
+    fit, bodies = fitted(soup := make(), plane=0.0)
+    assert len(fit.boxes[0]) <= most and not fit.ramps[0]
+    assert max(score(soup, fit.boxes[0], 2 * METRIC.radius)) < 0.05
+    path = bodies.path(bodies.walk((6, 0, 0), (0, 0, 0), wait=0.5))
+    assert np.hypot(*path[:, ::2].T).min() > 0.6
+
+
+@pytest.mark.parametrize(
+    ("own", "spawns"), [({"tolerance": 0.15}, []), ({"detail": 0.5}, []), ({}, [(5, 0, 0)])]
+)
+def test_a_boulder_is_fitted_closely_if_asked_or_near_a_spawn(own, spawns):
+    fit = finish(auto_fit([Piece("", boulder(), **own)], Config(METRIC), 0.0, spawns=spawns))
+    assert fit.by_structure == [True]
+    assert score(boulder(), fit.boxes[0], METRIC.radius).leak < 0.05
+
+
+@pytest.mark.parametrize(("make", "goal"), [(arch, (0, 0, -3)), (mound, (0, 0.7, 0))])
+def test_a_way_through_it_or_up_it_is_kept(make, goal):
+    soup = make()
+    assert not has_planes(soup) and not is_rough(soup, METRIC)
+    end = end_of(fitted(soup, plane=0.0)[1], (0, 0, 3), goal)
+    assert end == pytest.approx(goal, abs=METRIC.radius)
+
+
+@pytest.mark.parametrize(("sides", "is_built"), [(4, True), (16, False)])
+def test_a_hipped_roof_has_planes_and_a_cone_has_none(sides, is_built):
+    assert has_planes(turn(levels.globe(5, sides, 1, 0), 0.3)) == is_built
