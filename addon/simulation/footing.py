@@ -14,6 +14,8 @@ from .rays import MeshRays
 STEEPEST = math.cos(math.radians(50))  # of a floor's normal: kits have 45° ramps
 WAYS = np.array([(1, 0, 0), (0, 0, 1), (-1, 0, 0), (0, 0, -1)])
 STEEP = math.cos(math.radians(40))  # the same for a slope that a level's ways seldom have
+_STRETCHED = 1.2  # radii: the body's round head gets this near to both sides of a beam
+_CHEST_AND_HEAD = 0.5, 0.96  # eye heights
 _ROOMY = 1 + NOTICED  # radii of clearance, which no box within the tolerance of a wall reaches
 _SAME_FIELD = 1e-6  # units of height
 
@@ -147,8 +149,10 @@ def make_room(
 
 
 def is_walled(model: MeshRays, feet: np.ndarray, strides: np.ndarray, avatar: Avatar) -> np.ndarray:
-    """Only a stride longer than the body is wide can pass through a wall."""
+    """A stride passes through a wall or a low beam only if its ends were moved apart by that."""
     dx, dz = (along[strides[:, 0]] - along[strides[:, 1]] for along in feet.T[::2])
-    walled = dx * dx + dz * dz > (1.9 * avatar.radius) ** 2
-    walled[walled] = model.crosses(*(feet[strides[walled].T] + UP * avatar.eye / 2))
+    walled = dx * dx + dz * dz > (_STRETCHED * avatar.radius) ** 2
+    ends = feet[strides[walled].T]
+    chest, head = (model.crosses(*(ends + UP * avatar.eye * share)) for share in _CHEST_AND_HEAD)
+    walled[walled] = chest | head
     return walled

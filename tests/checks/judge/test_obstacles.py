@@ -112,3 +112,12 @@ def test_a_tread_is_missing_from_stairs_with_high_risers(yaw, is_missing):
     trial = finish(judge(Probe(world, (*turn((0, 0, 4), yaw),), models={"": soup})))[1]
     found = finish(try_feet(trial, finish(footing_of(trial))))
     assert ["sinks 0.50" in own.finding.message for own in found] == [True] * is_missing
+
+
+@pytest.mark.parametrize("z", np.linspace(2.6, 2.85, 6))
+@pytest.mark.parametrize(("headroom", "is_passed"), [(1.55, False), (1.75, True)])
+def test_a_board_that_hangs_too_low_in_a_doorway_shuts_the_model_too(z, headroom, is_passed):
+    board = (-0.8, headroom, z), (0.8, 2.4, z + 0.005)
+    verdict, trial = finish(judge(pillbox(yaw=0, models={"Board": board}, board=board)))
+    assert verdict.is_good
+    assert (trial.spaces.played_under(np.array([(0, 1.0, 0)]))[0] >= 0) == is_passed
