@@ -37,8 +37,8 @@ def leaks_in(
     """New spots, where shots that are well within the model's cover meet no box."""
     if config.looseness > 1:  # a budget has boxes fall short on purpose
         return bare_spots(skin, [])
-    rows, rays = np.flatnonzero(skin.stops), BoxRays(Level.of(boxes), STOPS_SHOTS)
-    duels, parts = _duels(skin.points[rows], viewers), [np.empty((0, 3))]
+    rows, rays = np.flatnonzero(skin.stops | skin.carries), BoxRays(Level.of(boxes), STOPS_SHOTS)
+    duels, parts = _duels(skin.points[skin.stops], viewers), [np.empty((0, 3))]
     # The rest is for Ground to stop, or for boxes that are not being fitted.
     is_asked = np.isin(regions.labels, regions.labels[skin.faces[rows]])
     for first in range(0, len(duels), _BATCH):
@@ -71,6 +71,14 @@ def in_crests(tops: list[Found], leaks: Skin, config: Config) -> list[Found]:
     treads = Level.of(own.box for own in tops)
     gaps = treads.distances(np.arange(len(treads)), points[:, None]).min(axis=0, initial=np.inf)
     return [own for own, gap in zip(tops, gaps) if gap < config.avatar.step]
+
+
+def in_floors(tops: list[Found], leaks: Skin, config: Config) -> list[Found]:
+    """A Wall in each floor that was thought to need none. An open shell may have no face below it
+    for a shot to leave by."""
+    floors, points = Level.of(own.box for own in tops), leaks.points[~leaks.stops]
+    is_on = floors.distances(np.arange(len(floors)), points[:, None]) < config.floor_tolerance
+    return [tops[n] for n in sorted({own.argmax() for own in is_on if own.any()})]
 
 
 def _duels(cover: np.ndarray, viewers: Viewers) -> np.ndarray:

@@ -20,7 +20,7 @@ from .config import Config
 from .cover import Cover, Found
 from .cracks import CHINK, bridged, cracks_in, holes_in, lapped
 from .hidden import for_floors, for_walls
-from .leaks import in_crests, leaks_in
+from .leaks import in_crests, in_floors, leaks_in
 from .outside import Outside
 from .regions import Regions
 from .settling import cleared, footed, settled
@@ -90,7 +90,7 @@ def structure_of(
     seals = yield from within(_sealed(walls.skin, cracks, walls_of), 0.9, 0.98)
     seals = [own for own in seals if cracks.weights[own.covered - len(skin)].sum() >= CHINK]
     seals = [own for own in seals if not outside.enters_a_slit(own.box)]
-    seals += in_crests(tops, leaks, config)
+    seals += in_crests(tops, leaks, config) + in_floors(tops, leaks, config)
     more = settled(
         seals, joined([skin, cracks]), laid + steps, regions, land, avatar, are_seals=True
     )

@@ -1,5 +1,7 @@
 """What a fit must still stop shots with, though it is small, or lies on a way."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -9,7 +11,7 @@ from addon.core.kinds import STOPS_SHOTS, Kind
 from addon.core.level import Box, Level
 from addon.fitting import underfoot
 from addon.fitting.cover import Found
-from addon.fitting.leaks import in_crests, leaks_in
+from addon.fitting.leaks import in_crests, in_floors, leaks_in
 from addon.fitting.openings import with_slits
 from addon.fitting.outside import Outside
 from addon.fitting.settling import footed
@@ -38,6 +40,20 @@ def test_a_tread_that_shots_leak_through_gets_a_wall_unless_it_is_steep(degrees,
     top = Box.spanning((-1, 0, -2.5), (1, leaks.points[:, 1].mean(), -1.5))
     tops = [Found(box, *np.zeros((2, 1), int)) for box in (top, Box.spanning(*SCREEN))]
     assert [own is tops[0] for own in in_crests(tops, leaks, CONFIG)] == [True] * is_filled
+
+
+@pytest.mark.parametrize("is_stopped", [False, True])
+def test_a_floor_gets_a_wall_if_shots_pass_it_and_nothing_else(is_stopped):
+    """A deck with nothing under it, which was taken to need no Wall."""
+    deck = levels.sheet(np.array([[(x, 1, z) for x in (-3.0, 3.0)] for z in (-3.0, 0.0)]))
+    regions, viewers, skin = staged(FLOOR, deck, shapes.soup(((-6, 0, -6), (6, 2, -5.8))))
+    skin = underfoot.with_footing(skin, regions, viewers, CONFIG)
+    skin = replace(skin, stops=skin.stops & (np.abs(skin.points[:, 1] - 1) > 0.01))
+    top = Box.spanning((-3, 0.9, -3), (3, 1, 0))
+    boxes = [Box.spanning((-6, 0, -6), (6, 2, -5.8)), *[top] * is_stopped]
+    leaks = finish(leaks_in(skin, boxes, regions, viewers, CONFIG))
+    tops = [Found(box, *np.zeros((2, 1), int)) for box in (top, top)]
+    assert [own is tops[0] for own in in_floors(tops, leaks, CONFIG)] == [True] * (not is_stopped)
 
 
 def test_most_of_a_handrail_is_not_sunk_with_its_stairs():
