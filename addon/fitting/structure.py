@@ -84,6 +84,8 @@ def structure_of(
     at = _at_edges(is_shut, [own for own, is_low in zip(found, is_lowered) if not is_low])
     bodies = footed(bodies, regions, outside, config.wall_tolerance * config.looseness)
     cracks = yield from within(cracks_in(skin, at, slopes + bodies, regions, config), 0.86, 0.89)
+    ground = regions.triangles[land.as_ground]
+    bodies = cleared(bodies, laid + steps, ground, viewers)
     job = leaks_in(skin, slopes + bodies, regions, viewers, config)
     leaks = yield from within(job, 0.89, 0.9)
     cracks = joined([cracks, leaks])
@@ -94,8 +96,8 @@ def structure_of(
     more = settled(
         seals, joined([skin, cracks]), laid + steps, regions, land, avatar, are_seals=True
     )
-    bodies += footed(more, regions, outside, config.wall_tolerance * config.looseness)
-    bodies = cleared(bodies, laid + steps, regions.triangles[land.as_ground], viewers)
+    more = footed(more, regions, outside, config.wall_tolerance * config.looseness)
+    bodies += cleared(more, laid + steps, ground, viewers)
     bodies = lapped(bodies, slopes, config.least_opening)
     yield 0.99
     boxes = _with_kinds(tops, bodies, skin, config) + steps

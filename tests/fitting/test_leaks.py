@@ -44,15 +44,13 @@ def test_a_tread_that_shots_leak_through_gets_a_wall_unless_it_is_steep(degrees,
 
 @pytest.mark.parametrize("is_stopped", [False, True])
 def test_a_floor_gets_a_wall_if_shots_pass_it_and_nothing_else(is_stopped):
-    """A deck with nothing under it, which was taken to need no Wall."""
-    deck = levels.sheet(np.array([[(x, 1, z) for x in (-3.0, 3.0)] for z in (-3.0, 0.0)]))
-    regions, viewers, skin = staged(FLOOR, deck, shapes.soup(((-6, 0, -6), (6, 2, -5.8))))
+    deck = (-3, 2.9, -3), (3, 3, 3)
+    regions, viewers, skin = staged(FLOOR, shapes.soup(deck, ((5, 0, -6), (6, 5, 6))))
     skin = underfoot.with_footing(skin, regions, viewers, CONFIG)
-    skin = replace(skin, stops=skin.stops & (np.abs(skin.points[:, 1] - 1) > 0.01))
-    top = Box.spanning((-3, 0.9, -3), (3, 1, 0))
-    boxes = [Box.spanning((-6, 0, -6), (6, 2, -5.8)), *[top] * is_stopped]
-    leaks = finish(leaks_in(skin, boxes, regions, viewers, CONFIG))
-    tops = [Found(box, *np.zeros((2, 1), int)) for box in (top, top)]
+    skin = replace(skin, stops=skin.stops & ~skin.carries)
+    top = Box.spanning(*deck)
+    leaks = finish(leaks_in(skin, [top] * is_stopped, regions, viewers, CONFIG))
+    tops = [Found(top, *np.zeros((2, 1), int)) for _ in range(2)]
     assert [own is tops[0] for own in in_floors(tops, leaks, CONFIG)] == [True] * (not is_stopped)
 
 
