@@ -10,6 +10,7 @@ from ..core.grid import runs
 from ..core.kinds import CARRIES, Kind
 from ..core.lengths import CLEAR_STEP
 from ..core.level import Box, Level, turn
+from ..core.triangles import LEVEL
 from ..simulation.bodies import UP, Bodies, apart
 from ..simulation.footing import STEEP, WAYS
 from ..simulation.rays import BoxRays, unit
@@ -68,9 +69,10 @@ def settled(
     stay: shots have passed there already."""
     level, step = Level.of(walls := [own.box for own in found]), avatar.step
     is_way = skin.carries | skin.is_sheet | (skin.lids < skin.points[:, 1])
-    in_way, in_cliff = (
+    is_uneven = skin.carries & (skin.normals[:, 1] < LEVEL) | (skin.lids < skin.points[:, 1])
+    in_way, in_cliff, in_climb = (
         np.array([flags[own.covered].mean() for own in found])
-        for flags in (is_way & (skin.lids < np.inf), land.as_ground[skin.faces])
+        for flags in (is_way & (skin.lids < np.inf), land.as_ground[skin.faces], is_uneven)
     )
     spacings = _APART * avatar.radius * np.where(in_way > 0.5, 1, 2)
     rows, starts, outward = _tries(level, spacings, avatar)
@@ -100,7 +102,10 @@ def settled(
     for radii in _REACH / 2, _REACH:
         around = starts[at] + outward[at] * radii * avatar.radius
         over = carriers.cast(around, -UP).distances - (1 + CLEAR_STEP) * step
-        np.maximum.at(lowered, rows[at], np.where(over < _JAM * step, over, 0))
+        # A kerb that is higher than a step on the model is jumped onto, and stays as it is.
+        is_kerb = (in_climb[rows[at]] == 0) & ~in_flight[at] & (over > 0)
+        is_kerb[is_kerb] = regions.rays.cast(around[is_kerb], -UP)[1] > (2 + _HAIR) * step
+        np.maximum.at(lowered, rows[at], np.where((over < _JAM * step) & ~is_kerb, over, 0))
 
     drops = above_model(at := np.flatnonzero(is_cliff))
     drops[drops > _FALLEN_PAST * avatar.radius] = 0

@@ -14,8 +14,9 @@ from addon.fitting.cover import Found
 from addon.fitting.leaks import in_crests, in_floors, leaks_in
 from addon.fitting.openings import with_slits
 from addon.fitting.outside import Outside
-from addon.fitting.settling import footed
+from addon.fitting.settling import footed, settled
 from addon.fitting.simplify import without_redundant
+from addon.fitting.terrain import Terrain
 from addon.simulation.rays import BoxRays
 from tests.fitting import levels, shapes
 from tests.fitting.test_structure import CONFIG, FLOOR, staged, town_fit
@@ -112,3 +113,15 @@ def test_a_hovering_wall_goes_down_to_the_floor_but_not_to_a_sill(embrasure):
     lintel = Box.spanning((0.85, 1.69, 0.2), (0.95, 2.5, 0.6))
     found = footed([wall, lintel], *embrasure, 0.12)
     assert [box.span()[0][1] for box in found] == pytest.approx([0, 1.69], abs=1e-5)
+
+
+@pytest.mark.parametrize(("height", "top"), [(0.3, 0.285), (0.45, 0.45)])
+def test_a_parapet_that_is_higher_than_a_step_is_not_sunk(height, top):
+    span = (-5, 0, -0.4), (5, height, 0.4)
+    regions, viewers, skin = staged(FLOOR, shapes.soup(span))
+    skin = underfoot.with_footing(skin, regions, viewers, CONFIG)
+    wall = Found(Box.spanning(*span), *[np.flatnonzero(skin.points[:, 1] > 0.01)] * 2)
+    floors = [Box.spanning(*own, 0, Kind.FLOOR) for own in (span, ((-6, -0.2, -6), (6, 0, 6)))]
+    land = Terrain(*np.zeros((2, len(regions.triangles)), bool))
+    [box] = settled([wall], skin, floors, regions, land, METRIC)
+    assert box.span()[1][1] == pytest.approx(top, abs=1e-4)
