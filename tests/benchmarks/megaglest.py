@@ -20,6 +20,7 @@ from addon.fitting.pipeline import Piece, auto_fit
 
 _MESH = struct.Struct("<64x3I36xI")  # frames, vertices, corners, and a bit for each texture
 _FEWEST, _SMALLEST = 20, 1  # triangles, and metres: less is a sprite or an arrow
+_LARGEST = 30  # metres: more is the scenery of a menu
 
 
 def read_model(data):
@@ -41,7 +42,7 @@ def models(folder):
     paths = list({path.stem: path for path in sorted(folder.rglob("*.g3d"))}.values())
     for path in random.Random(0).sample(paths, len(paths)):
         soup = read_model(path.read_bytes())
-        if len(soup) >= _FEWEST and np.ptp(soup, axis=(0, 1)).max() >= _SMALLEST:
+        if len(soup) >= _FEWEST and _SMALLEST <= np.ptp(soup, axis=(0, 1)).max() < _LARGEST:
             yield path.stem, soup
 
 
