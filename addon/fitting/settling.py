@@ -68,8 +68,9 @@ def settled(
     """A Wall settles under the `floors`, or else into Ground, which has none. Off the way, seals
     stay: shots have passed there already."""
     level, step = Level.of(walls := [own.box for own in found]), avatar.step
-    is_way = skin.carries | skin.is_sheet | (skin.lids < skin.points[:, 1])
-    is_uneven = skin.carries & (skin.normals[:, 1] < LEVEL) | (skin.lids < skin.points[:, 1])
+    is_sunk = skin.lids < skin.points[:, 1]
+    is_way = skin.carries | skin.is_sheet | is_sunk
+    is_uneven = skin.carries & (skin.normals[:, 1] < LEVEL) | is_sunk
     in_way, in_cliff, in_climb = (
         np.array([flags[own.covered].mean() for own in found])
         for flags in (is_way & (skin.lids < np.inf), land.as_ground[skin.faces], is_uneven)

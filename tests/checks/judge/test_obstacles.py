@@ -14,7 +14,7 @@ from addon.core.level import TRIANGLES, Box, Level, turn
 from addon.simulation.bodies import apart
 from addon.simulation.world import Ground, World
 from tests.checks.judge.buildings import pillbox
-from tests.fitting import shapes
+from tests.fitting import levels, shapes
 
 
 def terrace(yaw, **more):
@@ -73,8 +73,7 @@ def broad_stairs(yaw, bar):
     treads = [((-5, 0, -3.3), (5, n * 0.2, 0.3 - n * 0.4)) for n in range(1, 9)]
     outline = [(n * 0.2, 0.4 - n * 0.4 - z) for n in range(9) for z in (0.2, 0.4)]
     rows = np.array([[(x, y, z) for x in (-5, 5)] for y, z in outline])
-    quads = np.concatenate([rows[:-1], rows[1:]], axis=1)
-    worn = turn(quads[:, [(0, 1, 2), (2, 1, 3)]].reshape(-1, 3, 3), yaw)
+    worn = turn(levels.sheet(rows), yaw)
     shown = [Box.spanning(*span, yaw).corners()[TRIANGLES] for span in (floor, deck)]
     boxes = [Box.spanning(*span, yaw, Kind.FLOOR) for span in (floor, deck, *treads)]
     boxes += [Box.spanning((-5, 0, -9), (5, 1.3, -3.2), yaw, Kind.WALL)]
