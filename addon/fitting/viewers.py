@@ -8,7 +8,7 @@ from ..core.avatar import Avatar
 from ..core.grid import voxel_keys, voxel_middles
 from ..core.lengths import WIDTH
 from ..core.level import turn
-from ..simulation.bodies import UP
+from ..simulation.bodies import UP, apart
 from ..simulation.rays import Nearest, unit
 from ..simulation.survey import Survey
 from .ways import ways_of
@@ -17,6 +17,8 @@ _SPACING = WIDTH  # radii between viewers
 _TOUCH = _SPACING + 1  # radii from a viewer: a body between two of them gets this far
 # Where to look for a viewer: how many radii out, and at what share of the eye's height.
 _TRIES = ((2, 1.0), (3, 0.3), (8, 1.0), (25, 1.0), (6, 0.6))
+_OFF = 2  # radii from the side of a platform to the eye of one who falls past it
+_BY_BRINK = 2  # eye heights from there to a viewer
 _LAYERS = 4  # in a cube of spots that share a search
 _ALIKE = 4  # decimals: spots on one plane keep their order
 _SKY_RAYS = 2
@@ -107,7 +109,7 @@ class Viewers:
         return seen, is_air
 
     def _searched(self, points: np.ndarray, ways: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """An eye or a spot in the sky that each sees, or NaN. And whether it is an eye."""
+        """A point in open air that each sees, or NaN. And whether it is a viewer's eye."""
         avatar, marks = self.avatar, np.full(points.shape, np.nan)
         at = np.arange(len(points))
         if len(self._lookouts):
@@ -128,7 +130,22 @@ class Viewers:
             sees = aims[:, 1] > _BELOW
             sees[sees] = ~self.model.crosses(points[at[sees]], far[sees])
             marks[at[sees]], at = far[sees], at[~sees]
+        if len(self.feet):
+            marks[at] = self._off_a_brink(points[at], ways[at])
         return marks, by_player
+
+    def _off_a_brink(self, points: np.ndarray, ways: np.ndarray) -> np.ndarray:
+        """The eye of a player who steps out over each, or NaN. Indoors, nothing else may see the
+        side of a platform, and a box would run on through it."""
+        avatar = self.avatar
+        eyes, over = self.nearest(points) + UP * avatar.eye, points + ways * _OFF * avatar.radius
+        over[:, 1] = eyes[:, 1]
+        sees = ((over - points) * ways).sum(axis=1) > 0
+        sees &= points[:, 1] < eyes[:, 1] - avatar.eye / 2
+        sees &= apart(over, eyes) < _BY_BRINK * avatar.eye
+        for starts in eyes, points:
+            sees[sees] = ~self.model.crosses(starts[sees], over[sees])
+        return np.where(sees[:, None], over, np.nan)
 
     def _scattered(self, points: np.ndarray, ways: np.ndarray, salt: int) -> np.ndarray:
         """By place and not by order, so that an edit changes nothing elsewhere."""

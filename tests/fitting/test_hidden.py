@@ -76,3 +76,19 @@ def test_a_floor_lies_at_its_own_height_and_not_at_that_of_a_kerb_on_it():
     fit = fitted([(2, 0, 2)], np.concatenate([shell(ELL), shapes.soup(((0, 0, 3), (4, 0.1, 3.3)))]))
     assert ground_at(fit, (2, 1, 8)) == pytest.approx(0, abs=0.01)
     assert CARRIES[fit.welded.level.kinds].sum() == 1
+
+
+def prism(outline, low, high):
+    """Closed, around a convex outline."""
+    top = shell(outline, high)[: len(outline) - 2]
+    return np.concatenate([shell(outline, low, high - low)[:, ::-1], top])
+
+
+@pytest.mark.parametrize("height", [0.4, 1.0])
+def test_no_box_runs_out_through_the_side_of_a_platform_indoors(height):
+    outline = np.array([(-9, -3), (-5, -7), (5, -7), (9, -3), (9, 3), (5, 7), (-5, 7), (-9, 3)])
+    hall = shapes.soup(((-13, -30, -11), (13, 5, 11)))[:, ::-1]
+    fit = fitted([(0, 0, 0)], np.concatenate([prism(outline * 1.0, -height, 0), hall]))
+    corners = np.array([box.corners() for box in fit.boxes[0] if abs(box.center[1] + 1) < 1.1])
+    x, z = np.abs(corners[np.abs(corners[..., ::2]).max(axis=(1, 2)) < 10.9][..., ::2]).T
+    assert np.max([x - 9, z - 7, (x + z - 12) / 2**0.5]) < METRIC.radius
