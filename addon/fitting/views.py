@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.level import Box
 from .largest import sides_of
-from .skin import Skin
+from .skin import UPRIGHT, Skin
 
 _CELL = 6  # spacings: of the grid in which spots are looked up
 _COLUMN, _TIER = 1 << 28, 1 << 56  # between the keys of neighbouring columns, and of grids
@@ -110,7 +110,11 @@ class Views:
         rest = self._rest.take(rows, 0).T
         normals = axes @ rest[:3]
         air = sides_of(axes @ rest[3:6] - shift)
-        air -= rest[6] / np.abs(normals).sum(axis=0)
+        # A cube that is askew to its surface shrinks, but not along it: a slab would slip through.
+        shares = np.abs(normals)
+        halves = rest[6] / np.where(shares < UPRIGHT, 1, shares.sum(axis=0))
+        air[:3] -= halves
+        air[3:] -= halves
         air[4] -= rest[7]
         air[1] -= rest[8]
         air = air.compress((air < limits[:, None]).all(axis=0), 1)

@@ -19,10 +19,10 @@ from addon.core.writer import level_text
 from addon.fitting import barriers, site, underfoot
 from addon.fitting.access import from_spawns
 from addon.fitting.config import Config
-from addon.fitting.cover import Found
+from addon.fitting.cover import Cover, Found
 from addon.fitting.cracks import bridged, cracks_in, holes_in
 from addon.fitting.flights import flights
-from addon.fitting.largest import largest
+from addon.fitting.largest import grown, largest
 from addon.fitting.openings import with_slits
 from addon.fitting.outside import Outside
 from addon.fitting.pipeline import Piece, auto_fit
@@ -31,6 +31,7 @@ from addon.fitting.settling import cleared, settled
 from addon.fitting.simplify import joined, without_snags
 from addon.fitting.skin import skin_of
 from addon.fitting.spots import spots_on
+from addon.fitting.structure import wall_task
 from addon.fitting.terrain import Terrain
 from addon.fitting.viewers import Viewers
 from addon.simulation.survey import survey
@@ -50,6 +51,14 @@ def staged(*soups):
     regions = regions_of(model, 1e-4)
     skin = finish(skin_of(regions, np.arange(len(regions.triangles)), viewers, CONFIG))
     return regions, viewers, skin
+
+
+def test_no_slab_slips_through_the_air_before_a_wall_that_is_askew_to_it():
+    regions, _, skin = staged(FLOOR, turn(shapes.soup(WALL), math.pi / 4))
+    cover = Cover(skin, regions, wall_task(skin, Outside(skin, regions, METRIC.radius), CONFIG))
+    for height in np.linspace(1, 1.3, 16):
+        view = cover.view(np.array([0, height, 0]), 0.0, np.full(6, 2.0))
+        assert grown(np.array([0.25, 0, 0] * 2), view.air, view.limits, (2, 5)).max() < 1
 
 
 def test_regions_are_planes_however_they_are_cut_up():
