@@ -42,12 +42,12 @@ class _Tries(NamedTuple):
     outward: np.ndarray  # at a top's edge, and otherwise zero
 
 
-def _tries(level: Level, spacings: np.ndarray, avatar: Avatar) -> _Tries:
+def _tries(level: Level, spacings: np.ndarray, is_flat: np.ndarray, avatar: Avatar) -> _Tries:
     counts = (level.sizes[:, ::2] / spacings[:, None]).astype(np.int64).clip(0, _MOST_TRIES) + 2
     rows, cells = runs(counts.prod(axis=1))
     cells, last = np.column_stack(np.divmod(cells, counts[rows, 1])), counts[rows] - 1
-    # A climber meets a top at its edge, so the middle of a wide one needs fewer.
-    is_kept = (cells % _INLAND == 0).all(axis=1)
+    # A climber meets a top at its edge. Only uneven ground has dips over the middle of one.
+    is_kept = (cells % _INLAND == 0).all(axis=1) | ~is_flat[rows]
     is_kept |= (np.minimum(cells, last - cells) < _INLAND).any(axis=1)
     rows, across = rows[is_kept], cells[is_kept] / last[is_kept] - 0.5
     local = np.insert(across * 0.999, 1, 0.5, axis=1) * level.sizes[rows]
@@ -76,7 +76,7 @@ def settled(
         for flags in (is_way & (skin.lids < np.inf), land.as_ground[skin.faces], is_uneven)
     )
     spacings = _APART * avatar.radius * np.where(in_way > 0.5, 1, 2)
-    rows, starts, outward = _tries(level, spacings, avatar)
+    rows, starts, outward = _tries(level, spacings, in_climb < 0.5, avatar)
     is_in_way, is_cliff = in_way[rows] > 0.5, in_cliff[rows] > 0.5
     carriers, lowered = BoxRays(Level.of(floors), CARRIES), np.zeros(len(level))
 
@@ -87,26 +87,33 @@ def settled(
     proud = below.distances - step
     is_under = np.bincount(rows, np.abs(proud) < step)[rows] > np.bincount(rows)[rows] / 2
     is_in_way |= is_under & (in_way[rows] > 0)
+    # A Ramp leaves no spots of the way, so a Wall in its flight is known by the Steps there.
+    is_step = np.append(carriers.level.kinds, Kind.FLOOR)[below.rows] == Kind.STEP
+    in_flight = is_step & (np.abs(proud) < step)
+    is_climbed = (in_climb + np.bincount(rows, in_flight))[rows] > 0
+
+    def is_kerb(at: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """One that is higher than a step on the model is jumped onto, and stays as it is."""
+        found = ~is_climbed[at]
+        found[found] = regions.rays.cast(points[found], -UP)[1] > (2 + _HAIR) * step
+        return found
+
     most = np.where(is_in_way, _OVER_A_BRINK, 0 if are_seals else _TRIM) * step
     at = np.flatnonzero((proud > 0) & (proud < most) & ~is_cliff)
+    at = at[~is_kerb(at, starts[at])]
     short = proud[at] - above_model(at)  # how far the floor's box is below the model
     proud_of_both = proud[at] - np.where(is_in_way[at] | (short > _HAIR * step), 0, short.clip(0))
     is_over = is_in_way[at] | (np.abs(short) < _TRIM * step)
     np.maximum.at(lowered, rows[at[is_over]], proud_of_both[is_over])
 
     # Nor may it push a climber who is still a body's reach away, on a tread that lies low.
-    # A Ramp leaves no spots of the way, so a Wall in its flight is known by the Steps there.
-    is_step = np.append(carriers.level.kinds, Kind.FLOOR)[below.rows] == Kind.STEP
-    in_flight = is_step & (np.abs(proud) < step)
-    is_tread = (is_in_way | in_flight) & ~is_cliff
-    at = np.flatnonzero(is_tread & outward.any(axis=1))
+    at = np.flatnonzero((is_in_way | in_flight) & ~is_cliff & outward.any(axis=1))
     for radii in _REACH / 2, _REACH:
         around = starts[at] + outward[at] * radii * avatar.radius
         over = carriers.cast(around, -UP).distances - (1 + CLEAR_STEP) * step
-        # A kerb that is higher than a step on the model is jumped onto, and stays as it is.
-        is_kerb = (in_climb[rows[at]] == 0) & ~in_flight[at] & (over > 0)
-        is_kerb[is_kerb] = regions.rays.cast(around[is_kerb], -UP)[1] > (2 + _HAIR) * step
-        np.maximum.at(lowered, rows[at], np.where((over < _JAM * step) & ~is_kerb, over, 0))
+        jams = np.flatnonzero((over > 0) & (over < _JAM * step))
+        jams = jams[~is_kerb(at[jams], around[jams])]
+        np.maximum.at(lowered, rows[at[jams]], over[jams])
 
     drops = above_model(at := np.flatnonzero(is_cliff))
     drops[drops > _FALLEN_PAST * avatar.radius] = 0

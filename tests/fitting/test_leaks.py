@@ -115,12 +115,15 @@ def test_a_hovering_wall_goes_down_to_the_floor_but_not_to_a_sill(embrasure):
     assert [box.span()[0][1] for box in found] == pytest.approx([0, 1.69], abs=1e-5)
 
 
-@pytest.mark.parametrize(("height", "top"), [(0.3, 0.285), (0.45, 0.45)])
-def test_a_parapet_that_is_higher_than_a_step_is_not_sunk(height, top):
+@pytest.mark.parametrize(
+    ("height", "overhang", "top"), [(0.3, 0, 0.285), (0.45, 0, 0.45), (0.45, 0.03, 0.45)]
+)
+def test_a_parapet_that_is_higher_than_a_step_is_not_sunk(height, overhang, top):
     span = (-5, 0, -0.4), (5, height, 0.4)
     regions, viewers, skin = staged(FLOOR, shapes.soup(span))
     skin = underfoot.with_footing(skin, regions, viewers, CONFIG)
-    wall = Found(Box.spanning(*span), *[np.flatnonzero(skin.points[:, 1] > 0.01)] * 2)
+    box = Box.spanning(span[0], (5, height, 0.4 + overhang))
+    wall = Found(box, *[np.flatnonzero(skin.points[:, 1] > 0.01)] * 2)
     floors = [Box.spanning(*own, 0, Kind.FLOOR) for own in (span, ((-6, -0.2, -6), (6, 0, 6)))]
     land = Terrain(*np.zeros((2, len(regions.triangles)), bool))
     [box] = settled([wall], skin, floors, regions, land, METRIC)
