@@ -14,18 +14,17 @@ from ..core.jobs import Job, within
 from ..core.lengths import DEEPEST_FALL, WIDTH
 from ..core.triangles import NO_TRIANGLES, in_order, normals_and_areas
 from ..simulation.bodies import UP
-from ..simulation.footing import WAYS
 from ..simulation.rays import MeshRays, Nearest
 from ..simulation.survey import Survey, survey
 from .site import near_others
 from .viewers import Viewers
+from .ways import KNEE, OFF, drops_off
 
 _RIM_SPACING = WIDTH  # radii between the places that jumps are tried from and to
 _LEAST_LANDING = 4  # places: nobody aims at fewer
 _TRIES = 12  # between two areas: about so many each time that the rank by length grows e-fold
-_OFF = _RIM_SPACING + 1  # radii beyond a rim, where the whole body is off the ledge
 _AT_SPAWN = 3  # radii: a spawn may stand too near a wall, or hang in the air
-_KNEE_AND_HEAD = 1 / 3, 0.95  # eye heights at which a jump has to be clear
+_KNEE_AND_HEAD = KNEE, 0.95  # eye heights at which a jump has to be clear
 _VAST = 500_000  # square radii of terrain: more would take the survey over 1 GB
 _BATCH = 1000  # places that jump at a time, which bounds the memory
 
@@ -130,21 +129,15 @@ def _jumps(places: Survey, sizes: np.ndarray, avatar: Avatar) -> Job[np.ndarray]
 
 def _drops(places: Survey, rims: np.ndarray, spots: np.ndarray, avatar: Avatar) -> Job[np.ndarray]:
     """Off every rim, to a spot below. One gap in a long parapet is all that a way down needs."""
-    model, knee, found = places.model, UP * _KNEE_AND_HEAD[0] * avatar.eye, []
-    nearest, plane = Nearest(places.feet[spots]), -np.inf if places.plane is None else places.plane
+    knee, nearest, found = UP * KNEE * avatar.eye, Nearest(places.feet[spots]), []
     for part in np.array_split(rims, 1 + len(rims) // _BATCH):
         yield 1.0
-        starts = part.repeat(len(WAYS))
-        over = places.feet[starts] + knee + np.tile(WAYS, (len(part), 1)) * _OFF * avatar.radius
-        is_open = ~model.crosses(places.feet[starts] + knee, over)
-        starts, over = starts[is_open], over[is_open]
-        falls = np.minimum(model.cast(over, -UP)[1], over[:, 1] - plane) - knee[1]
-        lands = (falls > avatar.step) & (falls < DEEPEST_FALL * avatar.eye)
+        starts, over, falls = drops_off(places, part, avatar)
+        lands = falls < DEEPEST_FALL * avatar.eye
         starts, ends = starts[lands], over[lands] - UP * falls[lands, None]
-        rows, gaps = nearest.to(ends - knee)
-        is_there = (gaps < _OFF * avatar.radius) & ~model.crosses(
-            ends, places.feet[spots[rows]] + knee
-        )
+        rows, gaps = nearest.to(ends)
+        is_there = gaps < OFF * avatar.radius
+        is_there &= ~places.model.crosses(ends + knee, places.feet[spots[rows]] + knee)
         found.append(np.column_stack([starts, spots[rows]])[is_there])
     return np.vstack(found)
 

@@ -53,13 +53,16 @@ def leaks_in(
         ]
         parts.append(starts[at] + ways[at] * met[at, None])
     points = np.vstack(parts)
-    keys = voxel_keys(points, WIDTH * config.avatar.radius)
-    _, cubes, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    if not len(points := points[counts[cubes] >= _OFTEN]):
+    if not len(points):
         return bare_spots(skin, [])
     nearest, gaps = Nearest(skin.points[rows] + skin.normals[rows] * OVERLAP).to(points)
-    is_beside = gaps < skin.spacings[rows[nearest]]
-    return bare_spots(skin, [(rows[nearest[is_beside]], points[is_beside])], CHINK)
+    rows = rows[nearest]
+    # One Wall does for all of a floor, however far apart its leaks are.
+    keys = voxel_keys(points, WIDTH * config.avatar.radius)
+    keys = np.where(skin.stops[rows], keys, regions.labels[skin.faces[rows]])
+    _, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    is_kept = (counts[places] >= _OFTEN) & (gaps < skin.spacings[rows])
+    return bare_spots(skin, [(rows[is_kept], points[is_kept])], CHINK)
 
 
 def in_crests(tops: list[Found], leaks: Skin, config: Config) -> list[Found]:

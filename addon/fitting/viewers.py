@@ -8,17 +8,17 @@ from ..core.avatar import Avatar
 from ..core.grid import voxel_keys, voxel_middles
 from ..core.lengths import WIDTH
 from ..core.level import turn
-from ..simulation.bodies import UP, apart
+from ..simulation.bodies import UP
+from ..simulation.footing import WAYS
 from ..simulation.rays import Nearest, unit
 from ..simulation.survey import Survey
-from .ways import ways_of
+from .ways import drops_off, ways_of
 
 _SPACING = WIDTH  # radii between viewers
 _TOUCH = _SPACING + 1  # radii from a viewer: a body between two of them gets this far
 # Where to look for a viewer: how many radii out, and at what share of the eye's height.
 _TRIES = ((2, 1.0), (3, 0.3), (8, 1.0), (25, 1.0), (6, 0.6))
-_OFF = 2  # radii from the side of a platform to the eye of one who falls past it
-_BY_BRINK = 2  # eye heights from there to a viewer
+_FALLEN = np.array([0.1, 0.8, 1.6, 2.6])  # eye heights below a brink, where a faller looks around
 _LAYERS = 4  # in a cube of spots that share a search
 _ALIKE = 4  # decimals: spots on one plane keep their order
 _SKY_RAYS = 2
@@ -40,7 +40,8 @@ class Viewers:
         self._bodies = Nearest(self.feet + UP * avatar.eye / 2)
         self._places, self._lookouts = Nearest(feet), np.empty((0, 3))
         self._known: dict[float, dict[int, int]] = {}  # for each size of cube, each one's viewer
-        self.ways = ways_of(places, avatar)
+        self.ways, self._fallers = ways_of(places, avatar), _fallers(places, avatar)
+        self._nearest_faller = Nearest(self._fallers)
         self._hull = np.maximum(
             self.feet @ _OUTWARD.T, (self.feet + UP * avatar.eye) @ _OUTWARD.T
         ).max(axis=0, initial=-np.inf)
@@ -130,25 +131,27 @@ class Viewers:
             sees = aims[:, 1] > _BELOW
             sees[sees] = ~self.model.crosses(points[at[sees]], far[sees])
             marks[at[sees]], at = far[sees], at[~sees]
-        if len(self.feet):
-            marks[at] = self._off_a_brink(points[at], ways[at])
+        if len(self._fallers):
+            rows, gaps = self._nearest_faller.to(points[at] + ways[at] * avatar.eye / 2)
+            at, eyes = at[gaps < avatar.eye], self._fallers[rows[gaps < avatar.eye]]
+            sees = ((eyes - points[at]) * ways[at]).sum(axis=1) > 0
+            sees[sees] = ~self.model.crosses(points[at[sees]], eyes[sees])
+            marks[at[sees]] = eyes[sees]
         return marks, by_player
-
-    def _off_a_brink(self, points: np.ndarray, ways: np.ndarray) -> np.ndarray:
-        """The eye of a player who steps out over each, or NaN. Indoors, nothing else may see the
-        side of a platform, and a box would run on through it."""
-        avatar = self.avatar
-        eyes, over = self.nearest(points) + UP * avatar.eye, points + ways * _OFF * avatar.radius
-        over[:, 1] = eyes[:, 1]
-        sees = ((over - points) * ways).sum(axis=1) > 0
-        sees &= points[:, 1] < eyes[:, 1] - avatar.eye / 2
-        sees &= apart(over, eyes) < _BY_BRINK * avatar.eye
-        for starts in eyes, points:
-            sees[sees] = ~self.model.crosses(starts[sees], over[sees])
-        return np.where(sees[:, None], over, np.nan)
 
     def _scattered(self, points: np.ndarray, ways: np.ndarray, salt: int) -> np.ndarray:
         """By place and not by order, so that an edit changes nothing elsewhere."""
         keys = voxel_keys(points, self.avatar.radius / 4) + salt * 0x632BE59BD9B4E019 % 2**62
         dice = (keys[:, None] >> np.array([20, 34, 48])) % 1024 - 511.5
         return unit(ways + _SCATTER * unit(dice))
+
+
+def _fallers(places: Survey, avatar: Avatar) -> np.ndarray:
+    """Points of open air below the brinks. Indoors, nothing else may see the side or the underside
+    of a platform, and a box would run on through it."""
+    is_rim = np.bincount(places.strides.ravel(), None, len(places.feet)) < len(WAYS)
+    rims = np.flatnonzero(places.on_floor & is_rim)
+    rims = rims[np.unique(voxel_keys(places.feet[rims], _SPACING * avatar.radius), True)[1]]
+    _, over, falls = drops_off(places, rims, avatar)
+    depths = _FALLEN * avatar.eye
+    return (over[:, None] - np.outer(depths, UP))[depths < falls[:, None]]

@@ -1,4 +1,4 @@
-"""Ways: which of a survey's rises are meant to be walked up. A stool and a table are no stairs."""
+"""Ways: which of a survey's rises are meant to be walked up, and where players drop off."""
 
 from typing import NamedTuple
 
@@ -7,13 +7,16 @@ import numpy as np
 from ..core.avatar import Avatar
 from ..core.graph import closure, components
 from ..core.lengths import BESIDE, WIDTH
-from ..simulation.footing import highest
+from ..simulation.bodies import UP
+from ..simulation.footing import WAYS, highest
 from ..simulation.survey import Survey
 
 _STEEP = 1.25  # cells that the steepest slope rises from one place to the next
 _LEAST_TREAD = WIDTH  # radii across its places: anything less is the top of a barrel or a stool
 LEAST_DECK = (BESIDE + 1) ** 2  # square radii: anything less is a tread, or furniture
 _BODY = 2  # cells: how far ahead a player meets a box
+OFF = WIDTH + 1  # radii beyond a rim, where the whole body is off the ledge
+KNEE = 1 / 3  # eye heights
 
 
 class Ways(NamedTuple):
@@ -25,6 +28,7 @@ class Ways(NamedTuple):
 
 
 def ways_of(places: Survey, avatar: Avatar) -> Ways:
+    """A stool and a table are no stairs."""
     strides, heights = places.strides, places.feet[:, 1]
     dx, rises, dz = np.diff(places.feet[strides], axis=1)[:, 0].T
     is_gentle = np.abs(rises) <= max(avatar.step, _STEEP * places.cell)
@@ -39,3 +43,20 @@ def ways_of(places: Survey, avatar: Avatar) -> Ways:
     is_way, is_along_x = is_gentle | leads_on[strides].all(axis=1), np.abs(dx) > np.abs(dz)
     along = strides[is_way & is_along_x], strides[is_way & ~is_along_x]
     return Ways(leads_on, -highest(-heights, *along, _BODY), highest(heights, *along, _BODY + 1))
+
+
+class Drops(NamedTuple):
+    starts: np.ndarray  # places
+    over: np.ndarray  # the feet, once they are off the ledge
+    falls: np.ndarray  # from there to the ground, or inf
+
+
+def drops_off(places: Survey, rims: np.ndarray, avatar: Avatar) -> Drops:
+    """Each way that a player can step off these places, and fall by more than a step."""
+    knee, starts = UP * KNEE * avatar.eye, rims.repeat(len(WAYS))
+    over = places.feet[starts] + np.tile(WAYS, (len(rims), 1)) * OFF * avatar.radius
+    is_open = ~places.model.crosses(places.feet[starts] + knee, over + knee)
+    starts, over = starts[is_open], over[is_open]
+    plane = -np.inf if places.plane is None else places.plane
+    falls = np.minimum(places.model.cast(over + knee, -UP)[1] - knee[1], over[:, 1] - plane)
+    return Drops(*(values[falls > avatar.step] for values in (starts, over, falls)))
