@@ -11,9 +11,10 @@ from ..core.avatar import Avatar, Point
 from ..core.graph import closure
 from ..core.grid import Grid, voxel_keys
 from ..core.jobs import Job, within
-from ..core.lengths import DEEPEST_FALL, WIDTH
+from ..core.lengths import DEEPEST_FALL, LEAST_SPACE, WIDTH
 from ..core.triangles import NO_TRIANGLES, in_order, normals_and_areas
 from ..simulation.bodies import UP
+from ..simulation.footing import STEEP
 from ..simulation.rays import MeshRays, Nearest
 from ..simulation.survey import Survey, survey
 from .site import near_others
@@ -96,10 +97,19 @@ def _under(places: Survey, sizes: np.ndarray, spawn: np.ndarray, avatar: Avatar)
     return near[np.argsort(np.linalg.norm(offsets[near], axis=1))[:1]].tolist()
 
 
+def _are_landings(places: Survey, sizes: np.ndarray, avatar: Avatar) -> np.ndarray:
+    """A patch of cliff or vault that is only just gentle enough is none: it gets no floor, and so
+    leads nowhere in the game either."""
+    is_firm = (places.faces < 0) | (np.abs(places.normals[places.faces, 1]) > STEEP)
+    is_firm = np.bincount(places.areas, is_firm)[places.areas] > sizes / 2
+    is_large = sizes * places.cell**2 >= LEAST_SPACE * avatar.radius**2
+    return (sizes >= _LEAST_LANDING) & (is_firm | is_large)
+
+
 def _jumps(places: Survey, sizes: np.ndarray, avatar: Avatar) -> Job[np.ndarray]:
     """Pairs of places, from and to. It errs toward too many, since a place missed has no floor."""
     inner = np.bincount(places.strides.ravel(), None, len(sizes)) >= 4
-    spots = np.flatnonzero(sizes >= _LEAST_LANDING)
+    spots = np.flatnonzero(_are_landings(places, sizes, avatar))
     spots = spots[np.argsort(inner[spots], kind="stable")]  # a cube's rim stands for it
     keys = voxel_keys(places.feet[spots], _RIM_SPACING * avatar.radius) + places.areas[spots]
     spots = spots[np.unique(keys, return_index=True)[1]]

@@ -11,16 +11,13 @@ from ..core.kinds import CARRIES, Kind
 from ..core.lengths import CLEAR_STEP
 from ..core.level import Box, Level, turn
 from ..core.triangles import LEVEL
-from ..simulation.bodies import UP, Bodies, apart
-from ..simulation.footing import STEEP, WAYS
+from ..simulation.bodies import UP
 from ..simulation.rays import BoxRays, unit
-from ..simulation.world import Ground, World
 from .cover import Found
 from .outside import Outside
 from .regions import Regions
 from .skin import Skin
 from .terrain import Terrain
-from .viewers import Viewers
 
 PROUD = 0.6  # step heights that a box may rise out of a cliff: a slider is off it before it pushes
 _FALLEN_PAST = 2.5  # radii: a top that is farther above a cliff meets only those who fall
@@ -30,8 +27,6 @@ _HAIR = 0.15  # step heights: a Wall off the way does not follow a floor's box t
 _JAM = 0.8  # step heights: a Wall that is in the way by more is the side of a ledge
 _REACH = 1.1  # radii: how far off a Wall pushes, with a frame's stride
 _HOVERING = 3  # tolerances: a Wall that is higher above a floor does not stand on it
-_ALONG = 6  # points on a stride of the survey, which a climber passes in about as many frames
-_AHEAD = 0.7  # a cosine: strides go along X and Z, so one of them leads this nearly any way
 _APART, _MOST_TRIES = 0.25, 120  # radii between the tries on a top, and tries along one side of it
 _INLAND = 3  # times as far apart: the tries that are that many or more from an edge
 
@@ -118,51 +113,10 @@ def settled(
     drops = above_model(at := np.flatnonzero(is_cliff))
     drops[drops > _FALLEN_PAST * avatar.radius] = 0
     np.maximum.at(lowered, rows[at], drops - PROUD * step)
-    return _lowered(walls, lowered, step)
+    return lowered_by(walls, lowered, step)
 
 
-def cleared(walls: list[Box], floors: list[Box], ground: np.ndarray, viewers: Viewers) -> list[Box]:
-    """Each climb of the survey is made on the boxes. A Wall under it is lowered until it can be."""
-    places, ways, avatar = viewers.places, viewers.ways, viewers.avatar
-    is_way = places.roomy & places.on_floor & ways.leads_on & (ways.crest > ways.behind)
-    is_way &= (places.faces < 0) | (np.abs(places.normals[places.faces, 1]) > STEEP)
-    strides = places.strides[is_way[places.strides].all(axis=1)]
-    bodies = Bodies(World(Level.of(walls + floors), avatar, Ground(None, ground)))
-    tops = bodies.high[: len(walls), 1].copy()
-
-    def under_the_way(feet: np.ndarray, crests: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        at, rows = bodies.touching(feet, avatar.radius)
-        is_under = (rows < len(walls)) & (bodies.high[rows, 1] < crests[at] + avatar.step)
-        return at[is_under], rows[is_under]
-
-    lowest = np.where(UP, ways.behind[:, None], places.feet)
-    near = np.flatnonzero(is_way)[under_the_way(lowest[is_way], ways.crest[is_way])[0]]
-    strides = strides[np.isin(strides, near).any(axis=1)]
-    lines = np.linspace(places.feet[strides[:, 0]], places.feet[strides[:, 1]], _ALONG)
-    heights = bodies.grounded(lines)[:, 1].reshape(_ALONG, -1)
-    # The game pushes before it lifts, so a body gets to each point at the height of the last.
-    lower = np.minimum(heights[1:], heights[:-1])
-    feet = np.where(UP, lower[..., None], np.stack([lines[1:], lines[:-1]]))
-    crests = np.broadcast_to(ways.crest[strides].max(axis=1), feet.shape[:-1])
-    is_carried = feet[..., 1] > ways.behind[strides].min(axis=1) - avatar.step
-    at, rows = under_the_way(feet[is_carried], crests[is_carried])
-    feet, level = feet[is_carried][at], bodies.level
-    lowers = strides[np.arange(len(strides)), places.feet[strides, 1].argmin(axis=1)]
-    ahead = np.broadcast_to(places.ahead[lowers], (*is_carried.shape, len(WAYS)))
-    is_uphill = ahead[is_carried][at] > feet[:, 1:2] + OVERLAP
-    # A parapet beside the way is no part of it: nothing carries a player over its edge.
-    half = level.sizes[rows] / 2 - OVERLAP
-    edges = turn(feet - level.centers[rows], -level.yaws[rows]).clip(-half, half)
-    edges = level.centers[rows] + turn(np.where(UP, half, edges), level.yaws[rows])
-    is_crossed = bodies.grounded(edges)[:, 1] > edges[:, 1] - PROUD * avatar.step
-    # Nor is a barrel beside its foot, toward which the way does not rise.
-    is_toward = (edges - feet) @ WAYS.T >= _AHEAD * apart(edges, feet)[:, None] - OVERLAP
-    is_crossed &= (is_toward & is_uphill).any(axis=1)
-    np.minimum.at(tops, rows[is_crossed], feet[is_crossed, 1] + CLEAR_STEP * avatar.step)
-    return _lowered(list(walls), bodies.high[: len(walls), 1] - tops, avatar.step)
-
-
-def _lowered(walls: list[Box], by: np.ndarray, step: float) -> list[Box]:
+def lowered_by(walls: list[Box], by: np.ndarray, step: float) -> list[Box]:
     for row in np.flatnonzero(by > 0):
         low, high = walls[row].span()
         high[1] -= by[row]

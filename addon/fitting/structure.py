@@ -9,13 +9,14 @@ from ..core.editing import OVERLAP
 from ..core.grid import Grid
 from ..core.jobs import Job, within
 from ..core.kinds import Kind
-from ..core.lengths import NOTICED
+from ..core.lengths import CLEAR_STEP, NOTICED
 from ..core.level import Box, Level
 from ..core.listed_ramps import boxes_of
 from ..core.ramps import Ramp
 from ..core.triangles import LEVEL
 from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST
+from .climbs import aprons, cleared
 from .config import Config
 from .cover import Cover, Found
 from .cracks import CHINK, bridged, cracks_in, holes_in, lapped
@@ -23,7 +24,7 @@ from .hidden import for_floors, for_walls
 from .leaks import in_crests, in_floors, leaks_in
 from .outside import Outside
 from .regions import Regions
-from .settling import cleared, footed, settled
+from .settling import footed, settled
 from .skin import UPRIGHT, Skin, joined
 from .slopes import ramps_on
 from .terrain import Terrain
@@ -74,6 +75,8 @@ def structure_of(
     holes = yield from within(job, 0.3, 0.32)
     patches = yield from within(_sealed(floors.skin, holes, floors_of), 0.32, 0.35)
     steps = [own.box._replace(kind=Kind.STEP) for own in patches]
+    ground = regions.triangles[land.as_ground]
+    steps += aprons(slopes, laid + steps, ground, viewers, config.floor_tolerance)
 
     found = yield from within(walls.boxes(), 0.35, 0.85)
     found = [own for own in found if not _is_buried(own, skin, land)]
@@ -84,7 +87,6 @@ def structure_of(
     at = _at_edges(is_shut, [own for own, is_low in zip(found, is_lowered) if not is_low])
     bodies = footed(bodies, regions, outside, config.wall_tolerance * config.looseness)
     cracks = yield from within(cracks_in(skin, at, slopes + bodies, regions, config), 0.86, 0.89)
-    ground = regions.triangles[land.as_ground]
     bodies = cleared(bodies, laid + steps, ground, viewers)
     job = leaks_in(skin, slopes + bodies, regions, viewers, config)
     leaks = yield from within(job, 0.89, 0.9)
@@ -199,6 +201,7 @@ def _with_kinds(tops: list[Found], bodies: list[Box], skin: Skin, config: Config
     """A wall that does all of a flat floor's work becomes Solid in its place. A tread of a slope
     does more than its spots show: it runs on under the next."""
     level, found = Level.of(bodies), []
+    spare = (1 - CLEAR_STEP) * config.avatar.step / 2 + 1e-6  # from any lower, a climb may jam
     grid = Grid(level.bounds[0] - OVERLAP, level.bounds[1] + OVERLAP, np.arange(len(level)))
     for top, rows, _ in tops:
         points, (low, high) = skin.points[rows], top.span()
@@ -206,7 +209,7 @@ def _with_kinds(tops: list[Found], bodies: list[Box], skin: Skin, config: Config
         for row in grid.within(*(points[0] + np.array([[-1], [1]]) * config.floor_tolerance)):
             local = bodies[row].local(points) - UP * bodies[row].size / 2
             beside = np.abs(local[:, ::2]) - bodies[row].size[::2] / 2
-            is_level = abs(level.bounds[1][row, 1] - high[1]) < config.floor_tolerance / 4
+            is_level = -spare < level.bounds[1][row, 1] - high[1] < config.floor_tolerance / 4
             if is_flat and is_level and beside.max() < _ON_TOP * config.wall_tolerance:
                 bodies[row] = bodies[row]._replace(kind=Kind.SOLID)
                 break

@@ -6,11 +6,17 @@ import numpy as np
 import pytest
 
 from addon.core.avatar import METRIC
+from addon.core.kinds import Kind
+from addon.core.level import Box, Level
+from addon.core.listed_ramps import boxes_of
+from addon.core.ramps import Ramp
+from addon.core.triangles import NO_TRIANGLES
+from addon.fitting.climbs import aprons
 from addon.simulation.bodies import UP, Bodies
 from addon.simulation.world import Ground, World
 from tests.fitting import levels, shapes
 from tests.fitting.test_levels import end_of
-from tests.fitting.test_structure import town_fit
+from tests.fitting.test_structure import CONFIG, staged, town_fit
 
 HALL = shapes.soup(((-12, -0.2, -12), (12, 0, 12)))
 
@@ -48,3 +54,19 @@ def test_a_floor_that_is_only_tilted_is_no_ramp(degrees, ramps):
     height = 10 * math.tan(math.radians(degrees))
     assert sum(map(len, fit.ramps)) == ramps
     assert end_of(bodies, (0, 0, 2), (0, 0, -10)) == pytest.approx((0, height, -10), abs=0.15)
+
+
+@pytest.mark.parametrize(("low", "count"), [(0, 0), (0.08, 1)])
+def test_a_step_raises_a_low_tread_before_a_ramps_foot(low, count):
+    spans = [*shapes.stairs(9, 0.25, 0.25), ((-3, 0, -6), (3, 2.25, -2.25))]
+    _, viewers, _ = staged(HALL, shapes.skin(*spans))
+    upper = Ramp(np.array([0, 0.75, -0.75]), np.array([0, 2.25, -2.25]), 2, 0.2, 6)
+    slopes = boxes_of(upper, METRIC).boxes()
+    second = spans[1][0], (1, 0.5 - low, -0.25)
+    tops = ((-9, -1, -9), (9, 0, 9)), spans[0], second, spans[2], spans[-1]
+    floors = slopes + [Box.spanning(*span, 0, Kind.STEP) for span in tops]
+    found = aprons(slopes, floors, NO_TRIANGLES, viewers, CONFIG.floor_tolerance)
+    assert len(found) == count
+    bodies = Bodies(World(Level.of(floors + found), METRIC, Ground(None)))
+    for x in -0.8, 0, 0.8:
+        assert end_of(bodies, (x, 0, 2), (x, 0, -4)) == pytest.approx((x, 2.25, -4), abs=0.01)

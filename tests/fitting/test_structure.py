@@ -18,6 +18,7 @@ from addon.core.ramps import Ramp
 from addon.core.writer import level_text
 from addon.fitting import barriers, site, underfoot
 from addon.fitting.access import from_spawns
+from addon.fitting.climbs import cleared
 from addon.fitting.config import Config
 from addon.fitting.cover import Cover, Found
 from addon.fitting.cracks import bridged, cracks_in, holes_in
@@ -27,7 +28,7 @@ from addon.fitting.openings import with_slits
 from addon.fitting.outside import Outside
 from addon.fitting.pipeline import Piece, auto_fit
 from addon.fitting.regions import regions_of
-from addon.fitting.settling import cleared, settled
+from addon.fitting.settling import settled
 from addon.fitting.simplify import joined, without_snags
 from addon.fitting.skin import skin_of
 from addon.fitting.spots import spots_on

@@ -1,0 +1,95 @@
+"""Climbs: each one of the survey is made on the boxes, and a Wall that jams it is dealt with."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.editing import OVERLAP
+from ..core.graph import members
+from ..core.kinds import PUSHES, Kind
+from ..core.lengths import CLEAR_STEP
+from ..core.level import Box, Level, turn
+from ..simulation.bodies import UP, Bodies, apart
+from ..simulation.footing import STEEP, WAYS
+from ..simulation.world import Ground, World
+from .settling import PROUD, lowered_by
+from .viewers import Viewers
+
+_ALONG = 6  # points on a stride of the survey, which a climber passes in about as many frames
+_AHEAD = 0.7  # a cosine: strides go along X and Z, so one of them leads this nearly any way
+_UNTRIED = 2  # radii from a wall or a brink to the first place that has room to spare
+
+
+class _Jams(NamedTuple):
+    feet: np.ndarray
+    rows: np.ndarray  # of the Walls
+    excess: np.ndarray  # how much too high each is above those feet
+
+
+def cleared(walls: list[Box], floors: list[Box], ground: np.ndarray, viewers: Viewers) -> list[Box]:
+    """A Wall under a climb is lowered until that can be made."""
+    jams, by = _jams(walls, floors, ground, viewers), np.zeros(len(walls))
+    np.maximum.at(by, jams.rows, jams.excess)
+    return lowered_by(list(walls), by, viewers.avatar.step)
+
+
+def aprons(
+    slopes: list[Box], floors: list[Box], ground: np.ndarray, viewers: Viewers, tolerance: float
+) -> list[Box]:
+    """A Ramp's Walls cannot be lowered, so a Step raises the ground before one that jams a climb.
+
+    It rises above the model by at most the `tolerance`.
+    """
+    walls, avatar = [box for box in slopes if PUSHES[box.kind]], viewers.avatar
+    step, margin = avatar.step, (1 - UP) * viewers.places.cell / 2
+    feet, rows, excess = _jams(walls, floors, ground, viewers)
+    raised, found = feet + np.outer(excess, UP), []
+    is_near = viewers.model.cast(raised + UP * step, -UP)[1] < step + tolerance
+    for own in members(rows, np.flatnonzero(is_near)):
+        wall = walls[rows[own[0]]]
+        local, (first, last) = turn(raised[own], -wall.yaw), wall.span()
+        low, high = local.min(axis=0) - margin - UP * step / 2, local.max(axis=0) + margin
+        # Climbs are not tried beside a wall, so it goes on toward the Ramp's sides.
+        low[2] = np.clip(first[2], low[2] - _UNTRIED * avatar.radius, low[2])
+        high[2] = np.clip(last[2], high[2], high[2] + _UNTRIED * avatar.radius)
+        found.append(Box.spanning(low, high, wall.yaw, Kind.STEP))
+    return found
+
+
+def _jams(walls: list[Box], floors: list[Box], ground: np.ndarray, viewers: Viewers) -> _Jams:
+    places, ways, avatar = viewers.places, viewers.ways, viewers.avatar
+    is_way = places.roomy & places.on_floor & ways.leads_on & (ways.crest > ways.behind)
+    is_way &= (places.faces < 0) | (np.abs(places.normals[places.faces, 1]) > STEEP)
+    strides = places.strides[is_way[places.strides].all(axis=1)]
+    bodies = Bodies(World(Level.of(walls + floors), avatar, Ground(None, ground)))
+
+    def under_the_way(feet: np.ndarray, crests: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        at, rows = bodies.touching(feet, avatar.radius)
+        is_under = (rows < len(walls)) & (bodies.high[rows, 1] < crests[at] + avatar.step)
+        return at[is_under], rows[is_under]
+
+    lowest = np.where(UP, ways.behind[:, None], places.feet)
+    near = np.flatnonzero(is_way)[under_the_way(lowest[is_way], ways.crest[is_way])[0]]
+    strides = strides[np.isin(strides, near).any(axis=1)]
+    lines = np.linspace(places.feet[strides[:, 0]], places.feet[strides[:, 1]], _ALONG)
+    heights = bodies.grounded(lines)[:, 1].reshape(_ALONG, -1)
+    # The game pushes before it lifts, so a body gets to each point at the height of the last.
+    lower = np.minimum(heights[1:], heights[:-1])
+    feet = np.where(UP, lower[..., None], np.stack([lines[1:], lines[:-1]]))
+    crests = np.broadcast_to(ways.crest[strides].max(axis=1), feet.shape[:-1])
+    is_carried = feet[..., 1] > ways.behind[strides].min(axis=1) - avatar.step
+    at, rows = under_the_way(feet[is_carried], crests[is_carried])
+    feet, level = feet[is_carried][at], bodies.level
+    lowers = strides[np.arange(len(strides)), places.feet[strides, 1].argmin(axis=1)]
+    ahead = np.broadcast_to(places.ahead[lowers], (*is_carried.shape, len(WAYS)))
+    is_uphill = ahead[is_carried][at] > feet[:, 1:2] + OVERLAP
+    # A parapet beside the way is no part of it: nothing carries a player over its edge.
+    half = level.sizes[rows] / 2 - OVERLAP
+    edges = turn(feet - level.centers[rows], -level.yaws[rows]).clip(-half, half)
+    edges = level.centers[rows] + turn(np.where(UP, half, edges), level.yaws[rows])
+    is_crossed = bodies.grounded(edges)[:, 1] > edges[:, 1] - PROUD * avatar.step
+    # Nor is a barrel beside its foot, toward which the way does not rise.
+    is_toward = (edges - feet) @ WAYS.T >= _AHEAD * apart(edges, feet)[:, None] - OVERLAP
+    is_crossed &= (is_toward & is_uphill).any(axis=1)
+    feet, rows = feet[is_crossed], rows[is_crossed]
+    return _Jams(feet, rows, bodies.high[rows, 1] - feet[:, 1] - CLEAR_STEP * avatar.step)
