@@ -71,6 +71,12 @@ class Config:
     def wall_tolerance(self) -> float:
         return (self.tolerance or TOLERANCE * self.avatar.radius) * self.detail
 
+    @property
+    def yardstick(self) -> float:
+        """The radius that a piece's size is told in. A coarse fit takes it for smaller."""
+        radius = self.avatar.radius
+        return min(max(self.wall_tolerance / TOLERANCE, radius / 3), 2 * radius)
+
     def for_piece(self, diagonal: float, detail: float) -> "Config":
         finest = min(FINEST_RADII * self.avatar.radius, FINEST_SHARE * diagonal)
         return replace(

@@ -84,9 +84,7 @@ def alone(
     exact = _finished(Proposal(voxels.exactly(triangles, yaws[0], noise, config), fine), config)
     square = shapes.square_share(triangles, yaws[:_MOST_YAWS])
     is_building = square > limits.BUILT
-    size = diagonal / np.clip(
-        coarse / limits.TOLERANCE, avatar.radius / 3, 2 * avatar.radius
-    )  # radii
+    size = diagonal / config.yardstick
     is_large = size > (limits.BUILDING if is_building else limits.COMPACT)
     boxy = is_building or shapes.square_share(triangles, yaws[:1]) > limits.BOXY
     # Play comes first where players are known to pass a large one, or the designer has asked.
@@ -144,7 +142,7 @@ def _for_clutter(size: np.ndarray, fine: float, config: Config) -> _Budget:
     tolerance = max(fine, min(config.wall_tolerance, _ROUND * diagonal))
     if size.max() <= limits.PROP * avatar.eye:
         return _Budget(limits.PROP_BOXES, tolerance)
-    surface = max(diagonal / (limits.COMPACT * avatar.radius), 1) ** 2
+    surface = max(diagonal / (limits.COMPACT * config.yardstick), 1) ** 2
     return _Budget(limits.CLUTTER_BOXES * surface, tolerance)
 
 

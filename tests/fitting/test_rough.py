@@ -79,3 +79,8 @@ def test_a_way_through_it_or_up_it_is_kept(make, goal):
 @pytest.mark.parametrize(("sides", "is_built"), [(4, True), (16, False)])
 def test_a_hipped_roof_has_planes_and_a_cone_has_none(sides, is_built):
     assert has_planes(turn(levels.globe(5, sides, 1, 0), 0.3)) == is_built
+
+
+def test_a_coarser_boulder_takes_no_more_boxes_than_a_small_one():
+    fit = finish(auto_fit([Piece("", boulder() * 1.4, detail=2)], Config(METRIC), 0.0))
+    assert len(fit.boxes[0]) <= 12
