@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..checks.judge.trial import near_groups
 from ..core.editing import OVERLAP
-from ..core.lengths import CLEAR_STEP, SURE_STEP
+from ..core.lengths import CLEAR_STEP, LEAST_SPACE, SURE_STEP
 from ..core.triangles import LEVEL
 from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST, WAYS
@@ -25,6 +26,7 @@ _FLAT_TOP = 0.97  # of a normal's height: on a perch, such as a table, only this
 _LOW = 0.5  # eye heights: nobody treads on a slope that has something this near above it
 _SHEET = 3  # spots of a floor that are seen from below: fewer show only through a crack
 _STAIRHEAD = 14  # radii: a shot that enters a floor this near to stairs may come out of them
+_SHEER = 0.5  # of a normal's height: 60 degrees
 _SUNKEN = 0.7  # radii that a box may lie within a cliff, which stops shots by itself
 
 
@@ -106,6 +108,7 @@ def as_ground(skin: Skin, is_ground: np.ndarray, viewers: Viewers, config: Confi
         stops[at] = (
             (rise > avatar.step) & (rise < highest) & (aside < rise + _BY_PLACE * avatar.radius)
         )
+    stops &= ~_is_bump(skin, is_steep, avatar.radius)
     sines, cosines = np.hypot(*skin.normals[:, ::2].T), np.abs(skin.normals[:, 1])
     proud = PROUD * avatar.step * cosines
     # A deeper box's top is less than a step above the feet of a climber who touches it.
@@ -120,3 +123,13 @@ def as_ground(skin: Skin, is_ground: np.ndarray, viewers: Viewers, config: Confi
         beside=np.where(is_steep, sunken, skin.beside),
         lids=np.where(is_steep, np.inf, skin.lids),
     )
+
+
+def _is_bump(skin: Skin, is_steep: np.ndarray, radius: float) -> np.ndarray:
+    """A small patch of a hillside that is only just too steep. Players walk around it anyway, and a
+    Wall there would be in their way."""
+    found, areas = np.zeros(len(skin), bool), skin.weights * skin.spacings**2
+    is_sheer = np.abs(skin.normals[:, 1]) < _SHEER
+    for own in near_groups(skin.points, is_steep & skin.stops, radius):
+        found[own] = areas[own].sum() < LEAST_SPACE * radius**2 and not is_sheer[own].any()
+    return found

@@ -175,3 +175,12 @@ def test_the_command_refuses_a_level_file_that_it_cannot_write(scene, tmp_path, 
     ):
         assert cli.main(["fit", *words]) == 2 and message in capfd.readouterr().err
     assert [path.name for path in tmp_path.iterdir()] == ["land.obj"]
+
+
+@pytest.mark.parametrize(("slope", "has_walls"), [(1.35, False), (2.5, True)])
+def test_a_small_patch_of_a_hillside_gets_walls_only_if_it_is_sheer(slope, has_walls):
+    def height(x, z):
+        return rolling(x, z) / 2 + slope * x.clip(0, 0.5) * ((2.5 - np.abs(z)) / 2).clip(0, 1)
+
+    piece = Piece("", field(height, 16, 32), takes_ground=True)
+    assert bool(finish(auto_fit([piece], Config(METRIC))).boxes[0]) == has_walls
