@@ -54,7 +54,7 @@ class Cover:
         self.skin, self.regions, self.task = skin, regions, task
         self.left, views = task.needed.copy(), Views(skin, task)
         self.near, self.view, self.gaps = views.near, views.at, views.gaps
-        self.is_own, self._scrap = skin.is_asked.copy(), _SCRAP
+        self.is_own, self._scrap, self._specks = skin.is_asked.copy(), _SCRAP, task.specks
         self._farthest = np.where(np.arange(6) == 1, task.deepest, np.inf)
         self._scrap_gaps = np.where(task.beside >= task.reach, _SCRAP_REACH, _SCRAP_EDGE)
 
@@ -65,7 +65,7 @@ class Cover:
     def only_from(self, first: int, scrap: float) -> None:
         """The spots before the `first` have their boxes. The rest have a limit for scraps too."""
         self.leave(np.arange(first))
-        self._scrap = scrap
+        self._scrap, self._specks = scrap, 0 * self._specks
 
     def seeds(self) -> Iterator[tuple[int, np.ndarray]]:
         """A spot that is still to be covered, and the rest of its region, until there is none."""
@@ -103,7 +103,7 @@ class Cover:
                 nearby.append(self._nearby(best))
                 is_near[nearby[-1]] = True
             self.left[best.new], done = False, done + len(best.new)
-        return _pruned(found, nearby, self.skin, self._scrap)
+        return _pruned(found, nearby, self.skin, self._scrap, self._specks)
 
     def _nearby(self, own: _Try) -> np.ndarray:
         """The spots that may do without a box of their own, for this one."""
@@ -253,7 +253,9 @@ class Cover:
         return found
 
 
-def _pruned(found: list[Found], nearby: list[np.ndarray], skin: Skin, scrap: float) -> list[Found]:
+def _pruned(
+    found: list[Found], nearby: list[np.ndarray], skin: Skin, scrap: float, specks: np.ndarray
+) -> list[Found]:
     """Without the boxes for which later ones have left only scraps. Each has its `nearby` spots."""
     covers, nears = np.zeros((2, len(skin)), np.int64)
     for own, rows in zip(found, nearby):
@@ -267,7 +269,8 @@ def _pruned(found: list[Found], nearby: list[np.ndarray], skin: Skin, scrap: flo
     kept = np.ones(len(found), bool)
     for number in sorted(range(len(found)), key=alone):
         share, rows = alone(number), nearby[number]
-        if not share or (share < scrap and (nears[rows] > 1).all()):
+        is_speck = share <= specks[found[number].covered].min(initial=np.inf)
+        if is_speck or (share < scrap and (nears[rows] > 1).all()):
             covers[found[number].covered] -= 1
             nears[rows] -= 1
             kept[number] = False

@@ -8,8 +8,10 @@ import math
 import numpy as np
 
 from ..checks.judge.shots import LOWEST_AIM, RANGE
+from ..checks.judge.trial import near_groups
 from ..core.chance import odds
 from ..core.editing import OVERLAP
+from ..core.graph import members
 from ..core.grid import voxel_keys
 from ..core.jobs import Job
 from ..core.kinds import STOPS_SHOTS
@@ -23,16 +25,18 @@ from .cover import Found
 from .cracks import CHINK, bare_spots
 from .regions import Regions
 from .skin import Skin
+from .terrain import Terrain
 from .viewers import Viewers
 
-_SHOTS, _MOST_SHOTS = 8, 60_000  # for each spot that stops shots, and in all
+_SHOTS, _MOST_SHOTS = 8, 120_000  # for each spot that stops shots, and in all
 _MOST_ROUNDS = 64  # shots from one place
-_OFTEN = 2  # leaks in one cube of the body's width: a single one is not worth an entry
+_OFTEN = 2  # leaks within a radius or two: a single one is not worth an entry
+_RARE = 15_000  # shots in cover for each leak there, at which it is not worth one either
 _BATCH = 10_000  # shots between two reports of progress
 
 
 def leaks_in(
-    skin: Skin, boxes: list[Box], regions: Regions, viewers: Viewers, config: Config
+    skin: Skin, boxes: list[Box], regions: Regions, land: Terrain, viewers: Viewers, config: Config
 ) -> Job[Skin]:
     """New spots, where shots that are well within the model's cover meet no box."""
     if config.looseness > 1:  # a budget has boxes fall short on purpose
@@ -40,13 +44,15 @@ def leaks_in(
     rows, rays = np.flatnonzero(skin.stops | skin.carries), BoxRays(Level.of(boxes), STOPS_SHOTS)
     duels, parts = _duels(skin.points[skin.stops], viewers), [np.empty((0, 3))]
     # The rest is for Ground to stop, or for boxes that are not being fitted.
-    is_asked = np.isin(regions.labels, regions.labels[skin.faces[rows]])
+    is_asked = np.isin(regions.labels, regions.labels[skin.faces[rows]]) & ~land.as_ground
+    covered = 0
     for first in range(0, len(duels), _BATCH):
         yield first / len(duels)
         starts, ends = duels[first : first + _BATCH].transpose(1, 0, 2)
         ways, lengths = unit(ends - starts), np.linalg.norm(ends - starts, axis=1)
         faces, met = regions.rays.cast(starts, ways, lengths)
         at = np.flatnonzero((faces >= 0) & is_asked[faces])
+        covered += len(at)
         at = at[rays.cast(starts[at], ways[at]).distances > lengths[at]]
         at = at[
             regions.rays.goes_alike(starts[at], ends[at], faces[at] >= 0, config.wall_tolerance)
@@ -58,10 +64,11 @@ def leaks_in(
     nearest, gaps = Nearest(skin.points[rows] + skin.normals[rows] * OVERLAP).to(points)
     rows = rows[nearest]
     # One Wall does for all of a floor, however far apart its leaks are.
-    keys = voxel_keys(points, WIDTH * config.avatar.radius)
-    keys = np.where(skin.stops[rows], keys, regions.labels[skin.faces[rows]])
-    _, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    is_kept = (counts[places] >= _OFTEN) & (gaps < skin.spacings[rows])
+    groups = members(regions.labels[skin.faces[rows]], np.flatnonzero(~skin.stops[rows]))
+    is_kept = np.zeros(len(rows), bool)
+    for own in groups + near_groups(points, skin.stops[rows], config.avatar.radius):
+        is_kept[own] = len(own) >= max(_OFTEN, covered // _RARE)
+    is_kept &= gaps < skin.spacings[rows]
     return bare_spots(skin, [(rows[is_kept], points[is_kept])], CHINK)
 
 

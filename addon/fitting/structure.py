@@ -25,7 +25,7 @@ from .leaks import in_crests, in_floors, leaks_in
 from .outside import Outside
 from .regions import Regions
 from .settling import footed, settled
-from .skin import UPRIGHT, Skin, joined
+from .skin import SPACING, UPRIGHT, Skin, joined
 from .slopes import ramps_on
 from .terrain import Terrain
 from .viewers import Viewers
@@ -41,6 +41,8 @@ _UNDERFOOT = 0.01  # the same for the rest of a floor, which has to be over its 
 _FLUSH = 0.2  # reaches that a Wall may stand out of a level floor
 _NEAR = 1.5  # tolerances: a spot that allows less is within a stride or so of some body
 _CORE = 0.95  # reaches below a floor, where its box is sought
+# Spots: less than the body's footprint, and a mug. Holes and leaks that matter are found afterward.
+_FLOOR_SPECK, _WALL_SPECK = 3.5, 1.5
 
 
 class Structure(NamedTuple):
@@ -88,7 +90,7 @@ def structure_of(
     bodies = footed(bodies, regions, outside, config.wall_tolerance * config.looseness)
     cracks = yield from within(cracks_in(skin, at, slopes + bodies, regions, config), 0.86, 0.89)
     bodies = cleared(bodies, laid + steps, ground, viewers)
-    job = leaks_in(skin, slopes + bodies, regions, viewers, config)
+    job = leaks_in(skin, slopes + bodies, regions, land, viewers, config)
     leaks = yield from within(job, 0.89, 0.9)
     cracks = joined([cracks, leaks])
     seals = yield from within(_sealed(walls.skin, cracks, walls_of), 0.9, 0.98)
@@ -143,6 +145,11 @@ def _backs(skin: Skin, config: Config) -> np.ndarray:
     return np.where(skin.is_wall, skin.depths, np.maximum(_BACK * config.avatar.radius, skin.reach))
 
 
+def _specks(skin: Skin, most: float, config: Config) -> np.ndarray:
+    """Far from players, a spot or two may be a whole crate."""
+    return most * (SPACING * config.wall_tolerance / skin.spacings).clip(max=1) ** 2
+
+
 def floor_task(
     skin: Skin, regions: Regions, outside: Outside, afloat: float, config: Config
 ) -> Task:
@@ -167,6 +174,7 @@ def floor_task(
         _backs(skin, config) * is_up,
         _UPHILL * skin.spacings * (skin.carries & (skin.normals[:, 1] < LEVEL)),
         outside.of_floor,
+        _specks(skin, _FLOOR_SPECK, config),
         _SLAB * tolerance,
     )
 
@@ -194,6 +202,7 @@ def wall_task(skin: Skin, outside: Outside, config: Config) -> Task:
         _backs(skin, config),
         np.zeros(len(skin)),
         outside.of_wall,
+        _specks(skin, _WALL_SPECK, config),
     )
 
 

@@ -31,6 +31,7 @@ class Task(NamedTuple):
     backs: np.ndarray  # how far behind the spot its box may go
     laps: np.ndarray  # and how far beside it, beyond the edge of its face
     outside: Callable[[Box], tuple[np.ndarray, np.ndarray]]
+    specks: np.ndarray  # so few spots like it get no box, even if none is near
     deepest: float = math.inf  # how far down a box goes from where it is sought
 
 

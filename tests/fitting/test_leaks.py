@@ -24,11 +24,15 @@ from tests.fitting.test_structure import CONFIG, FLOOR, staged, town_fit
 SCREEN = (-1, 0, -0.1), (1, 2, 0.1)
 
 
+def no_land(regions):
+    return Terrain(*np.zeros((2, len(regions.triangles)), bool))
+
+
 @pytest.mark.parametrize(("right", "leaks"), [(0.5, True), (0.9, False)])
 def test_shots_find_a_box_that_ends_short_by_more_than_the_tolerance(right, leaks):
     regions, viewers, skin = staged(FLOOR, shapes.soup(SCREEN))
     boxes = [Box.spanning(SCREEN[0], (right, 2, 0.1))]
-    x = finish(leaks_in(skin, boxes, regions, viewers, CONFIG)).points[:, 0]
+    x = finish(leaks_in(skin, boxes, regions, no_land(regions), viewers, CONFIG)).points[:, 0]
     assert bool(len(x)) == leaks and ((x > right) & (x <= 1.001)).all()
 
 
@@ -50,7 +54,7 @@ def test_a_floor_gets_a_wall_if_shots_pass_it_and_nothing_else(is_stopped):
     skin = underfoot.with_footing(skin, regions, viewers, CONFIG)
     skin = replace(skin, stops=skin.stops & ~skin.carries)
     top = Box.spanning(*deck)
-    leaks = finish(leaks_in(skin, [top] * is_stopped, regions, viewers, CONFIG))
+    leaks = finish(leaks_in(skin, [top] * is_stopped, regions, no_land(regions), viewers, CONFIG))
     tops = [Found(top, *np.zeros((2, 1), int)) for _ in range(2)]
     assert [own is tops[0] for own in in_floors(tops, leaks, CONFIG)] == [True] * (not is_stopped)
 
@@ -125,6 +129,16 @@ def test_a_parapet_that_is_higher_than_a_step_is_not_sunk(height, overhang, top)
     box = Box.spanning(span[0], (5, height, 0.4 + overhang))
     wall = Found(box, *[np.flatnonzero(skin.points[:, 1] > 0.01)] * 2)
     floors = [Box.spanning(*own, 0, Kind.FLOOR) for own in (span, ((-6, -0.2, -6), (6, 0, 6)))]
-    land = Terrain(*np.zeros((2, len(regions.triangles)), bool))
+    land = no_land(regions)
     [box] = settled([wall], skin, floors, regions, land, METRIC)
     assert box.span()[1][1] == pytest.approx(top, abs=1e-4)
+
+
+@pytest.mark.parametrize("is_ground", [False, True])
+def test_no_shot_leaks_through_ground(is_ground):
+    regions, viewers, skin = staged(FLOOR, shapes.soup(SCREEN))
+    land = Terrain(
+        np.full(len(regions.triangles), is_ground), np.zeros(len(regions.triangles), bool)
+    )
+    land = land._replace(boxless=land.ground & (regions.normals[:, 1] > 0.5))
+    assert bool(len(finish(leaks_in(skin, [], regions, land, viewers, CONFIG)))) != is_ground

@@ -90,6 +90,14 @@ def test_spawns_reach_what_a_jump_does(height, is_reached):
     assert finish(from_spawns(places, [(50, 0, 0)], METRIC)) is None
 
 
+@pytest.mark.parametrize(("degrees", "is_reached"), [(30, True), (46, False)])
+def test_no_jump_lands_on_a_small_patch_that_is_almost_too_steep(degrees, is_reached):
+    patch = shapes.ramp(degrees, 1.8, closed=False) + np.array([0, 0.7, 0])
+    places = finish(survey(np.concatenate([FLOOR, patch]), METRIC, None, keeps_all=True))
+    reached = finish(from_spawns(places, [(-3, 0, 3)], METRIC))
+    assert set(reached.on_floor[places.feet[:, 1] > 0.5]) == {is_reached}
+
+
 @pytest.mark.parametrize(("depth", "is_reached"), [(3, True), (12, True), (14, False)])
 @pytest.mark.parametrize("is_plane", [False, True])
 def test_spawns_reach_a_floor_that_runs_on_under_their_walled_deck(depth, is_reached, is_plane):

@@ -83,3 +83,21 @@ def test_a_round_tower_is_one_ring_of_segments_on_its_floor():
     is_wall = level.bounds[1][:, 1] > 0.1
     assert fit.is_good and is_wall.sum() <= 16
     assert (level.bounds[1][is_wall, 1] > 1).all()
+
+
+@pytest.mark.parametrize(("size", "boxes"), [(0.05, 1), (0.4, 2)])
+def test_a_speck_far_from_any_box_gets_none(size, boxes):
+    thing = shapes.soup(((3, 1, 3), (3 + size, 1 + size, 3 + size)))[:2]
+    regions, _, skin = staged(FLOOR, shapes.soup(((-2, 0, -0.2), (2, 1, 0.2))), thing)
+    cover = Cover(skin, regions, wall_task(skin, Outside(skin, regions, METRIC.radius), CONFIG))
+    cover.leave(np.flatnonzero((skin.points[:, 1] < 0.01) | (skin.normals[:, 0] > 0.9)))
+    assert len(finish(cover.boxes())) == boxes
+
+
+@pytest.mark.parametrize(("short", "is_hole"), [(0.15, False), (0.8, True)])
+def test_a_floor_may_end_a_little_short_of_a_brink_and_no_more(short, is_hole):
+    regions, _, skin = staged(FLOOR)
+    x, _, z = skin.points.T
+    rows = np.flatnonzero((skin.normals[:, 1] > 0.9) & (x > 5) & (np.abs(z) < 3))
+    floor = Box.spanning((-6, -0.2, -6), (6 - short, 0, 6), kind=Kind.FLOOR)
+    assert bool(len(finish(holes_in(skin, rows, [floor], regions, CONFIG)))) == is_hole
