@@ -31,7 +31,7 @@ _BENT = 0.5  # of what distance adds to the tolerance: a vault bends away from a
 _DEEPEST = WIDTH  # radii: nobody notices a notch in a wall, if a box closes it within this
 _TO_WALL = 2  # spacings: the body's radius, and a wall that is askew to the spots
 _ON_GROUND = 0.1  # drops: uneven ground bends away from a spot's square
-_BENDS = 0.15  # drops: the same, a whole spacing away
+_BENDS = 0.15  # drops: the same, a radius away
 _ON_SURFACE, _GOES_ON = 0.01, 0.3  # reaches. The latter allows for a slight bend
 CHINK = 3  # spots in a crack: fewer get no Wall, and a Floor only if none is near
 _BATCH = 2500  # spots between two reports of progress
@@ -82,9 +82,10 @@ def holes_in(
         bare = np.flatnonzero(~carries(points))
         bare = bare[~regions.rays.is_clear(points[bare], _ON_GROUND * drop)]
         bare = bare[has_room(points[bare], regions.rays, config)]
-        # At a brink a box may end short. A hole has floor or a wall on both sides, or lies inland.
+        # At a brink a box may end short. A hole has floor or a wall on both sides, or lies a radius in.
         sides = [[is_no_brink(points[bare], way * n) for n in (1, -1)] for way in ways[:, bare]]
-        around = points[bare] + np.vstack([ways[:, bare], -ways[:, bare]])
+        out = ways[:, bare] / skin.spacings[at[bare], None] * (config.avatar.radius + _BENDS * drop)
+        around = points[bare] + np.vstack([out, -out])
         is_inland = ~regions.rays.is_clear(around.reshape(-1, 3), _BENDS * drop).reshape(4, -1)
         bare = bare[np.all(sides, axis=1).any(axis=0) | is_inland.all(axis=0)]
         parts.append((at[bare], points[bare]))
