@@ -81,7 +81,7 @@ def alone(
     share = 0.5 if config.tolerance else limits.PIECE_TOLERANCE * config.detail
     fine = config.looseness * min(coarse, diagonal * share)
     noise = limits.noise(fine, remoteness)
-    exact = _finished(Proposal(voxels.exactly(triangles, yaws[0], noise, config), fine), config)
+    exact = _exactly(triangles, yaws[0], noise, fine, config)
     square = shapes.square_share(triangles, yaws[:_MOST_YAWS])
     is_building = square > limits.BUILT
     size = diagonal / config.yardstick
@@ -119,6 +119,15 @@ def alone(
     if exact.boxes and (rough is None or len(exact.boxes) <= (rough.needed or len(rough.boxes))):
         return exact
     return rough and rough._replace(is_clutter=budget.boxes < math.inf and not boxy)
+
+
+def _exactly(
+    triangles: np.ndarray, yaw: float, noise: float, fine: float, config: Config
+) -> Proposal:
+    """A corner that is a hair out of true still belongs to a box."""
+    hair = min(limits.OPENING_TOLERANCE * config.avatar.radius, fine / 2)
+    boxes = voxels.exactly(triangles, yaw, noise, config)
+    return _finished(Proposal(boxes or voxels.exactly(triangles, yaw, hair, config), fine), config)
 
 
 def _budget(triangles: np.ndarray, yaw: float, boxy: bool, fine: float, config: Config) -> _Budget:

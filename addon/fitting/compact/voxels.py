@@ -32,7 +32,11 @@ def exactly(triangles: np.ndarray, yaw: float, noise: float, config: Config) -> 
     most = min(config.max_boxes or MOST_PARTS, MOST_PARTS)
     turned = turn(triangles, -yaw)
     normals, areas = normals_and_areas(turned)
-    if areas[np.abs(normals).max(axis=1) < LEVEL].sum() > _STRAY * areas.sum():
+    is_slanted = np.abs(normals).max(axis=1) < LEVEL
+    if (
+        areas[is_slanted & (np.ptp(turned, axis=1).min(axis=1) > noise)].sum()
+        > _STRAY * areas.sum()
+    ):
         return []
     planes = lattice.face_planes(turned, 1e-9 * areas.sum(), _MOST_PLANES, noise)
     if max(map(len, planes)) >= _MOST_PLANES:
