@@ -126,7 +126,14 @@ class Cover:
             if not (found := self._search(view._replace(air=air), tolerance)):
                 break
             view, extents = found.view, self._fitted(found)
-        return self._tried(view, extents)
+        return self._tried(view, self._rounded(view, extents))
+
+    def _rounded(self, view: View, extents: np.ndarray) -> np.ndarray:
+        """A bottom that lies on no face of the model goes up to a grid. Otherwise it would follow
+        every hair that the floor is tilted by, far from the edit."""
+        is_on = (view.normals[1] < -_SQUARE) & (np.abs(view.points[1] + extents[1]) < 1e-6)
+        over = (extents[1] - view.origin[1] + 1e-6) % self.task.grain - 1e-6
+        return extents - np.eye(6)[1] * (0 if is_on.any() or over > extents[1] else over)
 
     def _fitted(self, own: _Try) -> np.ndarray:
         """A face that is trimmed back may clear a cube, which had stopped another one short."""

@@ -82,7 +82,7 @@ def holes_in(
         bare = np.flatnonzero(~carries(points))
         bare = bare[~regions.rays.is_clear(points[bare], _ON_GROUND * drop)]
         bare = bare[has_room(points[bare], regions.rays, config)]
-        # At a brink a box may end short. A hole has floor or a wall on both sides, or lies a radius in.
+        # At a brink a box may end short, by up to a radius. A hole has floor or wall on both sides.
         sides = [[is_no_brink(points[bare], way * n) for n in (1, -1)] for way in ways[:, bare]]
         out = ways[:, bare] / skin.spacings[at[bare], None] * (config.avatar.radius + _BENDS * drop)
         around = points[bare] + np.vstack([out, -out])

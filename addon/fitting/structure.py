@@ -40,6 +40,7 @@ _ON_TOP = 0.3  # tolerances: how far beside a floor's box its outline may lie
 _UNDERFOOT = 0.01  # the same for the rest of a floor, which has to be over its box
 _FLUSH = 0.2  # reaches that a Wall may stand out of a level floor
 _NEAR = 1.5  # tolerances: a spot that allows less is within a stride or so of some body
+_GRAIN = 0.07  # tolerances: less than what a box is well within its reach by
 _CORE = 0.95  # reaches below a floor, where its box is sought
 # Spots: less than the body's footprint, and a mug. Holes and leaks that matter are found afterward.
 _FLOOR_SPECK, _WALL_SPECK = 3.5, 1.5
@@ -175,6 +176,7 @@ def floor_task(
         _UPHILL * skin.spacings * (skin.carries & (skin.normals[:, 1] < LEVEL)),
         outside.of_floor,
         _specks(skin, _FLOOR_SPECK, config),
+        _GRAIN * config.wall_tolerance,
         _SLAB * tolerance,
     )
 
@@ -203,6 +205,7 @@ def wall_task(skin: Skin, outside: Outside, config: Config) -> Task:
         np.zeros(len(skin)),
         outside.of_wall,
         _specks(skin, _WALL_SPECK, config),
+        _GRAIN * config.wall_tolerance,
     )
 
 

@@ -32,6 +32,7 @@ class Task(NamedTuple):
     laps: np.ndarray  # and how far beside it, beyond the edge of its face
     outside: Callable[[Box], tuple[np.ndarray, np.ndarray]]
     specks: np.ndarray  # so few spots like it get no box, even if none is near
+    grain: float  # between the heights that a box's bottom is rounded to
     deepest: float = math.inf  # how far down a box goes from where it is sought
 
 

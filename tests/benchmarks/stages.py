@@ -50,6 +50,8 @@ STAGES = {
     "cracks": (structure, "cracks_in", _spots),
     "leaks": (structure, "leaks_in", _spots),
     "settling": (structure, "settled", _boxes),
+    "aprons": (structure, "aprons", _boxes),
+    "climbs": (structure, "cleared", _boxes),
     "bridges": (structure, "bridged", _boxes),
     "fences": (barriers, "fenced", _boxes),
     "weld": (pipeline, "weld", lambda welded, *_: welded.level.corners()),

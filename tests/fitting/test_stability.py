@@ -5,13 +5,17 @@ import math
 import numpy as np
 import pytest
 
-from addon.core.level import turn
+from addon.core.avatar import METRIC
+from addon.core.jobs import finish
+from addon.core.level import Level, turn
 from addon.fitting import site
+from addon.fitting.config import Config
 from addon.fitting.largest import largest
+from addon.fitting.pipeline import Piece, auto_fit
 from addon.simulation.rays import Nearest
 from tests.fitting import levels, shapes
 from tests.fitting.test_levels import fitted
-from tests.fitting.test_structure import lines
+from tests.fitting.test_structure import lines, town_fit
 
 
 def yard(height=3, west=-12):
@@ -72,3 +76,28 @@ def test_a_point_that_no_box_can_hold_changes_none(seed):
         for own in (points, np.insert(points, 0, 3.9, axis=1))
     ]
     assert found[0].tolist() == found[1].tolist()
+
+
+def test_stairs_with_one_corner_a_hair_out_of_true_are_still_copied():
+    true = shapes.soup(*[((-1, n / 5, -n / 4 - 0.3), (1, n / 5 + 0.06, -n / 4)) for n in range(9)])
+    nudged = true + (true == true[40, 0]).all(axis=2)[..., None] * np.array([0.004, -0.008, 0.004])
+    before, after = (
+        Level.of(finish(auto_fit([Piece("", soup)], Config(METRIC), 0.0)).boxes[0])
+        for soup in (true, nudged)
+    )
+    assert after.corners() == pytest.approx(before.corners(), abs=0.011)
+
+
+def test_a_floor_that_is_tilted_by_a_hair_leaves_the_wall_on_it_alone():
+    def wall(lift):
+        floor = np.array(
+            [
+                [(-15, 0, -15), (-15, 0, 15), (15, lift, 15)],
+                [(-15, 0, -15), (15, lift, 15), (15, 0, -15)],
+            ]
+        )
+        screen = shapes.soup(((-9, -0.001, 0), (3, 3, 0.4)))
+        level = town_fit(np.concatenate([floor, screen]), (0, 0, 3)).welded.level
+        return level.corners()[level.sizes[:, 1] > 2].tolist()
+
+    assert wall(0) == wall(0.002) != []
