@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..core.graph import near_groups
 from ..core.lengths import NOTICED, WIDTH
 from ..core.level import turn
 from ..core.triangles import LEVEL
@@ -13,7 +14,7 @@ from ..simulation.bodies import UP
 from .doorways import LOOKS_PASSABLE
 from .finding import Finding
 from .heights import LOOKS_HIGH_ENOUGH
-from .judge.trial import Trial, near_groups
+from .judge.trial import Trial
 
 _INSIDE = np.random.default_rng(0).uniform(-0.5, 0.5, (64, 3))  # points in a unit cube
 _OPEN_WORK = 0.8  # of the shots at a box: a model that stops fewer is no cover
@@ -63,7 +64,7 @@ def ceilings_joined(findings: list[Finding], radius: float) -> list[Finding]:
     points = np.reshape([finding.point for finding in low], (-1, 3))
     return [finding for finding in findings if finding.code != "low-ceiling"] + [
         replace(low[own[0]], rows=tuple(dict.fromkeys(row for n in own for row in low[n].rows)))
-        for own in near_groups(points, np.ones(len(low), bool), _SAME_CEILING * radius)
+        for own in near_groups(points, np.arange(len(low)), _SAME_CEILING * radius)
     ]
 
 

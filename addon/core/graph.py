@@ -1,6 +1,12 @@
 """Connected groups, for graphs of any size."""
 
+import itertools
+
 import numpy as np
+
+from .grid import voxel_keys
+
+_HALF_AROUND = np.array(list(itertools.product((-1, 0, 1), repeat=3)))[14:]
 
 
 def components(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -31,3 +37,16 @@ def closure(labels: np.ndarray, starts: np.ndarray, links: np.ndarray) -> np.nda
     while len(more := second[found[first] & ~found[second]]):
         found[more] = True
     return found[labels]
+
+
+def near_groups(points: np.ndarray, rows: np.ndarray, size: float) -> list[np.ndarray]:
+    """These rows, grouped where their points lie in neighbouring cubes of that size."""
+    if not len(rows):
+        return []
+    keys, cubes = np.unique(voxel_keys(points[rows], size), return_inverse=True)
+    beside = keys[:, None] + voxel_keys(_HALF_AROUND, 1)
+    at = np.searchsorted(keys, beside).clip(max=len(keys) - 1)
+    first, way = np.nonzero(keys[at] == beside)
+    labels = np.zeros(len(points), np.int64)
+    labels[rows] = components(len(keys), first, at[first, way])[cubes]
+    return members(labels, rows)

@@ -8,10 +8,9 @@ import math
 import numpy as np
 
 from ..checks.judge.shots import LOWEST_AIM, RANGE
-from ..checks.judge.trial import near_groups
 from ..core.chance import odds
 from ..core.editing import OVERLAP
-from ..core.graph import members
+from ..core.graph import members, near_groups
 from ..core.grid import voxel_keys
 from ..core.jobs import Job
 from ..core.kinds import STOPS_SHOTS
@@ -66,7 +65,7 @@ def leaks_in(
     # One Wall does for all of a floor, however far apart its leaks are.
     groups = members(regions.labels[skin.faces[rows]], np.flatnonzero(~skin.stops[rows]))
     is_kept = np.zeros(len(rows), bool)
-    for own in groups + near_groups(points, skin.stops[rows], config.avatar.radius):
+    for own in groups + near_groups(points, np.flatnonzero(skin.stops[rows]), config.avatar.radius):
         is_kept[own] = len(own) >= max(_OFTEN, covered // _RARE)
     is_kept &= gaps < skin.spacings[rows]
     return bare_spots(skin, [(rows[is_kept], points[is_kept])], CHINK)

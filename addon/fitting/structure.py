@@ -147,7 +147,8 @@ def _backs(skin: Skin, config: Config) -> np.ndarray:
 
 
 def _specks(skin: Skin, most: float, config: Config) -> np.ndarray:
-    """Far from players, a spot or two may be a whole crate."""
+    """Far from players, a spot or two may be a whole crate. What a designer picks has none."""
+    most *= skin.is_asked.all()
     return most * (SPACING * config.wall_tolerance / skin.spacings).clip(max=1) ** 2
 
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..checks.judge.trial import near_groups
 from ..core.editing import OVERLAP
+from ..core.graph import near_groups
 from ..core.lengths import CLEAR_STEP, LEAST_SPACE, SURE_STEP
 from ..core.triangles import LEVEL
 from ..simulation.bodies import UP
@@ -130,6 +130,6 @@ def _is_bump(skin: Skin, is_steep: np.ndarray, radius: float) -> np.ndarray:
     Wall there would be in their way."""
     found, areas = np.zeros(len(skin), bool), skin.weights * skin.spacings**2
     is_sheer = np.abs(skin.normals[:, 1]) < _SHEER
-    for own in near_groups(skin.points, is_steep & skin.stops, radius):
+    for own in near_groups(skin.points, np.flatnonzero(is_steep & skin.stops), radius):
         found[own] = areas[own].sum() < LEAST_SPACE * radius**2 and not is_sheer[own].any()
     return found

@@ -5,13 +5,15 @@ import pytest
 
 from addon.core.avatar import METRIC
 from addon.core.jobs import finish
-from addon.core.kinds import STOPS_SHOTS, Kind
+from addon.core.kinds import CARRIES, STOPS_SHOTS, Kind
 from addon.core.level import Box
-from addon.fitting import underfoot
+from addon.core.triangles import NO_TRIANGLES
+from addon.fitting import local, underfoot
 from addon.fitting.cover import Cover
 from addon.fitting.cracks import holes_in
 from addon.fitting.openings import with_slits
 from addon.fitting.outside import Outside
+from addon.fitting.pipeline import Piece
 from addon.fitting.regions import regions_of
 from addon.fitting.structure import wall_task
 from addon.simulation.bodies import UP
@@ -101,3 +103,11 @@ def test_a_floor_may_end_a_little_short_of_a_brink_and_no_more(short, is_hole):
     rows = np.flatnonzero((skin.normals[:, 1] > 0.9) & (x > 5) & (np.abs(z) < 3))
     floor = Box.spanning((-6, -0.2, -6), (6 - short, 0, 6), kind=Kind.FLOOR)
     assert bool(len(finish(holes_in(skin, rows, [floor], regions, CONFIG)))) == is_hole
+
+
+def test_a_speck_that_the_designer_points_at_gets_its_box():
+    model = np.concatenate([FLOOR, shapes.soup(((1, 0, 1), (1.2, 0.8, 1.2)))])
+    stage = local.stage_of(Piece("", model), NO_TRIANGLES, None, CONFIG)
+    top = stage.regions.triangles[..., 1].min(axis=1).argmax()
+    fit = finish(local.fitted(stage, local.behind(stage.regions, top, -UP, CONFIG), CONFIG))
+    assert any(CARRIES[box.kind] for box in fit.proposal.boxes)

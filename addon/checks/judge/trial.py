@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.chance import odds
-from ...core.graph import components, members
+from ...core.graph import near_groups
 from ...core.grid import runs, voxel_keys
 from ...core.kinds import Kind
 from ...core.lengths import NOTICED
@@ -25,9 +25,6 @@ _MOST_SPOTS = 50_000  # that are grouped. So many make a level bad, wherever the
 _SCATTERED = 3  # spots that are listed, when no one of them is large and all together are too many
 _STAIR = 0.2  # eye heights: the highest riser of stairs that are built to scale
 _FINELY = 16  # points between two feet, so that no two risers are taken for one
-_HALF_AROUND = np.array([(x, y, z) for x in (-1, 0, 1) for y in (-1, 0, 1) for z in (-1, 0, 1)])[
-    14:
-]
 
 
 class Reason(NamedTuple):
@@ -125,11 +122,12 @@ class Trial:
         r = self.probe.avatar.radius
         cubes = voxel_keys(points, r)
         found = [
-            (own, len(np.unique(cubes[own]))) for own in near_groups(points, gross, _JOINED * r)
+            (own, len(np.unique(cubes[own])))
+            for own in near_groups(points, np.flatnonzero(gross)[:_MOST_SPOTS], _JOINED * r)
         ]
         found = [pair for pair in found if pair[1] >= least]
         if is_common and not found:
-            groups = near_groups(points, np.ones(len(points), bool), _JOINED * r)
+            groups = near_groups(points, np.arange(len(points))[:_MOST_SPOTS], _JOINED * r)
             found = [
                 (own, len(np.unique(cubes[own])))
                 for own in sorted(groups, key=len, reverse=True)[:_SCATTERED]
@@ -144,19 +142,6 @@ class Trial:
                 ],
                 size,
             )
-
-
-def near_groups(points: np.ndarray, among: np.ndarray, size: float) -> list[np.ndarray]:
-    rows = np.flatnonzero(among)[:_MOST_SPOTS]
-    if not len(rows):
-        return []
-    keys, cubes = np.unique(voxel_keys(points[rows], size), return_inverse=True)
-    beside = keys[:, None] + voxel_keys(_HALF_AROUND, 1)
-    at = np.searchsorted(keys, beside).clip(max=len(keys) - 1)
-    first, way = np.nonzero(keys[at] == beside)
-    labels = np.zeros(len(points), np.int64)
-    labels[rows] = components(len(keys), first, at[first, way])[cubes]
-    return members(labels, rows)
 
 
 def is_common(wrong: float, tried: float, limit: float) -> bool:
