@@ -219,8 +219,10 @@ def by_stages(
 ) -> Job[Proposal]:
     """Close where players go, and nothing where they cannot look. `needs` may ask for less."""
     skin = yield from within(skin_of(regions, faces, viewers, config), 0, 0.3)
+    yield 0.3
     skin = yield from within(with_slits(skin, regions, viewers, config), 0.3, 0.35)
     skin = yield from within(with_doors(skin, regions, viewers, config), 0.35, 0.38)
+    yield 0.38
     skin = underfoot.with_footing(skin, regions, viewers, config)
     yield 0.39
     if land.as_ground.any():

@@ -64,7 +64,9 @@ def structure_of(
 
     # A Ramp's foot rises into the air over a floor, so it is given all of the tolerance.
     sloping = floors_of(for_floors(skin, regions, viewers), afloat=1)
+    yield 0.0
     floors, walls = floors_of(sloping.skin), walls_of(for_walls(skin, viewers))
+    yield 0.0
     is_built = ~land.ground & config.has_ramps
     ramps = yield from within(ramps_on(sloping, walls, is_built, config), 0, 0.1)
     floors.leave(np.flatnonzero(skin.is_asked & ~sloping.is_own))
@@ -79,6 +81,7 @@ def structure_of(
     patches = yield from within(_sealed(floors.skin, holes, floors_of), 0.32, 0.35)
     steps = [own.box._replace(kind=Kind.STEP) for own in patches]
     ground = regions.triangles[land.as_ground]
+    yield 0.35
     steps += aprons(slopes, laid + steps, ground, viewers, config.floor_tolerance)
 
     found = yield from within(walls.boxes(), 0.35, 0.85)
