@@ -69,6 +69,8 @@ def holes_in(
     """New spots around those `rows` of floor, where no box lies within a step above or below."""
     drop = config.avatar.step + config.floor_tolerance
     rays, parts = BoxRays(Level.of(boxes), CARRIES), []
+    # Ground, or a floor that is not being fitted, may go on from one that is.
+    is_own = np.isin(regions.labels, regions.labels[skin.faces[rows]])
     for progress, at, points, ways in _tried(skin, rows):
         yield progress
 
@@ -87,7 +89,8 @@ def holes_in(
         out = ways[:, bare] / skin.spacings[at[bare], None] * (config.avatar.radius + _BENDS * drop)
         around = points[bare] + np.vstack([out, -out])
         is_inland = ~regions.rays.is_clear(around.reshape(-1, 3), _BENDS * drop).reshape(4, -1)
-        bare = bare[np.all(sides, axis=1).any(axis=0) | is_inland.all(axis=0)]
+        faces = regions.rays.cast(points[bare] + UP * _ON_GROUND * drop, -UP)[0]
+        bare = bare[np.all(sides, axis=1).any(axis=0) | is_inland.all(axis=0) & is_own[faces]]
         parts.append((at[bare], points[bare]))
     return bare_spots(skin, parts)
 
