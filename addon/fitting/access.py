@@ -14,7 +14,6 @@ from ..core.jobs import Job, within
 from ..core.lengths import DEEPEST_FALL, LEAST_SPACE, WIDTH
 from ..core.triangles import NO_TRIANGLES, in_order, normals_and_areas
 from ..simulation.bodies import UP
-from ..simulation.footing import STEEP
 from ..simulation.rays import MeshRays, Nearest
 from ..simulation.survey import Survey, survey
 from .site import near_others
@@ -100,15 +99,14 @@ def _under(places: Survey, sizes: np.ndarray, spawn: np.ndarray, avatar: Avatar)
 def _are_landings(places: Survey, sizes: np.ndarray, avatar: Avatar) -> np.ndarray:
     """A patch of cliff or vault that is only just gentle enough is none: it gets no floor, and so
     leads nowhere in the game either."""
-    is_firm = (places.faces < 0) | (np.abs(places.normals[places.faces, 1]) > STEEP)
-    is_firm = np.bincount(places.areas, is_firm)[places.areas] > sizes / 2
+    is_firm = np.bincount(places.areas, places.is_firm)[places.areas] > sizes / 2
     is_large = sizes * places.cell**2 >= LEAST_SPACE * avatar.radius**2
     return (sizes >= _LEAST_LANDING) & (is_firm | is_large)
 
 
 def _jumps(places: Survey, sizes: np.ndarray, avatar: Avatar) -> Job[np.ndarray]:
     """Pairs of places, from and to. It errs toward too many, since a place missed has no floor."""
-    inner = np.bincount(places.strides.ravel(), None, len(sizes)) >= 4
+    inner = ~places.is_rim
     spots = np.flatnonzero(_are_landings(places, sizes, avatar))
     spots = spots[np.argsort(inner[spots], kind="stable")]  # a cube's rim stands for it
     keys = voxel_keys(places.feet[spots], _RIM_SPACING * avatar.radius) + places.areas[spots]

@@ -10,7 +10,7 @@ from ..core.kinds import PUSHES, Kind
 from ..core.lengths import CLEAR_STEP
 from ..core.level import Box, Level, turn
 from ..simulation.bodies import UP, Bodies, apart
-from ..simulation.footing import STEEP, WAYS
+from ..simulation.footing import WAYS
 from ..simulation.world import Ground, World
 from .settling import PROUD, lowered_by
 from .viewers import Viewers
@@ -59,7 +59,7 @@ def aprons(
 def _jams(walls: list[Box], floors: list[Box], ground: np.ndarray, viewers: Viewers) -> _Jams:
     places, ways, avatar = viewers.places, viewers.ways, viewers.avatar
     is_way = places.roomy & places.on_floor & ways.leads_on & (ways.crest > ways.behind)
-    is_way &= (places.faces < 0) | (np.abs(places.normals[places.faces, 1]) > STEEP)
+    is_way &= places.is_firm
     strides = places.strides[is_way[places.strides].all(axis=1)]
     bodies = Bodies(World(Level.of(walls + floors), avatar, Ground(None, ground)))
 

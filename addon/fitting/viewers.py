@@ -9,7 +9,6 @@ from ..core.grid import voxel_keys, voxel_middles
 from ..core.lengths import WIDTH
 from ..core.level import turn
 from ..simulation.bodies import UP
-from ..simulation.footing import WAYS
 from ..simulation.rays import Nearest, unit
 from ..simulation.survey import Survey
 from .ways import drops_off, ways_of
@@ -149,8 +148,7 @@ class Viewers:
 def _fallers(places: Survey, avatar: Avatar) -> np.ndarray:
     """Points of open air below the brinks. Indoors, nothing else may see the side or the underside
     of a platform, and a box would run on through it."""
-    is_rim = np.bincount(places.strides.ravel(), None, len(places.feet)) < len(WAYS)
-    rims = np.flatnonzero(places.on_floor & is_rim)
+    rims = np.flatnonzero(places.on_floor & places.is_rim)
     rims = rims[np.unique(voxel_keys(places.feet[rims], _SPACING * avatar.radius), True)[1]]
     _, over, falls = drops_off(places, rims, avatar)
     depths = _FALLEN * avatar.eye

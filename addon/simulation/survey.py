@@ -16,6 +16,8 @@ from ..core.triangles import MOSTLY, is_closed, normals_and_areas
 from .bodies import UP
 from .columns import NUDGE, columns
 from .footing import (
+    STEEP,
+    WAYS,
     across_field,
     ahead_of,
     highest,
@@ -54,6 +56,16 @@ class Survey:
     enclosed: np.ndarray  # in a space with no sight of the sky
     on_floor: np.ndarray  # in an area large enough to play on
     spacious: np.ndarray  # and in one that is somewhere wider than the top of a wall
+
+    @property
+    def is_firm(self) -> np.ndarray:
+        """Well short of the steepest slope that is walked on."""
+        return (self.faces < 0) | (np.abs(self.normals[self.faces, 1]) > STEEP)
+
+    @property
+    def is_rim(self) -> np.ndarray:
+        """Some way from it has no stride."""
+        return np.bincount(self.strides.ravel(), None, len(self.feet)) < len(WAYS)
 
 
 def survey(
