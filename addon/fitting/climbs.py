@@ -41,6 +41,8 @@ def aprons(
     It rises above the model by at most the `tolerance`.
     """
     walls, avatar = [box for box in slopes if PUSHES[box.kind]], viewers.avatar
+    if not walls:
+        return []
     step, margin = avatar.step, (1 - UP) * viewers.places.cell / 2
     feet, rows, excess = _jams(walls, floors, ground, viewers)
     raised, found = feet + np.outer(excess, UP), []

@@ -75,7 +75,7 @@ def holes_in(
         yield progress
 
         def carries(points: np.ndarray) -> np.ndarray:
-            return rays.cast(points + UP * drop, -UP).distances < 2 * drop
+            return rays.cast(points + UP * drop, -UP, 2 * drop).distances < 2 * drop
 
         def is_no_brink(points: np.ndarray, way: np.ndarray) -> np.ndarray:
             waists = points + UP * config.avatar.eye / 2
@@ -113,7 +113,7 @@ def cracks_in(
         out = skin.slack[at] + skin.reach[at] + (skin.points[at, 1] - skin.lids[at]).clip(0)
         depths = out + np.minimum(skin.depths[at], deepest)
         starts = points + skin.normals[at] * (out if way > 0 else -depths)[:, None]
-        return rays.cast(starts, -way * skin.normals[at]).distances < out + depths
+        return rays.cast(starts, -way * skin.normals[at], out + depths).distances < out + depths
 
     for progress, at, points, ways in _tried(skin, rows):
         yield progress

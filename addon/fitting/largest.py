@@ -49,7 +49,7 @@ def grown(
     extents, beyond = extents.copy(), air < extents[:, None]
     for face in faces:
         beyond[face] = True
-        extents[face] = air[face, beyond.all(axis=0)].min(initial=limits[face])
+        extents[face] = air[face].compress(beyond.all(axis=0)).min(initial=limits[face])
         beyond[face] = air[face] < extents[face]
     return extents
 
@@ -60,8 +60,9 @@ def _maximal(air: np.ndarray, levels: list[np.ndarray], limits: np.ndarray) -> n
     cells = []
     for axis, (lower, upper) in zip((1, 2), (levels[:2], levels[2:])):
         is_upper = air[axis + 3] >= air[axis]
+        # So few rungs are quicker to count than to search.
         firsts = (
-            np.searchsorted(own, air[axis + side], "right")
+            (own[:, None] <= air[axis + side]).sum(axis=0, dtype=np.int8)
             for own, side in ((upper, 3), (lower, 0))
         )
         cells.append(is_upper * size + np.where(is_upper, *firsts))

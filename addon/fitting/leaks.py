@@ -52,7 +52,7 @@ def leaks_in(
         faces, met = regions.rays.cast(starts, ways, lengths)
         at = np.flatnonzero((faces >= 0) & is_asked[faces])
         covered += len(at)
-        at = at[rays.cast(starts[at], ways[at]).distances > lengths[at]]
+        at = at[rays.cast(starts[at], ways[at], lengths[at]).distances > lengths[at]]
         at = at[
             regions.rays.goes_alike(starts[at], ends[at], faces[at] >= 0, config.wall_tolerance)
         ]

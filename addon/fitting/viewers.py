@@ -1,6 +1,7 @@
 """The players of a survey, as a surface sees them: how near they come, and whether they see it."""
 
 import copy
+from itertools import repeat
 
 import numpy as np
 
@@ -56,7 +57,7 @@ class Viewers:
         size = radii * self.avatar.radius
         keys, once, again = np.unique(voxel_keys(points, size), True, True)
         known = self._known.setdefault(radii, {})
-        rows = np.array([known.get(key, -1) for key in keys.tolist()], np.int64)
+        rows = np.fromiter(map(known.get, keys.tolist(), repeat(-1)), np.int64)
         new = np.flatnonzero(rows < 0)
         rows[new] = self._bodies.to(voxel_middles(points[once[new]], size))[0]
         known.update(zip(keys[new].tolist(), rows[new].tolist()))

@@ -74,7 +74,6 @@ class Views:
         self._rest = np.column_stack([skin.normals, cubes, halves, task.stretch, task.reach])
         low = np.minimum(task.points[:, 1], skin.points[:, 1] - task.stretch[:, 0]) - sizes
         high = skin.points[:, 1] + sizes + task.stretch[:, 1]
-        self._heights = np.column_stack([low, high])
         # Spots far from players have large cubes, so each size has a grid of its own.
         finest = _CELL * float(np.median(skin.spacings)) if len(skin) else 1.0
         tiers = np.ceil(np.log2(sizes / finest * 2).clip(0)).astype(np.int64)
@@ -85,21 +84,25 @@ class Views:
         x, z = np.floor(skin.points.T[::2] / (finest * 2.0**tiers)).astype(np.int64)
         keys = tiers * _TIER + x * _COLUMN + z
         self._rows = np.argsort(keys, kind="stable")
-        self._keys = keys[self._rows]
+        self._keys, self._heights = keys[self._rows], np.stack([low[self._rows], high[self._rows]])
 
     def near(self, box: Box) -> np.ndarray:
         """The spots that may matter to anything within a box."""
         cos, sin = abs(math.cos(box.yaw)), abs(math.sin(box.yaw))
         (x, y, z), (a, b, c) = box.center.tolist(), (box.size / 2).tolist()
-        ends = [0, 0]
+        ends = []
         for tier, (cell, size) in self._tiers.items():
             dx, dz = a * cos + c * sin + size, a * sin + c * cos + size
             x0, x1, z0, z1 = [math.floor(end / cell) for end in (x - dx, x + dx, z - dz, z + dz)]
             columns = range(tier * _TIER + x0 * _COLUMN, tier * _TIER + x1 * _COLUMN + 1, _COLUMN)
             ends += [column + end for column in columns for end in (z0, z1 + 1)]
-        spans = self._keys.searchsorted(np.array(ends, np.int64)).tolist()
-        rows = np.concatenate([self._rows[at] for at in map(slice, spans[::2], spans[1::2])])
-        low, high = self._heights.take(rows, 0).T
+        cuts = self._keys.searchsorted(np.array(ends, np.int64)).tolist()
+        spans = [
+            slice(0),
+            *(slice(*pair) for pair in zip(cuts[::2], cuts[1::2]) if pair[0] < pair[1]),
+        ]
+        rows = np.concatenate([self._rows[at] for at in spans])
+        low, high = np.concatenate([self._heights[:, at] for at in spans], axis=1)
         return rows.compress((low < y + b) & (high > y - b))
 
     def at(self, origin: np.ndarray, yaw: float, limits: np.ndarray) -> View:

@@ -2,7 +2,8 @@
 
 import copy
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -34,6 +35,17 @@ def _triples(rows: np.ndarray) -> Iterator[Any]:
     """An (n, 3) array as tuples, several times faster than tolist()."""
     values = iter(np.ascontiguousarray(rows).ravel().data)
     return zip(values, values, values)
+
+
+def _distances(hits: Iterable[Any]) -> np.ndarray:
+    """Of a tree's answers. NaN for a miss."""
+    return np.fromiter(map(itemgetter(3), hits), float)
+
+
+def _faces_and_distances(hits: Iterable[Any]) -> tuple[np.ndarray, np.ndarray]:
+    """Likewise, with -1 and inf for a miss. A list of tuples would busy the garbage collector."""
+    found = np.fromiter(chain.from_iterable(map(itemgetter(2, 3), hits)), float)
+    return np.fmax(found[::2], -1).astype(np.int64), np.fmin(found[1::2], np.inf)
 
 
 def unit(vectors: ArrayLike) -> np.ndarray:
@@ -83,27 +95,29 @@ class MeshRays:
             first = corners = np.arange(len(points))
         return cls(points[first], corners.reshape(-1, 3), middle)  # shared corners save memory
 
-    def distances(self, origins: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    def _hits(self, origins: np.ndarray, directions: np.ndarray, reach: ArrayLike) -> Iterator[Any]:
+        ways = _triples(np.broadcast_to(directions, origins.shape))
+        reaches = np.broadcast_to(reach, len(origins)).tolist()
+        return map(self.tree.ray_cast, _triples(origins - self.middle), ways, reaches)
+
+    def distances(
+        self, origins: np.ndarray, directions: np.ndarray, reach: ArrayLike | None = None
+    ) -> np.ndarray:
         """NaN for a miss."""
-        hits = map(self.tree.ray_cast, _triples(origins - self.middle), _triples(directions))
-        return np.array(list(map(itemgetter(3), hits)), float)
+        if reach is not None:
+            return _distances(self._hits(origins, directions, reach))
+        starts = _triples(origins - self.middle)
+        return _distances(map(self.tree.ray_cast, starts, _triples(directions)))
 
     def cast(
         self, origins: np.ndarray, directions: np.ndarray, reach: ArrayLike = 1e30
     ) -> tuple[np.ndarray, np.ndarray]:
         """The triangle that each ray meets within reach and how far off it is, or -1 and inf."""
-        ways = _triples(np.broadcast_to(directions, origins.shape))
-        reaches = np.broadcast_to(reach, len(origins)).tolist()
-        hits = map(self.tree.ray_cast, _triples(origins - self.middle), ways, reaches)
-        found = np.array(list(map(itemgetter(2, 3), hits)), float).reshape(-1, 2)
-        missed = np.isnan(found[:, 0])
-        return np.where(missed, -1, found[:, 0]).astype(np.int64), np.where(
-            missed, np.inf, found[:, 1]
-        )
+        return _faces_and_distances(self._hits(origins, directions, reach))
 
     def crosses(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
         lines = ends - starts
-        return self.cast(starts, lines, np.linalg.norm(lines, axis=1))[0] >= 0
+        return self.distances(starts, lines, np.linalg.norm(lines, axis=1)) >= 0
 
     def goes_alike(
         self, starts: np.ndarray, ends: np.ndarray, crosses: np.ndarray, room: np.ndarray | float
@@ -124,7 +138,7 @@ class MeshRays:
         offsets = points - self.middle
         near = np.flatnonzero((np.abs(offsets) - self._half < found[:, None]).all(axis=1))
         hits = map(self.tree.find_nearest, _triples(offsets[near]), found[near].tolist())
-        found[near] = np.fmin(np.array(list(map(itemgetter(3), hits)), float), found[near])
+        found[near] = np.fmin(_distances(hits), found[near])
         return found
 
     def is_clear(self, points: np.ndarray, distance: ArrayLike) -> np.ndarray:
@@ -149,9 +163,8 @@ class Nearest:
 
     def to(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Its index and its distance, for each. There must be some."""
-        hits = map(self._dots.tree.find_nearest, _triples(points - self._dots.middle))
-        found = np.array(list(map(itemgetter(2, 3), hits)), float).reshape(-1, 2)
-        return found[:, 0].astype(np.int64), found[:, 1]
+        dots = self._dots
+        return _faces_and_distances(map(dots.tree.find_nearest, _triples(points - dots.middle)))
 
 
 class BoxRays:
@@ -193,13 +206,19 @@ class BoxRays:
         rays._moved = moved
         return rays
 
-    def cast(self, origins: ArrayLike, directions: ArrayLike) -> Hits:
-        """Directions need not have length 1. Distances are true lengths."""
+    def cast(
+        self, origins: ArrayLike, directions: ArrayLike, reach: ArrayLike | None = None
+    ) -> Hits:
+        """Directions need not have length 1. Distances are true lengths.
+
+        A box beyond the `reach` may be missed, which makes short rays quicker.
+        """
         starts, ways = np.broadcast_arrays(np.asarray(origins, float), unit(directions))
         starts, ways = starts.reshape(-1, 3), ways.reshape(-1, 3)
+        ends = None if reach is None else np.broadcast_to(reach, len(starts))
         batches = [
-            self._cast(starts[at : at + _BATCH], ways[at : at + _BATCH])
-            for at in range(0, max(len(starts), 1), _BATCH)
+            self._cast(starts[at], ways[at], None if ends is None else ends[at])
+            for at in (slice(n, n + _BATCH) for n in range(0, max(len(starts), 1), _BATCH))
         ]
         return batches[0] if len(batches) == 1 else Hits(*map(np.concatenate, zip(*batches)))
 
@@ -217,7 +236,7 @@ class BoxRays:
                 best = cy + sy / 2 if abs(u) <= sx / 2 and abs(v) <= sz / 2 else best
         return best
 
-    def _cast(self, origins: np.ndarray, directions: np.ndarray) -> Hits:
+    def _cast(self, origins: np.ndarray, directions: np.ndarray, reach: np.ndarray | None) -> Hits:
         count = len(origins)
         starts, ways = np.ascontiguousarray(origins.T), np.ascontiguousarray(directions.T)
         best = np.full(count, np.inf)
@@ -237,7 +256,8 @@ class BoxRays:
         travelled = np.maximum(ahead - 1.01 * self._mesh.radius, 0.0)
         at, way = origins, directions
         while len(live):
-            travelled += self._mesh.distances(at + way * travelled[:, None], way)
+            left = None if reach is None else reach[live] - travelled + _SLACK * self._margin
+            travelled += self._mesh.distances(at + way * travelled[:, None], way, left)
             met = np.flatnonzero(travelled >= 0)
             live, travelled, at, way = live[met], travelled[met], at.take(met, 0), way.take(met, 0)
             rays, rows = self._grid.containing(at + way * travelled[:, None])
