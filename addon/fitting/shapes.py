@@ -28,6 +28,7 @@ _SQUEEZED = 0.75  # radii: a way may be askew to the few that are tried, but no 
 _UPRIGHT, _ONE_SLOPE = 0.05, 0.1  # of a normal: its height in a wall, and its spread on one slope
 _FEW_SLOPES = 4  # those of a hipped roof
 _LEAVES, _LEAF = 10, 6  # loose sheets, and radii across them: four times area over outline
+_FLAT = 0.8  # of the squared outline that a disc of its area has: a sheet with less is a bowl
 _FOOT = 1 / 3  # of a rock's height: a climb that ends lower is only over its rubble
 _SPOTS = (np.arange(12) + 0.5) / 12 - 0.5
 _SQUARE = np.stack(np.meshgrid(_SPOTS, _SPOTS), axis=-1).reshape(-1, 2)
@@ -119,17 +120,32 @@ def is_entered(triangles: np.ndarray, avatar: Avatar) -> bool:
 def has_planes(triangles: np.ndarray) -> bool:
     """Whether most of it is upright, level, or on a few slopes."""
     normals, areas = normals_and_areas(triangles)
-    is_slanted = (np.abs(normals[:, 1]) > _UPRIGHT) & (np.abs(normals[:, 1]) < LEVEL)
+    is_slanted = _is_slanted(normals)
     keys = voxel_keys(normals * np.sign(normals[:, 1:2]), _ONE_SLOPE)[is_slanted]
     slopes = np.bincount(np.unique(keys, return_inverse=True)[1], areas[is_slanted])
     return bool(np.sort(slopes)[:-_FEW_SLOPES].sum() < areas.sum() / 2)
 
 
 def _is_foliage(triangles: np.ndarray, avatar: Avatar) -> bool:
+    """Whether most of it is slanted leaves: loose sheets that are narrow, or cut through others."""
     mesh = Sheets(triangles, WELD * avatar.radius)
-    parts = np.unique(components(mesh.faces.max() + 1, *mesh.ends.T))
-    outline = mesh.lengths[mesh.sharers == 1].sum()
-    return len(parts) >= _LEAVES and 4 * mesh.areas.sum() < _LEAF * avatar.radius * outline
+    parts = components(mesh.faces.max() + 1, *mesh.ends.T)[mesh.faces[:, 0]]
+    parts = np.unique(parts, return_inverse=True)[1]
+    outlines, areas = (
+        mesh.totals(parts, own) for own in (mesh.length_of(mesh.sharers == 1), mesh.areas)
+    )
+    sheets = np.flatnonzero((outlines**2 > _FLAT * 4 * math.pi * areas) & _is_slanted(mesh.normals))
+    if mesh.areas[sheets].sum() < mesh.areas.sum() / 2 or len(set(parts[sheets])) < _LEAVES:
+        return False
+    is_leaf = 4 * areas < _LEAF * avatar.radius * outlines
+    if len(wide := sheets[~is_leaf[sheets]]):
+        pairs = parts[wide[MeshRays.of(mesh.triangles[wide]).overlaps()]]
+        is_leaf |= np.isin(parts, pairs[pairs[:, 0] != pairs[:, 1]])
+    return bool(mesh.areas[sheets] @ is_leaf[sheets] > mesh.areas.sum() / 2)
+
+
+def _is_slanted(normals: np.ndarray) -> np.ndarray:
+    return (np.abs(normals[:, 1]) > _UPRIGHT) & (np.abs(normals[:, 1]) < LEVEL)
 
 
 def is_rough(triangles: np.ndarray, avatar: Avatar) -> bool:
@@ -137,11 +153,9 @@ def is_rough(triangles: np.ndarray, avatar: Avatar) -> bool:
 
     Any such thing has a cleft to stand in, some slope at its foot, or a gap between its leaves.
     """
-    if has_planes(triangles):
-        return False
     if _is_foliage(triangles, avatar):
         return True
-    if is_shelter(triangles, avatar):
+    if has_planes(triangles) or is_shelter(triangles, avatar):
         return False
     (model, spots), (low, high) = _between(triangles, avatar), bounds(triangles)
     along = np.arange(0, np.linalg.norm(high - low), room := _SQUEEZED * avatar.radius)

@@ -119,6 +119,10 @@ class MeshRays:
         lines = ends - starts
         return self.distances(starts, lines, np.linalg.norm(lines, axis=1)) >= 0
 
+    def overlaps(self) -> np.ndarray:
+        """The pairs of triangles that cut through each other."""
+        return np.array(self.tree.overlap(self.tree), np.int64).reshape(-1, 2)
+
     def goes_alike(
         self, starts: np.ndarray, ends: np.ndarray, crosses: np.ndarray, room: np.ndarray | float
     ) -> np.ndarray:

@@ -27,6 +27,14 @@ def fir():
     return np.array(branches)
 
 
+def fern():
+    """Its broad fronds cut through each other, and there is room to stand under them."""
+    frond = levels.sheet(
+        np.array([[(x, y, z) for z in (-1.8, 1.8)] for x, y in ((-0.6, 0), (1.2, 3.6), (3.8, 1))])
+    )
+    return np.concatenate([turn(frond + (0, n % 3 / 4, 0), n * math.tau / 12) for n in range(12)])
+
+
 def boulder():
     """Too large for a small piece, and too steep to climb."""
     soup = shapes.weathered(levels.globe(3.2, 24, 8, 0) * (1, 1.6, 1), 0.25)
@@ -50,7 +58,7 @@ def mound():
     return levels.globe(2.5, 16, 5, 0.8) - (0, 2.5 * math.sin(0.8), 0)
 
 
-@pytest.mark.parametrize(("make", "most"), [(fir, 12), (statue, 12), (boulder, 20)])
+@pytest.mark.parametrize(("make", "most"), [(fir, 12), (fern, 20), (statue, 12), (boulder, 20)])
 def test_it_takes_a_few_boxes_and_still_stops_the_player(make, most):
     fit, bodies = fitted(soup := make(), plane=0.0)
     assert len(fit.boxes[0]) <= most and not fit.ramps[0]
@@ -74,6 +82,12 @@ def test_a_way_through_it_or_up_it_is_kept(make, goal):
     assert not has_planes(soup) and not is_rough(soup, METRIC)
     end = end_of(fitted(soup, plane=0.0)[1], (0, 0, 3), goal)
     assert end == pytest.approx(goal, abs=METRIC.radius)
+
+
+def test_a_dome_of_loose_panels_is_no_foliage():
+    dome = levels.globe(9, 10, 3, 0)
+    middles = dome.mean(axis=1, keepdims=True)
+    assert not is_rough((middles + 0.99 * (dome - middles))[:, ::-1], METRIC)
 
 
 @pytest.mark.parametrize(("sides", "is_built"), [(4, True), (16, False)])

@@ -35,6 +35,18 @@ def test_the_games_ground(world):
     assert [world.height(ray["origin"]) for ray in rays] == pytest.approx(expected, abs=1e-6)
 
 
+def test_a_reach_changes_no_hit_within_it():
+    level = reference.random_level(4, 150, 0)
+    origins, directions = reference.random_rays(4, level, 3000)
+    rays = BoxRays(level, STOPS_SHOTS)
+    whole = rays.cast(origins, directions)
+    reach = np.where(whole.rows < 0, 5, whole.distances) * np.resize([1, 0.5, 2], len(origins))
+    short, near = rays.cast(origins, directions, reach), whole.distances <= reach
+    assert near.sum() > 500 and short.rows[near].tolist() == whole.rows[near].tolist()
+    assert (short.distances[~near] > reach[~near]).all()
+    assert (short.rows < 0).sum() > (whole.rows < 0).sum() + 100
+
+
 @pytest.mark.parametrize(("seed", "offset"), [(1, 0), (2, 0), (3, 10_000)])
 def test_random_rays_agree_with_brute_force(seed, offset):
     level = reference.random_level(seed, 150, offset)
