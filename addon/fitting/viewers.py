@@ -130,6 +130,7 @@ class Viewers:
             far = points[at] + aims * 2 * self.model.radius
             sees = aims[:, 1] > _BELOW
             sees[sees] = ~self.model.crosses(points[at[sees]], far[sees])
+            sees[sees] = ~self._ends_indoors(points[at[sees]], aims[sees])
             marks[at[sees]], at = far[sees], at[~sees]
         if len(self._fallers):
             rows, gaps = self._nearest_faller.to(points[at] + ways[at] * avatar.eye / 2)
@@ -138,6 +139,15 @@ class Viewers:
             sees[sees] = ~self.model.crosses(points[at[sees]], eyes[sees])
             marks[at[sees]] = eyes[sees]
         return marks, by_player
+
+    def _ends_indoors(self, points: np.ndarray, aims: np.ndarray) -> np.ndarray:
+        """Whether each ray meets the plane under a roof, as it does in a solid with no bottom."""
+        if (plane := self.places.plane) is None:
+            return np.zeros(len(points), bool)
+        found = aims[:, 1] < 0
+        lengths = (points[found, 1:2] - plane).clip(0) / -aims[found, 1:2]
+        found[found] = self.model.cast(points[found] + aims[found] * lengths, UP)[0] >= 0
+        return found
 
     def _scattered(self, points: np.ndarray, ways: np.ndarray, salt: int) -> np.ndarray:
         """By place and not by order, so that an edit changes nothing elsewhere."""

@@ -33,6 +33,14 @@ class Columns(NamedTuple):
     def only(self, rows: np.ndarray) -> "Columns":
         return Columns(self.cell, *(values.take(rows, 0) for values in self[1:]))
 
+    def field_goes_on(self, borders: np.ndarray, laid: np.ndarray) -> np.ndarray:
+        """The marked places from which open field leads away: a column beside them is not among
+        the sorted keys of all that were `laid`. One with no room to stand is a wall instead."""
+        found = borders & self.is_field
+        beside = self.keys[found, None] + SHIFTS
+        found[found] = (laid.take(laid.searchsorted(beside), mode="clip") != beside).any(axis=1)
+        return found
+
     def in_order(self) -> "Columns":
         return self.only(np.lexsort((self.faces, self.points[:, 1], self.keys)))
 

@@ -82,10 +82,11 @@ def survey(
     normals, face_areas = normals_and_areas(triangles)
     yield 0.05
     lattice = columns(triangles, _CELL * avatar.radius, plane, most, is_steady)
-    stands, upness = standable(lattice, normals, avatar)
     if window is not None:
-        stands &= ((window[0] < lattice.points) & (lattice.points < window[1]))[:, ::2].all(axis=1)
-    lattice = lattice.only(np.flatnonzero(stands))
+        is_within = (window[0] < lattice.points) & (lattice.points < window[1])
+        lattice = lattice.only(np.flatnonzero(is_within[:, ::2].all(axis=1)))
+    stands, upness = standable(lattice, normals, avatar)
+    laid, lattice = lattice.keys, lattice.only(np.flatnonzero(stands))
     yield 0.15
     upness, heights = upness[stands], lattice.points[:, 1]
     along_x, along_z, borders = strides_of(lattice, upness, avatar)
@@ -117,14 +118,16 @@ def survey(
         walled[part] = is_walled(model, feet, strides[part], avatar)
         yield 0.9
     strides = strides[~walled]
-    far_links = across_field(feet, free & borders & lattice.is_field)
+    far_links = across_field(feet, free & lattice.field_goes_on(borders, laid))
     areas = components(len(feet), *np.vstack([strides, far_links]).T)
     sizes = np.bincount(areas, free, len(areas))[areas] * (lattice.cell / avatar.radius) ** 2
     yield 0.95
 
     outside = lattice.faces < 0  # the plane is judged by itself, whatever it is joined to
-    spaces = np.where(outside, len(areas), areas)
-    backs, enclosed = _look_around(model, normals, feet, spaces, free, avatar)
+    backs, enclosed = _look_around(model, normals, feet, areas + len(areas) * outside, free, avatar)
+    # Even a large room has a floor of its own if it is only flipped, or else its outside is too.
+    is_open = outside & free & ~enclosed
+    under_a_solid = outside & enclosed & (backs > MOSTLY) & ~(backs[is_open] > MOSTLY).any()
     enclosed &= ~outside
     over_a_floor = (np.diff(lattice.keys, prepend=-1) == 0) & np.roll(~outside, 1)
     # The inside of a solid is seen from behind too, but that is shut, and has no stairs or slopes.
@@ -138,7 +141,7 @@ def survey(
     # be flipped, so a large room is kept, and so is ground with no floor below it.
     behind = backs > MOSTLY
     covers = np.bincount(areas, over_a_floor, len(areas)) > np.bincount(areas, None, len(areas)) / 2
-    kept = free & (keeps_all | ~(behind & enclosed & (sizes < LEAST_HALL)))
+    kept = free & (keeps_all | ~(behind & enclosed & (sizes < LEAST_HALL) | under_a_solid))
     on_floor = (sizes >= LEAST_FLOOR) & ~(behind & ~enclosed & covers[areas])
     spacious = (
         on_floor
@@ -187,7 +190,7 @@ def _look_around(
     faces, _ = model.cast(feet[lookers] + UP * avatar.eye / 2, ways)
     backs = (faces >= 0) & ((normals[faces] * ways).sum(axis=1) > 0)
     behind, met, sky = (
-        np.bincount(areas[lookers], votes, len(areas) + 1)[areas]
+        np.bincount(areas[lookers], votes, 2 * len(areas))[areas]
         for votes in (backs, faces >= 0, (faces < 0) & (ways[:, 1] > 0))
     )
     return behind / np.maximum(met, 1), sky == 0

@@ -114,13 +114,13 @@ def _spaces_on(
     yield 0.1
     stands, upness = footing.standable(lattice, model.normals, avatar)
     edges = cut_edges(lattice, model)[stands] if is_cut else np.zeros(stands.sum(), bool)
-    lattice, upness = lattice.only(np.flatnonzero(stands)), upness[stands]
+    laid, lattice, upness = lattice.keys, lattice.only(np.flatnonzero(stands)), upness[stands]
     onward, crest, trough, rails, inland, borders = yield from within(
         footholds_of(lattice, upness, avatar, memory, f"{name} footholds"), 0.1, 0.25
     )
     points, count, finder = lattice.points, len(upness), Finder(lattice)
     strides, ways = _strides(onward, ~rails)
-    field = borders & lattice.is_field
+    field = lattice.field_goes_on(borders, laid)
     if is_cut:
         lattice = lattice._replace(is_field=lattice.is_field | edges)
     yield 0.25
