@@ -32,7 +32,9 @@ def fern():
     frond = levels.sheet(
         np.array([[(x, y, z) for z in (-1.8, 1.8)] for x, y in ((-0.6, 0), (1.2, 3.6), (3.8, 1))])
     )
-    return np.concatenate([turn(frond + (0, n % 3 / 4, 0), n * math.tau / 12) for n in range(12)])
+    return np.concatenate(
+        [shapes.placed(frond, n * math.tau / 12, (0, n % 3 / 4, 0)) for n in range(12)]
+    )
 
 
 def boulder():

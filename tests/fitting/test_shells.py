@@ -38,7 +38,9 @@ def test_no_way_leads_into_it_past_a_ledge():
 
 def test_open_field_still_joins_houses_that_are_far_apart():
     house = shapes.soup(HOUSE, LEDGE)
-    places = finish(survey(np.concatenate([house, house + (200, 0, 0)]), METRIC, 0.0))
+    places = finish(
+        survey(np.concatenate([house, shapes.placed(house, 0, (200, 0, 0))]), METRIC, 0.0)
+    )
     outdoors = (places.faces < 0) & (places.feet[:, 2] > 5)
     assert np.ptp(places.feet[outdoors, 0]) > 200 and len(set(places.areas[outdoors])) == 1
 
