@@ -93,7 +93,7 @@ def _under(places: Survey, sizes: np.ndarray, spawn: np.ndarray, avatar: Avatar)
         floor = max(spawn[1] + chest[1] - drop, -np.inf if places.plane is None else places.plane)
         near = np.unique(places.far_links)
         near = near[np.abs(places.feet[near, 1] - floor) < avatar.step / 2]
-    return near[np.argsort(np.linalg.norm(offsets[near], axis=1))[:1]].tolist()
+    return near[np.linalg.norm(offsets[near], axis=1).argsort(kind="stable")[:1]].tolist()
 
 
 def _are_landings(places: Survey, sizes: np.ndarray, avatar: Avatar) -> np.ndarray:

@@ -12,7 +12,7 @@ from ..core.jobs import Job
 from ..core.level import Box, turn
 from ..core.triangles import is_first_side
 from ..simulation.footing import STEEPEST
-from .largest import grown, largest, sides_of
+from .largest import grown, largest, sides_of, snapped
 from .regions import Regions
 from .skin import Skin
 from .views import WELL_WITHIN, Task, View, Views, axes_at
@@ -79,7 +79,7 @@ class Cover:
             while len(rows := rows[self.left[rows]]):
                 inner = rows[skin.weights[rows] == skin.weights[rows].max()]
                 offsets = skin.points[inner] - skin.points[inner].mean(axis=0)
-                seed = int(inner[np.einsum("ij,ij->i", offsets, offsets).argmin()])
+                seed = int(inner[snapped(np.einsum("ij,ij->i", offsets, offsets)).argmin()])
                 yield seed, rows
                 self.left[seed] = False
 
@@ -122,7 +122,7 @@ class Cover:
             if not len(points):
                 break
             cubes, halves = turn(points - view.origin, -view.yaw).T, rooms / math.sqrt(2)
-            air = np.hstack([view.air, sides_of(cubes) - halves])
+            air = np.hstack([view.air, snapped(sides_of(cubes) - halves)])
             if not (found := self._search(view._replace(air=air), tolerance)):
                 break
             view, extents = found.view, self._fitted(found)
@@ -189,7 +189,7 @@ class Cover:
 
     def _search(self, view: View, tolerance: float) -> _Try | None:
         rows = view.rows[self.left[view.rows]]
-        cores = axes_at(view.yaw) @ (self.task.cores.take(rows, 0) - view.origin).T
+        cores = snapped(axes_at(view.yaw) @ (self.task.cores.take(rows, 0) - view.origin).T)
         extents = largest(cores, self.skin.weights[rows], view.air, view.limits, tolerance)
         return None if extents is None else self._tried(view, extents)
 
@@ -239,7 +239,7 @@ class Cover:
         spacings = skin.spacings[rows]
         ends[:, self.regions.areas[skin.faces[rows]] < spacings**2 / 4] = np.inf
         bounds = np.maximum(np.minimum(outward + spacings, ends), outward - ways * task.backs[rows])
-        bounds = (bounds + _UPRIGHT_FACES * task.laps[rows]).max(axis=1, initial=0)
+        bounds = snapped((bounds + _UPRIGHT_FACES * task.laps[rows]).max(axis=1, initial=0))
 
         found, reach = (
             np.minimum(extents, bounds),

@@ -100,7 +100,7 @@ def behind(regions: Regions, face: int, way: np.ndarray, config: Config) -> Part
     corners, far = regions.triangles[near].reshape(-1, 3), near[:0]
     slab = tightest(corners, float(np.arctan2(normal[0], normal[2])))
     if is_far.mean() > _FAR_SIDE:
-        middle = np.flatnonzero(is_far)[np.argsort(depths[is_far])[is_far.sum() // 2]]
+        middle = np.flatnonzero(is_far)[depths[is_far].argsort(kind="stable")[is_far.sum() // 2]]
         far, depth = sheet_of(regions, met[middle], config), depths[middle] + lift
         corners = np.vstack([corners, corners + inward * depth])
         beyond = np.abs(slab.local(regions.triangles[far])) - slab.size / 2

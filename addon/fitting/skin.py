@@ -8,6 +8,7 @@ from ..core.jobs import Job
 from ..core.triangles import LEVEL, is_first_side
 from ..simulation.footing import STEEPEST
 from .config import FRAME_TOLERANCE, OPENING_TOLERANCE, Config
+from .largest import snapped
 from .regions import Regions
 from .spots import Spacing, Spots, spots_on
 from .viewers import Viewers
@@ -137,7 +138,8 @@ def _facing_air(spots: Spots, regions: Regions, viewers: Viewers, config: Config
     air = _air(points, normals, slack, spots.spacings, ahead, viewers, config)
 
     ways = np.where(is_level[:, None], spots.lines, normals)
-    yaws = np.where(ways.any(axis=1), np.arctan2(-ways[:, 2], ways[:, 0]), np.nan)
+    turns = snapped(np.arctan2(-ways[:, 2], ways[:, 0]) / np.pi)
+    yaws = np.where(ways.any(axis=1), turns * np.pi, np.nan)
     stops = seen & viewers.surround(points) & ~spots.is_tip
     weights = np.where(spots.lines.any(axis=1), _ON_CREASE, 1.0)
     skin = Skin(

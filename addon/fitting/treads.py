@@ -46,7 +46,7 @@ def unjammed(level: Level, survey: Survey, config: Config, ground: Ground) -> li
     np.maximum.at(drops, rows, tops[rows] - _harmless(jams, avatar))
     drops[drops > most] = drops[rows[~sloped]] = 0
     level = replace(level, centers=level.centers - UP * drops[:, None])
-    order = np.argsort(tops)
+    order = np.argsort(tops, kind="stable")
     under = order[np.searchsorted(tops[order], jams[:, 1]).clip(max=len(tops) - 1)]
     jams[:, 1] -= drops[under] * (tops[under] == jams[:, 1])
     left = level.bounds[1][rows, 1] - jams[:, 1] >= avatar.step * (1 + CLEAR_STEP) / 2

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.level import Box
-from .largest import sides_of
+from .largest import sides_of, snapped
 from .skin import UPRIGHT, Skin
 
 _CELL = 6  # spacings: of the grid in which spots are looked up
@@ -108,7 +108,7 @@ class Views:
     def at(self, origin: np.ndarray, yaw: float, limits: np.ndarray) -> View:
         rows, axes = self.near(_box(origin, yaw, limits)), axes_at(yaw)
         places, shift = self._places.take(rows, 0).T, (axes @ origin)[:, None]
-        points = axes @ places[:3] - shift
+        points = snapped(axes @ places[:3] - shift)
         beyond = np.maximum(points[::2] - limits[3::2, None], -limits[:3:2, None] - points[::2])
         [kept] = (np.maximum(*beyond) < places[3]).nonzero()
         rows, points = rows[kept], points.take(kept, 1)
@@ -122,6 +122,7 @@ class Views:
         air[3:] -= halves
         air[4] -= rest[7]
         air[1] -= rest[8]
+        air = snapped(air)
         air = air.compress((air < limits[:, None]).all(axis=0), 1)
         return View(origin, yaw, limits, rows, points, normals, rest[9].copy(), air)
 
