@@ -21,7 +21,7 @@ from .compact.yaws import wall_yaws
 from .config import Config
 from .openings import with_doors, with_slits
 from .regions import Regions, regions_of
-from .simplify import joined, without_redundant, without_snags
+from .simplify import joined, without_redundant, without_seams, without_snags
 from .single import thickened
 from .site import near_others
 from .skin import Skin, skin_of
@@ -233,20 +233,19 @@ def by_stages(
     yield 0.98
     boxes = barriers.fenced(boxes, viewers, config.wall_tolerance)
     yield 0.99
-    return _finished(
-        Proposal(boxes, config.wall_tolerance, by_structure=True, ramps=tuple(ramps)), config
-    )
+    found = _finished(Proposal(boxes, config.wall_tolerance, ramps=tuple(ramps)), config)
+    slopes = found.expanded(config.avatar)[len(found.boxes) :]
+    boxes = without_seams(found.boxes, regions.rays, config.avatar, config.least_opening)
+    yield 0.995
+    # A player whom a long wall has pushed out meets no joint behind it.
+    boxes = sorted(without_redundant(boxes, slopes, config.avatar), key=_longest_first)
+    return found._replace(boxes=without_snags(boxes, config.avatar), by_structure=True)
 
 
 def _finished(proposal: Proposal, config: Config) -> Proposal:
     least = config.thickness or min(limits.THICKNESS, proposal.tolerance)
     boxes = [thickened(box, least, only_if_flat=not config.thickness) for box in proposal.boxes]
-    boxes = joined(boxes, min(config.least_opening, proposal.tolerance))
-    if proposal.by_structure:  # a player whom a long wall has pushed out meets no joint behind it
-        slopes = proposal.expanded(config.avatar)[len(proposal.boxes) :]
-        boxes = sorted(without_redundant(boxes, slopes, config.avatar), key=_longest_first)
-        boxes = without_snags(boxes, config.avatar)
-    return proposal._replace(boxes=boxes)
+    return proposal._replace(boxes=joined(boxes, min(config.least_opening, proposal.tolerance)))
 
 
 def _longest_first(box: Box) -> tuple[float, ...]:

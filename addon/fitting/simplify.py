@@ -4,12 +4,15 @@ import numpy as np
 
 from ..checks.barriers import redundant_boxes
 from ..checks.probe import Probe
+from ..checks.seams import seams
 from ..checks.snags import snags
 from ..core.avatar import Avatar
 from ..core.grid import touching
 from ..core.kinds import STOPS_SHOTS
 from ..core.level import Box, Level
 from ..core.weld import spans, weld
+from ..core.witness import Ray
+from ..simulation.rays import MeshRays
 from ..simulation.world import Ground, World
 
 
@@ -46,6 +49,19 @@ def without_snags(boxes: list[Box], avatar: Avatar) -> list[Box]:
     gone = {row for fix in fixes for row in fix.changes}
     leaders = [fix.leader for fix in fixes if fix.leader]
     return leaders + [box for row, box in enumerate(boxes) if row not in gone]
+
+
+def without_seams(boxes: list[Box], model: MeshRays, avatar: Avatar, crack: float) -> list[Box]:
+    """The weld leaves a crack if closing it might narrow a slit. The model tells where none is."""
+    probe, found = Probe(World(Level.of(boxes), avatar, Ground(None)), None, crack), list(boxes)
+    for finding in filter(None, seams(probe)):
+        ray, fix = finding.witness, finding.fix
+        if isinstance(ray, Ray) and fix and not fix.leader:
+            start = np.array([ray.origin])
+            if model.crosses(start, start + np.multiply(ray.direction, ray.length))[0]:
+                for row, box in fix.changes.items():
+                    found[row] = box or found[row]
+    return found
 
 
 def joined(boxes: list[Box], crack: float) -> list[Box]:

@@ -29,12 +29,13 @@ from addon.fitting.outside import Outside
 from addon.fitting.pipeline import Piece, auto_fit
 from addon.fitting.regions import regions_of
 from addon.fitting.settling import settled
-from addon.fitting.simplify import joined, without_snags
+from addon.fitting.simplify import joined, without_seams, without_snags
 from addon.fitting.skin import skin_of
 from addon.fitting.spots import spots_on
 from addon.fitting.structure import wall_task
 from addon.fitting.terrain import Terrain
 from addon.fitting.viewers import Viewers
+from addon.simulation.rays import MeshRays
 from addon.simulation.survey import survey
 from addon.simulation.world import World
 from tests.fitting import levels, shapes
@@ -202,6 +203,17 @@ def test_flush_walls_that_a_player_slides_along_get_one_box_to_lead_them(bottom,
     walls = Box.spanning((0, 0, 0), (4, 3, 0.4)), Box.spanning((-3, bottom, 0), (0.5, 2.9, 0.5))
     boxes = without_snags([*walls, floor], METRIC)
     assert len(boxes) == 3 + added and boxes[0].size.max() == pytest.approx(7 if added else 4)
+
+
+@pytest.mark.parametrize("is_shut", [True, False])
+def test_a_crack_that_the_weld_spares_is_closed_unless_the_model_has_it(is_shut):
+    spans = ((-9, 0, 0), (9, 1, 0.08)), ((0, 1.028, -0.2), (0.7, 1.4, 0.04))
+    welded = joined([Box.spanning(*span) for span in spans], 0.03)
+    model = MeshRays.of(shapes.soup(*spans, *[((0, 0, 0), (1, 1.4, 0.04))] * is_shut))
+    bottoms = [
+        boxes[1].span()[0][1] for boxes in (welded, without_seams(welded, model, METRIC, 0.03))
+    ]
+    assert bottoms == pytest.approx([1.028, 0.98 if is_shut else 1.028])
 
 
 def test_walls_with_no_cross_section_in_common_are_not_merged():
