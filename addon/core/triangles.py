@@ -75,7 +75,7 @@ def weighted_median(values: np.ndarray, weights: np.ndarray) -> float:
 
 def in_order(triangles: np.ndarray) -> np.ndarray:
     """Sorted by place, each from its least corner, so that the order they came in does not show."""
-    keys = triangles.round(_SORTED_BY) @ (1, math.e, math.pi)
+    keys = (triangles.round(_SORTED_BY) * (1, math.e, math.pi)).sum(axis=2)
     corners = (keys.argmin(axis=1)[:, None] + np.arange(3)) % 3
     order = np.lexsort(np.take_along_axis(keys, corners, 1).T)
     return np.take_along_axis(triangles, corners[..., None], 1)[order]

@@ -12,9 +12,10 @@ from ..core.jobs import Job
 from ..core.level import Box, turn
 from ..core.triangles import is_first_side
 from ..simulation.footing import STEEPEST
-from .largest import grown, largest, sides_of, snapped
+from .largest import grown, largest, sides_of
 from .regions import Regions
 from .skin import Skin
+from .ties import snapped
 from .views import WELL_WITHIN, Task, View, Views, axes_at
 
 _QUARTER = math.pi / 2

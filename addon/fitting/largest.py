@@ -7,12 +7,13 @@ import math
 
 import numpy as np
 
+from .ties import snapped
+
 # Tolerances: the extents that are tried. Any that followed from the points would make a far one
 # change the box, and that box the next.
 _LADDER = np.array([0, 0.4, 0.8, 1.3, 2, *3.2 * 1.45 ** np.arange(30)])
 _SCATTER = np.array([75.48777, 56.98403, 43.01597])  # picks evenly from a lattice
 _ACROSS = 1, 4, 2, 5  # the faces whose extents are tried. Along X they follow from those
-_SNAP = 1.5 * 2**26  # units: a sum with this is rounded to 15 billionths of one
 _MOST_POINTS = 500  # that boxes are compared by
 
 
@@ -36,13 +37,6 @@ def largest(
         at = at[_SCATTER @ points.take(at, 1) / tolerance % 1 < share]
     held = (sides.take(at, 1)[:, None] <= boxes[..., None]).all(axis=0)
     return grown(boxes[:, snapped(held @ weights[at]).argmax()], air, limits, _ACROSS)
-
-
-def snapped(lengths: np.ndarray) -> np.ndarray:
-    """Without their last digits, in which machines differ, so that equal ones compare as equal."""
-    lengths += _SNAP
-    lengths -= _SNAP
-    return lengths
 
 
 def sides_of(points: np.ndarray) -> np.ndarray:

@@ -19,6 +19,7 @@ from . import barriers, classify, propose, simplify, treads
 from .config import Config
 from .propose import Proposal
 from .terrain import Terrain
+from .ties import snapped
 from .viewers import Viewers
 
 _SAME_SHAPE = 1e-4  # units, and a millionth of the distance from the origin: rounding
@@ -129,7 +130,7 @@ def _alone(
     piece: Piece, config: Config, is_placed: bool, known: list[tuple[np.ndarray, Proposal | None]]
 ) -> Job[Proposal | None]:
     origin = piece.triangles.mean(axis=(0, 1))
-    shape, remoteness = turn(piece.triangles - origin, -piece.yaw), np.abs(origin).max()
+    shape, remoteness = snapped(turn(piece.triangles - origin, -piece.yaw)), np.abs(origin).max()
     noise = _SAME_SHAPE + 1e-6 * remoteness
     marks = _marks(shape)
     if (pair := next((own for own in known if np.abs(own[0] - marks).max() < noise), None)) is None:

@@ -8,9 +8,9 @@ from ..core.jobs import Job
 from ..core.triangles import LEVEL, is_first_side
 from ..simulation.footing import STEEPEST
 from .config import FRAME_TOLERANCE, OPENING_TOLERANCE, Config
-from .largest import snapped
 from .regions import Regions
 from .spots import Spacing, Spots, spots_on
+from .ties import snapped
 from .viewers import Viewers
 
 SPACING = 2  # tolerances between spots

@@ -68,10 +68,12 @@ def _on_faces(regions: Regions, faces: np.ndarray, finest: float, wanted: Spacin
     is_level = np.abs(normals[:, 1:2]) > LEVEL
     across = unit(np.cross(normals, np.where(is_level, (0, 0, 1), UP)))
     axes = np.stack([across, np.cross(normals, across)], axis=1)
-    plan = np.einsum("nck,nak->nca", parts, axes) / spacings[:, None, None] + OFFSET + _ORIGIN
+    plan = (
+        (parts[:, :, None] * axes[:, None]).sum(axis=3) / spacings[:, None, None] + OFFSET + _ORIGIN
+    )
     rows, *cell = inside(plan)
     offsets = (np.column_stack(cell) - plan[rows, 0]) * spacings[rows, None]
-    points = parts[rows, 0] + np.einsum("na,nak->nk", offsets, axes[rows])
+    points = parts[rows, 0] + (offsets[..., None] * axes[rows]).sum(axis=1)
     no_tip = np.zeros(len(rows), bool)
     return Spots(points, normals[rows], faces[rows], spacings[rows], 0 * points, no_tip)
 

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.level import Box
-from .largest import sides_of, snapped
+from .largest import sides_of
 from .skin import UPRIGHT, Skin
+from .ties import snapped
 
 _CELL = 6  # spacings: of the grid in which spots are looked up
 _COLUMN, _TIER = 1 << 28, 1 << 56  # between the keys of neighbouring columns, and of grids

@@ -1,4 +1,4 @@
-"""What an edit, a turn or another order of faces does to the fit of each level in BUNKER_LEVELS."""
+"""What an edit, a turn, the order of faces or the machine does to each fit of BUNKER_LEVELS."""
 
 import json
 import os
@@ -16,6 +16,7 @@ from addon.scene.reading.pieces import yaw_of
 from tests.benchmarks.judging import player_of
 from tests.benchmarks.levels import WITH_GROUND
 from tests.benchmarks.measure import duration
+from tests.fitting.machines import elsewhere
 
 _VERTICES, _NUDGE = 4, 0.01  # each is moved by itself, so many metres
 _YAW, SHIFT = 0.6, (37.3, 0, -11.7)
@@ -58,10 +59,9 @@ def row_of(model):
     lines, wait = fitted(pieces, spawns, avatar)
     shuffled = [own._replace(triangles=rng.permutation(own.triangles)) for own in pieces]
     edits = [nudged(pieces, rng, scale) for _ in range(_VERTICES)]
-    cells = [
-        f"{100 * len(set(lines) - set(fitted(own, spawns, avatar)[0])) / len(lines):.1f}"
-        for own in (shuffled, *edits)
-    ]
+    fits = [elsewhere(fitted, pieces, spawns, avatar)]
+    fits += [fitted(own, spawns, avatar) for own in (shuffled, *edits)]
+    cells = [f"{100 * len(set(lines) - set(own)) / len(lines):.1f}" for own, _ in fits]
     counts = []
     for side, yaw, shift in (1, _YAW, 0), (-1, 0, 0), (1, 0, SHIFT):
 
@@ -76,7 +76,7 @@ def row_of(model):
         counts.append(
             f"{100 * (len(fitted(moved, move(spawns), avatar)[0]) / len(lines) - 1):+.1f}"
         )
-    cells = model.stem, cells[0], ", ".join(cells[1:]), *counts, duration(wait)
+    cells = model.stem, *cells[:2], ", ".join(cells[2:]), *counts, duration(wait)
     return f"| {' | '.join(cells)} |"
 
 
@@ -84,6 +84,15 @@ def run():
     if not os.environ.get("BUNKER_LEVELS"):
         yield "Set BUNKER_LEVELS for the stability"
         return
-    names = "Level", "Shuffled", "A vertex moved", "Turned", "Mirrored", "Moved", "Longest wait"
+    names = (
+        "Level",
+        "Another machine",
+        "Shuffled",
+        "A vertex moved",
+        "Turned",
+        "Mirrored",
+        "Moved",
+        "Longest wait",
+    )
     yield f"| {' | '.join(names)} |\n" + "|---" * len(names) + "|"
     yield from map(row_of, sorted(Path(os.environ["BUNKER_LEVELS"]).glob("*.glb")))

@@ -1,6 +1,15 @@
-"""Another machine's arithmetic: its library rounds the last digit of some functions otherwise."""
+"""Another machine: it has no fused multiply-add, and rounds some functions otherwise."""
+
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
 
 import numpy as np
+
+from build import ROOT
 
 _INEXACT = "arctan2", "cos", "sin", "hypot", "log", "log2", "einsum"
 
@@ -20,3 +29,21 @@ def _otherwise(function):
 def round_otherwise(set_attribute):
     for name in _INEXACT:
         set_attribute(np, name, _otherwise(getattr(np, name)))
+
+
+def elsewhere(function, *arguments):
+    """What the function returns there. Only a new process can choose OpenBLAS's kernels."""
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "call")).write_bytes(pickle.dumps((function, arguments)))
+        variables = os.environ | {"OPENBLAS_CORETYPE": "Nehalem"}
+        subprocess.run([sys.executable, "-m", __name__, path], cwd=ROOT, env=variables, check=True)
+        return pickle.loads(path.read_bytes())
+
+
+if __name__ == "__main__":
+    import bpy  # noqa: F401
+
+    function, arguments = pickle.loads((path := Path(sys.argv[1])).read_bytes())
+    round_otherwise(setattr)
+    path.write_bytes(pickle.dumps(function(*arguments)))
+    os._exit(0)

@@ -1,4 +1,4 @@
-"""A fit is the same tomorrow: after an edit elsewhere, a turn, or another order of faces."""
+"""A fit is the same tomorrow: after an edit elsewhere, turned, shuffled, or on another machine."""
 
 import math
 
@@ -13,7 +13,8 @@ from addon.fitting.config import Config
 from addon.fitting.largest import largest
 from addon.fitting.pipeline import Piece, auto_fit
 from addon.simulation.rays import Nearest
-from tests.fitting import levels, shapes
+from tests.fitting import levels, props, shapes
+from tests.fitting.machines import elsewhere
 from tests.fitting.test_levels import fitted
 from tests.fitting.test_structure import lines, town_fit
 
@@ -63,6 +64,15 @@ def test_copies_get_the_same_boxes_in_any_order_of_faces():
     rock, rng = levels.rock(1, 16), np.random.default_rng(0)
     copies = [(rock + at).astype(np.float32).astype(float) for at in ((0, 1, 0), (90.3, 1, 0))]
     assert lines(fitted(*map(rng.permutation, copies))[0]) == lines(fitted(*copies)[0])
+
+
+def files_of(soups):
+    return [lines(fitted(soup, plane=0.0)[0]) for soup in soups]
+
+
+def test_another_machine_gives_the_same_files(scene):
+    soups = [yard(), levels.globe(5, 12, 3, 0), *(soup for _, soup in props.every())]
+    assert elsewhere(files_of, soups) == files_of(soups)
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...core.level import Box, turn
 from ...core.triangles import weighted_median
+from ..ties import snapped
 from .space import Space
 
 _ORDERS = np.array([[0, 3, 1, 4, 2, 5], [2, 5, 1, 4, 0, 3], [1, 4, 0, 3, 2, 5], [0, 3, 2, 5, 1, 4]])
@@ -64,11 +65,11 @@ class Cover:
         """Greedy: keeps taking the box that covers the most. Yields the share covered."""
         failures = 0
         while self.uncovered >= self.least and len(self.parts) < most and failures < 2:
-            open_weights = self.weights * (self._times == 0)
-            tries = int(np.clip(np.count_nonzero(open_weights) // _POINTS_A_TRY, *_TRIES))
+            left = np.flatnonzero(self.weights * (self._times == 0))
+            tries = int(np.clip(len(left) // _POINTS_A_TRY, *_TRIES))
             found: list[tuple[float, Space, np.ndarray]] = []
             for rank, space in enumerate(self.spaces):
-                boxes, values = space.search(open_weights, self.reach, tries, self._rng)
+                boxes, values = space.search(left, self.reach, tries, self._rng)
                 found += zip(
                     values * (_ASKEW if rank else 1), [space] * len(boxes), space.extents(boxes)
                 )
@@ -170,7 +171,7 @@ class Cover:
         skin = inside[
             at >= max(side * extent[face] - 2 * tolerance, (at.min() + at.max()) / 2 - 1e-9)
         ]
-        square = np.abs(turn(normals[skin], -space.yaw)[:, axis])
+        square = snapped(np.abs(turn(normals[skin], -space.yaw)[:, axis]))
         beyond = space.points[skin] + np.eye(3)[axis] * side * tolerance / 2
         facing = (square > _FACING) & ~space.is_solid(beyond)
         place = at.max()

@@ -17,8 +17,8 @@ _PULLED = 0.3  # the share of faces that such a round pulls in
 class Sums:
     """The total of any box of cells, in eight look-ups."""
 
-    def __init__(self, values: np.ndarray, dtype: type) -> None:
-        table: np.ndarray = np.zeros(np.add(values.shape, 1), dtype)
+    def __init__(self, values: np.ndarray) -> None:
+        table: np.ndarray = np.zeros(np.add(values.shape, 1), np.int32)
         table[1:, 1:, 1:] = values
         for axis in range(3):
             np.cumsum(table, axis, out=table)
@@ -47,8 +47,8 @@ class Space:
         self.solid, self.shape = solid, np.array(solid.shape)
         allowed = np.pad(((solid | near) & ~openings)[1:-1, 1:-1, 1:-1], 1)
         self.cells = cells_of(planes, points)
-        self.forbidden = Sums(~allowed, np.int32)
-        self.openings = Sums(openings, np.int32)
+        self.forbidden = Sums(~allowed)
+        self.openings = Sums(openings)
 
     def is_legal(self, boxes: np.ndarray) -> np.ndarray:
         return self.forbidden.of(boxes) == 0
@@ -76,11 +76,11 @@ class Space:
         return boxes
 
     def search(
-        self, weights: np.ndarray, reach: float, tries: int, rng: np.random.Generator
+        self, among: np.ndarray, reach: float, tries: int, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Big legal boxes from seeds among the weighted points, and about what each covers."""
-        slots = np.ravel_multi_index(tuple(self.cells.T), tuple(self.shape))
-        sums = Sums(np.bincount(slots, weights, self.shape.prod()).reshape(self.shape), np.float64)
+        """Big legal boxes from seeds among those points, and about how many each covers."""
+        slots = np.ravel_multi_index(tuple(self.cells[among].T), tuple(self.shape))
+        sums = Sums(np.bincount(slots, None, self.shape.prod()).reshape(self.shape))
         # For each plane, the plane that is `reach` farther out, to the nearest cell.
         wider = [
             np.searchsorted((own[:-1] + own[1:]) / 2, own + side * reach)
@@ -91,7 +91,7 @@ class Space:
         def worth(boxes: np.ndarray) -> np.ndarray:
             return sums.of(np.stack([wider[n][boxes[:, n]] for n in range(6)], axis=1))
 
-        seeds = self.cells[rng.choice(np.flatnonzero(weights), tries)]
+        seeds = self.cells[rng.choice(among, tries)]
         boxes = np.hstack([seeds, seeds + 1])
         boxes = boxes[self.is_legal(boxes)]
         if not len(boxes):

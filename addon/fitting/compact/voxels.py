@@ -9,6 +9,7 @@ from ...core.jobs import Job, within
 from ...core.level import Box, turn
 from ...core.triangles import LEVEL, Samples, normals_and_areas, sample
 from ..config import Config
+from ..ties import snapped
 from . import lattice, solidity
 from .cover import Cover
 from .cracks import close_gaps, cracked
@@ -30,7 +31,7 @@ _SCRAP_SHARE = 0.01  # of the whole surface, which always does
 def exactly(triangles: np.ndarray, yaw: float, noise: float, config: Config) -> list[Box]:
     """The model itself, if it is made of a few boxes at one yaw. Otherwise nothing."""
     most = min(config.max_boxes or MOST_PARTS, MOST_PARTS)
-    turned = turn(triangles, -yaw)
+    turned = snapped(turn(triangles, -yaw))
     normals, areas = normals_and_areas(turned)
     is_slanted = np.abs(normals).max(axis=1) < LEVEL
     if (
@@ -82,7 +83,7 @@ def roughly(
     least_area = min(tolerance, 2 * config.least_opening) ** 2
     grids = []
     for yaw in yaws:
-        planes = lattice.face_planes(turn(triangles, -yaw), least_area, _MOST_PLANES, same)
+        planes = lattice.face_planes(snapped(turn(triangles, -yaw)), least_area, _MOST_PLANES, same)
         grids.append(lattice.subdivided(planes, _CELL * tolerance, most_cells))
         yield 0.0
     samples = sample(triangles, tolerance / 2)
@@ -134,7 +135,7 @@ def _space(
     config: Config,
 ) -> Job[tuple[Space, np.ndarray]]:
     """Where boxes may go at this yaw, and which samples are not buried in the model."""
-    turned, points = turn(triangles, -yaw), turn(samples.points, -yaw)
+    turned, points = snapped(turn(triangles, -yaw)), snapped(turn(samples.points, -yaw))
     planes = lattice.padded(planes, 4 * tolerance)
     lines = []
     for axis in range(3):

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...core.triangles import LEVEL, normals_and_areas, weighted_median
 from ..single import tightest
+from ..ties import snapped
 
 _QUARTER = math.pi / 2
 _MOST_YAWS = 6  # each takes a lattice of its own
@@ -20,8 +21,8 @@ _LEAST_SIDE = 16  # tolerances, squared: the area that earns a yaw
 def wall_yaws(triangles: np.ndarray, tolerance: float) -> list[float]:
     """The yaws that the most wall area lines up with, biggest first, each within 45° of 0."""
     normals, areas = normals_and_areas(triangles)
-    weights = areas * np.hypot(normals[:, 0], normals[:, 2]) * (np.abs(normals[:, 1]) < LEVEL)
-    angles = np.arctan2(-normals[:, 2], normals[:, 0]) % _QUARTER
+    weights = areas * np.linalg.norm(normals[:, ::2], axis=1) * (np.abs(normals[:, 1]) < LEVEL)
+    angles = snapped(np.arctan2(-normals[:, 2], normals[:, 0]) / _QUARTER) % 1 * _QUARTER
     total, bins = weights.sum(), round(_QUARTER / _BIN)
     least = max(min(_LEAST_SHARE * total, (_LEAST_SIDE * tolerance) ** 2), 1e-12)
     yaws: list[float] = []
