@@ -11,10 +11,11 @@ from ..core.errors import BadInput
 from ..core.jobs import Job
 from ..core.level import Level
 from ..scene import level_check, verdicts
+from ..scene.declarations import DETAIL_ITEMS, FIT_ITEMS
 from ..scene.editing import autofit, budget, colliders, freshness, upkeep
 from ..scene.editing.handiwork import sparing_edits
 from ..scene.editing.journal import assign
-from ..scene.properties import DETAIL_ITEMS, FIT_ITEMS, avatar_of
+from ..scene.properties import avatar_of
 from ..scene.reading import cache, pieces
 from ..scene.stored import Context, is_collider, settings_of
 from .base import Operator, counted, object_by_uid, tooltip

@@ -14,9 +14,10 @@ from ..core.jobs import finish
 from ..core.kinds import Kind
 from ..core.level import Box, Level
 from ..fitting.single import one_box
+from ..scene.declarations import KIND_ITEMS, MARKER_ITEMS
 from ..scene.editing import autofit, colliders, convert, generated, new_markers, sample
 from ..scene.editing.handiwork import sparing_edits
-from ..scene.properties import KIND_ITEMS, MARKER_ITEMS, avatar_of
+from ..scene.properties import avatar_of
 from ..scene.reading import labels, pieces
 from ..scene.stored import Context, is_collider, settings_of, tags
 from .base import Operator, counted, select_only, target_collection, tooltip

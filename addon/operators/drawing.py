@@ -6,7 +6,7 @@ import bpy
 from bpy.props import EnumProperty
 from bpy.types import Event
 
-from ..scene.properties import DRAW_MODE_ITEMS
+from ..scene.declarations import DRAW_MODE_ITEMS
 from ..scene.stored import Context, settings_of
 from ..viewport import picking
 from ..viewport.tool import DrawTool

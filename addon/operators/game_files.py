@@ -14,8 +14,8 @@ from ..core import files
 from ..core.errors import BadInput
 from ..core.jobs import Job
 from ..core.writer import bounds_text
+from ..scene.declarations import path_property
 from ..scene.files import backups, json_export, page_export, paths, pieces_export
-from ..scene.properties import path_property
 from ..scene.reading import ground, markers
 from ..scene.reading.refusals import raise_any
 from ..scene.reading.snapshot import collect

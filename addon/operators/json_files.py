@@ -15,8 +15,8 @@ from ..core import level_file
 from ..core.errors import BadInput, explained
 from ..core.jobs import Job, finish
 from ..scene import results
+from ..scene.declarations import path_property
 from ..scene.files import json_export, json_import, ownership, paths
-from ..scene.properties import path_property
 from ..scene.stored import Context, current_context, settings_of
 from .autofit import refit_if_asked
 from .base import counted

@@ -12,10 +12,10 @@ from ..core import axes
 from ..core.errors import BadInput
 from ..core.jobs import Job, finish
 from ..core.level import MAX_COORDINATE
+from ..scene.declarations import DETAIL_ITEMS, DETAILS
 from ..scene.editing import local_fit
 from ..scene.editing.generated import Wanted
 from ..scene.editing.journal import Journal
-from ..scene.properties import DETAIL_ITEMS, DETAILS
 from ..scene.reading import cache, pieces
 from ..scene.stored import Context, is_collider
 from ..simulation.rays import unit

@@ -7,8 +7,9 @@ from ..core import axes, ramp_shape
 from ..core.errors import BadInput
 from ..core.level import MAX_COORDINATE
 from ..core.ramps import Ramp
+from ..scene.declarations import THICKNESS, TREADS
 from ..scene.editing import ramps
-from ..scene.properties import THICKNESS, TREADS, avatar_of
+from ..scene.properties import avatar_of
 from ..scene.stored import Context
 from .base import Operator, counted, select_only, target_collection
 

@@ -9,9 +9,9 @@ from bpy.types import Object, ViewLayer
 from ..core.errors import BadInput
 from ..core.extras import extra_fields
 from ..core.kinds import DESCRIPTIONS, Kind
+from ..scene.declarations import KIND_ITEMS, MESH_ROLE_ITEMS
 from ..scene.editing import colliders, convert
 from ..scene.editing.journal import assign
-from ..scene.properties import KIND_ITEMS, MESH_ROLE_ITEMS
 from ..scene.stored import Context, is_collider, is_ramp, tags
 from ..viewport import view
 from .base import (

@@ -21,7 +21,8 @@ from ..core.errors import BadInput
 from ..core.kinds import Kind
 from ..core.level import MAX_COORDINATE, Box
 from ..core.outlines import Style
-from ..scene.properties import ARC, FLOOR, ROOF, SIDE, SIDES, avatar_of, wall_size
+from ..scene.declarations import ARC, FLOOR, ROOF, SIDE, SIDES
+from ..scene.properties import avatar_of, wall_size
 from ..scene.stored import Context, settings_of
 from ..viewport import picking, sketch, view
 from .base import Operator, add_colliders

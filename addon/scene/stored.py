@@ -1,6 +1,6 @@
 """Typed views of the add-on's own properties, which Blender's types do not know.
 
-properties.py declares them, and a test keeps the two in step.
+properties.py and object_properties.py declare them, and a test keeps these in step.
 """
 
 from typing import TYPE_CHECKING, Any, Protocol, TypeGuard

@@ -6,9 +6,9 @@ from ..core import ramp_shape
 from ..core.extras import LABELS, label_of
 from ..core.kinds import DESCRIPTIONS, Kind
 from ..scene import results
+from ..scene.declarations import MESH_ROLE_ITEMS
 from ..scene.editing import colliders
 from ..scene.editing.fields import can_edit
-from ..scene.properties import MESH_ROLE_ITEMS
 from ..scene.reading import cache, labels
 from ..scene.reading.pieces import is_model
 from ..scene.stored import Context, is_collider, is_ramp, settings_of, tags

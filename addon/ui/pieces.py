@@ -3,9 +3,9 @@
 from bpy.types import Object, UILayout
 
 from ..scene import results
+from ..scene.declarations import DETAIL_ITEMS, FIT_ITEMS
 from ..scene.editing import watch
 from ..scene.editing.freshness import EXCUSABLE, REASONS, SURPLUS, Stale
-from ..scene.properties import DETAIL_ITEMS, FIT_ITEMS
 from ..scene.stored import Context, tags
 from .budget import draw_excess
 from .verdict import draw_verdict

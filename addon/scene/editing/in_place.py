@@ -14,7 +14,8 @@ from ...core.triangles import NO_TRIANGLES, bounds
 from ...fitting import rules
 from ...fitting.config import COMPACT, NEARBY
 from ...fitting.pipeline import Fit, Piece, auto_fit
-from ..properties import DETAILS, as_decimal, avatar_of, config_of, plane_of
+from ..declarations import DETAILS
+from ..properties import as_decimal, avatar_of, config_of, plane_of
 from ..reading import cache, ground, labels, pieces
 from ..stored import scene_of, settings_of, tags
 from . import freshness, played
