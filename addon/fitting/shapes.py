@@ -135,13 +135,14 @@ def _is_foliage(triangles: np.ndarray, avatar: Avatar) -> bool:
         mesh.totals(parts, own) for own in (mesh.length_of(mesh.sharers == 1), mesh.areas)
     )
     sheets = np.flatnonzero((outlines**2 > _FLAT * 4 * math.pi * areas) & _is_slanted(mesh.normals))
-    if mesh.areas[sheets].sum() < mesh.areas.sum() / 2 or len(set(parts[sheets])) < _LEAVES:
+    half = mesh.areas.sum() / 2
+    if mesh.areas[sheets].sum() < half or len(set(parts[sheets])) < _LEAVES:
         return False
     is_leaf = 4 * areas < _LEAF * avatar.radius * outlines
-    if len(wide := sheets[~is_leaf[sheets]]):
-        pairs = parts[wide[MeshRays.of(mesh.triangles[wide]).overlaps()]]
+    if mesh.areas[sheets] @ is_leaf[sheets] <= half:  # a fine crown has very many overlaps
+        pairs = parts[sheets[MeshRays.of(mesh.triangles[sheets]).overlaps()]]
         is_leaf |= np.isin(parts, pairs[pairs[:, 0] != pairs[:, 1]])
-    return bool(mesh.areas[sheets] @ is_leaf[sheets] > mesh.areas.sum() / 2)
+    return bool(mesh.areas[sheets] @ is_leaf[sheets] > half)
 
 
 def _is_slanted(normals: np.ndarray) -> np.ndarray:
@@ -153,9 +154,11 @@ def is_rough(triangles: np.ndarray, avatar: Avatar) -> bool:
 
     Any such thing has a cleft to stand in, some slope at its foot, or a gap between its leaves.
     """
+    if has_planes(triangles):
+        return False
     if _is_foliage(triangles, avatar):
         return True
-    if has_planes(triangles) or is_shelter(triangles, avatar):
+    if is_shelter(triangles, avatar):
         return False
     (model, spots), (low, high) = _between(triangles, avatar), bounds(triangles)
     along = np.arange(0, np.linalg.norm(high - low), room := _SQUEEZED * avatar.radius)

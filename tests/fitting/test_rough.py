@@ -86,6 +86,12 @@ def test_a_way_through_it_or_up_it_is_kept(make, goal):
     assert end == pytest.approx(goal, abs=METRIC.radius)
 
 
+def test_a_ramp_of_loose_planks_is_no_foliage():
+    plank = levels.sheet(np.array([[(x, z / 3, z) for x in (-1, 1)] for z in (0, 0.28)]))
+    planks = [shapes.placed(plank, 0, (0, n / 10, 0.3 * n)) for n in range(14)]
+    assert not is_rough(np.concatenate(planks), METRIC)
+
+
 def test_a_dome_of_loose_panels_is_no_foliage():
     dome = levels.globe(9, 10, 3, 0)
     middles = dome.mean(axis=1, keepdims=True)
