@@ -31,7 +31,7 @@ _NEXT_SPOT = 1.5  # spacings within which a surface that goes on has another spo
 _ROUNDED = 1.01  # of a spot's slack: a face that its cube has stopped is within this
 _FACES = 4, 1, 2, 5, 0, 3  # the top first
 _UPRIGHT_FACES = np.array([[1], [0], [1], [1], [0], [1]])
-_MOST_RETRIES = 4  # each halves, or so, how far a box stands outside
+_MOST_RETRIES = 10  # each takes a quarter, or so, off how far a box stands out of a round wall
 _SCRAP, _SCRAP_REACH = 12.0, 2.0  # spots, and tolerances: so few, so near a box, get none
 _SCRAP_EDGE = 1.1  # tolerances: the same for spots that a box should meet squarely
 

@@ -54,7 +54,7 @@ def _slit(angle, inner, outer, side, rng):
 
 def build(seed):
     rng = np.random.default_rng(seed)
-    bpy.ops.wm.read_factory_settings(use_empty=True)
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     sides = int(rng.choice([4, 4, 5, 6, 7, 8, 10, 12, 16, 24]))
     angles = rng.uniform(0, math.tau) + np.arange(sides) * math.tau / sides
     inner, lean = rng.uniform(2, 3.6), rng.choice([0, 1]) * rng.uniform(0.2, 0.7)

@@ -2,22 +2,27 @@
 
 from dataclasses import replace
 
+import bpy
 import numpy as np
 import pytest
 
-from addon.core.avatar import METRIC
+from addon.core.avatar import GAME, METRIC
 from addon.core.jobs import finish
 from addon.core.kinds import STOPS_SHOTS, Kind
 from addon.core.level import Box, Level
 from addon.fitting import underfoot
+from addon.fitting.config import Config
 from addon.fitting.cover import Found
 from addon.fitting.leaks import in_crests, in_floors, leaks_in
 from addon.fitting.openings import with_slits
 from addon.fitting.outside import Outside
+from addon.fitting.pipeline import Piece, auto_fit
 from addon.fitting.settling import footed, settled
 from addon.fitting.simplify import without_redundant
 from addon.fitting.terrain import Terrain
-from addon.simulation.rays import BoxRays
+from addon.scene.reading import pieces
+from addon.simulation.rays import BoxRays, MeshRays
+from tests.benchmarks import pillboxes
 from tests.fitting import levels, shapes
 from tests.fitting.test_structure import CONFIG, FLOOR, staged, town_fit
 
@@ -97,6 +102,16 @@ def test_a_box_is_outside_a_sheet_on_either_side(side):
     box = Box(np.array([0, 1.5, side * 0.25]), np.array([4, 1, 0.5]))
     points, _ = Outside(skin, regions, METRIC.radius).of_wall(box)
     assert (np.abs(points[:, 2] - side * 0.5) < 1e-6).sum() == 9
+
+
+def test_no_slab_juts_out_of_a_round_wall_over_the_floor_of_another_piece(scene):
+    pillboxes.build(226)
+    models = {obj.name: 3.45 * soup for obj, soup in pieces.visible(bpy.context.view_layer).items()}
+    given = [Piece(name, soup) for name, soup in models.items()]
+    level = finish(auto_fit(given, Config(GAME), 0.0, spawns=[(0, 0, 0)])).welded.level
+    corners = level.corners()[STOPS_SHOTS[level.kinds]].reshape(-1, 3)
+    shins = corners[(corners[:, 1] > GAME.step) & (corners[:, 1] < GAME.eye / 2)]
+    assert MeshRays.of(models["Pillbox"]).clearances(shins, 9).max() < 0.8 * GAME.radius
 
 
 @pytest.fixture(scope="module")
