@@ -13,6 +13,7 @@ from ..core.level import Box, Level, turn
 from ..core.triangles import LEVEL
 from ..simulation.bodies import UP
 from ..simulation.rays import BoxRays, unit
+from ..simulation.survey import Survey
 from .cover import Found
 from .outside import Outside
 from .regions import Regions
@@ -141,3 +142,16 @@ def footed(walls: list[Box], regions: Regions, outside: Outside, tolerance: floa
         taller = resized(walls[row], 1, -1, walls[row].size[1] + gaps[row])
         found[row] = walls[row] if outside.enters_a_slit(taller) else taller
     return found
+
+
+def overhead(walls: list[Box], found: list[Found], places: Survey, avatar: Avatar) -> list[Box]:
+    """A Wall that has sunk gets thinner, sooner than hang into a way that it was `found` above."""
+    level, kept = Level.of(own.box for own in found), list(walls)
+    bottoms = level.centers - UP * level.sizes[:, 1:2] / 2
+    floors = bottoms[:, 1] - places.model.cast(bottoms, -UP)[1]
+    heads = floors.clip(-np.inf if places.plane is None else places.plane) + avatar.eye
+    least, (low, high) = np.minimum(heads + OVERLAP, bottoms[:, 1]), Level.of(walls).bounds
+    is_low = (low[:, 1] < heads) & (heads < least) & (least < high[:, 1] - OVERLAP)
+    for row in np.flatnonzero(is_low):
+        kept[row] = resized(walls[row], 1, -1, high[row, 1] - least[row])
+    return kept

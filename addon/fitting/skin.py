@@ -132,7 +132,9 @@ def _facing_air(spots: Spots, regions: Regions, viewers: Viewers, config: Config
     beside[is_screen] = beside[is_screen].clip(max=config.wall_tolerance)
     ahead = model.cast(points + normals * lift, normals, avatar.eye + 2 * reach)[1] + lift
     # What the player fits through on the model, they must fit through on the boxes.
-    spare = ahead - np.where(np.abs(normals[:, 1]) > STEEPEST, avatar.eye, 2 * avatar.radius)
+    plane = -np.inf if viewers.places.plane is None else viewers.places.plane
+    room = np.minimum(ahead, np.where(normals[:, 1] < -STEEPEST, points[:, 1] - plane, np.inf))
+    spare = room - np.where(np.abs(normals[:, 1]) > STEEPEST, avatar.eye, 2 * avatar.radius)
     slack = np.where(seen & (spare > 0), np.minimum(slack, _SPARE * spare / 2), slack)
     slack = slack.clip(OPENING_TOLERANCE * avatar.radius)
     air = _air(points, normals, slack, spots.spacings, ahead, viewers, config)

@@ -24,7 +24,7 @@ from .hidden import for_floors, for_walls
 from .leaks import in_crests, in_floors, leaks_in
 from .outside import Outside
 from .regions import Regions
-from .settling import footed, settled
+from .settling import footed, overhead, settled
 from .skin import SPACING, UPRIGHT, Skin, joined
 from .slopes import ramps_on
 from .terrain import Terrain
@@ -93,7 +93,7 @@ def structure_of(
     at = _at_edges(is_shut, [own for own, is_low in zip(found, is_lowered) if not is_low])
     bodies = footed(bodies, regions, outside, config.wall_tolerance * config.looseness)
     cracks = yield from within(cracks_in(skin, at, slopes + bodies, regions, config), 0.86, 0.89)
-    bodies = cleared(bodies, laid + steps, ground, viewers)
+    bodies = overhead(cleared(bodies, laid + steps, ground, viewers), found, viewers.places, avatar)
     job = leaks_in(skin, slopes + bodies, regions, land, viewers, config)
     leaks = yield from within(job, 0.89, 0.9)
     cracks = joined([cracks, leaks])
@@ -105,7 +105,7 @@ def structure_of(
         seals, joined([skin, cracks]), laid + steps, regions, land, avatar, are_seals=True
     )
     more = footed(more, regions, outside, config.wall_tolerance * config.looseness)
-    bodies += cleared(more, laid + steps, ground, viewers)
+    bodies += overhead(cleared(more, laid + steps, ground, viewers), seals, viewers.places, avatar)
     bodies = lapped(bodies, slopes, config.least_opening)
     yield 0.99
     boxes = _with_kinds(tops, bodies, skin, config) + steps

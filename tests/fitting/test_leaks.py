@@ -17,11 +17,15 @@ from addon.fitting.leaks import in_crests, in_floors, leaks_in
 from addon.fitting.openings import with_slits
 from addon.fitting.outside import Outside
 from addon.fitting.pipeline import Piece, auto_fit
-from addon.fitting.settling import footed, settled
+from addon.fitting.regions import regions_of
+from addon.fitting.settling import footed, overhead, settled
 from addon.fitting.simplify import without_redundant
+from addon.fitting.skin import skin_of
 from addon.fitting.terrain import Terrain
+from addon.fitting.viewers import Viewers
 from addon.scene.reading import pieces
 from addon.simulation.rays import BoxRays, MeshRays
+from addon.simulation.survey import survey
 from tests.benchmarks import pillboxes
 from tests.fitting import levels, shapes
 from tests.fitting.test_structure import CONFIG, FLOOR, staged, town_fit
@@ -112,6 +116,22 @@ def test_no_slab_juts_out_of_a_round_wall_over_the_floor_of_another_piece(scene)
     corners = level.corners()[STOPS_SHOTS[level.kinds]].reshape(-1, 3)
     shins = corners[(corners[:, 1] > GAME.step) & (corners[:, 1] < GAME.eye / 2)]
     assert MeshRays.of(models["Pillbox"]).clearances(shins, 9).max() < 0.8 * GAME.radius
+
+
+@pytest.mark.parametrize(("underside", "bottom"), [(1.7, 1.67), (1.6, 1.45), (2.5, 2.35)])
+def test_a_sunk_wall_stays_out_of_the_way_beneath_it(underside, bottom):
+    tread = Box.spanning((0, underside, 0), (1, underside + 0.28, 1))
+    places = finish(survey(shapes.soup(tread.span()), METRIC, 0.0))
+    sunk = tread._replace(center=tread.center - (0, 0.15, 0))
+    [kept] = overhead([sunk], [Found(tread, [], [])], places, METRIC)
+    assert [end[1] for end in kept.span()] == pytest.approx([bottom, underside + 0.13])
+
+
+def test_headroom_over_the_plane_is_kept_like_that_over_a_floor():
+    beam = shapes.soup(((-3, 1.7, -0.3), (3, 2, 0.3)))
+    viewers = Viewers(finish(survey(beam, METRIC, 0.0)), METRIC, is_complete=True)
+    skin = finish(skin_of(regions_of(beam, 1e-4), np.arange(len(beam)), viewers, CONFIG))
+    assert 0 < skin.slack[skin.is_seen & (skin.normals[:, 1] < -0.9)].max() < 1.7 - METRIC.eye
 
 
 @pytest.fixture(scope="module")

@@ -70,6 +70,7 @@ def files_of(soups):
     return [lines(fitted(soup, plane=0.0)[0]) for soup in soups]
 
 
+@pytest.mark.once
 def test_another_machine_gives_the_same_files(scene):
     soups = [yard(), levels.globe(5, 12, 3, 0), *(soup for _, soup in props.every())]
     assert elsewhere(files_of, soups) == files_of(soups)
