@@ -148,7 +148,7 @@ def overhead(walls: list[Box], found: list[Found], places: Survey, avatar: Avata
     """A Wall that has sunk gets thinner, sooner than hang into a way that it was `found` above."""
     level, kept = Level.of(own.box for own in found), list(walls)
     bottoms = level.centers - UP * level.sizes[:, 1:2] / 2
-    floors = bottoms[:, 1] - places.model.cast(bottoms, -UP)[1]
+    floors = bottoms[:, 1] - OVERLAP - places.model.cast(bottoms - UP * OVERLAP, -UP)[1]
     heads = floors.clip(-np.inf if places.plane is None else places.plane) + avatar.eye
     least, (low, high) = np.minimum(heads + OVERLAP, bottoms[:, 1]), Level.of(walls).bounds
     is_low = (low[:, 1] < heads) & (heads < least) & (least < high[:, 1] - OVERLAP)
