@@ -44,6 +44,7 @@ _GRAIN = 0.07  # tolerances: less than what a box is well within its reach by
 _CORE = 0.95  # reaches below a floor, where its box is sought
 # Spots: less than the body's footprint, and a mug. Holes and leaks that matter are found afterward.
 _FLOOR_SPECK, _WALL_SPECK = 3.5, 1.5
+_BATCH = 100  # Walls that settle between two reports of progress
 
 
 class Structure(NamedTuple):
@@ -87,8 +88,10 @@ def structure_of(
     found = yield from within(walls.boxes(), 0.35, 0.85)
     found = [own for own in found if not _is_buried(own, skin, land)]
     is_shut = _allow_no_crack(skin, config) & ~land.as_ground[skin.faces]
-    bodies = settled(found, skin, laid + steps, regions, land, avatar)
-    yield 0.86
+    bodies: list[Box] = []
+    for first in range(0, len(found), _BATCH):
+        bodies += settled(found[first : first + _BATCH], skin, laid + steps, regions, land, avatar)
+        yield 0.86
     is_lowered = [box is not own.box for box, own in zip(bodies, found)]
     at = _at_edges(is_shut, [own for own, is_low in zip(found, is_lowered) if not is_low])
     bodies = footed(bodies, regions, outside, config.wall_tolerance * config.looseness)
