@@ -90,7 +90,7 @@ def _under(places: Survey, sizes: np.ndarray, spawn: np.ndarray, avatar: Avatar)
     ]
     if not len(near):  # open field has places only around what stands on it
         drop = places.model.cast((spawn + chest)[None], -UP)[1][0]
-        floor = max(spawn[1] + chest[1] - drop, -np.inf if places.plane is None else places.plane)
+        floor = max(spawn[1] + chest[1] - drop, places.plane_height)
         near = np.unique(places.far_links)
         near = near[np.abs(places.feet[near, 1] - floor) < avatar.step / 2]
     return near[np.linalg.norm(offsets[near], axis=1).argsort(kind="stable")[:1]].tolist()

@@ -149,7 +149,7 @@ def overhead(walls: list[Box], found: list[Found], places: Survey, avatar: Avata
     level, kept = Level.of(own.box for own in found), list(walls)
     bottoms = level.centers - UP * level.sizes[:, 1:2] / 2
     floors = bottoms[:, 1] - OVERLAP - places.model.cast(bottoms - UP * OVERLAP, -UP)[1]
-    heads = floors.clip(-np.inf if places.plane is None else places.plane) + avatar.eye
+    heads = floors.clip(places.plane_height) + avatar.eye
     least, (low, high) = np.minimum(heads + OVERLAP, bottoms[:, 1]), Level.of(walls).bounds
     is_low = (low[:, 1] < heads) & (heads < least) & (least < high[:, 1] - OVERLAP)
     for row in np.flatnonzero(is_low):

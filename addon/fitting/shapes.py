@@ -130,7 +130,6 @@ def _is_foliage(triangles: np.ndarray, avatar: Avatar) -> bool:
     """Whether most of it is slanted leaves: loose sheets that are narrow, or cut through others."""
     mesh = Sheets(triangles, WELD * avatar.radius)
     parts = components(mesh.faces.max() + 1, *mesh.ends.T)[mesh.faces[:, 0]]
-    parts = np.unique(parts, return_inverse=True)[1]
     outlines, areas = (
         mesh.totals(parts, own) for own in (mesh.length_of(mesh.sharers == 1), mesh.areas)
     )

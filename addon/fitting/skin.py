@@ -132,8 +132,8 @@ def _facing_air(spots: Spots, regions: Regions, viewers: Viewers, config: Config
     beside[is_screen] = beside[is_screen].clip(max=config.wall_tolerance)
     ahead = model.cast(points + normals * lift, normals, avatar.eye + 2 * reach)[1] + lift
     # What the player fits through on the model, they must fit through on the boxes.
-    plane = -np.inf if viewers.places.plane is None else viewers.places.plane
-    room = np.minimum(ahead, np.where(normals[:, 1] < -STEEPEST, points[:, 1] - plane, np.inf))
+    heights = points[:, 1] - viewers.places.plane_height
+    room = np.minimum(ahead, np.where(normals[:, 1] < -STEEPEST, heights, np.inf))
     spare = room - np.where(np.abs(normals[:, 1]) > STEEPEST, avatar.eye, 2 * avatar.radius)
     slack = np.where(seen & (spare > 0), np.minimum(slack, _SPARE * spare / 2), slack)
     slack = slack.clip(OPENING_TOLERANCE * avatar.radius)

@@ -68,6 +68,7 @@ def _on_faces(regions: Regions, faces: np.ndarray, finest: float, wanted: Spacin
     is_level = np.abs(normals[:, 1:2]) > LEVEL
     across = unit(np.cross(normals, np.where(is_level, (0, 0, 1), UP)))
     axes = np.stack([across, np.cross(normals, across)], axis=1)
+    # Plain sums, since `einsum` rounds otherwise on some processors.
     plan = (
         (parts[:, :, None] * axes[:, None]).sum(axis=3) / spacings[:, None, None] + OFFSET + _ORIGIN
     )

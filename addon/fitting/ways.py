@@ -57,6 +57,7 @@ def drops_off(places: Survey, rims: np.ndarray, avatar: Avatar) -> Drops:
     over = places.feet[starts] + np.tile(WAYS, (len(rims), 1)) * OFF * avatar.radius
     is_open = ~places.model.crosses(places.feet[starts] + knee, over + knee)
     starts, over = starts[is_open], over[is_open]
-    plane = -np.inf if places.plane is None else places.plane
-    falls = np.minimum(places.model.cast(over + knee, -UP)[1] - knee[1], over[:, 1] - plane)
+    falls = np.minimum(
+        places.model.cast(over + knee, -UP)[1] - knee[1], over[:, 1] - places.plane_height
+    )
     return Drops(*(values[falls > avatar.step] for values in (starts, over, falls)))

@@ -58,6 +58,11 @@ class Survey:
     spacious: np.ndarray  # and in one that is somewhere wider than the top of a wall
 
     @property
+    def plane_height(self) -> float:
+        """Endlessly low if there is no plane."""
+        return -np.inf if self.plane is None else self.plane
+
+    @property
     def is_firm(self) -> np.ndarray:
         """Well short of the steepest slope that is walked on."""
         return (self.faces < 0) | (np.abs(self.normals[self.faces, 1]) > STEEP)

@@ -26,11 +26,6 @@ def _otherwise(function):
     return changed
 
 
-def round_otherwise(set_attribute):
-    for name in _INEXACT:
-        set_attribute(np, name, _otherwise(getattr(np, name)))
-
-
 def elsewhere(function, *arguments):
     """What the function returns there. Only a new process can choose OpenBLAS's kernels."""
     with tempfile.TemporaryDirectory() as folder:
@@ -44,6 +39,7 @@ if __name__ == "__main__":
     import bpy  # noqa: F401
 
     function, arguments = pickle.loads((path := Path(sys.argv[1])).read_bytes())
-    round_otherwise(setattr)
+    for name in _INEXACT:
+        setattr(np, name, _otherwise(getattr(np, name)))
     path.write_bytes(pickle.dumps(function(*arguments)))
     os._exit(0)
