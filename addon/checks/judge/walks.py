@@ -8,6 +8,7 @@ import numpy as np
 from ...core.jobs import Job, within
 from ...core.kinds import Kind
 from ...core.lengths import LEAST_FLOOR, NOTICED, WIDTH
+from ...core.level import turn
 from ...core.witness import Move, Walk, point_of
 from ...simulation.bodies import UP, apart
 from ...simulation.crowd import walk_all
@@ -25,6 +26,7 @@ _BODY = 0.3, 0.6, 0.9  # eye heights at which the body is tested against the mod
 _LOOK = WIDTH  # radii between two such tests
 _AT_REST = 1 / 20  # radii: a player who moves less between two tests enters nothing
 _LEG = 20  # frames: a walk is tried again if the bounds of so many come near a change
+_AROUND = turn((1, 0, 0), np.arange(32) * math.tau / 32)  # no post of r/3 slips between them
 _LEAST_WALL = 3  # radii along a wall, or an invisible one
 
 
@@ -172,7 +174,8 @@ def _walked(trial: Trial, name: str, walks: np.ndarray, frames: int) -> Job[np.n
             going[who] = False
             who = np.flatnonzero(going & pushed[first:last].any(axis=0))
             when = last - pushed[first:last, who][::-1].argmax(axis=0)
-            gaps = _room_at(trial, feet[when, who])
+            # The game pushes before it lifts or drops.
+            gaps = _room_at(trial, np.where(UP, feet[when - 1, who], feet[when, who]))
             held = gaps > (1 + NOTICED) * r
             note(1, who[held], feet[when, who][held], when[held], gaps[held] >= 2 * r)
             going[who[held]] = False
@@ -198,11 +201,16 @@ def _is_gentle(trial: Trial, feet: np.ndarray) -> np.ndarray:
 
 def _room_at(trial: Trial, feet: np.ndarray) -> np.ndarray:
     """From the body's axis to the model, up to two radii. 0 where being held is meant."""
-    avatar, least = trial.probe.avatar, (1 + NOTICED) * trial.probe.avatar.radius
+    avatar, rays = trial.probe.avatar, trial.model.rays
     gaps, at = np.full(len(feet), 2 * avatar.radius), np.arange(len(feet))
-    for height in np.linspace(avatar.step, avatar.eye, 8)[[4, 0, 7, 2, 6, 1, 3, 5]]:
-        gaps[at] = trial.model.rays.clearances(feet[at] + UP * height, gaps[at])
-        if not len(at := at[gaps[at] > least]):
+    for height in np.linspace(avatar.step / 2, avatar.eye, 8)[[4, 0, 7, 2, 6, 1, 3, 5]]:
+        # The floor underfoot is nearer than any wall, and is no cause to be held: look past it.
+        is_low = rays.cast(feet[at] + UP * height, -UP, gaps[at])[0] >= 0
+        low, high = at[is_low].repeat(len(_AROUND)), at[~is_low]
+        gaps[high] = rays.clearances(feet[high] + UP * height, gaps[high])
+        ways = np.resize(_AROUND, (len(low), 3))
+        np.minimum.at(gaps, low, rays.cast(feet[low] + UP * height, ways, gaps[low])[1])
+        if not len(at := at[gaps[at] > (1 + NOTICED) * avatar.radius]):
             return gaps
     gaps[at[trial.is_at_a_limit(feet[at])]] = 0
     return gaps

@@ -13,7 +13,7 @@ from addon.core.kinds import Kind
 from addon.core.level import TRIANGLES, Box, Level, turn
 from addon.simulation.bodies import apart
 from addon.simulation.world import Ground, World
-from tests.checks.judge.buildings import pillbox
+from tests.checks.judge.buildings import SCALES, pillbox
 from tests.fitting import levels, shapes
 
 
@@ -120,3 +120,21 @@ def test_a_board_that_hangs_too_low_in_a_doorway_shuts_the_model_too(z, headroom
     verdict, trial = finish(judge(pillbox(yaw=0, models={"Board": board}, board=board)))
     assert verdict.is_good
     assert (trial.spaces.played_under(np.array([(0, 1.0, 0)]))[0] >= 0) == is_passed
+
+
+@pytest.mark.parametrize("avatar", SCALES)
+@pytest.mark.parametrize("top", [0.4, 3])
+@pytest.mark.parametrize(("radii", "is_found"), [(0.4, False), (0.85, True)])
+def test_the_floor_underfoot_is_no_cause_to_be_held(avatar, top, radii, is_found):
+    """It is nearer to the player's shins than the wall is, which this box stands out of."""
+    out = radii * avatar.radius / SCALES[avatar]
+    found = stopped(
+        pillbox(avatar, ground=6, spawn=(0, 0, 5), slab=((-3 - out, 0, -3), (-2.9, top, 3)))
+    )
+    assert [f.message.startswith('"slab" holds the player') for f in found] == [True] * is_found
+
+
+@pytest.mark.parametrize("avatar", SCALES)
+def test_a_kerb_just_over_a_step_is_cause_enough(avatar):
+    kerb = (-4, 0, -3), (-2.9, 1.05 * avatar.step / SCALES[avatar], 3)
+    assert not stopped(pillbox(avatar, ground=6, spawn=(0, 0, 5), models={"Kerb": kerb}, kerb=kerb))
