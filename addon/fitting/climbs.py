@@ -61,7 +61,6 @@ def aprons(
 def _jams(walls: list[Box], floors: list[Box], ground: np.ndarray, viewers: Viewers) -> _Jams:
     places, ways, avatar = viewers.places, viewers.ways, viewers.avatar
     is_way = places.roomy & places.on_floor & ways.leads_on & (ways.crest > ways.behind)
-    is_way &= places.is_firm
     strides = places.strides[is_way[places.strides].all(axis=1)]
     bodies = Bodies(World(Level.of(walls + floors), avatar, Ground(None, ground)))
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.level import Box, turn
 from ..simulation.rays import Nearest
-from .config import OPENING_TOLERANCE
+from .config import OPENING_TOLERANCE, TOLERANCE
 from .regions import Regions
 from .skin import Skin
 
@@ -24,6 +24,9 @@ class Outside:
         # Off the surface, since a sheet has a spot for each side at one point.
         self._lifted = skin.points + skin.normals * _LIFT * skin.reach[:, None]
         self._spots = Nearest(self._lifted)
+        # A corner may stand out twice as far as a face, but not so far that it holds a player.
+        felt = np.maximum(TOLERANCE * radius, 2 * skin.reach - TOLERANCE * radius)
+        self._most = np.minimum(2 * skin.slack, np.where(skin.is_seen, felt, np.inf))
         self._exact = OPENING_TOLERANCE * radius
         slits = skin.take(skin.slack < self._exact / 2)
         air = slits.points + slits.normals * slits.spacings[:, None]
@@ -55,7 +58,7 @@ class Outside:
 
     def _among(self, points: np.ndarray, is_floor: bool) -> tuple[np.ndarray, np.ndarray]:
         skin, (rows, distances) = self._skin, self._spots.to(points)
-        most = 2 * skin.slack[rows]  # a corner may stand out farther
+        most = self._most[rows]
         is_out = ((points - skin.points[rows]) * skin.normals[rows]).sum(axis=1) > 0
         at = np.flatnonzero(is_out & (distances > most) & (skin.is_seen[rows] | (not is_floor)))
         if len(at):

@@ -7,6 +7,7 @@ import numpy as np
 from ..core.jobs import Job
 from ..core.triangles import LEVEL, is_first_side
 from ..simulation.footing import STEEPEST
+from ..simulation.rays import MeshRays
 from .config import FRAME_TOLERANCE, OPENING_TOLERANCE, Config
 from .regions import Regions
 from .spots import Spacing, Spots, spots_on
@@ -137,7 +138,7 @@ def _facing_air(spots: Spots, regions: Regions, viewers: Viewers, config: Config
     spare = room - np.where(np.abs(normals[:, 1]) > STEEPEST, avatar.eye, 2 * avatar.radius)
     slack = np.where(seen & (spare > 0), np.minimum(slack, _SPARE * spare / 2), slack)
     slack = slack.clip(OPENING_TOLERANCE * avatar.radius)
-    air = _air(points, normals, slack, spots.spacings, ahead, viewers, config)
+    air = _air(points, normals, slack, spots.spacings, ahead, regions.rays, config)
 
     ways = np.where(is_level[:, None], spots.lines, normals)
     turns = snapped(np.arctan2(-ways[:, 2], ways[:, 0]) / np.pi)
@@ -168,18 +169,21 @@ def _air(
     slack: np.ndarray,
     spacings: np.ndarray,
     ahead: np.ndarray,
-    viewers: Viewers,
+    piece: MeshRays,
     config: Config,
 ) -> np.ndarray:
-    """Neighbours' cubes touch, so that no box gets between them, unless a surface is too near."""
+    """Neighbours' cubes touch, so that no box gets between them, unless a surface is too near.
+
+    Another piece's is no such surface: it has no cubes here to keep a box out of the corner.
+    """
     halves = np.minimum(_CUBE * spacings, ahead / 2 - slack)
     at = np.flatnonzero(halves > 0)
     out = slack[at] + halves[at]
-    room = viewers.model.clearances(points[at] + normals[at] * out[:, None], out)
+    room = piece.clearances(points[at] + normals[at] * out[:, None], out)
     halves[at] -= out - room
     # A cube that has shrunk has moved too, maybe into a surface. Better that, than none in a slit.
     if config.wall_tolerance > FRAME_TOLERANCE * config.avatar.radius:
         at = at[(room < _UNMOVED * out) & (halves[at] > 0)]
         middles = points[at] + normals[at] * (slack + halves)[at, None]
-        halves[at] = viewers.model.clearances(middles, halves[at])
+        halves[at] = piece.clearances(middles, halves[at])
     return halves

@@ -108,11 +108,20 @@ def test_a_box_is_outside_a_sheet_on_either_side(side):
     assert (np.abs(points[:, 2] - side * 0.5) < 1e-6).sum() == 9
 
 
-def test_no_slab_juts_out_of_a_round_wall_over_the_floor_of_another_piece(scene):
-    pillboxes.build(226)
+def fitted_pillbox(seed):
+    pillboxes.build(seed)
     models = {obj.name: 3.45 * soup for obj, soup in pieces.visible(bpy.context.view_layer).items()}
     given = [Piece(name, soup) for name, soup in models.items()]
-    level = finish(auto_fit(given, Config(GAME), 0.0, spawns=[(0, 0, 0)])).welded.level
+    return finish(auto_fit(given, Config(GAME), 0.0, spawns=[(0, 0, 0)])), models
+
+
+def test_no_corner_of_a_leaning_round_wall_holds_a_player_who_walks_along_it(scene):
+    assert fitted_pillbox(220)[0].is_good
+
+
+def test_no_slab_juts_out_of_a_round_wall_over_the_floor_of_another_piece(scene):
+    fit, models = fitted_pillbox(226)
+    level = fit.welded.level
     corners = level.corners()[STOPS_SHOTS[level.kinds]].reshape(-1, 3)
     shins = corners[(corners[:, 1] > GAME.step) & (corners[:, 1] < GAME.eye / 2)]
     assert MeshRays.of(models["Pillbox"]).clearances(shins, 9).max() < 0.8 * GAME.radius

@@ -24,6 +24,7 @@ _CELL = 0.6  # tolerances: the longest side of a cell
 _OPENING_PLANES = 0.7  # least openings: faces farther apart always get planes of their own
 _INTO_AIR = 0.8  # tolerances: how far from the surface a box's cell may be
 _SHORT_OF = 0.92  # and how far from a box the surface may be
+_UNFELT = 0.7  # the first, of the usual tolerance: such a cell's corner holds no player
 _SCRAP = 1.5  # tolerances: a patch smaller than this, squared, does not earn a box
 _SCRAP_SHARE = 0.01  # of the whole surface, which always does
 
@@ -143,7 +144,8 @@ def _space(
         yield (axis + 1) / 6
     solid = solidity.solid_cells(lines, planes, config.avatar)
     yield 4 / 6
-    near = lattice.clearance(lines, planes, tolerance) <= _INTO_AIR * tolerance
+    most = _UNFELT * config.wall_tolerance if tolerance <= config.wall_tolerance else math.inf
+    near = lattice.clearance(lines, planes, tolerance) <= min(_INTO_AIR * tolerance, most)
     cells = tuple(cells_of(planes, points).T)
     near[cells] = True  # for rods and wires, which slip between the lines
     yield 5 / 6
