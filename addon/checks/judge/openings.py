@@ -19,7 +19,8 @@ _SIGHT = 5  # radii that a look goes on for: to the wall, through it, and out in
 _WALL = 2.5  # radii from the rim of a space, within which its wall is
 _STEPS = 0.06 * 1.5 ** np.arange(10)  # eye heights to each side, at which the frame is looked for
 _SLIT = 0.42  # eye heights across: a narrower opening is a firing slit, which has to be exact
-_COVER = 0.15, 0.3  # eye heights beyond an edge: a wall goes on there, and a railing does not
+# Eye heights beyond an edge: a wall goes on there. Uneven, so that no row of bars meets them all.
+_COVER = np.geomspace(0.15, 0.3, 5)
 _CORNERS = 0.66 * np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)])  # of its halves: within a circle
 _DEPTH = 3  # radii between the edges of one opening, along the line of sight
 

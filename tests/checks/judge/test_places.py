@@ -285,6 +285,14 @@ def test_a_crowd_moves_as_each_player_would(seed):
         assert np.subtract(state.eye, end) == pytest.approx((0, GAME.eye, 0), abs=1e-6)
 
 
+@pytest.mark.parametrize("pitch", [0.2, 0.25, 0.3])
+def test_a_gap_between_bars_is_no_firing_slit(pitch):
+    bars = [((x, 0, 0), (x + 0.11, 2.4, 0.1)) for x in np.arange(-3, 3, pitch)]
+    frame = ((-3, 0, 0), (3, 0.7, 0.1)), ((-3, 2.3, 0), (3, 3, 0.1))
+    level, models = Level.of([span((-3, 0, 0), (3, 3, 0.1))]), {"": shapes.soup(*bars, *frame)}
+    assert reasons(Probe(World(level, METRIC, Ground(0.0)), (0, 0, 3), models=models)) == []
+
+
 def test_a_gap_between_braces_is_no_firing_slit():
     """Two wedges leave a triangle of the slit, which need not be exact to 4 cm."""
     probe = pillbox(yaw=0, sill=((-3, 0, -3), (3, 1.54, -2.5)))
