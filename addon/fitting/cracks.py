@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..checks.box_gaps import gaps
 from ..checks.floor_cracks import floor_cracks, run_on
 from ..checks.probe import Probe
 from ..core.avatar import Avatar
 from ..core.editing import OVERLAP
 from ..core.grid import touching
 from ..core.jobs import Job
-from ..core.kinds import CARRIES, STOPS_SHOTS
+from ..core.kinds import CARRIES, STOPS_SHOTS, Kind
 from ..core.lengths import WIDTH
 from ..core.level import Box, Level
 from ..core.triangles import LEVEL
@@ -34,6 +35,7 @@ _ON_GROUND = 0.1  # drops: uneven ground bends away from a spot's square
 _BENDS = 0.15  # drops: the same, a radius away
 _ON_SURFACE, _GOES_ON = 0.01, 0.3  # reaches. The latter allows for a slight bend
 CHINK = 3  # spots in a crack: fewer get no Wall, and a Floor only if none is near
+_ALONG_SHAFT = np.linspace(-0.4, 0.4, 5)
 _BATCH = 2500  # spots between two reports of progress
 
 
@@ -163,4 +165,26 @@ def bridged(boxes: list[Box], slopes: list[Box], avatar: Avatar) -> list[Box]:
                 low, high = spans[:, 0].min(axis=0), spans[:, 1].max(axis=0)
                 found[row] = Box.spanning(low, high, wider.yaw, wider.kind)
                 break
+    return found + _planks(probe)
+
+
+def _planks(probe: Probe) -> list[Box]:
+    """A Step over each shaft between a floor and a wall that is too narrow for the body. The game
+    carries only the player's middle, so it would let them drop in, and hold them there."""
+    avatar, r, tops = probe.avatar, probe.avatar.radius, probe.high[:, 1]
+    pairs = probe.pairs(probe.carries | probe.pushes, WIDTH * r)
+    floor, wall = np.vstack([pairs, pairs[:, ::-1]]).T
+    is_beside = (tops[wall] > tops[floor] + avatar.step) & (probe.low[wall, 1] < tops[floor])
+    pairs = np.column_stack([floor, wall])[is_beside & probe.carries[floor] & probe.pushes[wall]]
+    found: list[Box] = []
+    for gap in sorted(gaps(probe, pairs, r, WIDTH * r), key=lambda own: -round(own.length, 3)):
+        top = gap.middle + UP * tops[gap.a]
+        brink = top - gap.across * r / 2 + np.outer(_ALONG_SHAFT, gap.along) * gap.length
+        is_open = probe.is_free(brink) & (probe.grounded(brink)[:, 1] < top[1] - avatar.eye)
+        for plank in found:
+            is_open &= (np.abs(plank.local(brink)) > plank.size / 2 + UP * avatar.step).any(axis=1)
+        if gap.length > WIDTH * r and is_open.any():
+            size = np.array([gap.length, avatar.step / 2, gap.width + r])
+            yaw = float(np.arctan2(gap.across[0], gap.across[2]))
+            found.append(Box(top - UP * size[1] / 2, size, yaw, Kind.STEP))
     return found

@@ -94,7 +94,7 @@ def auto_fit(
         grounds.append((yield from within(_simplified(piece, land, config), 0.01, 0.01)))
 
     known = plane if knows_plane else None
-    around = site.plane_around(whole, whole[terrain.ground], plane, known, config)
+    around = site.plane_around(whole, whole[terrain.ground], plane, known, config, spawns)
     if spawns and not knows_plane:
         around = plane_under(Model({"": whole}, NO_TRIANGLES, NO_TRIANGLES), avatar, around, True)
     window, yaw = None, site.yaw_of(whole)
@@ -110,7 +110,7 @@ def auto_fit(
     proposals, welded, owners = yield from within(fitting, 0.2, 0.8)
 
     natural = np.concatenate([other_ground, own[terrain.ground[: len(own)]]])
-    ground = site.plane_around(own if len(own) else whole, natural, plane, known, config)
+    ground = site.plane_around(own if len(own) else whole, natural, plane, known, config, spawns)
     probe = Probe(
         World(welded.level, avatar, Ground(ground, np.concatenate([other_ground, *grounds]))),
         spawns[0] if spawns else None,

@@ -1,15 +1,17 @@
 """The site of a fit: its sky, its yaw, the plane that it stands on, and whether it is too large."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from ..checks.judge.model import Model
 from ..checks.judge.sides import plane_under
-from ..core.avatar import Avatar
+from ..core.avatar import Avatar, Point
 from ..core.errors import BadInput
 from ..core.graph import components
 from ..core.triangles import LEVEL, NO_TRIANGLES, bounds, normals_and_areas
+from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST
 from ..simulation.rays import MeshRays
 from .config import COMPACT, LARGEST, NEARBY, Config
@@ -90,10 +92,12 @@ def plane_around(
     plane: float | None,
     known: float | None,
     config: Config,
+    spawns: Sequence[Point] = (),
 ) -> float | None:
     """The ground around the model: the plane if that is under it, or else what it stands on.
 
     Terrain is its own ground. It keeps only a plane that is `known`, and that hides none of it.
+    So is a model that carries the spawns: ground that the game lacks would hide its lowest holes.
     """
     low, high = bounds(triangles)
     if len(terrain) and np.ptp(terrain, axis=(0, 1))[::2].prod() > _LAWN * (high - low)[::2].prod():
@@ -103,9 +107,16 @@ def plane_around(
         plane = plane_under(model, config.avatar, plane, is_assumed=False)
     if plane is not None and plane <= low[1] + config.avatar.eye / 2:
         return plane
+    if plane is None and spawns and _carries(triangles, np.array(spawns), config.avatar):
+        return None
     on_base = triangles[..., 1] <= low[1] + config.avatar.step + config.wall_tolerance
     on_base &= np.abs(normals_and_areas(triangles)[0][:, 1:2]) < STEEPEST  # walls, not valleys
     edges = np.linalg.norm((triangles - triangles[:, [1, 2, 0]])[..., ::2], axis=2)
     footing = edges[on_base & on_base[:, [1, 2, 0]]].sum()
     is_small = np.linalg.norm(high - low) <= COMPACT * config.avatar.radius
     return float(low[1]) if is_small or footing >= _FOOTING * (high - low)[::2].sum() else None
+
+
+def _carries(triangles: np.ndarray, spawns: np.ndarray, avatar: Avatar) -> bool:
+    waists = spawns + UP * avatar.eye / 2
+    return bool(MeshRays.of(triangles).crosses(waists, spawns - UP * avatar.eye).all())

@@ -8,10 +8,12 @@ from addon.checks.probe import Probe
 from addon.core.avatar import METRIC
 from addon.core.jobs import finish
 from addon.core.kinds import Kind
-from addon.core.level import Box, Level
-from addon.core.triangles import normals_and_areas
+from addon.core.level import Box, Level, turn
+from addon.core.triangles import NO_TRIANGLES, normals_and_areas
 from addon.fitting.config import Config
 from addon.fitting.pipeline import Piece, auto_fit
+from addon.fitting.site import plane_around
+from addon.simulation.bodies import UP, Bodies
 from addon.simulation.survey import survey
 from addon.simulation.world import Ground, World
 from tests.fitting import levels, shapes
@@ -77,3 +79,31 @@ def test_it_is_filled_like_a_closed_one(spawns):
         for soup in (rock, np.concatenate([rock, lid]))
     ]
     assert counts[0] <= 1.1 * counts[1]
+
+
+def shaft(width):
+    """A deck, and across a gap a wall. Both stand on a floor that is two metres below the plane."""
+    spans = ((-9, -2, -6), (0, 0, 6)), ((width, -2, -6), (width + 0.4, 3, 6))
+    ends = (((-9, -2, z), (width + 0.4, 3, z + 0.4)) for z in (-6.4, 6))
+    pit = levels.sheet(np.array([[(x, -2, z) for x in (0.0, 9.0)] for z in (6.0, -6.0)]))
+    return np.concatenate([bottomless(shapes.soup(*spans, *ends) + 2 * UP) - 2 * UP, pit])
+
+
+@pytest.mark.parametrize("yaw", [0, 0.5])
+@pytest.mark.parametrize(("width", "feet"), [(0.45, 0), (0.55, 0), (1.2, -2)])
+def test_nobody_drops_into_a_shaft_that_is_too_narrow_for_the_body(width, feet, yaw):
+    spawn, soup = tuple(turn((-3, 0, 0), yaw)), turn(shaft(width), yaw)
+    fit = finish(auto_fit([Piece("", soup)], Config(METRIC), 0.0, spawns=[spawn]))
+    bodies = Bodies(World(fit.welded.level, METRIC, Ground(None)))
+    assert fit.is_good and fit.plane is None
+    path = bodies.path(bodies.walk(spawn, turn((3, 0, 0), yaw), wait=1))
+    assert path[-1, 1] == pytest.approx(feet, abs=0.02)
+
+
+def test_no_ground_is_assumed_under_a_level_that_carries_its_spawns():
+    """The verdict would stand on it, and miss a hole in the lowest floor."""
+    planes = [
+        plane_around(shaft(1.2), NO_TRIANGLES, 0.0, None, Config(METRIC), spawns)
+        for spawns in ([], [(-3, 0, 0)], [(-3, 0, 0), (-20, -2, 0)])
+    ]
+    assert planes == [-2, None, -2]
