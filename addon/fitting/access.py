@@ -75,8 +75,22 @@ def from_spawns(
         ).tolist()
     if not starts:
         return None
-    jumps = yield from _jumps(places, sizes, avatar)
-    reached = closure(places.areas, np.array(starts), jumps)
+    spots, links = _spots(places, sizes, avatar), np.empty((0, 2), np.int64)
+    feet, rims = places.feet[spots], spots[places.is_rim[spots]]
+    span, rise = avatar.run * avatar.airtime + 2 * avatar.radius, avatar.jump_height + avatar.step
+    before, beyond = np.array([[span, rise, span], [span, DEEPEST_FALL * avatar.eye, span]])
+    grid, nearest = Grid(feet - before, feet + beyond, np.arange(len(spots))), Nearest(feet)
+    # Only from where players have got to: most of a map may be scenery.
+    while (reached := closure(places.areas, np.array(starts), links))[rims].any():
+        new, rims, jumps = rims[reached[rims]], rims[~reached[rims]], []
+        for part in np.array_split(new, 1 + len(new) // _BATCH):
+            yield reached.mean()
+            at, to = grid.containing(places.feet[part])
+            pairs = np.column_stack([part[at], spots[to]])
+            jumps.append(_shortest(places, pairs[~reached[pairs[:, 1]]]))
+            links = np.vstack([links, _drops(places, part, spots, nearest, avatar)])
+        pairs = _shortest(places, np.vstack(jumps))
+        links = np.vstack([links, pairs[_are_jumps(places, pairs, avatar)]])
     return replace(places, on_floor=reached, spacious=places.spacious & reached, doubtful=~reached)
 
 
@@ -104,50 +118,39 @@ def _are_landings(places: Survey, sizes: np.ndarray, avatar: Avatar) -> np.ndarr
     return (sizes >= _LEAST_LANDING) & (is_firm | is_large)
 
 
-def _jumps(places: Survey, sizes: np.ndarray, avatar: Avatar) -> Job[np.ndarray]:
-    """Pairs of places, from and to. It errs toward too many, since a place missed has no floor."""
-    inner = ~places.is_rim
+def _spots(places: Survey, sizes: np.ndarray, avatar: Avatar) -> np.ndarray:
+    """The places that jumps are tried from and to."""
     spots = np.flatnonzero(_are_landings(places, sizes, avatar))
-    spots = spots[np.argsort(inner[spots], kind="stable")]  # a cube's rim stands for it
+    spots = spots[np.argsort(~places.is_rim[spots], kind="stable")]  # a cube's rim stands for it
     keys = voxel_keys(places.feet[spots], _RIM_SPACING * avatar.radius) + places.areas[spots]
-    spots = spots[np.unique(keys, return_index=True)[1]]
-    rims, feet = spots[~inner[spots]], places.feet[spots]
-    span, rise = avatar.run * avatar.airtime + 2 * avatar.radius, avatar.jump_height + avatar.step
-    before, beyond = np.array([[span, rise, span], [span, DEEPEST_FALL * avatar.eye, span]])
-    grid, found = Grid(feet - before, feet + beyond, np.arange(len(spots))), []
-    for number, part in enumerate(parts := np.array_split(rims, 1 + len(rims) // _BATCH)):
-        yield number / len(parts)
-        at, to = grid.containing(places.feet[part])
-        pairs = np.column_stack([part[at], spots[to]])
-        found.append(_shortest(places, pairs[np.diff(places.areas[pairs])[:, 0] != 0]))
-    pairs = _shortest(places, np.vstack(found))
+    return spots[np.unique(keys, return_index=True)[1]]
 
-    yield 1.0
+
+def _are_jumps(places: Survey, pairs: np.ndarray, avatar: Avatar) -> np.ndarray:
+    """From one place to the other. It errs toward too many, since a place missed has no floor."""
     start, end = places.feet[pairs.T]
     flight = end - start
-    fall = np.sqrt(2 * (rise - flight[:, 1]).clip(0) / avatar.gravity)
+    fall = np.sqrt(2 * (avatar.jump_height + avatar.step - flight[:, 1]).clip(0) / avatar.gravity)
     can = np.hypot(*flight[:, ::2].T) < avatar.run * (avatar.airtime / 2 + fall) + 2 * avatar.radius
     top = np.maximum(start[:, 1:2], end[:, 1:2]) * UP
     for height in np.outer(_KNEE_AND_HEAD, UP) * avatar.eye:
         stops = start, start * (1, 0, 1) + top, end * (1, 0, 1) + top, end
         for first, last in pairwise(stops):
             can[can] = ~places.model.crosses(first[can] + height, last[can] + height)
-    return np.vstack([pairs[can], (yield from _drops(places, rims, spots, avatar))])
+    return can
 
 
-def _drops(places: Survey, rims: np.ndarray, spots: np.ndarray, avatar: Avatar) -> Job[np.ndarray]:
+def _drops(
+    places: Survey, rims: np.ndarray, spots: np.ndarray, nearest: Nearest, avatar: Avatar
+) -> np.ndarray:
     """Off every rim, to a spot below. One gap in a long parapet is all that a way down needs."""
-    knee, nearest, found = UP * KNEE * avatar.eye, Nearest(places.feet[spots]), []
-    for part in np.array_split(rims, 1 + len(rims) // _BATCH):
-        yield 1.0
-        starts, over, falls = drops_off(places, part, avatar)
-        lands = falls < DEEPEST_FALL * avatar.eye
-        starts, ends = starts[lands], over[lands] - UP * falls[lands, None]
-        rows, gaps = nearest.to(ends)
-        is_there = gaps < OFF * avatar.radius
-        is_there &= ~places.model.crosses(ends + knee, places.feet[spots[rows]] + knee)
-        found.append(np.column_stack([starts, spots[rows]])[is_there])
-    return np.vstack(found)
+    knee, (starts, over, falls) = UP * KNEE * avatar.eye, drops_off(places, rims, avatar)
+    lands = falls < DEEPEST_FALL * avatar.eye
+    starts, ends = starts[lands], over[lands] - UP * falls[lands, None]
+    rows, gaps = nearest.to(ends)
+    is_there = gaps < OFF * avatar.radius
+    is_there &= ~places.model.crosses(ends + knee, places.feet[spots[rows]] + knee)
+    return np.column_stack([starts, spots[rows]])[is_there]
 
 
 def _shortest(places: Survey, pairs: np.ndarray) -> np.ndarray:
