@@ -24,7 +24,8 @@ _CELL = 0.6  # tolerances: the longest side of a cell
 _OPENING_PLANES = 0.7  # least openings: faces farther apart always get planes of their own
 _INTO_AIR = 0.8  # tolerances: how far from the surface a box's cell may be
 _SHORT_OF = 0.92  # and how far from a box the surface may be
-_UNFELT = 0.7  # the first, of the usual tolerance: such a cell's corner holds no player
+_ROUND = 4  # yaws: a wall with so many is corners all along, and a player slides past each
+_INTO_AIR_IF_ROUND = 0.7  # tolerances: then even a cell's corner is not noticed
 _SCRAP = 1.5  # tolerances: a patch smaller than this, squared, does not earn a box
 _SCRAP_SHARE = 0.01  # of the whole surface, which always does
 
@@ -88,9 +89,10 @@ def roughly(
         grids.append(lattice.subdivided(planes, _CELL * tolerance, most_cells))
         yield 0.0
     samples = sample(triangles, tolerance / 2)
+    into_air = tolerance * (_INTO_AIR_IF_ROUND if len(yaws) >= _ROUND else _INTO_AIR)
     spaces, exposed = [], np.zeros(len(samples.points), bool)
     for rank, (yaw, planes) in enumerate(zip(yaws, grids)):
-        building = _space(triangles, samples, yaw, planes, tolerance, config)
+        building = _space(triangles, samples, yaw, planes, tolerance, into_air, config)
         space, seen = yield from within(
             building, 0.4 * rank / len(yaws), 0.4 * (rank + 1) / len(yaws)
         )
@@ -133,6 +135,7 @@ def _space(
     yaw: float,
     planes: lattice.Planes,
     tolerance: float,
+    into_air: float,
     config: Config,
 ) -> Job[tuple[Space, np.ndarray]]:
     """Where boxes may go at this yaw, and which samples are not buried in the model."""
@@ -144,8 +147,7 @@ def _space(
         yield (axis + 1) / 6
     solid = solidity.solid_cells(lines, planes, config.avatar)
     yield 4 / 6
-    most = _UNFELT * config.wall_tolerance if tolerance <= config.wall_tolerance else math.inf
-    near = lattice.clearance(lines, planes, tolerance) <= min(_INTO_AIR * tolerance, most)
+    near = lattice.clearance(lines, planes, tolerance) <= into_air
     cells = tuple(cells_of(planes, points).T)
     near[cells] = True  # for rods and wires, which slip between the lines
     yield 5 / 6
