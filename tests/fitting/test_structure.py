@@ -32,7 +32,7 @@ from addon.fitting.settling import settled
 from addon.fitting.simplify import joined, without_seams, without_snags
 from addon.fitting.skin import skin_of
 from addon.fitting.spots import spots_on
-from addon.fitting.structure import wall_task
+from addon.fitting.tasks import wall_task
 from addon.fitting.terrain import Terrain
 from addon.fitting.viewers import Viewers
 from addon.simulation.rays import MeshRays

@@ -15,7 +15,7 @@ from addon.fitting.openings import with_slits
 from addon.fitting.outside import Outside
 from addon.fitting.pipeline import Piece
 from addon.fitting.regions import regions_of
-from addon.fitting.structure import wall_task
+from addon.fitting.tasks import wall_task
 from addon.simulation.bodies import UP
 from addon.simulation.rays import BoxRays
 from tests.fitting import levels, shapes
