@@ -6,7 +6,7 @@ import numpy as np
 
 from ..core.avatar import Avatar
 from ..core.editing import OVERLAP, resized
-from ..core.grid import runs
+from ..core.grid import Grid, runs
 from ..core.kinds import CARRIES, Kind
 from ..core.lengths import CLEAR_STEP
 from ..core.level import Box, Level, turn
@@ -144,14 +144,16 @@ def footed(walls: list[Box], regions: Regions, outside: Outside, tolerance: floa
     return found
 
 
-def overhead(walls: list[Box], found: list[Found], places: Survey, avatar: Avatar) -> list[Box]:
-    """A Wall that has sunk gets thinner, sooner than hang into a way that it was `found` above."""
-    level, kept = Level.of(own.box for own in found), list(walls)
-    bottoms = level.centers - UP * level.sizes[:, 1:2] / 2
-    floors = bottoms[:, 1] - OVERLAP - places.model.cast(bottoms - UP * OVERLAP, -UP)[1]
-    heads = floors.clip(places.plane_height) + avatar.eye
-    least, (low, high) = np.minimum(heads + OVERLAP, bottoms[:, 1]), Level.of(walls).bounds
-    is_low = (low[:, 1] < heads) & (heads < least) & (least < high[:, 1] - OVERLAP)
-    for row in np.flatnonzero(is_low):
-        kept[row] = resized(walls[row], 1, -1, high[row, 1] - least[row])
+def overhead(walls: list[Box], places: Survey, avatar: Avatar) -> list[Box]:
+    """A Wall that hangs into the headroom of a place gets thinner, as under open stairs."""
+    level, kept = Level.of(walls), list(walls)
+    heads, (low, high) = places.feet[places.on_floor] + UP * avatar.eye, level.bounds
+    tops = high - UP * 2 * OVERLAP  # something of it has to be left
+    at, rows = Grid(low, tops, np.flatnonzero(tops[:, 1] > low[:, 1])).containing(heads)
+    is_hung = level.distances(rows, heads[at]) == 0
+    is_hung &= low[rows, 1] > heads[at, 1] - avatar.eye / 2
+    bottoms = low[:, 1].copy()
+    np.maximum.at(bottoms, rows[is_hung], heads[at[is_hung], 1] + OVERLAP)
+    for row in np.unique(rows[is_hung]):
+        kept[row] = resized(walls[row], 1, -1, high[row, 1] - bottoms[row])
     return kept

@@ -97,7 +97,7 @@ def plane_around(
     """The ground around the model: the plane if that is under it, or else what it stands on.
 
     Terrain is its own ground. It keeps only a plane that is `known`, and that hides none of it.
-    So is a model that carries the spawns: ground that the game lacks would hide its lowest holes.
+    Nor is ground made up under a model that carries the spawns: it would hide the lowest holes.
     """
     low, high = bounds(triangles)
     if len(terrain) and np.ptp(terrain, axis=(0, 1))[::2].prod() > _LAWN * (high - low)[::2].prod():

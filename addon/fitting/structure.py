@@ -80,7 +80,7 @@ class _Build:
         return Cover(skin, self.regions, wall_task(skin, self.outside, self.config))
 
     def ramps_and_walls(self) -> Job[tuple[list[Ramp], np.ndarray, list[Found]]]:
-        """Between the two come the spots that the Ramps carry."""
+        """The Ramps, the spots that they carry, and the Walls before they settle."""
         # A Ramp's foot rises into the air over a floor, so it is given all of the tolerance.
         sloping = self._floors_of(self.floor_skin, afloat=1)
         yield 0.0
@@ -122,7 +122,7 @@ class _Build:
         at = _at_edges(is_shut, [own for own, box in zip(found, walls) if box is own.box])
         walls = self._footed(walls)
         cracks = yield from cracks_in(skin, at, slopes + walls, regions, config)
-        return self._cleared(walls, found, floors), cracks
+        return self._cleared(walls, floors), cracks
 
     def seals(
         self, cracks: Skin, leaks: Skin, tops: list[Found], floors: list[Box]
@@ -141,15 +141,15 @@ class _Build:
             config.avatar,
             are_seals=True,
         )
-        return self._cleared(self._footed(walls), found, floors)
+        return self._cleared(self._footed(walls), floors)
 
     def _footed(self, walls: list[Box]) -> list[Box]:
         tolerance = self.config.wall_tolerance * self.config.looseness
         return footed(walls, self.regions, self.outside, tolerance)
 
-    def _cleared(self, walls: list[Box], found: list[Found], floors: list[Box]) -> list[Box]:
+    def _cleared(self, walls: list[Box], floors: list[Box]) -> list[Box]:
         walls = cleared(walls, floors, self.ground, self.viewers)
-        return overhead(walls, found, self.viewers.places, self.config.avatar)
+        return overhead(walls, self.viewers.places, self.config.avatar)
 
 
 def _sealed(skin: Skin, more: Skin, cover_of: Callable[[Skin], Cover]) -> Job[list[Found]]:

@@ -132,7 +132,7 @@ def test_a_sunk_wall_stays_out_of_the_way_beneath_it(underside, bottom):
     tread = Box.spanning((0, underside, 0), (1, underside + 0.28, 1))
     places = finish(survey(shapes.soup(tread.span()), METRIC, 0.0))
     sunk = tread._replace(center=tread.center - (0, 0.15, 0))
-    [kept] = overhead([sunk], [Found(tread, [], [])], places, METRIC)
+    [kept] = overhead([sunk], places, METRIC)
     assert [end[1] for end in kept.span()] == pytest.approx([bottom, underside + 0.13])
 
 

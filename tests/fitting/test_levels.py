@@ -88,6 +88,15 @@ def test_two_ramps_and_a_spiral_in_one_mesh():
     assert fit.verdict.reach > 0.99 and not codes(bodies, model) & MUST_BE_CLEAN
 
 
+@pytest.mark.parametrize("shift", [0.1, 0.22, 0.3])
+def test_the_way_under_open_stairs_keeps_its_headroom(shift):
+    """The tenth tread clears the eye by 5 cm, and its Wall is sunk by more."""
+    origin = np.array([shift, 0, 1.4 * shift])
+    fit, bodies = fitted(levels.spiral() + origin, plane=0.0)
+    assert bodies.is_free(origin + turn([(1.8, 0, 0), (2.4, 0, 0)], 2.65)).all()
+    assert "cut-off" not in [finding.code for finding in fit.verdict.findings]
+
+
 def test_terrain_carries_the_player_everywhere():
     fit, bodies = fitted(terrain := levels.hills())
     x, z = np.random.default_rng(0).uniform(-9.7, 9.7, (2, 40_000))
