@@ -35,7 +35,7 @@ _ON_GROUND = 0.1  # drops: uneven ground bends away from a spot's square
 _BENDS = 0.15  # drops: the same, a radius away
 _ON_SURFACE, _GOES_ON = 0.01, 0.3  # reaches. The latter allows for a slight bend
 CHINK = 3  # spots in a crack: fewer get no Wall, and a Floor only if none is near
-_ALONG_SHAFT = np.linspace(-0.4, 0.4, 5)
+_ALONG_SHAFT = np.linspace(-0.4, 0.4, 5)  # of its length: a crate may stand at its middle
 _BATCH = 2500  # spots between two reports of progress
 
 

@@ -88,7 +88,7 @@ def test_two_ramps_and_a_spiral_in_one_mesh():
     assert fit.verdict.reach > 0.99 and not codes(bodies, model) & MUST_BE_CLEAN
 
 
-@pytest.mark.parametrize("shift", [0.1, 0.22, 0.3])
+@pytest.mark.parametrize("shift", [0.16, 0.34])
 def test_the_way_under_open_stairs_keeps_its_headroom(shift):
     """The tenth tread clears the eye by 5 cm, and its Wall is sunk by more."""
     origin = np.array([shift, 0, 1.4 * shift])

@@ -26,7 +26,7 @@ _BODY = 0.3, 0.6, 0.9  # eye heights at which the body is tested against the mod
 _LOOK = WIDTH  # radii between two such tests
 _AT_REST = 1 / 20  # radii: a player who moves less between two tests enters nothing
 _LEG = 20  # frames: a walk is tried again if the bounds of so many come near a change
-_AROUND = turn((1, 0, 0), np.arange(32) * math.tau / 32)  # no post of r/3 slips between them
+_AROUND = turn((1, 0, 0), np.arange(32) * math.tau / 32)  # a post of r/3 is met within 1.5 r
 _LEAST_WALL = 3  # radii along a wall, or an invisible one
 
 
