@@ -6,6 +6,7 @@ import math
 import numpy as np
 
 from ..core.level import Box, turn
+from ..simulation.footing import STEEPEST
 from ..simulation.rays import Nearest
 from .config import OPENING_TOLERANCE, TOLERANCE
 from .regions import Regions
@@ -24,9 +25,10 @@ class Outside:
         # Off the surface, since a sheet has a spot for each side at one point.
         self._lifted = skin.points + skin.normals * _LIFT * skin.reach[:, None]
         self._spots = Nearest(self._lifted)
-        # A corner may stand out twice as far as a face, but not so far that it holds a player.
+        # A corner may stand out twice as far as a face, but of no wall so far as to be felt.
         felt = np.maximum(TOLERANCE * radius, 2 * skin.reach - TOLERANCE * radius)
-        self._most = np.minimum(2 * skin.slack, np.where(skin.is_seen, felt, np.inf))
+        is_met = skin.is_seen & (np.abs(skin.normals[:, 1]) < STEEPEST)
+        self._most = np.minimum(2 * skin.slack, np.where(is_met, felt, np.inf))
         self._exact = OPENING_TOLERANCE * radius
         slits = skin.take(skin.slack < self._exact / 2)
         air = slits.points + slits.normals * slits.spacings[:, None]
