@@ -27,7 +27,7 @@ class Outside:
         self._spots = Nearest(self._lifted)
         # A corner may stand out twice as far as a face, but of no wall so far as to be felt.
         felt = np.maximum(TOLERANCE * radius, 2 * skin.reach - TOLERANCE * radius)
-        is_met = skin.is_seen & (np.abs(skin.normals[:, 1]) < STEEPEST)
+        is_met = skin.stops & (np.abs(skin.normals[:, 1]) < STEEPEST)
         self._most = np.minimum(2 * skin.slack, np.where(is_met, felt, np.inf))
         self._exact = OPENING_TOLERANCE * radius
         slits = skin.take(skin.slack < self._exact / 2)
