@@ -177,13 +177,14 @@ def _planks(probe: Probe) -> list[Box]:
     is_beside = (tops[wall] > tops[floor] + avatar.step) & (probe.low[wall, 1] < tops[floor])
     pairs = np.column_stack([floor, wall])[is_beside & probe.carries[floor] & probe.pushes[wall]]
     found: list[Box] = []
-    for gap in sorted(gaps(probe, pairs, r, WIDTH * r), key=lambda own: -round(own.length, 3)):
+    shafts = [gap for gap in gaps(probe, pairs, r, WIDTH * r) if gap.length > WIDTH * r]
+    for gap in sorted(shafts, key=lambda own: -round(own.length, 3)):
         top = gap.middle + UP * tops[gap.a]
         brink = top - gap.across * r / 2 + np.outer(_ALONG_SHAFT, gap.along) * gap.length
         is_open = probe.is_free(brink) & (probe.grounded(brink)[:, 1] < top[1] - avatar.eye)
         for plank in found:
             is_open &= (np.abs(plank.local(brink)) > plank.size / 2 + UP * avatar.step).any(axis=1)
-        if gap.length > WIDTH * r and is_open.any():
+        if is_open.any():
             size = np.array([gap.length, avatar.step / 2, gap.width + r])
             yaw = float(np.arctan2(gap.across[0], gap.across[2]))
             found.append(Box(top - UP * size[1] / 2, size, yaw, Kind.STEP))

@@ -25,7 +25,7 @@ class Outside:
         # Off the surface, since a sheet has a spot for each side at one point.
         self._lifted = skin.points + skin.normals * _LIFT * skin.reach[:, None]
         self._spots = Nearest(self._lifted)
-        # A corner may stand out twice as far as a face, but of no wall so far as to be felt.
+        # A corner may stand out twice as far as a face, but at a wall not so far that it is felt.
         felt = np.maximum(TOLERANCE * radius, 2 * skin.reach - TOLERANCE * radius)
         is_met = skin.stops & (np.abs(skin.normals[:, 1]) < STEEPEST)
         self._most = np.minimum(2 * skin.slack, np.where(is_met, felt, np.inf))
