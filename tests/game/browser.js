@@ -169,6 +169,7 @@ const scenarios = {
     await touch('touchEnd');
     await page.waitForFunction(() => playtest.angles[0]);
     seen.yaw = await page.evaluate(() => playtest.angles[0]);
+    await standAt([-6, 5.7, -6.9]); // having turned, the player has slid along the door until the fingers left
     const boxOf = (selector) => page.locator(selector).boundingBox();
     const respawn = await boxOf('button[name=respawn]');
     await touch('touchStart', [respawn.x + 20, respawn.y + 20]);
