@@ -6,6 +6,7 @@ import numpy as np
 
 from ..core.graph import components, members
 from ..core.grid import Grid
+from ..core.jobs import finish
 from ..core.kinds import PUSHES, Kind
 from ..core.lengths import WIDTH
 from ..core.level import Box, Level, turn
@@ -49,7 +50,7 @@ def fenced(boxes: list[Box], viewers: Viewers, tolerance: float) -> list[Box]:
             continue
         # A box may run on inside a solid, where a ray meets nothing either.
         seen = [
-            viewers.sights(points, way * side + 0 * points, np.full(len(points), r))[0]
+            finish(viewers.sights(points, way * side + 0 * points, np.full(len(points), r)))[0]
             for side in (1, -1)
         ]
         if _is_mostly_air(np.logical_or(*seen).sum(), hits):

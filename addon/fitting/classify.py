@@ -17,7 +17,7 @@ from .single import SLAB
 
 _SQUAT = 2  # a box higher than this many times its width is a wall or a post
 _SLACK = 1.5  # floor tolerances: a top this near to a place's height is that place's ground
-BATCH = 50_000  # places at a time
+_BATCH = 50_000  # places at a time
 _BROAD = BESIDE  # radii, or a third of its length: a narrower top is that of a wall
 _PROUD = 0.1  # step heights: a top that stands out less is not noticed
 
@@ -40,7 +40,7 @@ def tagged(level: Level, owners: np.ndarray, survey: Survey, config: Config) -> 
     slack = slack_of(config)
 
     carries = high[:, 1] - bases[owners] <= avatar.step  # or it would be walked through
-    for part in np.array_split(np.arange(len(survey.feet)), 1 + len(survey.feet) // BATCH):
+    for part in np.array_split(np.arange(len(survey.feet)), 1 + len(survey.feet) // _BATCH):
         places, rows, gaps = tops_near(level, survey, part, slack, avatar.step + slack)
         feet, spacious, top = survey.feet[places], survey.spacious[places], high[rows, 1]
         beside = (gaps == 0) | (top <= survey.crest[places] + slack)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..core.editing import OVERLAP
 from ..core.graph import members
+from ..core.jobs import Job, in_batches
 from ..core.kinds import PUSHES, Kind
 from ..core.lengths import CLEAR_STEP
 from ..core.level import Box, Level, turn
@@ -18,6 +19,7 @@ from .viewers import Viewers
 _ALONG = 6  # points on a stride of the survey, which a climber passes in about as many frames
 _AHEAD = 0.7  # a cosine: strides go along X and Z, so one of them leads this nearly any way
 _UNTRIED = 2  # radii from a wall or a brink to the first place that has room to spare
+_BATCH = 5000  # strides between two reports of progress
 
 
 class _Jams(NamedTuple):
@@ -26,16 +28,18 @@ class _Jams(NamedTuple):
     excess: np.ndarray  # how much too high each is above those feet
 
 
-def cleared(walls: list[Box], floors: list[Box], ground: np.ndarray, viewers: Viewers) -> list[Box]:
+def cleared(
+    walls: list[Box], floors: list[Box], ground: np.ndarray, viewers: Viewers
+) -> Job[list[Box]]:
     """A Wall under a climb is lowered until that can be made."""
-    jams, by = _jams(walls, floors, ground, viewers), np.zeros(len(walls))
+    jams, by = (yield from _jams(walls, floors, ground, viewers)), np.zeros(len(walls))
     np.maximum.at(by, jams.rows, jams.excess)
     return lowered_by(list(walls), by, viewers.avatar.step)
 
 
 def aprons(
     slopes: list[Box], floors: list[Box], ground: np.ndarray, viewers: Viewers, tolerance: float
-) -> list[Box]:
+) -> Job[list[Box]]:
     """A Ramp's Walls cannot be lowered, so a Step raises the ground before one that jams a climb.
 
     It rises above the model by at most the `tolerance`.
@@ -44,7 +48,7 @@ def aprons(
     if not walls:
         return []
     step, margin = avatar.step, (1 - UP) * viewers.places.cell / 2
-    feet, rows, excess = _jams(walls, floors, ground, viewers)
+    feet, rows, excess = yield from _jams(walls, floors, ground, viewers)
     raised, found = feet + np.outer(excess, UP), []
     is_near = viewers.model.cast(raised + UP * step, -UP)[1] < step + tolerance
     for own in members(rows, np.flatnonzero(is_near)):
@@ -58,20 +62,31 @@ def aprons(
     return found
 
 
-def _jams(walls: list[Box], floors: list[Box], ground: np.ndarray, viewers: Viewers) -> _Jams:
+def _jams(walls: list[Box], floors: list[Box], ground: np.ndarray, viewers: Viewers) -> Job[_Jams]:
     places, ways, avatar = viewers.places, viewers.ways, viewers.avatar
     is_way = places.roomy & places.on_floor & ways.leads_on & (ways.crest > ways.behind)
     strides = places.strides[is_way[places.strides].all(axis=1)]
     bodies = Bodies(World(Level.of(walls + floors), avatar, Ground(None, ground)))
-
-    def under_the_way(feet: np.ndarray, crests: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        at, rows = bodies.touching(feet, avatar.radius)
-        is_under = (rows < len(walls)) & (bodies.high[rows, 1] < crests[at] + avatar.step)
-        return at[is_under], rows[is_under]
-
-    lowest = np.where(UP, ways.behind[:, None], places.feet)
-    near = np.flatnonzero(is_way)[under_the_way(lowest[is_way], ways.crest[is_way])[0]]
+    lowest = np.where(UP, ways.behind[:, None], places.feet)[is_way]
+    near = np.flatnonzero(is_way)[_under_the_way(bodies, len(walls), lowest, ways.crest[is_way])[0]]
     strides = strides[np.isin(strides, near).any(axis=1)]
+    parts = yield from in_batches(
+        lambda at: _jams_on(strides[at], bodies, len(walls), viewers), len(strides), _BATCH
+    )
+    return _Jams(*map(np.concatenate, zip(*parts)))
+
+
+def _under_the_way(
+    bodies: Bodies, walls: int, feet: np.ndarray, crests: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Pairs of a body and a Wall that pushes it. The first so many boxes are the `walls`."""
+    at, rows = bodies.touching(feet, bodies.avatar.radius)
+    is_under = (rows < walls) & (bodies.high[rows, 1] < crests[at] + bodies.avatar.step)
+    return at[is_under], rows[is_under]
+
+
+def _jams_on(strides: np.ndarray, bodies: Bodies, walls: int, viewers: Viewers) -> _Jams:
+    places, ways, avatar = viewers.places, viewers.ways, viewers.avatar
     lines = np.linspace(places.feet[strides[:, 0]], places.feet[strides[:, 1]], _ALONG)
     heights = bodies.grounded(lines)[:, 1].reshape(_ALONG, -1)
     # The game pushes before it lifts, so a body gets to each point at the height of the last.
@@ -79,7 +94,7 @@ def _jams(walls: list[Box], floors: list[Box], ground: np.ndarray, viewers: View
     feet = np.where(UP, lower[..., None], np.stack([lines[1:], lines[:-1]]))
     crests = np.broadcast_to(ways.crest[strides].max(axis=1), feet.shape[:-1])
     is_carried = feet[..., 1] > ways.behind[strides].min(axis=1) - avatar.step
-    at, rows = under_the_way(feet[is_carried], crests[is_carried])
+    at, rows = _under_the_way(bodies, walls, feet[is_carried], crests[is_carried])
     feet, level = feet[is_carried][at], bodies.level
     lowers = strides[np.arange(len(strides)), places.feet[strides, 1].argmin(axis=1)]
     ahead = np.broadcast_to(places.ahead[lowers], (*is_carried.shape, len(WAYS)))

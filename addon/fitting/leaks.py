@@ -40,6 +40,7 @@ def leaks_in(
     """New spots, where shots that are well within the model's cover meet no box."""
     if config.looseness > 1:  # a budget has boxes fall short on purpose
         return bare_spots(skin, [])
+    yield 0.0
     rows, rays = np.flatnonzero(skin.stops | skin.carries), BoxRays(Level.of(boxes), STOPS_SHOTS)
     duels, parts = _duels(skin.points[skin.stops], viewers), [np.empty((0, 3))]
     # The rest is for Ground to stop, or for boxes that are not being fitted.
@@ -60,6 +61,7 @@ def leaks_in(
     points = np.vstack(parts)
     if not len(points):
         return bare_spots(skin, [])
+    yield 1.0
     nearest, gaps = Nearest(skin.points[rows] + skin.normals[rows] * OVERLAP).to(points)
     rows = rows[nearest]
     # One Wall does for all of a floor, however far apart its leaks are.

@@ -157,8 +157,8 @@ def _classified(
     owners = np.repeat(np.arange(len(plain)), [len(found[n].boxes) for n in plain])
     level = Level.of(box for n in plain for box in found[n].boxes)
     level = classify.tagged(level, owners, places, config)
-    yield 0.3
-    eased = treads.unjammed(level, places, config, Ground(places.plane, surroundings))
+    job = treads.unjammed(level, places, config, Ground(places.plane, surroundings))
+    eased = yield from within(job, 0.3, 0.6)
     for number, rows in zip(plain, members(owners, np.arange(len(level)))):
         families = [[level.box(row)] if found[number].is_clutter else eased[row] for row in rows]
         boxes = [box for family in families for box in (family[:-1] or family)]

@@ -219,14 +219,12 @@ def by_stages(
 ) -> Job[Proposal]:
     """Close where players go, and nothing where they cannot look. `needs` may ask for less."""
     skin = yield from within(skin_of(regions, faces, viewers, config), 0, 0.3)
-    yield 0.3
     skin = yield from within(with_slits(skin, regions, viewers, config), 0.3, 0.35)
     skin = yield from within(with_doors(skin, regions, viewers, config), 0.35, 0.38)
-    yield 0.38
-    skin = underfoot.with_footing(skin, regions, viewers, config)
-    yield 0.39
+    skin = yield from within(underfoot.with_footing(skin, regions, viewers, config), 0.38, 0.4)
     if land.as_ground.any():
         skin = underfoot.as_ground(skin, land.as_ground[skin.faces], viewers, config)
+    yield 0.4
     boxes, ramps = yield from within(
         structure_of(needs(skin), regions, land, viewers, config), 0.4, 0.98
     )

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from ..core.jobs import Job
+from ..core.jobs import Job, within
 from ..core.triangles import LEVEL, is_first_side
 from ..simulation.footing import STEEPEST
 from ..simulation.rays import MeshRays
@@ -59,7 +59,7 @@ class Skin:
     def __len__(self) -> int:
         return len(self.points)
 
-    def take(self, rows: np.ndarray) -> "Skin":
+    def take(self, rows: np.ndarray | slice) -> "Skin":
         return Skin(*(getattr(self, field.name)[rows] for field in fields(self)))
 
 
@@ -84,20 +84,24 @@ def probed(
     viewers: Viewers,
     config: Config,
 ) -> Job[Skin]:
-    spots = spots_on(regions, faces, finest, wanted)
+    spots = yield from within(spots_on(regions, faces, finest, wanted), 0, 0)
     # Neighbours share their search for a viewer, so batches are cut along the level.
     columns = np.floor(spots.points[:, 0] / (16 * finest))
     order, parts = np.argsort(columns, kind="stable"), []
     cuts = np.unique(np.searchsorted(columns[order], columns[order[_BATCH::_BATCH]]))
     for number, rows in enumerate(np.split(order, cuts)):
-        yield number / (len(cuts) + 1)
-        parts.append(_facing_air(spots.take(rows), regions, viewers, config))
+        job, done = (
+            _facing_air(spots.take(rows), regions, viewers, config),
+            number / (len(cuts) + 1),
+        )
+        parts.append((yield from within(job, done, done)))
     # An edit moves the cuts, which must not change the order of spots elsewhere.
-    skin = joined(parts)
+    skin, parts = joined(parts), []
+    yield 1.0
     return skin.take(np.argsort((skin.points + skin.normals * finest) @ _SWEEP, kind="stable"))
 
 
-def _facing_air(spots: Spots, regions: Regions, viewers: Viewers, config: Config) -> Skin:
+def _facing_air(spots: Spots, regions: Regions, viewers: Viewers, config: Config) -> Job[Skin]:
     model, avatar, lift = viewers.model, config.avatar, _LIFT * config.wall_tolerance
     spots = Spots(*map(np.concatenate, zip(spots, spots._replace(normals=-spots.normals))))
     tried = ~spots.is_tip | (np.arange(len(spots.is_tip)) < len(spots.is_tip) / 2)
@@ -107,7 +111,7 @@ def _facing_air(spots: Spots, regions: Regions, viewers: Viewers, config: Config
     for apart in 2, 1:
         own = spots.take(tried)
         starts = own.points + own.normals * lift
-        seen[tried], is_open = viewers.sights(starts, own.normals, apart * own.spacings)
+        seen[tried], is_open = yield from viewers.sights(starts, own.normals, apart * own.spacings)
         is_air[tried] |= is_open
         tried &= ~seen & np.isin(sides, sides[seen])
     if not viewers.is_complete:  # any outside may be seen, but not the back of a shell
@@ -115,6 +119,7 @@ def _facing_air(spots: Spots, regions: Regions, viewers: Viewers, config: Config
     is_sheet = np.roll(seen, len(seen) // 2)[is_air]
     spots, seen = spots.take(is_air), seen[is_air]
     points, normals = spots.points, spots.normals
+    yield 0.0
     reach = config.tolerance_at(viewers.remoteness(points))
     behind, depths = model.cast(points - normals * lift, -normals, THICKEST * avatar.radius)
     is_wall = np.abs((viewers.places.normals[behind] * normals).sum(axis=1)) > PARALLEL

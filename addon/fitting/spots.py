@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.grid import runs, voxel_keys
+from ..core.jobs import Job, in_batches
 from ..core.triangles import LEVEL, is_first_side
 from ..simulation.bodies import UP
 from ..simulation.columns import OFFSET, inside
@@ -17,6 +18,7 @@ Spacing = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 _FACET = 10  # spacings: the longest edge of a part of a face that has one spacing
 _INSET = 0.02  # spacings: how far from a crease its spots lie, to be on one face and not two
+_BATCH = 5000  # parts of faces between two reports of progress
 _ORIGIN = 1 << 24  # spacings: `inside` wants numbers above 0
 
 
@@ -32,9 +34,13 @@ class Spots(NamedTuple):
         return Spots(*(values[rows] for values in self))
 
 
-def spots_on(regions: Regions, faces: np.ndarray, finest: float, wanted: Spacing) -> Spots:
+def spots_on(regions: Regions, faces: np.ndarray, finest: float, wanted: Spacing) -> Job[Spots]:
     """Each plane has one lattice, so the way that it was cut into triangles does not show."""
-    parts = _on_faces(regions, faces, finest, wanted), *_on_creases(regions, faces, finest, wanted)
+    facets = yield from _facets(regions, faces[regions.areas[faces] > 0], finest, wanted)
+    parts = yield from in_batches(
+        lambda at: _on_faces(regions, *(own[at] for own in facets)), len(facets[0]), _BATCH
+    )
+    parts += _on_creases(regions, faces, finest, wanted)
     return Spots(*map(np.concatenate, zip(*parts)))
 
 
@@ -44,10 +50,11 @@ def _doubled(finest: float, spacings: np.ndarray) -> np.ndarray:
 
 def _facets(
     regions: Regions, faces: np.ndarray, finest: float, wanted: Spacing
-) -> tuple[np.ndarray, ...]:
+) -> Job[tuple[np.ndarray, ...]]:
     """The faces, halved until one spacing suits each part. Gives the faces and the spacings too."""
     parts, done = regions.triangles[faces], []
     while True:
+        yield 0.0
         lengths = np.linalg.norm(parts - parts[:, [1, 2, 0]], axis=2)
         longest = lengths.max(axis=1, initial=0)
         spacings = _doubled(finest, wanted(parts.mean(axis=1), longest / 2))
@@ -61,8 +68,9 @@ def _facets(
         faces = np.tile(faces[~small], 2)
 
 
-def _on_faces(regions: Regions, faces: np.ndarray, finest: float, wanted: Spacing) -> Spots:
-    parts, faces, spacings = _facets(regions, faces[regions.areas[faces] > 0], finest, wanted)
+def _on_faces(
+    regions: Regions, parts: np.ndarray, faces: np.ndarray, spacings: np.ndarray
+) -> Spots:
     normals = regions.normals[faces]
     normals = np.where(is_first_side(normals)[:, None], normals, -normals)
     is_level = np.abs(normals[:, 1:2]) > LEVEL

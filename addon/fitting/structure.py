@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.editing import OVERLAP
 from ..core.grid import Grid
-from ..core.jobs import Job, within
+from ..core.jobs import Job, in_batches, within
 from ..core.kinds import Kind
 from ..core.lengths import CLEAR_STEP
 from ..core.level import Box, Level
@@ -101,54 +101,48 @@ class _Build:
         skin, config = self.skin, self.config
         at = _at_edges(skin.carries & (skin.lids < np.inf), tops)
         holes = yield from within(holes_in(skin, at, laid, self.regions, config), 0, 0.4)
-        patches = yield from within(_sealed(self.floor_skin, holes, self._floors_of), 0.4, 1)
+        patches = yield from within(_sealed(self.floor_skin, holes, self._floors_of), 0.4, 0.9)
         steps = [own.box._replace(kind=Kind.STEP) for own in patches]
-        yield 1.0
-        return steps + aprons(
-            slopes, laid + steps, self.ground, self.viewers, config.floor_tolerance
-        )
+        job = aprons(slopes, laid + steps, self.ground, self.viewers, config.floor_tolerance)
+        return steps + (yield from within(job, 0.9, 1))
 
     def settled(
         self, found: list[Found], slopes: list[Box], floors: list[Box]
     ) -> Job[tuple[list[Box], Skin]]:
         """The Walls, and the cracks between them."""
         skin, regions, config = self.skin, self.regions, self.config
-        walls: list[Box] = []
-        for first in range(0, len(found), _BATCH):
-            batch = found[first : first + _BATCH]
-            walls += settled(batch, skin, floors, regions, self.land, config.avatar)
-            yield 0.0
+        walls = yield from within(self._settled(found, skin, floors), 0, 0.3)
         is_shut = _allow_no_crack(skin, config) & ~self.land.as_ground[skin.faces]
         at = _at_edges(is_shut, [own for own, box in zip(found, walls) if box is own.box])
         walls = self._footed(walls)
-        cracks = yield from cracks_in(skin, at, slopes + walls, regions, config)
-        return self._cleared(walls, floors), cracks
+        cracks = yield from within(cracks_in(skin, at, slopes + walls, regions, config), 0.3, 0.9)
+        return (yield from within(self._cleared(walls, floors), 0.9, 1)), cracks
 
     def seals(
         self, cracks: Skin, leaks: Skin, tops: list[Found], floors: list[Box]
     ) -> Job[list[Box]]:
         skin, gaps, config = self.skin, joined([cracks, leaks]), self.config
-        found = yield from _sealed(self.wall_skin, gaps, self._walls_of)
+        found = yield from within(_sealed(self.wall_skin, gaps, self._walls_of), 0, 0.8)
         found = [own for own in found if gaps.weights[own.covered - len(skin)].sum() >= CHINK]
         found = [own for own in found if not self.outside.enters_a_slit(own.box)]
         found += in_crests(tops, leaks, config) + in_floors(tops, leaks, config)
-        walls = settled(
-            found,
-            joined([skin, gaps]),
-            floors,
-            self.regions,
-            self.land,
-            config.avatar,
-            are_seals=True,
-        )
-        return self._cleared(self._footed(walls), floors)
+        job = self._settled(found, joined([skin, gaps]), floors, are_seals=True)
+        walls = self._footed((yield from within(job, 0.8, 0.9)))
+        return (yield from within(self._cleared(walls, floors), 0.9, 1))
+
+    def _settled(
+        self, found: list[Found], skin: Skin, floors: list[Box], are_seals: bool = False
+    ) -> Job[list[Box]]:
+        rest = skin, floors, self.regions, self.land, self.config.avatar, are_seals
+        parts = yield from in_batches(lambda at: settled(found[at], *rest), len(found), _BATCH)
+        return [wall for part in parts for wall in part]
 
     def _footed(self, walls: list[Box]) -> list[Box]:
         tolerance = self.config.wall_tolerance * self.config.looseness
         return footed(walls, self.regions, self.outside, tolerance)
 
-    def _cleared(self, walls: list[Box], floors: list[Box]) -> list[Box]:
-        walls = cleared(walls, floors, self.ground, self.viewers)
+    def _cleared(self, walls: list[Box], floors: list[Box]) -> Job[list[Box]]:
+        walls = yield from cleared(walls, floors, self.ground, self.viewers)
         return overhead(walls, self.viewers.places, self.config.avatar)
 
 
@@ -156,8 +150,10 @@ def _sealed(skin: Skin, more: Skin, cover_of: Callable[[Skin], Cover]) -> Job[li
     """Boxes for the further spots alone."""
     if not len(more):
         return []
-    cover = cover_of(joined([skin, more]))
-    cover.only_from(len(skin), CHINK)
+    skin = joined([skin, more])
+    yield 0.0
+    cover = cover_of(skin)
+    cover.only_from(len(skin) - len(more), CHINK)
     return (yield from cover.boxes())
 
 

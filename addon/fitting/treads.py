@@ -9,6 +9,7 @@ from ..core.editing import OVERLAP
 from ..core.graph import members
 from ..core.grid import Grid
 from ..core.kinds import Kind
+from ..core.jobs import Job
 from ..core.lengths import CLEAR_STEP, HIGHEST_RISER
 from ..core.level import DECIMALS, Box, Level
 from ..core.triangles import LEVEL
@@ -18,7 +19,7 @@ from ..simulation.footing import WAYS
 from ..simulation.rays import unit
 from ..simulation.survey import Survey
 from ..simulation.world import Ground, World
-from .classify import BATCH, slack_of, tops_near
+from .classify import slack_of, tops_near
 from .config import Config
 
 _ON_TREAD = 0.75  # cells from a place: less than its distance from any wall
@@ -27,11 +28,12 @@ _WIDER = 1.1  # radii: with room for the overlaps that are added later
 _NOTCHED = 3  # a box this many times larger than its jam is cut there, not sunk whole
 _TOWARD = 0.3  # of a direction along one of the survey's ways, for that way to count
 _RISE = 0.6  # radii that a way may rise within one radius, besides one riser
+_BATCH = 15_000  # stances between two reports of progress
 # Where a player is tried within a cell, no two in line.
 _STANCES = np.array([(-3, 0, -1), (-1, 0, 3), (1, 0, -3), (3, 0, 1)]) / 8
 
 
-def unjammed(level: Level, survey: Survey, config: Config, ground: Ground) -> list[list[Box]]:
+def unjammed(level: Level, survey: Survey, config: Config, ground: Ground) -> Job[list[list[Box]]]:
     """What each box becomes, so that no riser ahead pushes a player who climbs.
 
     A Step in its place carries the player, and a Wall sunk beneath that still stops shots and
@@ -40,7 +42,7 @@ def unjammed(level: Level, survey: Survey, config: Config, ground: Ground) -> li
     radius = config.avatar.radius * _WIDER
     avatar, tops = config.avatar, level.bounds[1][:, 1]
     most = _LOWERED * config.wall_tolerance * config.floor_share
-    rows, jams, sloped = _jams(level, survey, config, ground, most)
+    rows, jams, sloped = yield from _jams(level, survey, config, ground, most)
     # On a slope a box's height is only approximate anyway, so a small jam just lowers it.
     drops = np.zeros(len(level))
     np.maximum.at(drops, rows, tops[rows] - _harmless(jams, avatar))
@@ -65,7 +67,7 @@ def unjammed(level: Level, survey: Survey, config: Config, ground: Ground) -> li
 
 def _jams(
     level: Level, survey: Survey, config: Config, ground: Ground, margin: float
-) -> tuple[np.ndarray, ...]:
+) -> Job[tuple[np.ndarray, ...]]:
     """Where a tread ahead pushes a player, or nearly: its row, the feet, and if on a slope."""
     avatar, slack = config.avatar, slack_of(config)
     least = max(avatar.step * (1 + CLEAR_STEP) / 2 - margin, 1e-3)
@@ -77,7 +79,8 @@ def _jams(
     is_tread[rows[gaps <= _ON_TREAD * survey.cell]] = True
     highest = HIGHEST_RISER * avatar.eye + _RISE * avatar.radius
     found = []
-    for part in np.array_split(rising, 1 + len(rising) * len(_STANCES) // BATCH):
+    for part in np.array_split(rising, 1 + len(rising) * len(_STANCES) // _BATCH):
+        yield len(found) * len(part) / (len(rising) + 1)
         feet = bodies.grounded(survey.feet[part, None] + _STANCES * survey.cell)
         places = np.repeat(part, len(_STANCES))
         # Off the side of a stair, the ground is the floor below.

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..core.editing import OVERLAP
 from ..core.graph import near_groups
+from ..core.jobs import Job, in_batches, within
 from ..core.lengths import CLEAR_STEP, LEAST_SPACE, SURE_STEP
 from ..core.triangles import LEVEL
 from ..simulation.bodies import UP
@@ -27,14 +28,18 @@ _LOW = 0.5  # eye heights: nobody treads on a slope that has something this near
 _SHEET = 3  # spots of a floor that are seen from below: fewer show only through a crack
 _STAIRHEAD = 14  # radii: a shot that enters a floor this near to stairs may come out of them
 _SHEER = 0.5  # of a normal's height: 60 degrees
+_BATCH = 20_000  # spots between two reports of progress
 _SUNKEN = 0.7  # radii that a box may lie within a cliff, which stops shots by itself
 
 
-def with_footing(skin: Skin, regions: Regions, viewers: Viewers, config: Config) -> Skin:
+def with_footing(skin: Skin, regions: Regions, viewers: Viewers, config: Config) -> Job[Skin]:
     """Says which spots are walked on, and how high a box may be where the way rises."""
     avatar, labels, heights = config.avatar, regions.labels[skin.faces], skin.points[:, 1]
     areas = regions.totals[skin.faces] / avatar.radius**2
-    carries, lids = _trodden(skin, regions, viewers, config)
+    job = in_batches(
+        lambda at: _trodden(skin.take(at), regions, viewers, config), len(skin), _BATCH
+    )
+    carries, lids = map(np.concatenate, zip(*(yield from within(job, 0, 0.6))))
     # Open field has no places, and is walked on all the same.
     is_floor = (skin.normals[:, 1] > LEVEL) & np.isin(labels, labels[carries])
     carries |= is_floor & (skin.ahead > avatar.eye)
@@ -44,7 +49,9 @@ def with_footing(skin: Skin, regions: Regions, viewers: Viewers, config: Config)
     is_floor &= np.bincount(labels, skin.is_sheet & skin.is_seen)[labels] < _SHEET
     sunk, at = skin.points[lids < heights - avatar.step / 4], np.flatnonzero(is_floor)
     if len(sunk):
-        rows, distances = Nearest(sunk).to(skin.points[at] - UP * avatar.eye)
+        nearest, below = Nearest(sunk), skin.points[at] - UP * avatar.eye
+        job = in_batches(lambda part: nearest.to(below[part]), len(at), _BATCH)
+        rows, distances = map(np.concatenate, zip(*(yield from within(job, 0.6, 1))))
         is_lower = sunk[rows, 1] <= heights[at] - avatar.step
         is_floor[at] = ~is_lower | (distances > _STAIRHEAD * avatar.radius)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..core.avatar import Avatar
 from ..core.grid import voxel_keys, voxel_middles
+from ..core.jobs import Job
 from ..core.lengths import WIDTH
 from ..core.level import turn
 from ..simulation.bodies import UP
@@ -87,7 +88,7 @@ class Viewers:
 
     def sights(
         self, points: np.ndarray, ways: np.ndarray, apart: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
+    ) -> Job[tuple[np.ndarray, np.ndarray]]:
         """For points just off a surface: whether a player sees each, and whether it is in open air.
 
         A search is made for one of those that are near each other. The rest try what it found.
@@ -100,16 +101,16 @@ class Viewers:
         order = np.argsort(-depths.round(_ALIKE), kind="stable")  # the outermost stands for them
         _, once, again = np.unique(keys[order], True, True)
         once, again = order[once], again[np.argsort(order)]
-        marks, by_player = self._searched(points[once], ways[once])
+        marks, by_player = yield from self._searched(points[once], ways[once])
         seen = by_player[again]
         is_air = ~np.isnan(marks[again, 0])
         at = np.flatnonzero(is_air & (once[again] != np.arange(len(points))))
         at = at[self.model.crosses(points[at], marks[again[at]])]
-        marks, seen[at] = self._searched(points[at], ways[at])
+        marks, seen[at] = yield from self._searched(points[at], ways[at])
         is_air[at] = ~np.isnan(marks[:, 0])
         return seen, is_air
 
-    def _searched(self, points: np.ndarray, ways: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _searched(self, points: np.ndarray, ways: np.ndarray) -> Job[tuple[np.ndarray, np.ndarray]]:
         """A point in open air that each sees, or NaN. And whether it is a viewer's eye."""
         avatar, marks = self.avatar, np.full(points.shape, np.nan)
         at = np.arange(len(points))
@@ -118,6 +119,7 @@ class Viewers:
             sees = ~self.model.crosses(points, eyes)
             marks[sees], at = eyes[sees], at[~sees]
         for number, (out, height) in enumerate(_TRIES if len(self.feet) else ()):
+            yield 0.0
             aims = self._scattered(points[at], ways[at], number) if number else ways[at]
             feet = self.nearest(points[at] + aims * out * avatar.radius, max(out / 3, _SPACING))
             eyes = feet + UP * avatar.eye * height
@@ -126,6 +128,7 @@ class Viewers:
             marks[at[sees]], at = eyes[sees], at[~sees]
         by_player = ~np.isnan(marks[:, 0])
         for number in range(_SKY_RAYS):
+            yield 0.0
             aims = self._scattered(points[at], ways[at], -number)
             far = points[at] + aims * 2 * self.model.radius
             sees = aims[:, 1] > _BELOW

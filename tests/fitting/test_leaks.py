@@ -48,7 +48,7 @@ def test_shots_find_a_box_that_ends_short_by_more_than_the_tolerance(right, leak
 @pytest.mark.parametrize(("degrees", "is_filled"), [(5, True), (40, False)])
 def test_a_tread_that_shots_leak_through_gets_a_wall_unless_it_is_steep(degrees, is_filled):
     regions, viewers, skin = staged(FLOOR, shapes.ramp(degrees) * (2, 1, 1))
-    skin = underfoot.with_footing(skin, regions, viewers, CONFIG)
+    skin = finish(underfoot.with_footing(skin, regions, viewers, CONFIG))
     x, y, z = skin.points.T
     leaks = skin.take(skin.carries & (np.hypot(x, z + 2) < 0.2) & (y > 0.1))
     top = Box.spanning((-1, 0, -2.5), (1, leaks.points[:, 1].mean(), -1.5))
@@ -60,7 +60,7 @@ def test_a_tread_that_shots_leak_through_gets_a_wall_unless_it_is_steep(degrees,
 def test_a_floor_gets_a_wall_if_shots_pass_it_and_nothing_else(is_stopped):
     deck = (-3, 2.9, -3), (3, 3, 3)
     regions, viewers, skin = staged(FLOOR, shapes.soup(deck, ((5, 0, -6), (6, 5, 6))))
-    skin = underfoot.with_footing(skin, regions, viewers, CONFIG)
+    skin = finish(underfoot.with_footing(skin, regions, viewers, CONFIG))
     skin = replace(skin, stops=skin.stops & ~skin.carries)
     top = Box.spanning(*deck)
     leaks = finish(leaks_in(skin, [top] * is_stopped, regions, no_land(regions), viewers, CONFIG))
@@ -74,7 +74,7 @@ def test_most_of_a_handrail_is_not_sunk_with_its_stairs():
     rail = shapes.soup(((1, 0.8, 0), (1.2, 0.95, 3)), ((1, 2, 0), (1.2, 2.1, 3)))
     rail[..., 1] += 0.58 * rail[..., 2]
     regions, viewers, skin = staged(FLOOR, shapes.soup(*treads), rail)
-    skin = underfoot.with_footing(skin, regions, viewers, CONFIG)
+    skin = finish(underfoot.with_footing(skin, regions, viewers, CONFIG))
     x, y, z = skin.points.T
     on_rail = (z > 0.5) & (z < 2.5) & (np.abs(y - 0.58 * z - 0.95) < 0.01)
     assert (skin.lids[on_rail] == np.inf).mean() > 0.8  # at a nosing it is very near
@@ -169,7 +169,7 @@ def test_a_hovering_wall_goes_down_to_the_floor_but_not_to_a_sill(embrasure):
 def test_a_parapet_that_is_higher_than_a_step_is_not_sunk(height, overhang, top):
     span = (-5, 0, -0.4), (5, height, 0.4)
     regions, viewers, skin = staged(FLOOR, shapes.soup(span))
-    skin = underfoot.with_footing(skin, regions, viewers, CONFIG)
+    skin = finish(underfoot.with_footing(skin, regions, viewers, CONFIG))
     box = Box.spanning(span[0], (5, height, 0.4 + overhang))
     wall = Found(box, *[np.flatnonzero(skin.points[:, 1] > 0.01)] * 2)
     floors = [Box.spanning(*own, 0, Kind.FLOOR) for own in (span, ((-6, -0.2, -6), (6, 0, 6)))]

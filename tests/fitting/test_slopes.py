@@ -65,7 +65,7 @@ def test_a_step_raises_a_low_tread_before_a_ramps_foot(low, count):
     second = spans[1][0], (1, 0.5 - low, -0.25)
     tops = ((-9, -1, -9), (9, 0, 9)), spans[0], second, spans[2], spans[-1]
     floors = slopes + [Box.spanning(*span, 0, Kind.STEP) for span in tops]
-    found = aprons(slopes, floors, NO_TRIANGLES, viewers, CONFIG.floor_tolerance)
+    found = finish(aprons(slopes, floors, NO_TRIANGLES, viewers, CONFIG.floor_tolerance))
     assert len(found) == count
     bodies = Bodies(World(Level.of(floors + found), METRIC, Ground(None)))
     for x in -0.8, 0, 0.8:

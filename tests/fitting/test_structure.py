@@ -74,7 +74,7 @@ def test_regions_are_planes_however_they_are_cut_up():
 def test_spots_lie_on_one_lattice_however_a_plane_is_cut_up():
     def inner(soup):
         regions = regions_of(soup, 1e-4)
-        spots = spots_on(regions, np.arange(len(soup)), 0.25, lambda _, around: around * 0)
+        spots = finish(spots_on(regions, np.arange(len(soup)), 0.25, lambda _, around: around * 0))
         return np.unique(spots.points[~spots.lines.any(axis=1)].round(6), axis=0)
 
     coarse = inner(shapes.ramp(closed=False))
@@ -137,7 +137,7 @@ def test_a_wall_that_jams_a_climb_of_the_survey_is_lowered_and_no_other():
     floors = [Box.spanning(*own[:2], 0, Kind.STEP) for own in (*treads, ((-5, -1, -5), (5, 0, 5)))]
     riser = Box.spanning((-1, 0.5, -2), (1, 1, -1), 0, Kind.WALL)
     side = Box.spanning(*parapet, 0, Kind.WALL)
-    lowered, kept = cleared([riser, side], floors, np.empty((0, 3, 3)), viewers)
+    lowered, kept = finish(cleared([riser, side], floors, np.empty((0, 3, 3)), viewers))
     assert 0.75 < lowered.span()[1][1] < 0.5 + METRIC.step and kept is side
 
 
@@ -148,7 +148,7 @@ def test_a_chest_beside_the_foot_of_a_climb_keeps_its_wall():
         Box.spanning(*own[:2], 0, Kind.STEP) for own in (*treads, chest, ((-5, -1, -5), (5, 0, 5)))
     ]
     wall = Box.spanning(*chest, 0, Kind.WALL)
-    assert cleared([wall], floors, np.empty((0, 3, 3)), viewers)[0] is wall
+    assert finish(cleared([wall], floors, np.empty((0, 3, 3)), viewers))[0] is wall
 
 
 @pytest.mark.parametrize(
@@ -242,7 +242,7 @@ def test_a_slope_under_open_treads_carries_nobody():
     treads = [((-1, 0.25 * n + 0.2, -n / 2 - 0.5), (1, 0.25 * n + 0.25, -n / 2)) for n in range(8)]
     slope = levels.sheet(np.array([[(x, -z / 2 - 0.05, z) for x in (-1, 1)] for z in (0, -4.0)]))
     regions, viewers, skin = staged(FLOOR, shapes.soup(*treads), slope)
-    skin = underfoot.with_footing(skin, regions, viewers, CONFIG)
+    skin = finish(underfoot.with_footing(skin, regions, viewers, CONFIG))
     on_slope = (np.abs(skin.normals[:, 1] - 0.894) < 0.01) & (np.abs(skin.points[:, 0]) < 0.9)
     assert on_slope.sum() > 50 and not skin.carries[on_slope].any()
 
@@ -275,7 +275,7 @@ def test_a_slit_gets_close_spots_but_a_gap_under_a_rail_does_not(top, is_slit):
 def test_stairs_give_way_to_a_climber_but_a_stool_and_a_table_do_not():
     furniture = shapes.soup(((3, 0, 0), (3.7, 0.4, 0.8)), ((3.7, 0, 0), (4.7, 0.8, 0.8)))
     regions, viewers, skin = staged(*levels.two_storeys().values(), furniture)
-    skin = underfoot.with_footing(skin, regions, viewers, CONFIG)
+    skin = finish(underfoot.with_footing(skin, regions, viewers, CONFIG))
     (x, y, z), is_sunk = skin.points.T, skin.lids < skin.points[:, 1]
     assert is_sunk[(np.abs(x) < 1) & (y > 1) & (y < 2)].any()
     assert not is_sunk[(x > 3.7) & (y > 0.7) & (z > -1)].any()

@@ -26,7 +26,7 @@ from tests.fitting.test_structure import CONFIG, FLOOR, WALL, staged, town_fit
 @pytest.mark.parametrize(("z", "carries"), [(0.2, False), (2, True)])
 def test_a_skirting_carries_nobody_but_a_batten_in_the_open_does(z, carries):
     regions, viewers, skin = staged(FLOOR, shapes.soup(WALL, ((-2, 0, z), (2, 0.1, z + 0.1))))
-    skin = underfoot.with_footing(skin, regions, viewers, CONFIG)
+    skin = finish(underfoot.with_footing(skin, regions, viewers, CONFIG))
     on_top = np.isclose(skin.points[:, 1], 0.1) & (skin.normals[:, 1] > 0.9)
     assert on_top.any() and skin.carries[on_top].any() == carries
 
