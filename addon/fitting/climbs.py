@@ -38,11 +38,11 @@ def cleared(
 
 
 def aprons(
-    slopes: list[Box], floors: list[Box], ground: np.ndarray, viewers: Viewers, tolerance: float
+    slopes: list[Box], floors: list[Box], ground: np.ndarray, viewers: Viewers
 ) -> Job[list[Box]]:
     """A Ramp's Walls cannot be lowered, so a Step raises the ground before one that jams a climb.
 
-    It rises above the model by at most the `tolerance`.
+    It rises above the model by at most a step: the player gets on to a kerb when they touch it.
     """
     walls, avatar = [box for box in slopes if PUSHES[box.kind]], viewers.avatar
     if not walls:
@@ -50,7 +50,7 @@ def aprons(
     step, margin = avatar.step, (1 - UP) * viewers.places.cell / 2
     feet, rows, excess = yield from _jams(walls, floors, ground, viewers)
     raised, found = feet + np.outer(excess, UP), []
-    is_near = viewers.model.cast(raised + UP * step, -UP)[1] < step + tolerance
+    is_near = viewers.model.cast(raised + UP * step, -UP)[1] < 2 * step
     for own in members(rows, np.flatnonzero(is_near)):
         wall = walls[rows[own[0]]]
         local, (first, last) = turn(raised[own], -wall.yaw), wall.span()

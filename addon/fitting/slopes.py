@@ -26,6 +26,7 @@ _INTO_WALL = 0.7  # radii that a Ramp runs on into a wall beside it, which may b
 _NEARLY_LEVEL = math.cos(math.radians(8))  # of a normal's height
 _OVERHEAD = 3  # tolerances: a spot that allows less is within a body's height of some head
 _LEAST_SHARE = 0.4  # of what is left of its region: a slope that no rectangle suits is no ramp
+_ACROSS = np.array([0, 0, 1, 0, 0, 1])  # the extents of its width
 
 
 class _Slope(NamedTuple):
@@ -127,7 +128,9 @@ def _ramp(floors: Cover, walls: Cover, rows: np.ndarray, config: Config) -> _Slo
         ends = sides_of(view.points[:, alike]).max(axis=1, initial=0)
         extents = grown(np.minimum(found, ends), view.air, ends, (0, 3))
         extents = grown(extents, view.air, sheet, (2, 5))
-        extents = grown(extents, view.air, ends + skin.spacings[seed], (0, 3))
+        # Air that only nicks a corner must not end it short of its landing.
+        middle = (np.minimum(extents, ends) - _ACROSS * tolerance / 2).clip(0)
+        extents[::3] = grown(middle, view.air, ends + skin.spacings[seed], (0, 3))[::3]
         on = alike & _within(view.points, extents, r / 20)
         if not on.any():  # the plane lies between two slopes
             return None

@@ -53,8 +53,8 @@ def structure_of(
     walls, cracks = yield from within(build.settled(found, slopes, laid + steps), 0.85, 0.89)
     job = leaks_in(skin, slopes + walls, regions, land, viewers, config)
     leaks = yield from within(job, 0.89, 0.9)
-    walls += yield from within(build.seals(cracks, leaks, tops, laid + steps), 0.9, 0.98)
-    boxes = _with_kinds(tops, lapped(walls, slopes, config.least_opening), skin, config) + steps
+    walls += yield from within(build.seals(cracks, leaks, tops, slopes, laid + steps), 0.9, 0.98)
+    boxes = _with_kinds(tops, walls, skin, config) + steps
     yield 0.99
     return Structure(bridged(boxes, slopes, avatar), ramps)
 
@@ -103,7 +103,7 @@ class _Build:
         holes = yield from within(holes_in(skin, at, laid, self.regions, config), 0, 0.4)
         patches = yield from within(_sealed(self.floor_skin, holes, self._floors_of), 0.4, 0.9)
         steps = [own.box._replace(kind=Kind.STEP) for own in patches]
-        job = aprons(slopes, laid + steps, self.ground, self.viewers, config.floor_tolerance)
+        job = aprons(slopes, laid + steps, self.ground, self.viewers)
         return steps + (yield from within(job, 0.9, 1))
 
     def settled(
@@ -116,10 +116,10 @@ class _Build:
         at = _at_edges(is_shut, [own for own, box in zip(found, walls) if box is own.box])
         walls = self._footed(walls)
         cracks = yield from within(cracks_in(skin, at, slopes + walls, regions, config), 0.3, 0.9)
-        return (yield from within(self._cleared(walls, floors), 0.9, 1)), cracks
+        return (yield from within(self._cleared(walls, slopes, floors), 0.9, 1)), cracks
 
     def seals(
-        self, cracks: Skin, leaks: Skin, tops: list[Found], floors: list[Box]
+        self, cracks: Skin, leaks: Skin, tops: list[Found], slopes: list[Box], floors: list[Box]
     ) -> Job[list[Box]]:
         skin, gaps, config = self.skin, joined([cracks, leaks]), self.config
         found = yield from within(_sealed(self.wall_skin, gaps, self._walls_of), 0, 0.8)
@@ -128,7 +128,7 @@ class _Build:
         found += in_crests(tops, leaks, config) + in_floors(tops, leaks, config)
         job = self._settled(found, joined([skin, gaps]), floors, are_seals=True)
         walls = self._footed((yield from within(job, 0.8, 0.9)))
-        return (yield from within(self._cleared(walls, floors), 0.9, 1))
+        return (yield from within(self._cleared(walls, slopes, floors), 0.9, 1))
 
     def _settled(
         self, found: list[Found], skin: Skin, floors: list[Box], are_seals: bool = False
@@ -141,7 +141,9 @@ class _Build:
         tolerance = self.config.wall_tolerance * self.config.looseness
         return footed(walls, self.regions, self.outside, tolerance)
 
-    def _cleared(self, walls: list[Box], floors: list[Box]) -> Job[list[Box]]:
+    def _cleared(self, walls: list[Box], slopes: list[Box], floors: list[Box]) -> Job[list[Box]]:
+        """Lapped first, since a Wall that grows may get into a climber's way."""
+        walls = lapped(walls, slopes, self.config.least_opening)
         walls = yield from cleared(walls, floors, self.ground, self.viewers)
         return overhead(walls, self.viewers.places, self.config.avatar)
 

@@ -8,8 +8,8 @@ from ..core.avatar import Avatar
 from ..core.editing import OVERLAP
 from ..core.graph import members
 from ..core.grid import Grid
-from ..core.kinds import Kind
 from ..core.jobs import Job
+from ..core.kinds import Kind
 from ..core.lengths import CLEAR_STEP, HIGHEST_RISER
 from ..core.level import DECIMALS, Box, Level
 from ..core.triangles import LEVEL

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from addon.core.avatar import METRIC
+from addon.core.jobs import finish
 from addon.core.kinds import Kind
 from addon.core.level import Box, Level
 from addon.core.listed_ramps import boxes_of
@@ -16,7 +17,7 @@ from addon.simulation.bodies import UP, Bodies
 from addon.simulation.world import Ground, World
 from tests.fitting import levels, shapes
 from tests.fitting.test_levels import end_of
-from tests.fitting.test_structure import CONFIG, staged, town_fit
+from tests.fitting.test_structure import staged, town_fit
 
 HALL = shapes.soup(((-12, -0.2, -12), (12, 0, 12)))
 
@@ -65,8 +66,29 @@ def test_a_step_raises_a_low_tread_before_a_ramps_foot(low, count):
     second = spans[1][0], (1, 0.5 - low, -0.25)
     tops = ((-9, -1, -9), (9, 0, 9)), spans[0], second, spans[2], spans[-1]
     floors = slopes + [Box.spanning(*span, 0, Kind.STEP) for span in tops]
-    found = finish(aprons(slopes, floors, NO_TRIANGLES, viewers, CONFIG.floor_tolerance))
+    found = finish(aprons(slopes, floors, NO_TRIANGLES, viewers))
     assert len(found) == count
     bodies = Bodies(World(Level.of(floors + found), METRIC, Ground(None)))
     for x in -0.8, 0, 0.8:
         assert end_of(bodies, (x, 0, 2), (x, 0, -4)) == pytest.approx((x, 2.25, -4), abs=0.01)
+
+
+@pytest.mark.parametrize("length", [10.7, 11])
+def test_a_kerb_along_a_slope_is_stepped_on_to_from_the_side(length):
+    kerb, slope = 0.93 * METRIC.step, shapes.ramp(degrees := 26, 11) * (2, 1, 1)
+    beside = shapes.placed(shapes.ramp(degrees, length), 0, (3, kerb, 0))
+    plinth = shapes.soup(((2, 0, -length), (4, kerb, 0)))
+    fit, bodies = played(slope, beside, plinth, spawn=(0, 0, 4))
+    for z in np.linspace(-2, -9, 15):
+        start = bodies.grounded((0.5, -z * math.tan(math.radians(degrees)), z))[0]
+        assert end_of(bodies, start, (3, 0, z))[::2] == pytest.approx((3, z), abs=0.05)
+    assert sum(map(len, fit.ramps)) == 2 and fit.is_good
+
+
+def test_a_ramp_gets_to_its_landing_past_the_corner_of_the_next():
+    slope = shapes.ramp(math.degrees(math.atan(0.5)), 4)
+    onward = shapes.placed(slope, -math.pi / 2, (1, 2, -5))
+    landing = shapes.soup(((-1, 0, -6), (1, 2, -4)), ((1, 0, -6), (5, 2, -4)))
+    fit, _ = played(slope, onward, landing, spawn=(0, 0, 4))
+    lower = min(fit.ramps[0], key=lambda own: own.head[1])
+    assert lower.head[1:] == pytest.approx((2, -4), abs=0.005)
