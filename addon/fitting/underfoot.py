@@ -7,7 +7,7 @@ import numpy as np
 from ..core.editing import OVERLAP
 from ..core.graph import near_groups
 from ..core.jobs import Job, in_batches, within
-from ..core.lengths import CLEAR_STEP, LEAST_SPACE, SURE_STEP
+from ..core.lengths import CLEAR_STEP, LEAST_FLOOR, LEAST_SPACE, SURE_STEP
 from ..core.triangles import LEVEL
 from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST, WAYS
@@ -83,9 +83,12 @@ def _trodden(
     on_way &= ways.leads_on[near] | is_perch
     if not viewers.is_complete:  # and so nobody is known to walk along the top of a wall
         on_way &= places.spacious[near] | (regions.widths[faces] > 2 * r)
-    carries[at] = on_way & is_up & (aside < skin.spacings[at].clip(max(_TRODDEN * r, places.cell)))
-    strips = at[carries[at] & (regions.widths[faces] < 2 * config.kept_off)]  # such as a skirting
-    carries[strips] = has_room(skin.points[strips], viewers.model, config)
+    is_beyond = aside >= skin.spacings[at].clip(max(_TRODDEN * r, places.cell))
+    # A cove at a wall's foot has no places, and its Wall is sunk. Rubble is better left to Walls.
+    is_cove = regions.totals[faces] > LEAST_FLOOR * r**2
+    carries[at] = on_way & is_up & (is_cove | ~is_beyond)
+    edges = at[carries[at] & (is_beyond | (regions.widths[faces] < 2 * config.kept_off))]
+    carries[edges] = has_room(skin.points[edges], viewers.model, config)
     slopes = at[carries[at] & (normals[:, 1] < LEVEL)]  # such as the ramp under a flight's treads
     carries[slopes] = (
         viewers.model.cast(skin.points[slopes] + UP * OVERLAP, UP)[1] > _LOW * avatar.eye

@@ -13,11 +13,12 @@ from addon.core.listed_ramps import boxes_of
 from addon.core.ramps import Ramp
 from addon.core.triangles import NO_TRIANGLES
 from addon.fitting.climbs import aprons
+from addon.fitting.pipeline import Piece, auto_fit
 from addon.simulation.bodies import UP, Bodies
 from addon.simulation.world import Ground, World
 from tests.fitting import levels, shapes
 from tests.fitting.test_levels import end_of
-from tests.fitting.test_structure import staged, town_fit
+from tests.fitting.test_structure import CONFIG, staged, town_fit
 
 HALL = shapes.soup(((-12, -0.2, -12), (12, 0, 12)))
 
@@ -92,3 +93,15 @@ def test_a_ramp_gets_to_its_landing_past_the_corner_of_the_next():
     fit, _ = played(slope, onward, landing, spawn=(0, 0, 4))
     lower = min(fit.ramps[0], key=lambda own: own.head[1])
     assert lower.head[1:] == pytest.approx((2, -4), abs=0.005)
+
+
+def test_a_cove_at_the_foot_of_a_wall_carries_those_who_walk_up_to_it():
+    """It is placed so that no spot on it lies within a radius of a place."""
+    top, ends = 0.6 * math.tan(math.radians(42)), np.array([[(-12, 0, 0)], [(12, 0, 0)]])
+    wall = levels.sheet(np.array([(0, 0, 0), (0, top, -0.6), (0, 4, -0.6)]) + ends)
+    hall = np.concatenate([wall, shapes.soup(((-12, -1, 0), (12, 0, 8)))]) + (0, 0.29, 0.25)
+    fit = finish(auto_fit([Piece("Hall", hall)], CONFIG))
+    bodies = Bodies(World(fit.welded.level, METRIC, Ground(None)))
+    for x in -3, 0, 2:
+        assert 0.25 < end_of(bodies, (x, 0.29, 2), (x, 0.29, -2), (x + 2, 0.29, -2))[1] < 0.29 + top
+    assert fit.is_good
