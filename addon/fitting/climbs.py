@@ -32,9 +32,8 @@ def cleared(
     walls: list[Box], floors: list[Box], ground: np.ndarray, viewers: Viewers
 ) -> Job[list[Box]]:
     """A Wall under a climb is lowered until that can be made."""
-    jams, by = (yield from _jams(walls, floors, ground, viewers)), np.zeros(len(walls))
-    np.maximum.at(by, jams.rows, jams.excess)
-    return lowered_by(list(walls), by, viewers.avatar.step)
+    feet, rows, excess = yield from _jams(walls, floors, ground, viewers)
+    return lowered_by(walls, rows, feet, excess, viewers.avatar)
 
 
 def aprons(

@@ -1,14 +1,16 @@
 """Settling: Walls under a way are lowered until none stands out to trip or throw a player."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from ..core.avatar import Avatar
 from ..core.editing import OVERLAP, resized
+from ..core.graph import members
 from ..core.grid import Grid, runs
 from ..core.kinds import CARRIES, Kind
-from ..core.lengths import CLEAR_STEP
+from ..core.lengths import BESIDE, CLEAR_STEP, LEAST_SPACE
 from ..core.level import Box, Level, turn
 from ..core.triangles import LEVEL
 from ..simulation.bodies import UP
@@ -17,6 +19,7 @@ from ..simulation.survey import Survey
 from .cover import Found
 from .outside import Outside
 from .regions import Regions
+from .single import thickened
 from .skin import Skin
 from .terrain import Terrain
 
@@ -27,6 +30,9 @@ _TRIM = 0.6  # step heights: the most that a Wall beside a way is lowered, where
 _HAIR = 0.15  # step heights: a Wall off the way does not follow a floor's box this little low
 _JAM = 0.8  # step heights: a Wall that is in the way by more is the side of a ledge
 _REACH = 1.1  # radii: how far off a Wall pushes, with a frame's stride
+_SAG = 1  # radii: a Wall that is lowered by less still stops the shots that its model would
+_AROUND = 3  # radii that a notch goes on for beyond its tries: none is made this near to a wall
+_LEAST_REST = 3 * BESIDE  # radii of Wall beside a notch: less is not worth an entry
 _HOVERING = 3  # tolerances: a Wall that is higher above a floor does not stand on it
 _APART, _MOST_TRIES = 0.25, 120  # radii between the tries on a top, and tries along one side of it
 _INLAND = 3  # times as far apart: the tries that are that many or more from an edge
@@ -74,7 +80,7 @@ def settled(
     spacings = _APART * avatar.radius * np.where(in_way > 0.5, 1, 2)
     rows, starts, outward = _tries(level, spacings, in_climb < 0.5, avatar)
     is_in_way, is_cliff = in_way[rows] > 0.5, in_cliff[rows] > 0.5
-    carriers, lowered = BoxRays(Level.of(floors), CARRIES), np.zeros(len(level))
+    carriers, lowered = BoxRays(Level.of(floors), CARRIES), np.zeros(len(rows))
 
     def above_model(at: np.ndarray) -> np.ndarray:
         return regions.rays.cast(starts[at], -UP, avatar.eye)[1] - step
@@ -100,7 +106,7 @@ def settled(
     short = proud[at] - above_model(at)  # how far the floor's box is below the model
     proud_of_both = proud[at] - np.where(is_in_way[at] | (short > _HAIR * step), 0, short.clip(0))
     is_over = is_in_way[at] | (np.abs(short) < _TRIM * step)
-    np.maximum.at(lowered, rows[at[is_over]], proud_of_both[is_over])
+    np.maximum.at(lowered, at[is_over], proud_of_both[is_over])
 
     # Nor may it push a climber who is still a body's reach away, on a tread that lies low.
     at = np.flatnonzero((is_in_way | in_flight) & ~is_cliff & outward.any(axis=1))
@@ -109,21 +115,42 @@ def settled(
         over = carriers.cast(around, -UP).distances - (1 + CLEAR_STEP) * step
         jams = np.flatnonzero((over > 0) & (over < _JAM * step))
         jams = jams[~is_kerb(at[jams], around[jams])]
-        np.maximum.at(lowered, rows[at[jams]], over[jams])
+        np.maximum.at(lowered, at[jams], over[jams])
 
     drops = above_model(at := np.flatnonzero(is_cliff))
     drops[drops > _FALLEN_PAST * avatar.radius] = 0
-    np.maximum.at(lowered, rows[at], drops - PROUD * step)
-    return lowered_by(walls, lowered, step)
+    np.maximum.at(lowered, at, drops - PROUD * step)
+    return lowered_by(walls, rows, starts, lowered, avatar)
 
 
-def lowered_by(walls: list[Box], by: np.ndarray, step: float) -> list[Box]:
-    for row in np.flatnonzero(by > 0):
-        low, high = walls[row].span()
-        high[1] -= by[row]
-        low[1] = min(low[1], high[1] - min(walls[row].size[1], step))
-        walls[row] = Box.spanning(low, high, walls[row].yaw, walls[row].kind)
-    return walls
+def lowered_by(
+    walls: list[Box], rows: np.ndarray, points: np.ndarray, by: np.ndarray, avatar: Avatar
+) -> list[Box]:
+    """Each of the `rows` of Walls is so much too high at a point."""
+    found = [[wall] for wall in walls]
+    for own in members(rows, np.flatnonzero(by > 0)):
+        found[rows[own[0]]] = _notched(walls[rows[own[0]]], points[own], by[own], avatar)
+    return [part for parts in found for part in parts]
+
+
+def _notched(wall: Box, points: np.ndarray, by: np.ndarray, avatar: Avatar) -> list[Box]:
+    """A long Wall goes down only where it has to, if it would be noticed elsewhere."""
+    (low, high), axis, r = wall.span(), 2 * int(wall.size[::2].argmax()), avatar.radius
+    along = turn(points, -wall.yaw)[:, axis]
+    deep = along[by > by.max() - _SAG * r]
+    cuts = [low[axis], high[axis]]
+    if by.max() > _SAG * r:
+        cuts[1:1] = [deep.min() - _AROUND * r] * int(deep.min() - low[axis] > _LEAST_REST * r)
+        cuts[-1:-1] = [deep.max() + _AROUND * r] * int(high[axis] - deep.max() > _LEAST_REST * r)
+    parts = []
+    for start, end in pairwise(cuts):
+        first, last = low.copy(), high.copy()
+        first[axis], last[axis] = max(start - OVERLAP, low[axis]), end
+        is_own = (along > start - _AROUND * r / 2) & (along < end + _AROUND * r / 2)
+        last[1] -= by[is_own | (len(cuts) == 2)].max(initial=0)
+        first[1] = min(first[1], last[1] - min(wall.size[1], avatar.step))
+        parts.append(Box.spanning(first, last, wall.yaw, wall.kind))
+    return parts
 
 
 def footed(walls: list[Box], regions: Regions, outside: Outside, tolerance: float) -> list[Box]:
@@ -145,15 +172,20 @@ def footed(walls: list[Box], regions: Regions, outside: Outside, tolerance: floa
 
 
 def overhead(walls: list[Box], places: Survey, avatar: Avatar) -> list[Box]:
-    """A Wall that hangs into the headroom of a place gets thinner, as under open stairs."""
-    level, kept = Level.of(walls), list(walls)
+    """A Wall that hangs into the headroom of a place gets thinner, as under open stairs. A small
+    one that has sunk out of its model and has no room there is dropped."""
+    level, kept = Level.of(thickened(own, only_if_flat=True) for own in walls), list(walls)
     heads, (low, high) = places.feet[places.on_floor] + UP * avatar.eye, level.bounds
-    tops = high - UP * 2 * OVERLAP  # something of it has to be left
-    at, rows = Grid(low, tops, np.flatnonzero(tops[:, 1] > low[:, 1])).containing(heads)
-    is_hung = level.distances(rows, heads[at]) == 0
+    at, rows = Grid(low, high + UP * avatar.eye / 2, np.arange(len(walls))).containing(heads)
+    is_hung = level.distances(rows, np.where(UP, level.centers[rows], heads[at])) == 0
     is_hung &= low[rows, 1] > heads[at, 1] - avatar.eye / 2
+    heads, rows = heads[at[is_hung]], rows[is_hung]
+    room = high[rows, 1] - heads[:, 1]
+    is_left = room > 2 * OVERLAP
     bottoms = low[:, 1].copy()
-    np.maximum.at(bottoms, rows[is_hung], heads[at[is_hung], 1] + OVERLAP)
-    for row in np.unique(rows[is_hung]):
+    np.maximum.at(bottoms, rows[is_left], heads[is_left, 1] + OVERLAP)
+    for row in np.unique(rows[is_left]):
         kept[row] = resized(walls[row], 1, -1, high[row, 1] - bottoms[row])
-    return kept
+    is_lost = ~is_left & (places.model.cast(heads, UP)[1] > room + OVERLAP)
+    is_lost &= level.sizes[rows, ::2].prod(axis=1) < LEAST_SPACE * avatar.radius**2
+    return [kept[row] for row in np.setdiff1d(range(len(kept)), rows[is_lost])]

@@ -113,7 +113,8 @@ class _Build:
         skin, regions, config = self.skin, self.regions, self.config
         walls = yield from within(self._settled(found, skin, floors), 0, 0.3)
         is_shut = _allow_no_crack(skin, config) & ~self.land.as_ground[skin.faces]
-        at = _at_edges(is_shut, [own for own, box in zip(found, walls) if box is own.box])
+        stayed = set(map(id, walls))
+        at = _at_edges(is_shut, [own for own in found if id(own.box) in stayed])
         walls = self._footed(walls)
         cracks = yield from within(cracks_in(skin, at, slopes + walls, regions, config), 0.3, 0.9)
         return (yield from within(self._cleared(walls, slopes, floors), 0.9, 1)), cracks

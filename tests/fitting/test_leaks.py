@@ -18,7 +18,7 @@ from addon.fitting.openings import with_slits
 from addon.fitting.outside import Outside
 from addon.fitting.pipeline import Piece, auto_fit
 from addon.fitting.regions import regions_of
-from addon.fitting.settling import footed, overhead, settled
+from addon.fitting.settling import footed, lowered_by, overhead, settled
 from addon.fitting.simplify import without_redundant
 from addon.fitting.skin import skin_of
 from addon.fitting.terrain import Terrain
@@ -134,6 +134,25 @@ def test_a_sunk_wall_stays_out_of_the_way_beneath_it(underside, bottom):
     sunk = tread._replace(center=tread.center - (0, 0.15, 0))
     [kept] = overhead([sunk], places, METRIC)
     assert [end[1] for end in kept.span()] == pytest.approx([bottom, underside + 0.13])
+
+
+@pytest.mark.parametrize(("sunk", "height", "count"), [(0.3, 0.1, 0), (0.3, 0, 0), (0, 0.01, 1)])
+def test_a_wall_with_no_room_over_a_head_is_dropped_unless_the_model_is_there(sunk, height, count):
+    underside = METRIC.eye + 0.01 + sunk
+    places = finish(survey(shapes.soup(((0, underside, 0), (1, 2.2, 1))), METRIC, 0.0))
+    wall = Box.spanning((0, underside - sunk - height, 0), (1, underside - sunk, 1))
+    assert len(overhead([wall], places, METRIC)) == count
+
+
+@pytest.mark.parametrize(
+    ("at", "by", "tops"), [(0, 0.5, [0.5, 1]), (6, 0.5, [1, 0.5, 1]), (6, 0.1, [0.9])]
+)
+def test_a_long_wall_is_notched_where_it_has_to_go_far_down(at, by, tops):
+    beam, points = Box.spanning((0, 0.8, 0), (12, 1, 0.3)), np.array([(at, 1, 0)])
+    parts = lowered_by([beam], np.array([0]), points, np.array([by]), METRIC)
+    low, high = Level.of(parts).bounds
+    assert high[:, 1] == pytest.approx(tops)
+    assert (low[0, 0], high[-1, 0]) == pytest.approx((0, 12)) and (low[1:, 0] < high[:-1, 0]).all()
 
 
 def test_headroom_over_the_plane_is_kept_like_that_over_a_floor():

@@ -99,7 +99,8 @@ def test_a_cove_at_the_foot_of_a_wall_carries_those_who_walk_up_to_it():
     """It is placed so that no spot on it lies within a radius of a place."""
     top, ends = 0.6 * math.tan(math.radians(42)), np.array([[(-12, 0, 0)], [(12, 0, 0)]])
     wall = levels.sheet(np.array([(0, 0, 0), (0, top, -0.6), (0, 4, -0.6)]) + ends)
-    hall = np.concatenate([wall, shapes.soup(((-12, -1, 0), (12, 0, 8)))]) + (0, 0.29, 0.25)
+    hall = np.concatenate([wall, shapes.soup(((-12, -1, 0), (12, 0, 8)))])
+    hall += 0, 0.29, 0.25
     fit = finish(auto_fit([Piece("Hall", hall)], CONFIG))
     bodies = Bodies(World(fit.welded.level, METRIC, Ground(None)))
     for x in -3, 0, 2:
