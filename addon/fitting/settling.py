@@ -67,7 +67,7 @@ def settled(
     avatar: Avatar,
     are_seals: bool = False,
 ) -> list[Box]:
-    """A Wall settles under the `floors`, or else into Ground, which has none. Off the way, seals
+    """A Wall settles under the `floors`, or else into Ground, which has none. Off a climb, seals
     stay: shots have passed there already."""
     level, step = Level.of(walls := [own.box for own in found]), avatar.step
     is_sunk = skin.lids < skin.points[:, 1]
@@ -100,7 +100,8 @@ def settled(
         found[found] = regions.rays.cast(points[found], -UP)[1] > (2 + _HAIR) * step
         return found
 
-    most = np.where(is_in_way, _OVER_A_BRINK, 0 if are_seals else _TRIM) * step
+    most = np.where(is_in_way, _OVER_A_BRINK, _TRIM) * step
+    most[are_seals & ~(is_in_way & is_climbed)] = 0
     at = np.flatnonzero((proud > 0) & (proud < most) & ~is_cliff)
     at = at[~is_kerb(at, starts[at])]
     short = proud[at] - above_model(at)  # how far the floor's box is below the model

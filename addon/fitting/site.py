@@ -119,4 +119,6 @@ def plane_around(
 
 def _carries(triangles: np.ndarray, spawns: np.ndarray, avatar: Avatar) -> bool:
     waists = spawns + UP * avatar.eye / 2
-    return bool(MeshRays.of(triangles).crosses(waists, spawns - UP * avatar.eye).all())
+    low, high = triangles.min(axis=1)[:, ::2], triangles.max(axis=1)[:, ::2]
+    is_under = np.any([((low <= at) & (at <= high)).all(axis=1) for at in spawns[:, ::2]], axis=0)
+    return bool(MeshRays.of(triangles[is_under]).crosses(waists, spawns - UP * avatar.eye).all())

@@ -14,6 +14,7 @@ from .rays import MeshRays
 STEEPEST = math.cos(math.radians(50))  # of a floor's normal: kits have 45° ramps
 WAYS = np.array([(1, 0, 0), (0, 0, 1), (-1, 0, 0), (0, 0, -1)])
 STEEP = math.cos(math.radians(40))  # the same for a slope that a level's ways seldom have
+_TREAD = math.cos(math.radians(20))  # and for a worn or tilted tread
 _STRETCHED = 1.2  # radii: the body's round head gets this near to both sides of a beam
 _CHEST_AND_HEAD = 0.5, 0.96  # eye heights
 _ROOMY = 1 + NOTICED  # radii of clearance, which no box within the tolerance of a wall reaches
@@ -70,23 +71,34 @@ def strides_of(lattice: Columns, upness: np.ndarray, avatar: Avatar) -> tuple[np
         rise = heights[onward] - heights
         slope = np.minimum(gradient, gradient[onward]) * lattice.cell
         easy = (onward >= 0) & (np.abs(rise) < avatar.step + slope + 1e-6)
-        joined = easy & (shift > 0) | _in_flights(onward, rise, easy, lattice.cell, avatar)
+        in_flight = _in_flights(onward, rise, easy, upness > _TREAD, lattice.cell, avatar)
+        joined = easy & (shift > 0) | in_flight
         pairs.append(np.column_stack([np.flatnonzero(joined), onward[joined]]))
     return np.vstack(pairs[::2]), np.vstack(pairs[1::2]), borders
 
 
 def _in_flights(
-    onward: np.ndarray, rise: np.ndarray, easy: np.ndarray, cell: float, avatar: Avatar
+    onward: np.ndarray,
+    rise: np.ndarray,
+    easy: np.ndarray,
+    is_flat: np.ndarray,
+    cell: float,
+    avatar: Avatar,
 ) -> np.ndarray:
-    """Risers above the step height are climbed where one like them follows, as on stairs."""
+    """Risers above the step height are climbed where one like them follows, as on stairs.
+
+    The tread between the two is flat somewhere, which a handrail beside a post is not.
+    """
     risers = np.flatnonzero((onward >= 0) & ~easy & (rise > 0))
     found, at = np.zeros(len(onward), bool), onward[risers]
+    is_tread = is_flat[at]
     for _ in range(math.ceil(DEEPEST_TREAD * avatar.eye / cell)):
         # A cell may span one riser or two, so alike means within a factor of two.
         alike = (onward[at] >= 0) & (np.abs(np.log2(rise[at].clip(1e-9) / rise[risers])) < 1.05)
-        found[risers[alike]] = found[at[alike]] = True
+        found[risers[alike & is_tread]] = found[at[alike & is_tread]] = True
         on = easy[at] & ~alike
         risers, at = risers[on], onward[at[on]]
+        is_tread = is_tread[on] | is_flat[at]
     return found
 
 

@@ -163,6 +163,28 @@ def test_a_table_top_stops_shots_though_its_floor_is_a_hair_low(floor, is_seal, 
     assert lowered.span()[1][1] == pytest.approx(top, abs=1e-3)
 
 
+@pytest.mark.parametrize(("is_seal", "top"), [(False, 0.8), (True, 0.99)])
+def test_the_seal_for_a_book_is_not_sunk_into_the_counter(is_seal, top):
+    counter, book = ((-1, 0, -2), (1, 0.8, 2)), ((-0.3, 0.8, -0.3), (0.3, 0.99, 0.3))
+    regions, _, skin = staged(FLOOR, shapes.soup(counter, book))
+    way = replace(skin, carries=skin.stops, lids=np.full(len(skin), 1.08))
+    found = Found(Box.spanning(*book), *[np.flatnonzero(skin.normals[:, 1] > 0.9)] * 2)
+    land = Terrain(*np.zeros((2, len(regions.triangles)), bool))
+    floors = [Box.spanning(*counter, 0, Kind.FLOOR)]
+    [wall] = settled([found], way, floors, regions, land, METRIC, is_seal)
+    assert wall.span()[1][1] == pytest.approx(top, abs=1e-3)
+
+
+@pytest.mark.parametrize(("degrees", "is_flight"), [(0, True), (30, False)])
+def test_a_sloping_handrail_before_a_post_is_no_flight(degrees, is_flight):
+    x, z = np.meshgrid((0, 0.4), (-0.15, 0.15))
+    rail = levels.sheet(np.stack([x, 0.45 + z * math.tan(math.radians(degrees)), z], axis=2))
+    model = np.concatenate([FLOOR, rail, shapes.soup(((0.4, 0, -2), (3, 0.9, 2)))])
+    places = finish(survey(model, METRIC, None))
+    floor, post = (places.areas[np.isclose(places.feet[:, 1], y)] for y in (0, 0.9))
+    assert np.isin(post, floor).any() == is_flight
+
+
 @pytest.mark.parametrize(("gap", "end"), [(0.05, 0.07), (0.3, 0)])
 @pytest.mark.parametrize("rise", [0, 0.5])
 def test_a_floor_runs_on_over_a_crack_but_not_over_a_pit(gap, end, rise):
