@@ -78,7 +78,7 @@ def _jams(
     is_tread = np.zeros(len(level), bool)
     is_tread[rows[gaps <= _ON_TREAD * survey.cell]] = True
     highest = HIGHEST_RISER * avatar.eye + _RISE * avatar.radius
-    found = []
+    found: list[tuple[np.ndarray, ...]] = []
     for part in np.array_split(rising, 1 + len(rising) * len(_STANCES) // _BATCH):
         yield len(found) * len(part) / (len(rising) + 1)
         feet = bodies.grounded(survey.feet[part, None] + _STANCES * survey.cell)

@@ -21,7 +21,7 @@ from .ways import LEAST_DECK
 
 _BY_PLACE = 1.9  # radii: no place is nearer to a corner of a floor
 _BY_COLUMN = 1.5  # cells: the same, where places lie farther apart
-_TRODDEN = 1.0  # radii from a place: the player's middle, where ground is sought, gets no farther
+_TRODDEN = 1.0  # radii from a place: on uneven ground the player's middle gets no farther
 _LEAST_PERCH = 0.7  # square radii: nobody lands on a mug
 _FLAT_TOP = 0.97  # of a normal's height: on a perch, such as a table, only this much is stood on
 _LOW = 0.5  # eye heights: nobody treads on a slope that has something this near above it
