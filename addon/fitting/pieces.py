@@ -13,6 +13,7 @@ from ..core.kinds import Kind
 from ..core.level import DECIMALS, Level, turn
 from ..core.ramps import Ramp
 from ..core.triangles import ASKEW, in_order, normals_and_areas
+from ..simulation.bodies import UP
 from ..simulation.survey import Survey
 from ..simulation.world import Ground
 from . import barriers, classify, propose, simplify, treads
@@ -92,12 +93,11 @@ def _rounded(ramp: Ramp) -> Ramp:
     """As a scene or a file will hold it."""
     cube = axes.box_matrix(ramp_shape.box_of(ramp))
     held = ramp_shape.of_cube(cube, ramp.thickness, ramp.treads)
+    # Sideways by a digit less, or else its middle may be a tie, which a sine's last digit decides.
+    ends = np.array([held.foot, held.head])
+    foot, head = np.where(UP, ends.round(DECIMALS), ends.round(DECIMALS - 1))
     return Ramp(
-        held.foot.round(DECIMALS),
-        held.head.round(DECIMALS),
-        round(held.width, DECIMALS),
-        round(held.thickness, DECIMALS),
-        held.treads,
+        foot, head, round(held.width, DECIMALS), round(held.thickness, DECIMALS), held.treads
     )
 
 

@@ -8,7 +8,7 @@ import pytest
 from addon.core.avatar import METRIC
 from addon.core.jobs import finish
 from addon.core.kinds import Kind
-from addon.core.level import Box, Level
+from addon.core.level import DECIMALS, Box, Level
 from addon.core.listed_ramps import boxes_of
 from addon.core.ramps import Ramp
 from addon.core.triangles import NO_TRIANGLES
@@ -106,3 +106,11 @@ def test_a_cove_at_the_foot_of_a_wall_carries_those_who_walk_up_to_it():
     for x in -3, 0, 2:
         assert 0.25 < end_of(bodies, (x, 0.29, 2), (x, 0.29, -2), (x + 2, 0.29, -2))[1] < 0.29 + top
     assert fit.is_good
+
+
+@pytest.mark.parametrize("yaw", [0.1, 0.7, 2.0])
+def test_the_middle_of_a_ramp_is_no_tie_for_the_files_rounding(yaw):
+    fit, _ = played(shapes.placed(shapes.ramp(20, 6), yaw), spawn=(8, 0, 8))
+    [ramp] = fit.ramps[0]
+    middle = (ramp.foot + ramp.head)[::2] / 2
+    assert middle == pytest.approx(middle.round(DECIMALS), abs=1e-9)
