@@ -139,16 +139,16 @@ def _notched(wall: Box, points: np.ndarray, by: np.ndarray, avatar: Avatar) -> l
     (low, high), axis, r = wall.span(), 2 * int(wall.size[::2].argmax()), avatar.radius
     along = turn(points, -wall.yaw)[:, axis]
     deep = along[by > by.max() - _SAG * r]
-    cuts = [low[axis], high[axis]]
-    if by.max() > _SAG * r:
-        cuts[1:1] = [deep.min() - _AROUND * r] * int(deep.min() - low[axis] > _LEAST_REST * r)
-        cuts[-1:-1] = [deep.max() + _AROUND * r] * int(high[axis] - deep.max() > _LEAST_REST * r)
-    parts = []
-    for start, end in pairwise(cuts):
+    sags, cuts, parts = by.max() > _SAG * r, [], []
+    if sags and deep.min() - low[axis] > _LEAST_REST * r:
+        cuts.append(deep.min() - _AROUND * r)
+    if sags and high[axis] - deep.max() > _LEAST_REST * r:
+        cuts.append(deep.max() + _AROUND * r)
+    for start, end in pairwise([low[axis], *cuts, high[axis]]):
         first, last = low.copy(), high.copy()
         first[axis], last[axis] = max(start - OVERLAP, low[axis]), end
         is_own = (along > start - _AROUND * r / 2) & (along < end + _AROUND * r / 2)
-        last[1] -= by[is_own | (len(cuts) == 2)].max(initial=0)
+        last[1] -= by[is_own].max(initial=0)
         first[1] = min(first[1], last[1] - min(wall.size[1], avatar.step))
         parts.append(Box.spanning(first, last, wall.yaw, wall.kind))
     return parts

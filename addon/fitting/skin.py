@@ -90,14 +90,13 @@ def probed(
     order, parts = np.argsort(columns, kind="stable"), []
     cuts = np.unique(np.searchsorted(columns[order], columns[order[_BATCH::_BATCH]]))
     for number, rows in enumerate(np.split(order, cuts)):
-        job, done = (
-            _facing_air(spots.take(rows), regions, viewers, config),
-            number / (len(cuts) + 1),
-        )
+        done = number / (len(cuts) + 1)
+        job = _facing_air(spots.take(rows), regions, viewers, config)
         parts.append((yield from within(job, done, done)))
-    # An edit moves the cuts, which must not change the order of spots elsewhere.
-    skin, parts = joined(parts), []
+    skin = joined(parts)
+    parts.clear()  # or the skin is held three times while it is sorted
     yield 1.0
+    # An edit moves the cuts, which must not change the order of spots elsewhere.
     return skin.take(np.argsort((skin.points + skin.normals * finest) @ _SWEEP, kind="stable"))
 
 

@@ -153,10 +153,10 @@ def _sealed(skin: Skin, more: Skin, cover_of: Callable[[Skin], Cover]) -> Job[li
     """Boxes for the further spots alone."""
     if not len(more):
         return []
-    skin = joined([skin, more])
+    both = joined([skin, more])
     yield 0.0
-    cover = cover_of(skin)
-    cover.only_from(len(skin) - len(more), CHINK)
+    cover = cover_of(both)
+    cover.only_from(len(skin), CHINK)
     return (yield from cover.boxes())
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..core.avatar import Avatar
 from ..core.graph import components
-from ..core.jobs import Job
+from ..core.jobs import Job, in_batches, within
 from ..core.lengths import LEAST_FLOOR, LEAST_HALL, LEAST_SPACE
 from ..core.triangles import MOSTLY, is_closed, normals_and_areas
 from .bodies import UP
@@ -117,12 +117,8 @@ def survey(
         yield 0.25 + 0.65 * first / len(feet)
     free &= ~rails
     strides = strides[free[strides].all(axis=1)]
-    walled = np.zeros(len(strides), bool)
-    for first in range(0, len(strides), _BATCH):
-        part = slice(first, first + _BATCH)
-        walled[part] = is_walled(model, feet, strides[part], avatar)
-        yield 0.9
-    strides = strides[~walled]
+    job = in_batches(lambda at: is_walled(model, feet, strides[at], avatar), len(strides), _BATCH)
+    strides = strides[~np.concatenate((yield from within(job, 0.9, 0.9)))]
     far_links = across_field(feet, free & lattice.field_goes_on(borders, laid))
     areas = components(len(feet), *np.vstack([strides, far_links]).T)
     sizes = np.bincount(areas, free, len(areas))[areas] * (lattice.cell / avatar.radius) ** 2

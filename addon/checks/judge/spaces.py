@@ -9,7 +9,7 @@ from ...core.avatar import Avatar, Point
 from ...core.chance import keys_of
 from ...core.graph import closure, components
 from ...core.grid import runs, voxel_keys
-from ...core.jobs import Job, within
+from ...core.jobs import Job, in_batches, within
 from ...core.lengths import DEEPEST_FALL, LEAST_SPACE
 from ...simulation import footing
 from ...simulation.bodies import UP
@@ -143,11 +143,10 @@ def _spaces_on(
     )
     is_open = free[strides[:, 0]] & free[strides[:, 1]]
     strides, ways = strides.compress(is_open, 0), ways[is_open]
-    is_open = np.ones(len(strides), bool)
-    for first in range(0, len(strides), _BATCH):
-        yield 0.8
-        part = slice(first, first + _BATCH)
-        is_open[part] = ~footing.is_walled(model.rays, feet, strides[part], avatar)
+    walled = in_batches(
+        lambda at: footing.is_walled(model.rays, feet, strides[at], avatar), len(strides), _BATCH
+    )
+    is_open = ~np.concatenate((yield from within(walled, 0.8, 0.8)))
     strides, ways = strides.compress(is_open, 0), ways[is_open]
     roomy &= np.bincount(strides.ravel(), None, count) >= len(WAYS)
     rims, far_links = _rims(strides, ways, free), _across(points, field & free, edges & free)
