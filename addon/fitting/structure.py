@@ -19,8 +19,9 @@ from ..simulation.footing import STEEPEST
 from .climbs import aprons, cleared
 from .config import Config
 from .cover import Cover, Found
-from .cracks import CHINK, bridged, cracks_in, holes_in, lapped
+from .cracks import CHINK, cracks_in, lapped
 from .hidden import for_floors, for_walls
+from .holes import bridged, holes_in
 from .leaks import in_crests, in_floors, leaks_in
 from .outside import Outside
 from .regions import Regions

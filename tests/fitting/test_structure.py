@@ -21,8 +21,9 @@ from addon.fitting.access import from_spawns
 from addon.fitting.climbs import cleared
 from addon.fitting.config import Config
 from addon.fitting.cover import Cover, Found
-from addon.fitting.cracks import bridged, cracks_in, holes_in
+from addon.fitting.cracks import cracks_in
 from addon.fitting.flights import flights
+from addon.fitting.holes import bridged, holes_in
 from addon.fitting.largest import grown, largest
 from addon.fitting.openings import with_slits
 from addon.fitting.outside import Outside

@@ -10,7 +10,7 @@ from addon.core.level import Box
 from addon.core.triangles import NO_TRIANGLES
 from addon.fitting import local, underfoot
 from addon.fitting.cover import Cover
-from addon.fitting.cracks import holes_in
+from addon.fitting.holes import holes_in
 from addon.fitting.openings import with_slits
 from addon.fitting.outside import Outside
 from addon.fitting.pipeline import Piece
