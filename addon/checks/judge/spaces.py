@@ -30,6 +30,7 @@ _STOUT = 1.05  # radii: a way that the player only just fits need not be there o
 _NEAR_WALL = 1.6  # radii: farther from any wall than this, a place is roomy without a test
 _MOST_PLACES = 600_000  # with what the other checks hold, this stays under 1 GB
 _LEDGE = 3  # cells beyond a brink, within which a player who walks off it lands
+_FALL = 1.5  # radii between the balls that a fall is tried with: no gap of 1.3 radii lets them by
 _MOST_MARKS = 2_000_000  # along the walls
 _BATCH = 100_000  # strides between two looks at the keyboard
 _DECIMALS = 6  # of how far a place is moved
@@ -315,9 +316,13 @@ def _are_open(
         over, knee = end * (1, 0, 1) + UP * start[:, 1:2], UP * (avatar.step / 2 + r)
         clear = ~model.rays.crosses(start + knee, over + knee)
         clear[clear] = ~model.rays.crosses(over[clear] + knee, end[clear] + knee)
-        for spot in ((start + over) / 2, over, (over + end) / 2):
+        for spot in ((start + over) / 2, over):
             for height in np.linspace(knee[1], avatar.eye - r, 3):
                 clear[clear] = model.rays.is_clear(spot[clear] + UP * height, 0.99 * r)
+        # All the way down, since a line passes between the bars of a grating.
+        rows, steps = runs(((over - end)[:, 1] / (_FALL * r)).astype(np.int64) * clear)
+        spots = over[rows] + knee - np.outer(steps + 1, UP) * _FALL * r
+        clear[rows[~model.rays.is_clear(spots, 0.99 * r)]] = False
         return clear
 
     touched = memory.is_touched(*bounds_of(drops), r + UP * avatar.eye, by_boxes=False)

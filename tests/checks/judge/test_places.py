@@ -115,6 +115,19 @@ def test_a_floor_that_ends_short_of_one_wall(short, is_hole):
     assert all(probe.path(own.witness)[-1, 1] < -METRIC.eye for own in found)
 
 
+@pytest.mark.parametrize(("bars", "codes"), [(12, []), (0, ["cut-off"])])
+def test_nobody_drops_between_the_bars_of_a_grating(bars, codes):
+    """The boxes have a lid over the pit, high above the middle of the fall."""
+    decks = [((x, -6, -3), (x + 3, 0, 3)) for x in (-6, 3)]
+    spans = [*decks, ((-6, -7, -3), (6, -6, 3))]
+    grating = [((-3, -1.1, z), (3, -1, z + 0.25)) for z in np.arange(bars) / 2 - 3]
+    lid = span((-3, -1.1, -3), (3, -1, 3), kind=Kind.SOLID)
+    level = Level.of([*(span(*own, kind=Kind.SOLID) for own in spans), lid])
+    models = {"Pit": shapes.soup(*spans, *grating)}
+    found = reasons(Probe(World(level, METRIC, Ground(None)), (-4.5, 0, 0), models=models))
+    assert [own.code for own in found if own.code == "cut-off"] == codes
+
+
 def test_an_avatar_too_large_for_the_doors_plays_badly():
     probe = pillbox()
     [finding] = reasons(replace(probe, world=replace(probe.world, avatar=GAME)))
