@@ -1,24 +1,33 @@
 """Holes: where the boxes would drop a player whom the model carries."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..checks.box_gaps import gaps
 from ..checks.floor_cracks import floor_cracks, run_on
 from ..checks.probe import Probe
 from ..core.avatar import Avatar
-from ..core.jobs import Job
+from ..core.graph import near_groups
+from ..core.jobs import Job, in_batches
 from ..core.kinds import CARRIES, Kind
-from ..core.lengths import WIDTH
+from ..core.lengths import BESIDE, NOTICED, WIDTH
 from ..core.level import Box, Level
 from ..simulation.bodies import UP
-from ..simulation.rays import BoxRays
+from ..simulation.footing import STEEPEST, WAYS
+from ..simulation.rays import BoxRays, Nearest
 from ..simulation.world import Ground, World
 from .config import Config
-from .cracks import bare_spots, squares_of
+from .cracks import CHINK, bare_spots, squares_of
 from .regions import Regions
 from .skin import Skin
 from .underfoot import has_room
+from .viewers import Viewers
+from .ways import OFF
 
+_FALL = 0.6  # eye heights: one who drops less is off a table or a kerb, and walks on
+_LEAST_LEDGE = BESIDE * WIDTH  # square radii, room for two: less is the top of a barrel or a plant
+_BATCH = 20_000  # spots between two reports of progress
 _TO_WALL = 2  # spacings: the body's radius, and a wall that is askew to the spots
 _ON_GROUND = 0.1  # drops: uneven ground bends away from a spot's square
 _BENDS = 0.15  # drops: the same, a radius away
@@ -55,6 +64,37 @@ def holes_in(
         bare = bare[np.all(sides, axis=1).any(axis=0) | is_inland.all(axis=0) & is_own[faces]]
         parts.append((at[bare], points[bare]))
     return bare_spots(skin, parts)
+
+
+def pitfalls_in(
+    skin: Skin, rows: np.ndarray, boxes: list[Box], viewers: Viewers, config: Config
+) -> Job[Skin]:
+    """New spots on those `rows` that a player may step on to from a floor's rim, and fall through.
+
+    A grating, a plinth or a chamfer is too narrow or too steep to have places of its own.
+    """
+    avatar, places, r = config.avatar, viewers.places, config.avatar.radius
+    is_large = np.bincount(places.areas)[places.areas] * places.cell**2 >= _LEAST_LEDGE * r**2
+    rims = places.feet[places.on_floor & places.is_rim & is_large]
+    if not len(rims):
+        return bare_spots(skin, [])
+    at = rows[(skin.normals[rows, 1] > STEEPEST) & skin.is_seen[rows]]
+    rays, knee, fall = BoxRays(Level.of(boxes), CARRIES), 2 * avatar.step, _FALL * avatar.eye
+    at = at[viewers.remoteness(skin.points[at]) < knee]
+    at = at[skin.points[at, 1] - fall > places.plane_height]
+    job = in_batches(
+        lambda part: rays.cast(skin.points[at[part]] + UP * knee, -UP).distances, len(at), _BATCH
+    )
+    at = at[np.concatenate((yield from job)) > knee + fall]
+    offsets = skin.points[at] - rims[Nearest(rims).to(skin.points[at])[0]]
+    rises, aside = offsets[:, 1], np.hypot(*offsets[:, ::2].T)
+    at = at[(rises < avatar.step) & (rises > -knee) & (aside < OFF * r)]
+    at = at[has_room(skin.points[at], viewers.model, config)]
+    for way in WAYS * NOTICED * r:  # a box may end so far short of a brink
+        at = at[viewers.model.cast(skin.points[at] + way + UP * avatar.step, -UP, knee)[0] >= 0]
+    groups = [own for own in near_groups(skin.points, at, WIDTH * r) if len(own) > CHINK]
+    found = bare_spots(skin, [(own, skin.points[own]) for own in groups])
+    return replace(found, carries=found.carries | True)
 
 
 def bridged(boxes: list[Box], slopes: list[Box], avatar: Avatar) -> list[Box]:

@@ -21,7 +21,7 @@ from .config import Config
 from .cover import Cover, Found
 from .cracks import CHINK, cracks_in, lapped
 from .hidden import for_floors, for_walls
-from .holes import bridged, holes_in
+from .holes import bridged, holes_in, pitfalls_in
 from .leaks import in_crests, in_floors, leaks_in
 from .outside import Outside
 from .regions import Regions
@@ -102,7 +102,10 @@ class _Build:
         skin, config = self.skin, self.config
         at = _at_edges(skin.carries & (skin.lids < np.inf), tops)
         holes = yield from within(holes_in(skin, at, laid, self.regions, config), 0, 0.4)
-        patches = yield from within(_sealed(self.floor_skin, holes, self._floors_of), 0.4, 0.9)
+        at = np.flatnonzero(skin.is_asked & ~self.land.as_ground[skin.faces])
+        pitfalls = yield from within(pitfalls_in(skin, at, laid, self.viewers, config), 0.4, 0.5)
+        job = _sealed(self.floor_skin, joined([holes, pitfalls]), self._floors_of)
+        patches = yield from within(job, 0.5, 0.9)
         steps = [own.box._replace(kind=Kind.STEP) for own in patches]
         job = aprons(slopes, laid + steps, self.ground, self.viewers)
         return steps + (yield from within(job, 0.9, 1))

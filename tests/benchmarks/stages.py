@@ -47,6 +47,7 @@ STAGES = {
     "Ramps": (structure, "ramps_on", lambda ramps, *_: [*map(ramp_shape.corners, ramps)]),
     "floors, walls": (Cover, "boxes", lambda found, *_: _boxes([own.box for own in found])),
     "holes": (structure, "holes_in", _spots),
+    "pitfalls": (structure, "pitfalls_in", _spots),
     "cracks": (structure, "cracks_in", _spots),
     "leaks": (structure, "leaks_in", _spots),
     "settling": (structure, "settled", _boxes),

@@ -1,0 +1,49 @@
+"""What the model carries a player on, though the survey has no place there."""
+
+import numpy as np
+import pytest
+
+from addon.core.avatar import METRIC
+from addon.core.jobs import finish
+from addon.core.kinds import Kind
+from addon.core.level import Box
+from addon.fitting.holes import pitfalls_in
+from addon.simulation.bodies import Bodies
+from addon.simulation.world import Ground, World
+from tests.fitting import levels, shapes
+from tests.fitting.test_structure import CONFIG, staged, town_fit
+
+DECK = (-6, -0.2, -6), (6, 0, 0)
+
+
+def chamfer(half=1.0):
+    """It falls away from the deck's edge at 45 degrees, for 0.7."""
+    edges = [[(x, -out, out) for out in (0, 0.7)] for x in (-half, half)]
+    return levels.sheet(np.array(edges, float))
+
+
+def test_a_buttress_that_slopes_away_from_a_deck_carries_the_player():
+    hall = shapes.soup(DECK, ((-12, -4, -12), (12, -3, 12)))
+    fit = town_fit(np.concatenate([hall, chamfer()]), (0, 0, -3))
+    bodies = Bodies(World(fit.welded.level, METRIC, Ground(None)))
+    feet = np.array([(x, -0.35, 0.35) for x in (-0.5, 0, 0.5)])
+    assert bodies.grounded(feet)[:, 1] == pytest.approx(feet[:, 1], abs=METRIC.radius)
+
+
+@pytest.mark.parametrize(
+    ("deck", "below", "half", "is_pitfall"),
+    [
+        (DECK, -3, 1, True),
+        (DECK, -0.9, 1, False),  # a short drop
+        (DECK, -3, 0.1, False),  # a rail
+        (((-0.3, -0.2, -0.6), (0.3, 0, 0)), -3, 1, False),  # from the top of a post
+    ],
+)
+def test_a_pitfall_is_broad_and_deep_and_beside_a_floor(deck, below, half, is_pitfall):
+    ground = (-6, below - 1, -6), (6, below, 6)
+    _, viewers, skin = staged(shapes.soup(deck, ground), chamfer(half))
+    viewers.places.on_floor[:] = True
+    floors = [Box.spanning(*span, kind=Kind.FLOOR) for span in (deck, ground)]
+    found = finish(pitfalls_in(skin, np.arange(len(skin)), floors, viewers, CONFIG))
+    assert bool(len(found)) == is_pitfall
+    assert found.carries.all() and (found.points[:, 2] > 0).all()
