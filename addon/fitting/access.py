@@ -23,6 +23,7 @@ from .ways import KNEE, OFF, drops_off
 _RIM_SPACING = WIDTH  # radii between the places that jumps are tried from and to
 _LEAST_LANDING = 4  # places: nobody aims at fewer
 _TRIES = 12  # between two areas: about so many each time that the rank by length grows e-fold
+_DIVE = 1  # eye heights: a jump to lower ground is tried as far as one that falls so much goes
 _AT_SPAWN = 3  # radii: a spawn may stand too near a wall, or hang in the air
 _KNEE_AND_HEAD = KNEE, 0.95  # eye heights at which a jump has to be clear
 _VAST = 500_000  # square radii of terrain: more would take the survey over 1 GB
@@ -77,7 +78,10 @@ def from_spawns(
         return None
     spots, links = _spots(places, sizes, avatar), np.empty((0, 2), np.int64)
     feet, rims = places.feet[spots], spots[places.is_rim[spots]]
-    span, rise = avatar.run * avatar.airtime + 2 * avatar.radius, avatar.jump_height + avatar.step
+    span, rise = (
+        float(_leap(np.array(-_DIVE * avatar.eye), avatar)),
+        avatar.jump_height + avatar.step,
+    )
     before, beyond = np.array([[span, rise, span], [span, DEEPEST_FALL * avatar.eye, span]])
     grid, nearest = Grid(feet - before, feet + beyond, np.arange(len(spots))), Nearest(feet)
     # Only from where players have got to: most of a map may be scenery.
@@ -126,12 +130,17 @@ def _spots(places: Survey, sizes: np.ndarray, avatar: Avatar) -> np.ndarray:
     return spots[np.unique(keys, return_index=True)[1]]
 
 
+def _leap(rises: np.ndarray, avatar: Avatar) -> np.ndarray:
+    """How far a running jump goes, to ground that is so much higher."""
+    fall = np.sqrt(2 * (avatar.jump_height + avatar.step - rises).clip(0) / avatar.gravity)
+    return avatar.run * (avatar.airtime / 2 + fall) + 2 * avatar.radius
+
+
 def _are_jumps(places: Survey, pairs: np.ndarray, avatar: Avatar) -> np.ndarray:
     """From one place to the other. It errs toward too many, since a place missed has no floor."""
     start, end = places.feet[pairs.T]
     flight = end - start
-    fall = np.sqrt(2 * (avatar.jump_height + avatar.step - flight[:, 1]).clip(0) / avatar.gravity)
-    can = np.hypot(*flight[:, ::2].T) < avatar.run * (avatar.airtime / 2 + fall) + 2 * avatar.radius
+    can = np.hypot(*flight[:, ::2].T) < _leap(flight[:, 1], avatar)
     top = np.maximum(start[:, 1:2], end[:, 1:2]) * UP
     for height in np.outer(_KNEE_AND_HEAD, UP) * avatar.eye:
         stops = start, start * (1, 0, 1) + top, end * (1, 0, 1) + top, end

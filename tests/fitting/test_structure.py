@@ -92,6 +92,14 @@ def test_spawns_reach_what_a_jump_does(height, is_reached):
     assert finish(from_spawns(places, [(50, 0, 0)], METRIC)) is None
 
 
+@pytest.mark.parametrize(("gap", "is_reached"), [(5.5, True), (7.5, False)])
+def test_a_jump_goes_farther_to_lower_ground(gap, is_reached):
+    model = shapes.soup(((-4, -1, -2), (0, 0, 2)), ((gap, -2.5, -2), (gap + 4, -1.5, 2)))
+    places = finish(survey(model, METRIC, None, keeps_all=True))
+    found = finish(from_spawns(places, [(-2, 0, 0)], METRIC))
+    assert found.on_floor[places.feet[:, 0] > gap].any() == is_reached
+
+
 @pytest.mark.parametrize(("degrees", "is_reached"), [(30, True), (46, False)])
 def test_no_jump_lands_on_a_small_patch_that_is_almost_too_steep(degrees, is_reached):
     patch = shapes.ramp(degrees, 1.8, closed=False) + np.array([0, 0.7, 0])
