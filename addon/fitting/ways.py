@@ -7,6 +7,8 @@ import numpy as np
 from ..core.avatar import Avatar
 from ..core.graph import closure, components
 from ..core.lengths import BESIDE, WIDTH
+from ..core.level import turn
+from ..core.triangles import LEVEL
 from ..simulation.bodies import UP
 from ..simulation.footing import WAYS, highest
 from ..simulation.survey import Survey
@@ -15,6 +17,9 @@ _STEEP = 1.25  # cells that the steepest slope rises from one place to the next
 _LEAST_TREAD = WIDTH  # radii across its places: anything less is the top of a barrel or a stool
 LEAST_DECK = (BESIDE + 1) ** 2  # square radii: anything less is a tread, or furniture
 _BODY = 2  # cells: how far ahead a player meets a box
+_RAIL = 1  # radii to each side: a strip that ends within this is too narrow to be meant for walking
+_BRINK = 2.5  # step heights below the knee: ground that is lower is no next tread
+_ACROSS = turn((1, 0, 0), np.arange(4) * np.pi / 4)
 OFF = WIDTH + 1  # radii beyond a rim, where the whole body is off the ledge
 KNEE = 1 / 3  # eye heights
 
@@ -28,8 +33,9 @@ class Ways(NamedTuple):
 
 
 def ways_of(places: Survey, avatar: Avatar) -> Ways:
-    """A stool and a table are no stairs."""
+    """A stool and a table are no stairs, and a handrail is no ramp."""
     strides, heights = places.strides, places.feet[:, 1]
+    strides = strides[~_are_on_rails(places, avatar)[strides].any(axis=1)]
     dx, rises, dz = np.diff(places.feet[strides], axis=1)[:, 0].T
     is_gentle = np.abs(rises) <= max(avatar.step, _STEEP * places.cell)
     parts = components(len(heights), *np.vstack([strides[is_gentle], places.far_links]).T)
@@ -43,6 +49,20 @@ def ways_of(places: Survey, avatar: Avatar) -> Ways:
     is_way, is_along_x = is_gentle | leads_on[strides].all(axis=1), np.abs(dx) > np.abs(dz)
     along = strides[is_way & is_along_x], strides[is_way & ~is_along_x]
     return Ways(leads_on, -highest(-heights, *along, _BODY), highest(heights, *along, _BODY + 1))
+
+
+def _are_on_rails(places: Survey, avatar: Avatar) -> np.ndarray:
+    """The places on a slope with open air on both sides. The lattice is too coarse to tell that."""
+    is_sloped = (places.faces >= 0) & (np.abs(places.normals[places.faces, 1]) < LEVEL)
+    found, rims = np.zeros(len(is_sloped), bool), np.flatnonzero(is_sloped & places.is_rim)
+    for across in _ACROSS * _RAIL * avatar.radius:
+        at = rims
+        for way in across, -across:
+            knees = places.feet[at] + UP * avatar.step
+            is_open = ~places.model.crosses(knees, knees + way)
+            at = at[is_open & (places.model.cast(knees + way, -UP, _BRINK * avatar.step)[0] < 0)]
+        found[at] = True
+    return found
 
 
 class Drops(NamedTuple):
