@@ -13,7 +13,7 @@ from addon.core.level import Box, Level
 from addon.fitting import underfoot
 from addon.fitting.config import Config
 from addon.fitting.cover import Found
-from addon.fitting.leaks import in_crests, in_floors, leaks_in
+from addon.fitting.leaks import _duels, in_crests, in_floors, leaks_in
 from addon.fitting.openings import with_slits
 from addon.fitting.outside import Outside
 from addon.fitting.pipeline import Piece, auto_fit
@@ -43,6 +43,23 @@ def test_shots_find_a_box_that_ends_short_by_more_than_the_tolerance(right, leak
     boxes = [Box.spanning(SCREEN[0], (right, 2, 0.1))]
     x = finish(leaks_in(skin, boxes, regions, no_land(regions), viewers, CONFIG)).points[:, 0]
     assert bool(len(x)) == leaks and ((x > right) & (x <= 1.001)).all()
+
+
+def test_a_room_with_little_cover_gets_more_shots():
+    """Both have as many spots, but few shots meet the screen at the side."""
+    counts = []
+    for z in 0, 3:
+        screen = shapes.soup(((-3, 0, z - 0.1), (3, 2, z + 0.1)))
+        _, viewers, skin = staged(FLOOR * (2 / 3, 1, 2 / 3), screen)
+        counts.append(len(_duels(skin.points[skin.stops], viewers)))
+    assert counts[1] > 1.5 * counts[0]
+
+
+@pytest.mark.parametrize(("width", "is_way"), [(0.24, False), (0.9, True)])
+def test_a_sloping_handrail_is_no_way_but_a_plank_is(width, is_way):
+    _, viewers, _ = staged(FLOOR, shapes.ramp(25, 5, closed=False) * (width / 2, 1, 1))
+    is_high = np.abs(viewers.places.feet[:, 1] - 1.5) < 0.5
+    assert is_high.any() and (viewers.ways.leads_on[is_high] == is_way).all()
 
 
 @pytest.mark.parametrize(("degrees", "is_filled"), [(5, True), (40, False)])
