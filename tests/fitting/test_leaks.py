@@ -42,7 +42,8 @@ def test_shots_find_a_box_that_ends_short_by_more_than_the_tolerance(right, leak
     regions, viewers, skin = staged(FLOOR, shapes.soup(SCREEN))
     boxes = [Box.spanning(SCREEN[0], (right, 2, 0.1))]
     x = finish(leaks_in(skin, boxes, regions, no_land(regions), viewers, CONFIG)).points[:, 0]
-    assert bool(len(x)) == leaks and ((x > right) & (x <= 1.001)).all()
+    x = x.round(5)  # the ray tree is in single precision
+    assert bool(len(x)) == leaks and ((x >= right) & (x <= 1.001)).all()
 
 
 def test_a_room_with_little_cover_gets_more_shots():
