@@ -27,9 +27,10 @@ from .skin import Skin
 from .terrain import Terrain
 from .viewers import Viewers
 
-_SHOTS, _MOST_SHOTS = 5, 60_000  # in cover: for each spot that stops shots, and in all
-_LEAST_COVER = 1 / 7  # of all shots: where fewer are in cover, no more are fired than for this
-_MOST_ROUNDS = 256  # shots from one place
+_SHOTS, _MOST_SHOTS = 8, 120_000  # for each spot that stops shots, and in all
+_MOST_ROUNDS = 64  # shots from one place
+# Where a lesser share of the shots is in cover, as among furniture, so many times more are fired.
+_SPARSE, _MORE = 1 / 5, 4
 _OFTEN = 2  # leaks within a radius or two: a single one is not worth an entry
 _RARE = 15_000  # shots in cover for each leak there, at which it is not worth one either
 _BATCH = 10_000  # shots between two reports of progress
@@ -110,10 +111,9 @@ def _duels(cover: np.ndarray, viewers: Viewers) -> np.ndarray:
         ends = feet[np.roll(order, 1)] + np.outer(heights, UP) * avatar.eye
         return np.stack([starts, ends], axis=1)[apart(starts, ends) < far]
 
-    # A furnished room has little cover, so it takes more shots to show where that leaks.
-    is_covered = viewers.model.crosses(*paired(0).transpose(1, 0, 2))
-    covered = max(is_covered.sum(), _LEAST_COVER * len(is_covered), 1)
-    wanted = min(_SHOTS * len(cover), _MOST_SHOTS) / covered
     # A power of two, so that an edit seldom changes how many there are.
+    wanted = min(_SHOTS * len(cover), _MOST_SHOTS) / max(len(first := paired(0)), 1)
     rounds = 2 ** round(math.log2(np.clip(wanted, 1, _MOST_ROUNDS)))
+    if viewers.model.crosses(first[:, 0], first[:, 1]).sum() < _SPARSE * len(first):
+        rounds *= _MORE
     return np.vstack([paired(salt) for salt in range(rounds)])
