@@ -177,7 +177,9 @@ def overhead(walls: list[Box], places: Survey, avatar: Avatar) -> list[Box]:
     one that has sunk out of its model and has no room there is dropped."""
     level, kept = Level.of(thickened(own, only_if_flat=True) for own in walls), list(walls)
     heads, (low, high) = places.feet[places.on_floor] + UP * avatar.eye, level.bounds
-    at, rows = Grid(low, high + UP * avatar.eye / 2, np.arange(len(walls))).containing(heads)
+    # With a margin below, since equality blocks and the file's numbers are rounded.
+    grid = Grid(low - UP * OVERLAP / 4, high + UP * avatar.eye / 2, np.arange(len(walls)))
+    at, rows = grid.containing(heads)
     is_hung = level.distances(rows, np.where(UP, level.centers[rows], heads[at])) == 0
     is_hung &= low[rows, 1] > heads[at, 1] - avatar.eye / 2
     heads, rows = heads[at[is_hung]], rows[is_hung]
