@@ -3,13 +3,16 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
+from ..core.editing import OVERLAP
 from ..core.graph import components, members
 from ..core.grid import Grid
 from ..core.jobs import finish
 from ..core.kinds import PUSHES, Kind
 from ..core.lengths import WIDTH
 from ..core.level import Box, Level, turn
+from ..core.triangles import LEVEL
 from ..simulation.bodies import UP
 from .viewers import Viewers
 
@@ -21,6 +24,7 @@ _BARS = WIDTH  # radii: no body passes between bars this near
 _FEWEST = 10  # of those shots, in the open or at the model: fewer tell nothing
 _FREE = 1.25  # eye heights of headroom, in which nobody expects to be stopped
 _LEAST_SLOPE = 0.1  # cells: what the ground rises around a place that is not level
+_BESIDE_LOW = 2  # tries: a Clip may cover ground with headroom only this near to some with none
 _PINCH_CELL, _MOST_CELLS = 0.5, 120  # radii between the tries under a roof, and tries along it
 
 
@@ -86,15 +90,18 @@ def clips(level: Level, viewers: Viewers) -> list[tuple[int, Box]]:
 
 
 def _under(roof: Box, viewers: Viewers) -> Iterator[Box]:
-    """Boxes over the ground that rises too near a roof, and not over any with room to spare."""
+    """Boxes over the ground that rises too near a roof, and not over any way that leads on."""
     avatar, cell = viewers.avatar, _PINCH_CELL * viewers.avatar.radius
     counts = np.ceil(roof.size[::2] / cell).astype(int).clip(2, _MOST_CELLS)
     x, z = (np.linspace(-half, half, count) for half, count in zip(roof.size[::2] / 2, counts))
     local = np.stack(np.broadcast_arrays(x[:, None], -roof.size[1] / 2, z), axis=-1)
     starts = roof.center + turn(local.reshape(-1, 3), roof.yaw) - UP * avatar.eye / 2
-    rooms = viewers.model.cast(starts, -UP, avatar.eye)[1].reshape(counts) + avatar.eye / 2
+    faces, drops = (own.reshape(counts) for own in viewers.model.cast(starts, -UP, avatar.eye))
+    rooms, is_level = drops + avatar.eye / 2, np.abs(viewers.places.normals[faces, 1]) > LEVEL
     # A tread may lie half a riser above its slope.
-    is_low, is_free = rooms < avatar.eye + avatar.step / 2, rooms > _FREE * avatar.eye
+    is_low = rooms < avatar.eye + np.where(is_level, OVERLAP / 2, avatar.step / 2)
+    around = sliding_window_view(np.pad(is_low, _BESIDE_LOW), (2 * _BESIDE_LOW + 1,) * 2)
+    is_free = (rooms > _FREE * avatar.eye) | ~around.any(axis=(2, 3))
     is_pinch = np.zeros(counts, bool)
     for way in (0, 1):
         own, heights, marks = (

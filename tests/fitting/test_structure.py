@@ -12,7 +12,7 @@ from addon.core.avatar import METRIC
 from addon.core.errors import BadInput
 from addon.core.jobs import finish
 from addon.core.kinds import Kind
-from addon.core.level import Box, turn
+from addon.core.level import Box, Level, turn
 from addon.core.listed_ramps import boxes_of
 from addon.core.ramps import Ramp
 from addon.core.writer import level_text
@@ -358,6 +358,20 @@ def test_a_clip_stops_a_climber_before_a_low_roof(as_one):
     fit, bodies = fitted(*[np.concatenate(parts)] if as_one else parts)
     x, y, _ = end_of(bodies, (0, 0, 1), (0, 0, -5))
     assert Kind.CLIP in fit.welded.level.kinds and abs(x) < 0.01 and 0.8 < y < 1.35
+
+
+@pytest.mark.parametrize("spare", [0.08, 0.2])
+def test_a_way_with_little_headroom_stays_open_between_two_kerbs(spare):
+    kerbs = [((x, 0, -3), (x + 1, 0.25, 0)) for x in (-3, 2)]
+    roof = (-3, METRIC.eye + spare, -2), (3, 2.5, 2)
+    _, viewers, _ = staged(FLOOR, shapes.soup(roof, *kerbs, ((-3, 0, 1), (-2, 0.06, 2))))
+    found = Level.of(box for _, box in barriers.clips(Level.of([Box.spanning(*roof)]), viewers))
+
+    def is_clipped(x):
+        head = np.array([x, METRIC.eye - 0.1, -0.2])
+        return found.distances(np.arange(len(found)), head).min() < METRIC.radius
+
+    assert [is_clipped(x) for x in (-2.1, 0, 2.1)] == [True, False, True]
 
 
 def test_the_sky_is_a_shell_that_nothing_comes_near():
