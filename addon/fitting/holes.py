@@ -13,7 +13,7 @@ from ..core.jobs import Job, in_batches
 from ..core.kinds import CARRIES, Kind
 from ..core.lengths import BESIDE, NOTICED, WIDTH
 from ..core.level import Box, Level
-from ..simulation.bodies import UP
+from ..simulation.bodies import UP, apart
 from ..simulation.footing import STEEPEST, WAYS
 from ..simulation.rays import BoxRays, Nearest
 from ..simulation.world import Ground, World
@@ -30,15 +30,21 @@ _LEAST_LEDGE = BESIDE * WIDTH  # square radii, room for two: less is the top of 
 _BATCH = 20_000  # spots between two reports of progress
 _TO_WALL = 2  # spacings: the body's radius, and a wall that is askew to the spots
 _ON_GROUND = 0.1  # drops: uneven ground bends away from a spot's square
-_BENDS = 0.15  # drops: the same, a radius away
 _ALONG_SHAFT = np.linspace(-0.4, 0.4, 5)  # of its length: a crate may stand at its middle
 
 
 def holes_in(
-    skin: Skin, rows: np.ndarray, boxes: list[Box], regions: Regions, config: Config
+    skin: Skin,
+    rows: np.ndarray,
+    boxes: list[Box],
+    regions: Regions,
+    viewers: Viewers,
+    config: Config,
 ) -> Job[Skin]:
     """New spots around those `rows` of floor, where no box lies within a step above or below."""
-    drop = config.avatar.step + config.floor_tolerance
+    drop, places = config.avatar.step + config.floor_tolerance, viewers.places
+    is_rim, lift = places.is_rim, _ON_GROUND * drop
+    is_rim[places.strides[is_rim[places.strides].any(axis=1)]] = True  # for a radius or so
     rays, parts = BoxRays(Level.of(boxes), CARRIES), []
     # Ground, or a floor that is not being fitted, may go on from one that is.
     is_own = np.isin(regions.labels, regions.labels[skin.faces[rows]])
@@ -53,15 +59,14 @@ def holes_in(
             return carries(points + way) | regions.rays.crosses(waists, waists + _TO_WALL * way)
 
         bare = np.flatnonzero(~carries(points))
-        bare = bare[~regions.rays.is_clear(points[bare], _ON_GROUND * drop)]
+        bare = bare[~regions.rays.is_clear(points[bare], lift)]
         bare = bare[has_room(points[bare], regions.rays, config)]
-        # At a brink a box may end short, by up to a radius. A hole has floor or wall on both sides.
+        # At a brink a box may end short. A hole has floor or wall on both sides, or places around.
         sides = [[is_no_brink(points[bare], way * n) for n in (1, -1)] for way in ways[:, bare]]
-        out = ways[:, bare] / skin.spacings[at[bare], None] * (config.avatar.radius + _BENDS * drop)
-        around = points[bare] + np.vstack([out, -out])
-        is_inland = ~regions.rays.is_clear(around.reshape(-1, 3), _BENDS * drop).reshape(4, -1)
-        faces = regions.rays.cast(points[bare] + UP * _ON_GROUND * drop, -UP)[0]
-        bare = bare[np.all(sides, axis=1).any(axis=0) | is_inland.all(axis=0) & is_own[faces]]
+        near = viewers.place_at(points[bare])
+        is_inland = ~is_rim[near] & (apart(points[bare], places.feet[near]) < places.cell)
+        faces = regions.rays.cast(points[bare] + UP * lift, -UP, 2 * lift)[0]
+        bare = bare[np.all(sides, axis=1).any(axis=0) | is_inland & is_own[faces] & (faces >= 0)]
         parts.append((at[bare], points[bare]))
     return bare_spots(skin, parts)
 

@@ -101,7 +101,8 @@ class _Build:
         """Over the holes that the floors leave, and before Ramps."""
         skin, config = self.skin, self.config
         at = _at_edges(skin.carries & (skin.lids < np.inf), tops)
-        holes = yield from within(holes_in(skin, at, laid, self.regions, config), 0, 0.4)
+        job = holes_in(skin, at, laid, self.regions, self.viewers, config)
+        holes = yield from within(job, 0, 0.4)
         at = np.flatnonzero(skin.is_asked & ~self.land.as_ground[skin.faces])
         pitfalls = yield from within(pitfalls_in(skin, at, laid, self.viewers, config), 0.4, 0.5)
         job = _sealed(self.floor_skin, joined([holes, pitfalls]), self._floors_of)

@@ -7,11 +7,11 @@ from addon.core.avatar import METRIC
 from addon.core.jobs import finish
 from addon.core.kinds import Kind
 from addon.core.level import Box
-from addon.fitting.holes import pitfalls_in
+from addon.fitting.holes import holes_in, pitfalls_in
 from addon.simulation.bodies import Bodies
 from addon.simulation.world import Ground, World
 from tests.fitting import levels, shapes
-from tests.fitting.test_structure import CONFIG, staged, town_fit
+from tests.fitting.test_structure import CONFIG, FLOOR, staged, town_fit
 
 DECK = (-6, -0.2, -6), (6, 0, 0)
 
@@ -47,3 +47,13 @@ def test_a_pitfall_is_broad_and_deep_and_beside_a_floor(deck, below, half, is_pi
     found = finish(pitfalls_in(skin, np.arange(len(skin)), floors, viewers, CONFIG))
     assert bool(len(found)) == is_pitfall
     assert found.carries.all() and (found.points[:, 2] > 0).all()
+
+
+def test_two_treads_in_a_row_with_no_box_are_a_hole_and_no_brink():
+    spans = shapes.stairs(8, 0.45, 0.25, 4)
+    regions, viewers, skin = staged(FLOOR, shapes.skin(*spans))
+    tops = [Box.spanning(*span, kind=Kind.STEP) for span in (*spans[:3], *spans[5:])]
+    x, y, _ = skin.points.T
+    rows = np.flatnonzero((skin.normals[:, 1] > 0.9) & (np.abs(x) < 1) & (y > 0.1))
+    found = finish(holes_in(skin, rows, tops, regions, viewers, CONFIG))
+    assert set(found.points[:, 1].round(2)) == {1.8, 2.25}

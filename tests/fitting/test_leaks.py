@@ -145,7 +145,9 @@ def test_no_slab_juts_out_of_a_round_wall_over_the_floor_of_another_piece(scene)
     assert MeshRays.of(models["Pillbox"]).clearances(shins, 9).max() < 0.8 * GAME.radius
 
 
-@pytest.mark.parametrize(("underside", "bottom"), [(1.7, 1.67), (1.8001, 1.67), (1.6, 1.45), (2.5, 2.35)])
+@pytest.mark.parametrize(
+    ("underside", "bottom"), [(1.7, 1.67), (1.8001, 1.67), (1.6, 1.45), (2.5, 2.35)]
+)
 def test_a_sunk_wall_stays_out_of_the_way_beneath_it(underside, bottom):
     tread = Box.spanning((0, underside, 0), (1, underside + 0.28, 1))
     places = finish(survey(shapes.soup(tread.span()), METRIC, 0.0))

@@ -254,11 +254,13 @@ def test_walls_with_no_cross_section_in_common_are_not_merged():
 
 @pytest.mark.parametrize(("is_walled", "is_hole"), [(True, True), (False, False)])
 def test_a_floor_that_ends_short_of_a_wall_has_a_hole_but_not_at_a_brink(is_walled, is_hole):
-    regions, _, skin = staged(FLOOR, *[shapes.soup(((6, 0, -6), (6.3, 3, 6)))] * is_walled)
+    regions, viewers, skin = staged(FLOOR, *[shapes.soup(((6, 0, -6), (6.3, 3, 6)))] * is_walled)
     x, _, z = skin.points.T
     rows = np.flatnonzero((skin.normals[:, 1] > 0.9) & (x > 5) & (np.abs(z) < 3))
     floor = Box.spanning((-6, -0.2, -6), (5.7, 0, 6), 0, Kind.FLOOR)
-    holes = finish(holes_in(skin, rows[skin.points[rows, 1] < 1], [floor], regions, CONFIG))
+    holes = finish(
+        holes_in(skin, rows[skin.points[rows, 1] < 1], [floor], regions, viewers, CONFIG)
+    )
     assert bool(len(holes)) == is_hole and (holes.points[:, 0] > 5.7).all()
 
 

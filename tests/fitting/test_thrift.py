@@ -33,12 +33,12 @@ def test_a_skirting_carries_nobody_but_a_batten_in_the_open_does(z, carries):
 
 @pytest.mark.parametrize(("z", "is_hole"), [(0.22, False), (2, True)])
 def test_a_hole_is_patched_only_where_a_player_gets_over_it(z, is_hole):
-    regions, _, skin = staged(FLOOR, shapes.soup(WALL))
+    regions, viewers, skin = staged(FLOOR, shapes.soup(WALL))
     spans = ((-6, -1, -6), (6, 0, z)), ((-6, -1, z + 0.1), (6, 0, 6))
     boxes = [Box.spanning(*span, kind=Kind.FLOOR) for span in spans]
     x, y, _ = skin.points.T
     rows = np.flatnonzero((skin.normals[:, 1] > 0.9) & (y < 0.1) & (np.abs(x) < 2))
-    assert bool(len(finish(holes_in(skin, rows, boxes, regions, CONFIG)))) == is_hole
+    assert bool(len(finish(holes_in(skin, rows, boxes, regions, viewers, CONFIG)))) == is_hole
 
 
 @pytest.mark.parametrize(("half", "is_slit"), [(2, True), (0.4, False)])
@@ -98,11 +98,11 @@ def test_a_speck_far_from_any_box_gets_none(size, boxes):
 
 @pytest.mark.parametrize(("short", "is_hole"), [(0.15, False), (0.8, True)])
 def test_a_floor_may_end_a_little_short_of_a_brink_and_no_more(short, is_hole):
-    regions, _, skin = staged(FLOOR)
+    regions, viewers, skin = staged(FLOOR)
     x, _, z = skin.points.T
     rows = np.flatnonzero((skin.normals[:, 1] > 0.9) & (x > 5) & (np.abs(z) < 3))
     floor = Box.spanning((-6, -0.2, -6), (6 - short, 0, 6), kind=Kind.FLOOR)
-    assert bool(len(finish(holes_in(skin, rows, [floor], regions, CONFIG)))) == is_hole
+    assert bool(len(finish(holes_in(skin, rows, [floor], regions, viewers, CONFIG)))) == is_hole
 
 
 def test_a_speck_that_the_designer_points_at_gets_its_box():
