@@ -11,6 +11,7 @@ from addon.core.triangles import NO_TRIANGLES
 from addon.fitting import local, underfoot
 from addon.fitting.cover import Cover
 from addon.fitting.holes import holes_in
+from addon.fitting.largest import grown
 from addon.fitting.openings import with_slits
 from addon.fitting.outside import Outside
 from addon.fitting.pipeline import Piece
@@ -94,6 +95,19 @@ def test_a_speck_far_from_any_box_gets_none(size, boxes):
     cover = Cover(skin, regions, wall_task(skin, Outside(skin, regions, METRIC.radius), CONFIG))
     cover.leave(np.flatnonzero((skin.points[:, 1] < 0.01) | (skin.normals[:, 0] > 0.9)))
     assert len(finish(cover.boxes())) == boxes
+
+
+def test_a_wall_does_not_grow_up_under_sloping_ground_into_a_climbers_way():
+    slope = shapes.ramp(35, 5, closed=False) * (2, 1, 1)
+    regions, viewers, skin = staged(FLOOR, slope)
+    skin = finish(underfoot.with_footing(skin, regions, viewers, CONFIG))
+    skin = underfoot.as_ground(skin, skin.normals[:, 1] > 0.7, viewers, CONFIG)
+    cover = Cover(skin, regions, wall_task(skin, Outside(skin, regions, METRIC.radius), CONFIG))
+    rise = np.tan(np.radians(35))
+    view = cover.view(np.array([0, 2.5 * rise - 1, -2.5]), 0.0, np.full(6, 2.0))
+    above = view.air[:, view.air[4] > 0.5]  # less the air under the sheet
+    top = grown(np.full(6, 0.2), above, view.limits, (4,))[4] + view.origin[1]
+    assert top < (2.3 - METRIC.radius) * rise + METRIC.step
 
 
 @pytest.mark.parametrize(("short", "is_hole"), [(0.15, False), (0.8, True)])
