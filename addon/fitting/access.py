@@ -78,10 +78,7 @@ def from_spawns(
         return None
     spots, links = _spots(places, sizes, avatar), np.empty((0, 2), np.int64)
     feet, rims = places.feet[spots], spots[places.is_rim[spots]]
-    span, rise = (
-        float(_leap(np.array(-_DIVE * avatar.eye), avatar)),
-        avatar.jump_height + avatar.step,
-    )
+    span, rise = _leap(np.array(-_DIVE * avatar.eye), avatar), avatar.jump_height + avatar.step
     before, beyond = np.array([[span, rise, span], [span, DEEPEST_FALL * avatar.eye, span]])
     grid, nearest = Grid(feet - before, feet + beyond, np.arange(len(spots))), Nearest(feet)
     # Only from where players have got to: most of a map may be scenery.

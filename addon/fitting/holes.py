@@ -79,10 +79,6 @@ def pitfalls_in(
     A grating, a plinth or a chamfer is too narrow or too steep to have places of its own.
     """
     avatar, places, r = config.avatar, viewers.places, config.avatar.radius
-    is_large = np.bincount(places.areas)[places.areas] * places.cell**2 >= _LEAST_LEDGE * r**2
-    rims = places.feet[places.on_floor & places.is_rim & is_large]
-    if not len(rims):
-        return bare_spots(skin, [])
     at = rows[(skin.normals[rows, 1] > STEEPEST) & skin.is_seen[rows]]
     rays, knee, fall = BoxRays(Level.of(boxes), CARRIES), 2 * avatar.step, _FALL * avatar.eye
     at = at[viewers.remoteness(skin.points[at]) < knee]
@@ -91,6 +87,10 @@ def pitfalls_in(
         lambda part: rays.cast(skin.points[at[part]] + UP * knee, -UP).distances, len(at), _BATCH
     )
     at = at[np.concatenate((yield from job)) > knee + fall]
+    is_large = np.bincount(places.areas)[places.areas] * places.cell**2 >= _LEAST_LEDGE * r**2
+    rims = places.feet[places.on_floor & places.is_rim & is_large]
+    if not (len(at) and len(rims)):
+        return bare_spots(skin, [])
     offsets = skin.points[at] - rims[Nearest(rims).to(skin.points[at])[0]]
     rises, aside = offsets[:, 1], np.hypot(*offsets[:, ::2].T)
     at = at[(rises < avatar.step) & (rises > -knee) & (aside < OFF * r)]

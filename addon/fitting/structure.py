@@ -101,12 +101,12 @@ class _Build:
         """Over the holes that the floors leave, and before Ramps."""
         skin, config = self.skin, self.config
         at = _at_edges(skin.carries & (skin.lids < np.inf), tops)
-        job = holes_in(skin, at, laid, self.regions, self.viewers, config)
-        holes = yield from within(job, 0, 0.4)
+        search = holes_in(skin, at, laid, self.regions, self.viewers, config)
+        holes = yield from within(search, 0, 0.4)
         at = np.flatnonzero(skin.is_asked & ~self.land.as_ground[skin.faces])
         pitfalls = yield from within(pitfalls_in(skin, at, laid, self.viewers, config), 0.4, 0.5)
-        job = _sealed(self.floor_skin, joined([holes, pitfalls]), self._floors_of)
-        patches = yield from within(job, 0.5, 0.9)
+        bare = joined([holes, pitfalls])
+        patches = yield from within(_sealed(self.floor_skin, bare, self._floors_of), 0.5, 0.9)
         steps = [own.box._replace(kind=Kind.STEP) for own in patches]
         job = aprons(slopes, laid + steps, self.ground, self.viewers)
         return steps + (yield from within(job, 0.9, 1))

@@ -75,7 +75,7 @@ def wall_task(skin: Skin, outside: Outside, config: Config) -> Task:
     lids = np.minimum(
         skin.lids, np.where(skin.normals[:, 1] > LEVEL, heights + FLUSH * skin.reach, np.inf)
     )
-    # Ground needs no box, but a Wall that grows up under it would push a climber all the same.
+    # Ground has no spots that carry, but a Wall that grows up under it pushes a climber too.
     is_ground = ~skin.stops & (skin.normals[:, 1] > STEEPEST) & (skin.lids < heights)
     lower = np.where(skin.carries | is_ground, (heights + skin.slack - lids).clip(0), 0)
     depths = WELL_WITHIN * np.minimum(skin.reach, skin.depths / 2)
