@@ -30,6 +30,7 @@ _LEAST_LEDGE = BESIDE * WIDTH  # square radii, room for two: less is the top of 
 _BATCH = 20_000  # spots between two reports of progress
 _TO_WALL = 2  # spacings: the body's radius, and a wall that is askew to the spots
 _ON_GROUND = 0.1  # drops: uneven ground bends away from a spot's square
+_BENDS = 0.15  # drops: the same, a radius away
 _ALONG_SHAFT = np.linspace(-0.4, 0.4, 5)  # of its length: a crate may stand at its middle
 
 
@@ -61,12 +62,17 @@ def holes_in(
         bare = np.flatnonzero(~carries(points))
         bare = bare[~regions.rays.is_clear(points[bare], lift)]
         bare = bare[has_room(points[bare], regions.rays, config)]
-        # At a brink a box may end short. A hole has floor or wall on both sides, or places around.
+        # At a brink a box may end short, by up to a radius. A hole has floor or wall on both sides.
         sides = [[is_no_brink(points[bare], way * n) for n in (1, -1)] for way in ways[:, bare]]
+        out = ways[:, bare] / skin.spacings[at[bare], None] * (config.avatar.radius + _BENDS * drop)
+        around = points[bare] + np.vstack([out, -out])
+        is_even = ~regions.rays.is_clear(around.reshape(-1, 3), _BENDS * drop).reshape(4, -1)
+        # Stairs are not even, but the survey knows where they go on.
         near = viewers.place_at(points[bare])
         is_inland = ~is_rim[near] & (apart(points[bare], places.feet[near]) < places.cell)
-        faces = regions.rays.cast(points[bare] + UP * lift, -UP, 2 * lift)[0]
-        bare = bare[np.all(sides, axis=1).any(axis=0) | is_inland & is_own[faces] & (faces >= 0)]
+        faces, drops = regions.rays.cast(points[bare] + UP * lift, -UP)
+        is_inland = is_even.all(axis=0) | is_inland & (drops < 2 * lift)
+        bare = bare[np.all(sides, axis=1).any(axis=0) | is_inland & is_own[faces]]
         parts.append((at[bare], points[bare]))
     return bare_spots(skin, parts)
 
