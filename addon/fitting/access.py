@@ -68,7 +68,7 @@ def from_spawns(
     places: Survey, spawns: Sequence[Point], avatar: Avatar, field: np.ndarray = NO_TRIANGLES
 ) -> Job[Survey | None]:
     """The same survey, in which only that is floor. None if no spawn stands on it."""
-    sizes = np.bincount(places.areas)[places.areas]
+    sizes = places.sizes
     starts = [at for spawn in spawns for at in _under(places, sizes, np.array(spawn), avatar)]
     if spawns and len(field):
         starts += np.flatnonzero(

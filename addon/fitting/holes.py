@@ -44,8 +44,8 @@ def holes_in(
 ) -> Job[Skin]:
     """New spots around those `rows` of floor, where no box lies within a step above or below."""
     drop, places = config.avatar.step + config.floor_tolerance, viewers.places
-    is_rim, lift = places.is_rim, _ON_GROUND * drop
-    is_rim[places.strides[is_rim[places.strides].any(axis=1)]] = True  # for a radius or so
+    is_by_rim, lift = places.is_rim.copy(), _ON_GROUND * drop
+    is_by_rim[places.strides[is_by_rim[places.strides].any(axis=1)]] = True  # within a radius or so
     rays, parts = BoxRays(Level.of(boxes), CARRIES), []
     # Ground, or a floor that is not being fitted, may go on from one that is.
     is_own = np.isin(regions.labels, regions.labels[skin.faces[rows]])
@@ -69,7 +69,7 @@ def holes_in(
         is_even = ~regions.rays.is_clear(around.reshape(-1, 3), _BENDS * drop).reshape(4, -1)
         # Stairs are not even, but the survey knows where they go on.
         near = viewers.place_at(points[bare])
-        is_inland = ~is_rim[near] & (apart(points[bare], places.feet[near]) < places.cell)
+        is_inland = ~is_by_rim[near] & (apart(points[bare], places.feet[near]) < places.cell)
         faces, drops = regions.rays.cast(points[bare] + UP * lift, -UP)
         is_inland = is_even.all(axis=0) | is_inland & (drops < 2 * lift)
         bare = bare[np.all(sides, axis=1).any(axis=0) | is_inland & is_own[faces]]
@@ -93,7 +93,7 @@ def pitfalls_in(
         lambda part: rays.cast(skin.points[at[part]] + UP * knee, -UP).distances, len(at), _BATCH
     )
     at = at[np.concatenate((yield from job)) > knee + fall]
-    is_large = np.bincount(places.areas)[places.areas] * places.cell**2 >= _LEAST_LEDGE * r**2
+    is_large = places.sizes * places.cell**2 >= _LEAST_LEDGE * r**2
     rims = places.feet[places.on_floor & places.is_rim & is_large]
     if not (len(at) and len(rims)):
         return bare_spots(skin, [])

@@ -68,6 +68,11 @@ class Survey:
         return (self.faces < 0) | (np.abs(self.normals[self.faces, 1]) > STEEP)
 
     @property
+    def sizes(self) -> np.ndarray:
+        """How many places each one's area has."""
+        return np.bincount(self.areas)[self.areas]
+
+    @property
     def is_rim(self) -> np.ndarray:
         """Some way from it has no stride."""
         return np.bincount(self.strides.ravel(), None, len(self.feet)) < len(WAYS)
