@@ -8,7 +8,7 @@ import numpy as np
 
 from .editing import OVERLAP, is_parallel
 from .graph import components, members
-from .grid import touching
+from .grid import Grid, touching
 from .kinds import CARRIES, STOPS_SHOTS, Kind
 from .level import Box, Level, turn
 
@@ -85,16 +85,29 @@ class _Runs:
         self.kept = np.ones(len(level), bool)
         self.members = [[row] for row in range(len(level))]
         self._spare_owner = owners.max(initial=0) + 1
-        self._neighbours: np.ndarray | None = None
+        self._pairs = self._joinable(_pairs(level, owners, gap))
+        self._grown = np.empty(0, np.int64)
+
+    def _joinable(self, pairs: np.ndarray) -> np.ndarray:
+        owners, alike = self.owners[pairs], self._alike[pairs]
+        can = (owners[:, 0] != owners[:, 1]) & (alike[:, 0] == alike[:, 1])
+        return pairs[can & self.kept[pairs].all(axis=1) & is_parallel(*self.level.yaws[pairs].T)]
+
+    def _neighbours(self) -> np.ndarray:
+        """Only a box that has grown can have new ones."""
+        if len(rows := self._grown):
+            low, high = self.level.bounds
+            grid = Grid(low, high, np.flatnonzero(self.kept & (self.owners >= 0)))
+            at, others = grid.overlapping(low[rows] - self._gap, high[rows] + self._gap)
+            pairs = np.vstack([self._pairs, np.sort(np.column_stack([rows[at], others]))])
+            keys = np.unique(self._joinable(pairs).astype(np.int64) @ (len(low), 1))
+            self._pairs, self._grown = np.column_stack(np.divmod(keys, len(low))), rows[:0]
+        return self._pairs
 
     def run_on(self, direction: int) -> bool:
         """Along one of three directions, so that a box grows one way at a time."""
-        level = self.level
-        if self._neighbours is None:
-            pairs = _pairs(level, np.where(self.kept, self.owners, -1), self._gap)
-            same = self._alike[pairs[:, 0]] == self._alike[pairs[:, 1]]
-            self._neighbours = pairs[same & is_parallel(*level.yaws[pairs].T)]
-        own, other = np.vstack([self._neighbours, self._neighbours[:, ::-1]]).T
+        level, pairs = self.level, self._neighbours()
+        own, other = np.vstack([pairs, pairs[:, ::-1]]).T
         (low, high), half = spans(level, own, other), level.sizes[own] / 2
         # Boxes a quarter turn apart have their X and Z exchanged.
         odd = np.floor(level.yaws[own] / (math.pi / 2) + 0.37) % 2 == 1
@@ -130,7 +143,7 @@ class _Runs:
         below, above = np.zeros((2, len(self.level), 3))
         for amounts, beyond in ((below, -low - half), (above, high - half)):
             np.maximum.at(amounts, own, beyond * (axes & (beyond > FLUSH)))
-        self.level, self._neighbours = grown(self.level, below, above), None
+        self.level, self._grown = grown(self.level, below, above), np.unique(own)
         before = [self.members[row] for row in other.tolist()]
         for group in members(own, np.arange(len(own))):
             row = int(own[group[0]])
