@@ -14,7 +14,8 @@ from ..core.jobs import Job, within
 from ..core.lengths import DEEPEST_FALL, LEAST_SPACE, WIDTH
 from ..core.triangles import NO_TRIANGLES, in_order, normals_and_areas
 from ..simulation.bodies import UP
-from ..simulation.rays import MeshRays, Nearest
+from ..simulation.nearest import Nearest
+from ..simulation.rays import MeshRays
 from ..simulation.survey import Survey, survey
 from .site import near_others
 from .viewers import Viewers
@@ -58,8 +59,8 @@ def viewers_of(
     )
     places = yield from within(job, 0.05, 0.7)
     reached = yield from within(from_spawns(places, start.spawns, avatar, field), 0.7, 0.95)
-    yield 0.95
-    viewers = Viewers(reached or places, avatar, is_complete=reached is not None)
+    last = Viewers.of(reached or places, avatar, is_complete=reached is not None)
+    viewers = yield from within(last, 0.95, 1)
     yield 1.0
     return viewers
 
@@ -68,8 +69,10 @@ def from_spawns(
     places: Survey, spawns: Sequence[Point], avatar: Avatar, field: np.ndarray = NO_TRIANGLES
 ) -> Job[Survey | None]:
     """The same survey, in which only that is floor. None if no spawn stands on it."""
-    sizes = places.sizes
-    starts = [at for spawn in spawns for at in _under(places, sizes, np.array(spawn), avatar)]
+    sizes, starts = places.sizes, []
+    for spawn in spawns:
+        yield 0.0
+        starts += _under(places, sizes, np.array(spawn), avatar)
     if spawns and len(field):
         starts += np.flatnonzero(
             ~MeshRays.of(field).is_clear(places.feet, avatar.step / 2)

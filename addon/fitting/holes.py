@@ -15,7 +15,8 @@ from ..core.lengths import BESIDE, NOTICED, WIDTH
 from ..core.level import Box, Level
 from ..simulation.bodies import UP, apart
 from ..simulation.footing import STEEPEST, WAYS
-from ..simulation.rays import BoxRays, Nearest
+from ..simulation.nearest import Nearest
+from ..simulation.rays import BoxRays
 from ..simulation.world import Ground, World
 from .config import Config
 from .cracks import CHINK, bare_spots, squares_of

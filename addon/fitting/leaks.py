@@ -12,13 +12,14 @@ from ..core.chance import odds
 from ..core.editing import OVERLAP
 from ..core.graph import members, near_groups
 from ..core.grid import voxel_keys
-from ..core.jobs import Job
+from ..core.jobs import Job, in_batches, within
 from ..core.kinds import STOPS_SHOTS
 from ..core.lengths import WIDTH
 from ..core.level import Box, Level
 from ..core.triangles import LEVEL
 from ..simulation.bodies import UP, apart
-from ..simulation.rays import BoxRays, Nearest, unit
+from ..simulation.nearest import Nearest
+from ..simulation.rays import BoxRays, unit
 from .config import Config
 from .cover import Found
 from .cracks import CHINK, bare_spots
@@ -44,10 +45,10 @@ def leaks_in(
         return bare_spots(skin, [])
     yield 0.0
     rows, rays = np.flatnonzero(skin.stops | skin.carries), BoxRays(Level.of(boxes), STOPS_SHOTS)
-    duels, parts = _duels(skin.points[skin.stops], viewers), [np.empty((0, 3))]
+    duels = yield from within(_duels(skin.points[skin.stops], viewers), 0, 0)
     # The rest is for Ground to stop, or for boxes that are not being fitted.
     is_asked = np.isin(regions.labels, regions.labels[skin.faces[rows]]) & ~land.as_ground
-    covered = 0
+    covered, parts = 0, [np.empty((0, 3))]
     for first in range(0, len(duels), _BATCH):
         yield first / len(duels)
         starts, ends = duels[first : first + _BATCH].transpose(1, 0, 2)
@@ -63,8 +64,8 @@ def leaks_in(
     points = np.vstack(parts)
     if not len(points):
         return bare_spots(skin, [])
-    yield 1.0
-    nearest, gaps = Nearest(skin.points[rows] + skin.normals[rows] * OVERLAP).to(points)
+    job = Nearest(skin.points[rows] + skin.normals[rows] * OVERLAP).built()
+    nearest, gaps = (yield from within(job, 1, 1)).to(points)
     rows = rows[nearest]
     # One Wall does for all of a floor, however far apart its leaks are.
     groups = members(regions.labels[skin.faces[rows]], np.flatnonzero(~skin.stops[rows]))
@@ -94,7 +95,7 @@ def in_floors(tops: list[Found], leaks: Skin, config: Config) -> list[Found]:
     return [tops[n] for n in sorted({own.argmax() for own in is_on if own.any()})]
 
 
-def _duels(cover: np.ndarray, viewers: Viewers) -> np.ndarray:
+def _duels(cover: np.ndarray, viewers: Viewers) -> Job[np.ndarray]:
     """From an eye to a body, shaped (n, 2, 3). Any two places around the cover are as likely."""
     avatar, places, far = viewers.avatar, viewers.places, RANGE * viewers.avatar.eye
     low, high = cover.min(axis=0, initial=np.inf), cover.max(axis=0, initial=-np.inf)
@@ -111,9 +112,11 @@ def _duels(cover: np.ndarray, viewers: Viewers) -> np.ndarray:
         ends = feet[np.roll(order, 1)] + np.outer(heights, UP) * avatar.eye
         return np.stack([starts, ends], axis=1)[apart(starts, ends) < far]
 
+    yield 0.0
     # A power of two, so that an edit seldom changes how many there are.
     wanted = min(_SHOTS * len(cover), _MOST_SHOTS) / max(len(first := paired(0)), 1)
     rounds = 2 ** round(math.log2(np.clip(wanted, 1, _MOST_ROUNDS)))
+    yield 0.0
     if viewers.model.crosses(first[:, 0], first[:, 1]).sum() < _SPARSE * len(first):
         rounds *= _MORE
-    return np.vstack([paired(salt) for salt in range(rounds)])
+    return np.vstack((yield from in_batches(lambda salt: paired(salt.start), rounds, 1)))

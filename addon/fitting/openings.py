@@ -11,7 +11,7 @@ from ..core.lengths import BESIDE, NOTICED, WIDTH
 from ..core.level import turn
 from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST
-from ..simulation.rays import Nearest
+from ..simulation.nearest import Nearest
 from .config import FRAME_TOLERANCE, OPENING_TOLERANCE, TOLERANCE, Config
 from .regions import Regions
 from .skin import SPACING, UPRIGHT, Skin, joined, probed
@@ -62,6 +62,7 @@ def _close(config: Config, radii: float) -> Config:
 
 def with_slits(skin: Skin, regions: Regions, viewers: Viewers, config: Config) -> Job[Skin]:
     """With closer spots in each slit, which keep boxes out, and around it, which ask for boxes."""
+    yield 0.0
     in_slit, middles, ways = _lining(skin, viewers, config)
     if not in_slit.any():
         return skin

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.level import Box, turn
 from ..simulation.footing import STEEPEST
-from ..simulation.rays import Nearest
+from ..simulation.nearest import Nearest
 from .config import OPENING_TOLERANCE, TOLERANCE
 from .regions import Regions
 from .skin import Skin

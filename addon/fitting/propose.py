@@ -113,8 +113,8 @@ def alone(
         places = finish(survey(triangles, avatar, float(triangles[..., 1].min())))
         close = replace(config, tolerance=min(coarse, 2 * fine), detail=1.0, coarsening=0.0)
         no_land = Terrain(*np.zeros((2, len(triangles)), bool))
-        job = in_level(triangles, no_land, Viewers(places, avatar, is_complete=False), close)
-        return (yield from within(job, 0.05, 1))
+        viewers = finish(Viewers.of(places, avatar, is_complete=False))
+        return (yield from within(in_level(triangles, no_land, viewers, close), 0.05, 1))
     rough = yield from _in_lattice(triangles, yaws[: None if boxy else 2], budget, noise, config)
     if exact.boxes and (rough is None or len(exact.boxes) <= (rough.needed or len(rough.boxes))):
         return exact
@@ -230,8 +230,9 @@ def by_stages(
     )
     yield 0.98
     boxes = barriers.fenced(boxes, viewers, config.wall_tolerance)
-    yield 0.99
+    yield 0.985
     found = _finished(Proposal(boxes, config.wall_tolerance, ramps=tuple(ramps)), config)
+    yield 0.99
     slopes = found.expanded(config.avatar)[len(found.boxes) :]
     boxes = without_seams(found.boxes, regions.rays, config.avatar, config.least_opening)
     yield 0.995

@@ -33,7 +33,7 @@ from .terrain import Terrain
 from .viewers import Viewers
 
 _NEAR = 1.5  # tolerances: a spot that allows less is within a stride or so of some body
-_BATCH = 100  # Walls that settle between two reports of progress
+_BATCH = 60  # Walls that settle between two reports of progress
 
 
 class Structure(NamedTuple):

@@ -20,7 +20,7 @@ def surfaces_of(boxes: list[Box], materials: dict[str, np.ndarray]) -> list[str]
     sides = np.vstack([_FACE, _FACE * (1, -1, 1)])
     faces = np.array([sides[:, [1, 0, 2]], np.vstack([_FACE, _FACE]), sides[:, [0, 2, 1]]])
     points = level.centers[:, None] + turn(faces[axes] * level.sizes[:, None], level.yaws[:, None])
-    nearest = MeshRays.of(np.concatenate(list(materials.values()))).nearest_faces(
+    nearest, _ = MeshRays.of(np.concatenate(list(materials.values()))).nearest_faces(
         points.reshape(-1, 3)
     )
     owners = np.repeat(np.arange(len(names)), [len(soup) for soup in materials.values()])

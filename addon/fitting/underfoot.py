@@ -11,7 +11,8 @@ from ..core.lengths import CLEAR_STEP, LEAST_FLOOR, LEAST_SPACE, SURE_STEP
 from ..core.triangles import LEVEL
 from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST, WAYS
-from ..simulation.rays import MeshRays, Nearest
+from ..simulation.nearest import Nearest
+from ..simulation.rays import MeshRays
 from .config import Config
 from .regions import Regions
 from .settling import PROUD

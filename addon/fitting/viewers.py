@@ -11,9 +11,10 @@ from ..core.jobs import Job
 from ..core.lengths import WIDTH
 from ..core.level import turn
 from ..simulation.bodies import UP
-from ..simulation.rays import Nearest, unit
+from ..simulation.nearest import Nearest
+from ..simulation.rays import unit
 from ..simulation.survey import Survey
-from .ways import drops_off, ways_of
+from .ways import Ways, drops_off, ways_of
 
 _SPACING = WIDTH  # radii between viewers
 _TOUCH = _SPACING + 1  # radii from a viewer: a body between two of them gets this far
@@ -33,19 +34,26 @@ _OUTWARD = unit(np.vstack([_AROUND, _AROUND + UP, _AROUND - UP, UP, -UP]))
 class Viewers:
     """If the survey `is_complete`, nobody is anywhere else. Otherwise any outside may be seen."""
 
-    def __init__(self, places: Survey, avatar: Avatar, is_complete: bool) -> None:
-        self.places, self.model, self.avatar = places, places.model, avatar
+    def __init__(self, places: Survey, ways: Ways, avatar: Avatar, is_complete: bool) -> None:
+        self.places, self.ways, self.model, self.avatar = places, ways, places.model, avatar
         self.is_complete, self.played = is_complete, np.flatnonzero(places.on_floor)
         feet = places.feet[self.played]
         self.feet = feet[np.unique(voxel_keys(feet, _SPACING * avatar.radius), True)[1]]
         self._bodies = Nearest(self.feet + UP * avatar.eye / 2)
         self._places, self._lookouts = Nearest(feet), np.empty((0, 3))
         self._known: dict[float, dict[int, int]] = {}  # for each size of cube, each one's viewer
-        self.ways, self._fallers = ways_of(places, avatar), _fallers(places, avatar)
+        self._fallers = _fallers(places, avatar)
         self._nearest_faller = Nearest(self._fallers)
         self._hull = np.maximum(
             self.feet @ _OUTWARD.T, (self.feet + UP * avatar.eye) @ _OUTWARD.T
         ).max(axis=0, initial=-np.inf)
+
+    @classmethod
+    def of(cls, places: Survey, avatar: Avatar, is_complete: bool) -> Job["Viewers"]:
+        yield 0.0
+        ways = yield from ways_of(places, avatar)
+        yield 1.0
+        return cls(places, ways, avatar, is_complete)
 
     def also_at(self, lookouts: np.ndarray) -> "Viewers":
         """With eyes at these points too, for what is seen from no player's height."""

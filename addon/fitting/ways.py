@@ -6,6 +6,7 @@ import numpy as np
 
 from ..core.avatar import Avatar
 from ..core.graph import closure, components
+from ..core.jobs import Job
 from ..core.lengths import BESIDE, WIDTH
 from ..core.level import turn
 from ..core.triangles import LEVEL
@@ -32,10 +33,11 @@ class Ways(NamedTuple):
     crest: np.ndarray  # the highest that the way leads to, a little farther than a body reaches
 
 
-def ways_of(places: Survey, avatar: Avatar) -> Ways:
+def ways_of(places: Survey, avatar: Avatar) -> Job[Ways]:
     """A stool and a table are no stairs, and a handrail is no ramp."""
     strides, heights = places.strides, places.feet[:, 1]
     strides = strides[~_are_on_rails(places, avatar)[strides].any(axis=1)]
+    yield 0.3
     dx, rises, dz = np.diff(places.feet[strides], axis=1)[:, 0].T
     is_gentle = np.abs(rises) <= max(avatar.step, _STEEP * places.cell)
     parts = components(len(heights), *np.vstack([strides[is_gentle], places.far_links]).T)
@@ -46,6 +48,7 @@ def ways_of(places: Survey, avatar: Avatar) -> Ways:
     np.maximum.at(ends, parts, np.hstack([places.feet[:, ::2], -places.feet[:, ::2]]))
     is_wide = (ends[:, :2] + ends[:, 2:]).max(axis=1)[parts] >= _LEAST_TREAD * avatar.radius
     leads_on = closure(parts, spaces, down[is_wide[down[:, 1]]])
+    yield 0.7
     is_way, is_along_x = is_gentle | leads_on[strides].all(axis=1), np.abs(dx) > np.abs(dz)
     along = strides[is_way & is_along_x], strides[is_way & ~is_along_x]
     return Ways(leads_on, -highest(-heights, *along, _BODY), highest(heights, *along, _BODY + 1))

@@ -6,7 +6,8 @@ from ..core.avatar import Avatar
 from ..core.grid import distinct, voxel_keys
 from ..core.lengths import WIDTH
 from .bodies import UP
-from .rays import Nearest, unit
+from .nearest import Nearest
+from .rays import unit
 from .survey import Survey
 
 HIDDEN = np.inf  # the tolerance of a side that nobody sees

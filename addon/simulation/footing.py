@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ..core.avatar import Avatar
+from ..core.jobs import Job
 from ..core.lengths import DEEPEST_TREAD, HIGHEST_RISER, NOTICED
 from ..core.triangles import LEVEL
 from .bodies import UP
@@ -47,7 +48,7 @@ def without_rails(
     return along_x, along_z, inland, rails
 
 
-def strides_of(lattice: Columns, upness: np.ndarray, avatar: Avatar) -> tuple[np.ndarray, ...]:
+def strides_of(lattice: Columns, upness: np.ndarray, avatar: Avatar) -> Job[tuple[np.ndarray, ...]]:
     """Neighbours that the ground joins along X and along Z, and the places that lack one."""
     keys, heights = lattice.keys, lattice.points[:, 1]
     count, climb = len(keys), max(HIGHEST_RISER * avatar.eye, avatar.step, lattice.cell * 1.2)
@@ -64,7 +65,8 @@ def strides_of(lattice: Columns, upness: np.ndarray, avatar: Avatar) -> tuple[np
         return np.where((keys[at] == keys + shift) & (heights[at] >= heights - climb), at, -1)
 
     pairs, borders = [], np.zeros(count, bool)
-    for shift in (X, Z, -X, -Z):
+    for way, shift in enumerate((X, Z, -X, -Z)):
+        yield way / 4
         near = beside(shift)
         borders |= near < 0
         onward = np.where(near < 0, beside(2 * shift), near)  # over a groove or a bevel

@@ -149,26 +149,14 @@ class MeshRays:
         """Which points have no triangle within a distance."""
         return self.clearances(points, distance) >= distance
 
-    def nearest_faces(self, points: np.ndarray) -> np.ndarray:
-        found = map(self.tree.find_nearest, _triples(points - self.middle))
-        return np.array(list(map(itemgetter(2), found)), np.int64)
+    def nearest_faces(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The nearest triangle to each point, and its distance."""
+        return _faces_and_distances(map(self.tree.find_nearest, _triples(points - self.middle)))
 
     def nearest(self, points: np.ndarray) -> np.ndarray:
         """The nearest point of the mesh to each."""
         found = map(self.tree.find_nearest, _triples(points - self.middle))
         return np.array([nearest[0][:] for nearest in found]).reshape(-1, 3) + self.middle
-
-
-class Nearest:
-    """Finds the nearest of some points. Several times quicker than KDTree on flat floors."""
-
-    def __init__(self, points: np.ndarray) -> None:
-        self._dots = MeshRays(points, np.arange(len(points)).repeat(3).reshape(-1, 3))
-
-    def to(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Its index and its distance, for each. There must be some."""
-        dots = self._dots
-        return _faces_and_distances(map(dots.tree.find_nearest, _triples(points - dots.middle)))
 
 
 class BoxRays:

@@ -92,14 +92,14 @@ def survey(
     normals, face_areas = normals_and_areas(triangles)
     yield 0.05
     lattice = columns(triangles, _CELL * avatar.radius, plane, most, is_steady)
+    yield 0.1
     if window is not None:
         is_within = (window[0] < lattice.points) & (lattice.points < window[1])
         lattice = lattice.only(np.flatnonzero(is_within[:, ::2].all(axis=1)))
     stands, upness = standable(lattice, normals, avatar)
     laid, lattice = lattice.keys, lattice.only(np.flatnonzero(stands))
-    yield 0.15
     upness, heights = upness[stands], lattice.points[:, 1]
-    along_x, along_z, borders = strides_of(lattice, upness, avatar)
+    along_x, along_z, borders = yield from within(strides_of(lattice, upness, avatar), 0.1, 0.15)
     along_x, along_z, inland, rails = without_rails(along_x, along_z, upness)
     yield 0.2
     crest, trough = (highest(heights * sign, along_x, along_z, 3) * sign for sign in (1, -1))
@@ -131,6 +131,7 @@ def survey(
 
     outside = lattice.faces < 0  # the plane is judged by itself, whatever it is joined to
     backs, enclosed = _look_around(model, normals, feet, areas + len(areas) * outside, free, avatar)
+    yield 0.98
     # Even a large room has a floor of its own if it is only flipped, or else its outside is too.
     is_open = outside & free & ~enclosed
     under_a_solid = outside & enclosed & (backs > MOSTLY) & ~(backs[is_open] > MOSTLY).any()

@@ -52,7 +52,7 @@ def test_a_room_with_little_cover_gets_more_shots():
     for z in 0, 3:
         screen = shapes.soup(((-3, 0, z - 0.1), (3, 2, z + 0.1)))
         _, viewers, skin = staged(FLOOR * (2 / 3, 1, 2 / 3), screen)
-        counts.append(len(_duels(skin.points[skin.stops], viewers)))
+        counts.append(len(finish(_duels(skin.points[skin.stops], viewers))))
     assert counts[1] > 1.5 * counts[0]
 
 
@@ -177,7 +177,7 @@ def test_a_long_wall_is_notched_where_it_has_to_go_far_down(at, by, tops):
 
 def test_headroom_over_the_plane_is_kept_like_that_over_a_floor():
     beam = shapes.soup(((-3, 1.7, -0.3), (3, 2, 0.3)))
-    viewers = Viewers(finish(survey(beam, METRIC, 0.0)), METRIC, is_complete=True)
+    viewers = finish(Viewers.of(finish(survey(beam, METRIC, 0.0)), METRIC, is_complete=True))
     skin = finish(skin_of(regions_of(beam, 1e-4), np.arange(len(beam)), viewers, CONFIG))
     assert 0 < skin.slack[skin.is_seen & (skin.normals[:, 1] < -0.9)].max() < 1.7 - METRIC.eye
 

@@ -6,7 +6,7 @@ import pytest
 from addon.core.jobs import finish, in_batches
 from addon.fitting import underfoot
 from addon.fitting.skin import skin_of
-from addon.simulation import rays
+from addon.simulation import nearest, rays
 from tests.fitting import shapes
 from tests.fitting.test_structure import CONFIG, staged
 
@@ -37,3 +37,25 @@ def test_the_skin_and_its_footing_spread_their_rays_over_many_reports(monkeypatc
         for _ in job:
             counts.append(0)
         assert max(counts) < sum(counts) / 2
+
+
+def test_very_many_points_get_their_trees_only_where_they_are_asked_for(monkeypatch):
+    monkeypatch.setattr(nearest, "_SLICE", 100)
+    sizes, mesh = [], nearest.MeshRays
+    monkeypatch.setattr(nearest, "MeshRays", lambda *a: sizes.append(len(a[0])) or mesh(*a))
+    points = np.outer(np.random.default_rng(0).permutation(999), (1.0, 0, 0))
+    dots = nearest.Nearest(points)
+    [row], [distance] = dots.to(np.array([[450.0, 2, 0]]))
+    assert (points[row, 0], distance, sizes) == (450, 2, [100])
+    assert len(list(dots.built())) == len(sizes) == 10
+
+
+@pytest.mark.parametrize("widths", [(1, 1, 1), (0.01, 1, 1), (0, 1, 1), (1, 0, 0.1)])
+def test_the_nearest_point_is_found_across_slices(monkeypatch, widths):
+    monkeypatch.setattr(nearest, "_SLICE", 40)
+    rng = np.random.default_rng(1)
+    points, asked = rng.normal(size=(300, 3)) * widths, rng.normal(size=(200, 3)) * 2
+    lengths = np.linalg.norm(asked[:, None] - points, axis=2)
+    rows, distances = nearest.Nearest(points).to(asked)
+    assert distances == pytest.approx(lengths.min(axis=1), abs=1e-5)
+    assert distances == pytest.approx(lengths[np.arange(len(asked)), rows], abs=1e-5)

@@ -12,7 +12,7 @@ from addon.fitting import site
 from addon.fitting.config import Config
 from addon.fitting.largest import largest
 from addon.fitting.pipeline import Piece, auto_fit
-from addon.simulation.rays import Nearest
+from addon.simulation.nearest import Nearest
 from tests.fitting import levels, props, shapes
 from tests.fitting.machines import elsewhere
 from tests.fitting.test_levels import fitted

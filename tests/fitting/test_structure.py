@@ -50,7 +50,7 @@ WALL = (-3, 0, -0.2), (3, 3, 0.2)
 def staged(*soups):
     """The regions, viewers and skin of a model."""
     model = np.concatenate(soups)
-    viewers = Viewers(finish(survey(model, METRIC, None)), METRIC, is_complete=True)
+    viewers = finish(Viewers.of(finish(survey(model, METRIC, None)), METRIC, is_complete=True))
     regions = regions_of(model, 1e-4)
     skin = finish(skin_of(regions, np.arange(len(regions.triangles)), viewers, CONFIG))
     return regions, viewers, skin

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.avatar import Avatar
-from ...core.jobs import Job
+from ...core.jobs import Job, within
 from ...core.lengths import DEEPEST_TREAD
 from ...simulation import footing
 from ...simulation.columns import Columns
@@ -39,8 +39,9 @@ def footholds_of(
 
 
 def _laid(lattice: Columns, upness: np.ndarray, avatar: Avatar) -> Job[Footholds]:
-    along_x, along_z, borders = footing.strides_of(lattice, upness, avatar)
-    yield 0.4
+    along_x, along_z, borders = yield from within(
+        footing.strides_of(lattice, upness, avatar), 0, 0.4
+    )
     along_x, along_z, inland, rails = footing.without_rails(along_x, along_z, upness)
     yield 0.7
     heights, onward = lattice.points[:, 1], np.full((len(upness), len(footing.WAYS)), -1)

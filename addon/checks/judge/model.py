@@ -41,7 +41,7 @@ class Model:
         return MeshRays.of(self._scenery)
 
     def piece_at(self, point: np.ndarray) -> str:
-        [face] = self.rays.nearest_faces(np.reshape(point, (1, 3)))
+        [face], _ = self.rays.nearest_faces(np.reshape(point, (1, 3)))
         return self._names[int(np.searchsorted(self._ends, face, "right"))]
 
     def met(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:

@@ -260,7 +260,7 @@ def _holes(trial: Trial, feet: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _entered(trial: Trial, point: np.ndarray, walk: Walk) -> Finding:
     piece, wait = trial.model.piece_at(point), Move((0.0, 0.0), trial.probe.avatar.rate)
     fall = walk._replace(moves=(*walk.moves, wait))
-    face = trial.model.rays.nearest_faces(point[None])[0]
+    [face], _ = trial.model.rays.nearest_faces(point[None])
     is_floor = abs(trial.model.normals[face, 1]) > STEEPEST
     if is_floor and trial.probe.path(fall)[-1, 1] < min(walk.start[1], point[1]):
         message = f'The player falls through "{piece}" here. Give it a Floor'

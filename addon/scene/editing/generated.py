@@ -13,7 +13,7 @@ from ...core.jobs import Job
 from ...core.kinds import Kind
 from ...core.level import Box, Level
 from ...core.ramps import Ramp
-from ...simulation.rays import Nearest
+from ...simulation.nearest import Nearest
 from ..reading.object_table import MESH_INSTANCING, as_array, world_matrix
 from ..stored import is_collider, is_ramp, mesh_of, tags
 from . import colliders, records
