@@ -66,7 +66,8 @@ def _jams(walls: list[Box], floors: list[Box], ground: np.ndarray, viewers: View
     is_way = places.roomy & places.on_floor & ways.leads_on & (ways.crest > ways.behind)
     strides = places.strides[is_way[places.strides].all(axis=1)]
     bodies = Bodies(World(Level.of(walls + floors), avatar, Ground(None, ground)))
-    lowest = np.where(UP, ways.behind[:, None], places.feet)[is_way]
+    # The boxes may carry a climber lower than the model does.
+    lowest = np.where(UP, ways.behind[:, None] - avatar.step, places.feet)[is_way]
     near = np.flatnonzero(is_way)[_under_the_way(bodies, len(walls), lowest, ways.crest[is_way])[0]]
     strides = strides[np.isin(strides, near).any(axis=1)]
     parts = yield from in_batches(

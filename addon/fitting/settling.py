@@ -10,7 +10,7 @@ from ..core.editing import OVERLAP, resized
 from ..core.graph import members
 from ..core.grid import Grid, runs
 from ..core.kinds import CARRIES, Kind
-from ..core.lengths import BESIDE, CLEAR_STEP, LEAST_SPACE
+from ..core.lengths import BESIDE, CLEAR_STEP, HIGHEST_RISER, LEAST_SPACE
 from ..core.level import Box, Level, turn
 from ..core.triangles import LEVEL
 from ..simulation.bodies import UP
@@ -21,6 +21,7 @@ from .outside import Outside
 from .regions import Regions
 from .single import thickened
 from .skin import Skin
+from .terraces import REACH, drawn_back
 from .terrain import Terrain
 
 PROUD = 0.6  # step heights that a box may rise out of a cliff: a slider is off it before it pushes
@@ -29,7 +30,7 @@ _OVER_A_BRINK = 1.7  # step heights: a top that is farther above a floor is no p
 _TRIM = 0.6  # step heights: the most that a Wall beside a way is lowered, where it overhangs it
 _HAIR = 0.15  # step heights: a Wall off the way does not follow a floor's box this little low
 _JAM = 0.8  # step heights: a Wall that is in the way by more is the side of a ledge
-_REACH = 1.1  # radii: how far off a Wall pushes, with a frame's stride
+_KERB = 1.6  # step heights above the boxes: more than a step, however low their floor lies
 _SAG = 1  # radii: a Wall that is lowered by less still stops the shots that its model would
 _AROUND = 3  # radii that a notch goes on for beyond its tries, which stay clear of walls
 _LEAST_REST = 3 * BESIDE  # radii of Wall beside a notch: less is not worth an entry
@@ -69,7 +70,7 @@ def settled(
 ) -> list[Box]:
     """A Wall settles under the `floors`, or else into Ground, which has none. Off a climb, seals
     stay: shots have passed there already."""
-    level, step = Level.of(walls := [own.box for own in found]), avatar.step
+    carriers, step = BoxRays(Level.of(floors), CARRIES), avatar.step
     is_sunk = skin.lids < skin.points[:, 1]
     is_way = skin.carries | skin.is_sheet | is_sunk
     is_uneven = skin.carries & (skin.normals[:, 1] < LEVEL) | is_sunk
@@ -77,16 +78,23 @@ def settled(
         np.array([flags[own.covered].mean() for own in found])
         for flags in (is_way & (skin.lids < np.inf), land.as_ground[skin.faces], is_uneven)
     )
+    walls = [
+        drawn_back(own, skin, carriers, avatar) if share else own.box
+        for own, share in zip(found, in_way)
+    ]
+    level = Level.of(walls)
     spacings = _APART * avatar.radius * np.where(in_way > 0.5, 1, 2)
     rows, starts, outward = _tries(level, spacings, in_climb < 0.5, avatar)
     is_in_way, is_cliff = in_way[rows] > 0.5, in_cliff[rows] > 0.5
-    carriers, lowered = BoxRays(Level.of(floors), CARRIES), np.zeros(len(rows))
+    lowered = np.zeros(len(rows))
 
     def above_model(at: np.ndarray) -> np.ndarray:
         return regions.rays.cast(starts[at], -UP, avatar.eye)[1] - step
 
-    below = carriers.cast(starts, -UP)
-    proud = below.distances - step
+    # From over any riser: the tread below a sunk Wall may run on beneath it.
+    riser = HIGHEST_RISER * avatar.eye
+    below = carriers.cast(starts + UP * riser, -UP)
+    proud = below.distances - riser - step
     is_under = np.bincount(rows, np.abs(proud) < step)[rows] > np.bincount(rows)[rows] / 2
     is_in_way |= is_under & (in_way[rows] > 0)
     # A Ramp leaves no spots of the way, so a Wall in its flight is known by the Steps there.
@@ -95,9 +103,11 @@ def settled(
     is_climbed = (in_climb + np.bincount(rows, in_flight))[rows] > 0
 
     def is_kerb(at: np.ndarray, points: np.ndarray) -> np.ndarray:
-        """One that is higher than a step on the model is jumped onto, and stays as it is."""
+        """One that is higher than a step is jumped onto, and stays as it is. Its own Floor may end
+        short of these points, and then only the boxes show that."""
         found = ~is_climbed[at]
-        found[found] = regions.rays.cast(points[found], -UP)[1] > (2 + _HAIR) * step
+        is_high = regions.rays.cast(points[found], -UP)[1] > (2 + _HAIR) * step
+        found[found] = is_high | (carriers.cast(points[found], -UP).distances > (1 + _KERB) * step)
         return found
 
     most = np.where(is_in_way, _OVER_A_BRINK, _TRIM) * step
@@ -111,7 +121,7 @@ def settled(
 
     # Nor may it push a climber who is still a body's reach away, on a tread that lies low.
     at = np.flatnonzero((is_in_way | in_flight) & ~is_cliff & outward.any(axis=1))
-    for radii in _REACH / 2, _REACH:
+    for radii in REACH / 2, REACH:
         around = starts[at] + outward[at] * radii * avatar.radius
         over = carriers.cast(around, -UP).distances - (1 + CLEAR_STEP) * step
         jams = np.flatnonzero((over > 0) & (over < _JAM * step))

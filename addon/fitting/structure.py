@@ -29,6 +29,7 @@ from .settling import footed, overhead, settled
 from .skin import UPRIGHT, Skin, joined
 from .slopes import ramps_on
 from .tasks import AFLOAT, BACK, FLUSH, ON_TOP, floor_task, wall_task
+from .terraces import in_terraces
 from .terrain import Terrain
 from .viewers import Viewers
 
@@ -51,10 +52,11 @@ def structure_of(
     tops = yield from within(build.floors(on_ramps), 0.6, 0.8)
     laid = slopes + [own.box._replace(kind=Kind.FLOOR) for own in tops]
     steps = yield from within(build.steps(tops, slopes, laid), 0.8, 0.85)
-    walls, cracks = yield from within(build.settled(found, slopes, laid + steps), 0.85, 0.89)
+    laid += [own._replace(kind=Kind.FLOOR) for own in steps]  # or they would pass for a flight
+    walls, cracks = yield from within(build.settled(found, slopes, laid), 0.85, 0.89)
     job = leaks_in(skin, slopes + walls, regions, land, viewers, config)
     leaks = yield from within(job, 0.89, 0.9)
-    walls += yield from within(build.seals(cracks, leaks, tops, slopes, laid + steps), 0.9, 0.98)
+    walls += yield from within(build.seals(cracks, leaks, tops, slopes, laid), 0.9, 0.98)
     boxes = _with_kinds(tops, walls, skin, config) + steps
     yield 0.99
     return Structure(bridged(boxes, slopes, avatar), ramps)
@@ -132,6 +134,7 @@ class _Build:
         found = [own for own in found if gaps.weights[own.covered - len(skin)].sum() >= CHINK]
         found = [own for own in found if not self.outside.enters_a_slit(own.box)]
         found += in_crests(tops, leaks, config) + in_floors(tops, leaks, config)
+        found += in_terraces(tops, skin, leaks, self.viewers)
         job = self._settled(found, joined([skin, gaps]), floors, are_seals=True)
         walls = self._footed((yield from within(job, 0.8, 0.9)))
         return (yield from within(self._cleared(walls, slopes, floors), 0.9, 1))

@@ -28,6 +28,7 @@ _FLAT_TOP = 0.97  # of a normal's height: on a perch, such as a table, only this
 _LOW = 0.5  # eye heights: nobody treads on a slope that has something this near above it
 _SHEET = 3  # spots of a floor that are seen from below: fewer show only through a crack
 _STAIRHEAD = 14  # radii: a shot that enters a floor this near to stairs may come out of them
+_FRAYED = 1.5  # cells: about the diagonal of one
 _SHEER = 0.5  # of a normal's height: 60 degrees
 _BATCH = 20_000  # spots between two reports of progress
 _SUNKEN = 0.7  # radii that a box may lie within a cliff, which stops shots by itself
@@ -48,17 +49,34 @@ def with_footing(skin: Skin, regions: Regions, viewers: Viewers, config: Config)
     # A shot that enters a level floor leaves by some other face, so the floor needs no Wall.
     is_floor &= areas > LEAST_DECK
     is_floor &= np.bincount(labels, skin.is_sheet & skin.is_seen)[labels] < _SHEET
-    sunk, at = skin.points[lids < heights - avatar.step / 4], np.flatnonzero(is_floor)
+    is_sunk = lids < heights - avatar.step / 4
+    sunk, at = skin.points[is_sunk], np.flatnonzero(is_floor)
     if len(sunk):
         nearest, below = Nearest(sunk), skin.points[at] - UP * avatar.eye
         job = in_batches(lambda part: nearest.to(below[part]), len(at), _BATCH)
-        rows, distances = map(np.concatenate, zip(*(yield from within(job, 0.6, 1))))
+        rows, distances = map(np.concatenate, zip(*(yield from within(job, 0.6, 0.8))))
         is_lower = sunk[rows, 1] <= heights[at] - avatar.step
         is_floor[at] = ~is_lower | (distances > _STAIRHEAD * avatar.radius)
+    at = np.flatnonzero(carries & (skin.normals[:, 1] > LEVEL) & ~is_floor)
+    search = _behind_nosings(skin.take(at), is_sunk[at], labels[at], viewers.places.cell)
+    is_floor[at] = yield from within(search, 0.8, 1)
 
     hung = (heights - lids + config.floor_tolerance).clip(0) * (skin.normals[:, 1] < -STEEPEST)
     slack = skin.slack + hung  # a thin way's Walls hang below it
     return replace(skin, carries=carries, stops=skin.stops & ~is_floor, lids=lids, slack=slack)
+
+
+def _behind_nosings(
+    treads: Skin, is_sunk: np.ndarray, labels: np.ndarray, cell: float
+) -> Job[np.ndarray]:
+    """The spots next to the sunk edge of a level tread, which ask for no Wall. That edge follows
+    the survey's lattice, so a Wall that had to meet it would fray into slivers."""
+    if not is_sunk.any():
+        return is_sunk
+    nosings = Nearest(treads.points[is_sunk])
+    job = in_batches(lambda part: nosings.to(treads.points[part]), len(treads), _BATCH)
+    rows, gaps = map(np.concatenate, zip(*(yield from job)))
+    return ~is_sunk & (labels[is_sunk][rows] == labels) & (gaps < _FRAYED * cell + treads.spacings)
 
 
 def _trodden(
@@ -96,8 +114,9 @@ def _trodden(
     )
     on_way &= ways.leads_on[near]
     behind, crest = ways.behind[near[on_way]], ways.crest[near[on_way]]
-    # Treads may lie low by the tolerance. Before a single kerb there is a floor, which does not.
-    low = np.where(crest - behind < SURE_STEP * avatar.step, 0, config.floor_tolerance)
+    # Treads may lie low by the tolerance, but not those of a terrace, nor the floor by a kerb.
+    is_exact = ways.is_terrace[near[on_way]] | (crest - behind < SURE_STEP * avatar.step)
+    low = np.where(is_exact, 0, config.floor_tolerance)
     lids[at[on_way]] = behind + CLEAR_STEP * avatar.step - low
     return carries, lids
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.avatar import Avatar
+from ..core.editing import OVERLAP
 from ..core.graph import closure, components
 from ..core.jobs import Job
 from ..core.lengths import BESIDE, WIDTH
@@ -31,6 +32,7 @@ class Ways(NamedTuple):
     leads_on: np.ndarray  # it is in a space, or on high steps up to one
     behind: np.ndarray  # the lowest ground from which a climber's body reaches to it
     crest: np.ndarray  # the highest that the way leads to, a little farther than a body reaches
+    is_terrace: np.ndarray  # by a riser that is higher than a step, between two deep treads
 
 
 def ways_of(places: Survey, avatar: Avatar) -> Job[Ways]:
@@ -51,7 +53,14 @@ def ways_of(places: Survey, avatar: Avatar) -> Job[Ways]:
     yield 0.7
     is_way, is_along_x = is_gentle | leads_on[strides].all(axis=1), np.abs(dx) > np.abs(dz)
     along = strides[is_way & is_along_x], strides[is_way & ~is_along_x]
-    return Ways(leads_on, -highest(-heights, *along, _BODY), highest(heights, *along, _BODY + 1))
+    behind, crest = -highest(-heights, *along, _BODY), highest(heights, *along, _BODY + 1)
+    yield 0.9
+    # Steep stairs have high strides too, over two risers, but no tread with a middle.
+    flat = strides[np.abs(rises) < OVERLAP]
+    is_deep = np.bincount(flat.ravel(), None, len(heights)) >= len(WAYS)
+    is_deep[flat[is_deep[flat].any(axis=1)]] = True
+    is_by_riser = np.bincount(down[is_deep[down].all(axis=1)].ravel(), None, len(heights)) > 0
+    return Ways(leads_on, behind, crest, highest(is_by_riser, *along, _BODY))
 
 
 def _are_on_rails(places: Survey, avatar: Avatar) -> np.ndarray:

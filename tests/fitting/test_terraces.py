@@ -1,0 +1,101 @@
+"""Risers above the step height: a dais is climbed and stops shots, and a plinth stops players."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from addon.core.avatar import METRIC
+from addon.core.jobs import finish
+from addon.core.kinds import CARRIES, STOPS_SHOTS, Kind
+from addon.core.level import Box, Level, turn
+from addon.fitting.climbs import cleared
+from addon.fitting.cover import Found
+from addon.fitting.settling import settled
+from addon.fitting.terraces import drawn_back, in_terraces
+from addon.fitting.terrain import Terrain
+from addon.simulation.bodies import UP
+from addon.simulation.rays import BoxRays
+from tests.fitting import shapes
+from tests.fitting.test_structure import FLOOR, staged, town_fit
+
+LOWER, UPPER = ((-3, 0, -3), (3, 0.5, 3)), ((-2, 0, -2), (2, 1, 2))
+GROUND = (-6, -0.2, -6), (6, 0, 6)
+ANY = np.zeros(1, int)
+
+
+def floors_of(*spans):
+    """Each is a slab under the top, as a fit lays them."""
+    return [Box.spanning((x, high[1] - 0.2, z), high, 0, Kind.FLOOR) for (x, _, z), high in spans]
+
+
+def no_land(regions):
+    return Terrain(*np.zeros((2, len(regions.triangles)), bool))
+
+
+@pytest.mark.parametrize("yaw", [0.3, 0.7])
+def test_a_dais_askew_to_the_level_takes_a_few_boxes_a_tier_and_its_top_stops_shots(yaw):
+    tiers = [
+        ((-8 + out, 0, -3.6 + out), (8 - out, 0.45 + out * 9 / 14, 3.6 - out))
+        for out in np.arange(4) * 0.7
+    ]
+    field = shapes.soup(((-16, -1, -16), (16, 0, 16)))
+    fit = town_fit(np.concatenate([field, turn(shapes.soup(*tiers), yaw)]), (0, 0, 14))
+    assert fit.is_good and len(fit.welded.level) <= 5 * len(tiers)
+    starts = turn([(x, 1.72, 5) for x in np.linspace(-5, 5, 21)], yaw)
+    met = BoxRays(fit.welded.level, STOPS_SHOTS).cast(starts, turn((0, 0, -1), yaw)).distances
+    assert met.max() < 3.5 + 2 * METRIC.radius
+
+
+@pytest.mark.parametrize(("is_wall", "half"), [(False, 1.63), (True, 1.9)])
+def test_a_wall_under_a_deep_tread_stands_back_unless_its_side_is_needed(is_wall, half):
+    _, _, skin = staged(FLOOR, shapes.soup(LOWER, UPPER))
+    side = np.flatnonzero((skin.normals[:, 0] > 0.9) & (skin.points[:, 0] < 2.1))
+    skin = replace(skin, lids=np.full(len(skin), np.inf if is_wall else 0.78))
+    found = Found(Box.spanning((-1.9, 0, -1.9), (1.9, 1, 1.9)), side, side)
+    carriers = BoxRays(Level.of(floors_of(GROUND, LOWER, UPPER)), CARRIES)
+    low, high = drawn_back(found, skin, carriers, METRIC).span()
+    assert high[1] == pytest.approx(1)
+    assert [*-low[::2], *high[::2]] == pytest.approx([half] * 4, abs=0.04)
+
+
+@pytest.mark.parametrize(("half", "riser", "count"), [(2, 0.5, 1), (0.45, 0.5, 0), (2, 0.25, 0)])
+def test_a_leak_over_a_high_riser_puts_a_wall_in_a_tread_with_room_for_one(half, riser, count):
+    tiers = ((-3, 0, -half - 1), (3, riser, half + 1)), ((-2, 0, -half), (2, 2 * riser, half))
+    _, viewers, skin = staged(FLOOR, shapes.soup(*tiers))
+    height = 2 * riser
+    top = np.flatnonzero((skin.points[:, 1] > height - 0.01) & (skin.normals[:, 1] > 0.9))
+    slab = Found(Box.spanning((-2, height - 0.02, -half), (2, height, half)), top, top)
+    lid, leak = height - 0.22, (0, height - 0.15, half)
+    leaks = replace(skin.take(ANY), points=np.array([leak]), lids=np.array([lid]))
+    found = in_terraces([slab], skin, leaks, viewers)
+    assert len(found) == count and all(own.box.span()[0][1] < lid for own in found)
+
+
+def test_a_sunk_wall_does_not_settle_on_to_the_tread_that_runs_on_beneath_it():
+    regions, _, skin = staged(FLOOR, shapes.soup(LOWER, UPPER))
+    risers = np.flatnonzero((skin.points[:, 1] > 0.7) & (np.abs(skin.normals[:, 1]) < 0.1))
+    skin = replace(skin, lids=np.full(len(skin), 0.66))
+    found = Found(Box.spanning(UPPER[0], (2, 0.66, 2)), risers, risers)
+    [wall] = settled(
+        [found], skin, floors_of(GROUND, LOWER, UPPER), regions, no_land(regions), METRIC
+    )
+    assert wall.span()[1][1] == pytest.approx(0.66)
+
+
+def test_a_plinth_keeps_its_wall_where_its_floor_ends_short():
+    regions, _, skin = staged(FLOOR, shapes.soup(LOWER))
+    top = np.flatnonzero((skin.points[:, 1] > 0.4) & (skin.normals[:, 1] > 0.9))
+    skin = replace(skin, carries=skin.normals[:, 1] > 0.9, lids=np.full(len(skin), 0.78))
+    floors = floors_of(GROUND, ((-3, 0, -3), (2.75, 0.5, 3)))
+    found = Found(Box.spanning(*LOWER), top, top)
+    [wall] = settled([found], skin, floors, regions, no_land(regions), METRIC)
+    assert wall.span()[1][1] == pytest.approx(0.5)
+
+
+def test_a_kerb_is_lowered_if_the_floor_before_it_lies_low():
+    kerb = (-3, 0, -3), (3, 0.27, 3)
+    _, viewers, _ = staged(FLOOR, shapes.soup(kerb))
+    floors = floors_of((GROUND[0], GROUND[1] - UP * 0.05), kerb)
+    [wall] = finish(cleared([Box.spanning(*kerb)], floors, np.empty((0, 3, 3)), viewers))
+    assert 0.2 < wall.span()[1][1] < METRIC.step - 0.05
