@@ -18,6 +18,7 @@ from .skin import Skin
 from .viewers import Viewers
 
 REACH = 1.1  # radii: how far off a Wall pushes, with a frame's stride
+_SIDES = (0, -1), (0, 1), (2, -1), (2, 1)
 _OUT = np.linspace(0, REACH, 6)  # radii from a Wall's side, at which the ground is tried
 _ALONG = np.linspace(-0.45, 0.45, 9)  # of its length, likewise
 _FLUSH = 0.3  # step heights: a Wall whose top is this near to a tread lies in it
@@ -28,12 +29,12 @@ def drawn_back(found: Found, skin: Skin, carriers: BoxRays, avatar: Avatar) -> B
     """Away from each riser whose climbers it would push, unless it is a wall on that side too."""
     wall, r, step = found.box, avatar.radius, avatar.step
     span, highest = np.array(wall.span()), HIGHEST_RISER * avatar.eye + _FLUSH * step
-    for axis, side in (0, -1), (0, 1), (2, -1), (2, 1):
-        local = np.zeros((len(_ALONG), len(_OUT), 3)) + UP * (wall.size[1] / 2 + step)
-        local[..., 2 - axis] = _ALONG[:, None] * wall.size[2 - axis]
-        local[..., axis] = side * (wall.size[axis] / 2 + _OUT * r - OVERLAP)
-        drops = carriers.cast(wall.center + turn(local, wall.yaw), -UP).distances - step
-        drops = drops.reshape(len(_ALONG), -1)
+    local = np.zeros((len(_SIDES), len(_ALONG), len(_OUT), 3)) + UP * (wall.size[1] / 2 + step)
+    for tries, (axis, side) in zip(local, _SIDES):
+        tries[..., 2 - axis] = _ALONG[:, None] * wall.size[2 - axis]
+        tries[..., axis] = side * (wall.size[axis] / 2 + _OUT * r - OVERLAP)
+    below = carriers.cast(wall.center + turn(local, wall.yaw), -UP).distances - step
+    for drops, (axis, side) in zip(below.reshape(local.shape[:-1]), _SIDES):
         is_riser = (drops[:, 1:] > drops[:, :-1] + step) & (drops[:, 1:] < highest)
         if is_riser.any() and np.median(np.abs(drops[:, 0])) < _FLUSH * step:
             nosing = _OUT[is_riser.any(axis=0).argmax()]
