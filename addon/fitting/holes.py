@@ -45,7 +45,7 @@ def holes_in(
 ) -> Job[Skin]:
     """New spots around those `rows` of floor, where no box lies within a step above or below."""
     drop, places = config.avatar.step + config.floor_tolerance, viewers.places
-    is_by_rim, lift = places.is_rim.copy(), _ON_GROUND * drop
+    is_by_rim, lift = places.is_rim, _ON_GROUND * drop
     is_by_rim[places.strides[is_by_rim[places.strides].any(axis=1)]] = True  # within a radius or so
     rays, parts = BoxRays(Level.of(boxes), CARRIES), []
     # Ground, or a floor that is not being fitted, may go on from one that is.

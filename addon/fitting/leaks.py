@@ -12,7 +12,7 @@ from ..core.chance import odds
 from ..core.editing import OVERLAP
 from ..core.graph import members, near_groups
 from ..core.grid import voxel_keys
-from ..core.jobs import Job, in_batches, within
+from ..core.jobs import Job, within
 from ..core.kinds import STOPS_SHOTS
 from ..core.lengths import WIDTH
 from ..core.level import Box, Level
@@ -82,9 +82,14 @@ def in_crests(tops: list[Found], leaks: Skin, config: Config) -> list[Found]:
     is_gentle = leaks.lids > leaks.points[:, 1]  # or else the Wall would be in a climber's way
     points = leaks.points[leaks.carries & is_gentle & (leaks.normals[:, 1] < LEVEL)]
     tops = [own for own in tops if own.box.size[::2].min() > WIDTH * config.avatar.radius]
+    return tops_within(tops, points, config.avatar.step)
+
+
+def tops_within(tops: list[Found], points: np.ndarray, reach: float) -> list[Found]:
+    """Those that any of the points is so near to."""
     treads = Level.of(own.box for own in tops)
     gaps = treads.distances(np.arange(len(treads)), points[:, None]).min(axis=0, initial=np.inf)
-    return [own for own, gap in zip(tops, gaps) if gap < config.avatar.step]
+    return [own for own, gap in zip(tops, gaps) if gap < reach]
 
 
 def in_floors(tops: list[Found], leaks: Skin, config: Config) -> list[Found]:
@@ -119,4 +124,8 @@ def _duels(cover: np.ndarray, viewers: Viewers) -> Job[np.ndarray]:
     yield 0.0
     if viewers.model.crosses(first[:, 0], first[:, 1]).sum() < _SPARSE * len(first):
         rounds *= _MORE
-    return np.vstack((yield from in_batches(lambda salt: paired(salt.start), rounds, 1)))
+    duels = [first]
+    for salt in range(1, rounds):
+        yield salt / rounds
+        duels.append(paired(salt))
+    return np.vstack(duels)

@@ -9,11 +9,12 @@ import numpy as np
 from ..core.avatar import Avatar
 from ..core.editing import OVERLAP, resized
 from ..core.lengths import CLEAR_STEP, HIGHEST_RISER, WIDTH
-from ..core.level import Box, Level, turn
+from ..core.level import Box, turn
 from ..core.triangles import LEVEL
 from ..simulation.bodies import UP
 from ..simulation.rays import BoxRays
 from .cover import Found
+from .leaks import tops_within
 from .skin import Skin
 from .viewers import Viewers
 
@@ -59,6 +60,4 @@ def in_terraces(tops: list[Found], skin: Skin, leaks: Skin, viewers: Viewers) ->
         if own.box.size[::2].min() * (1 - _LEAST_LEFT) > WIDTH * REACH * avatar.radius
         and np.median(skin.normals[own.covered, 1]) > LEVEL
     ]
-    treads = Level.of(own.box for own in tops)
-    gaps = treads.distances(np.arange(len(treads)), points[:, None]).min(axis=0, initial=np.inf)
-    return [own for own, gap in zip(tops, gaps) if gap < OVERLAP]
+    return tops_within(tops, points, OVERLAP)
