@@ -160,10 +160,13 @@ def _classified(
     job = treads.unjammed(level, places, config, Ground(places.plane, surroundings))
     eased = yield from within(job, 0.3, 0.6)
     for number, rows in zip(plain, members(owners, np.arange(len(level)))):
-        families = [[level.box(row)] if found[number].is_clutter else eased[row] for row in rows]
-        boxes = [box for family in families for box in (family[:-1] or family)]
-        if sunk := [family[-1] for family in families if len(family) > 1]:
-            boxes += simplify.without_idle_walls(boxes, sunk, config.wall_tolerance)
+        is_clutter = found[number].is_clutter
+        parts = [treads.Eased([level.box(row)]) if is_clutter else eased[row] for row in rows]
+        boxes, slack = [box for own in parts for box in own.boxes], config.wall_tolerance
+        if sunk := [own.sunk for own in parts if own.sunk]:
+            boxes += simplify.without_idle_walls(boxes, sunk, slack / 10, slack)
+            if cores := [own.core for own in parts if own.core]:
+                boxes += simplify.without_idle_walls(boxes, cores, config.avatar.radius, slack)
             boxes = simplify.joined(boxes, min(config.least_opening, found[number].tolerance))
         found[number] = found[number]._replace(boxes=boxes)
         yield 0.6 + 0.4 * number / len(found)

@@ -16,14 +16,14 @@ from ..simulation.rays import MeshRays
 from ..simulation.world import Ground, World
 
 
-def without_idle_walls(boxes: list[Box], sunk: list[Box], slack: float) -> list[Box]:
-    """The sunk Walls, less those that another box holds if it is allowed some slack."""
-    level = Level.of([*sunk, *boxes])
+def without_idle_walls(boxes: list[Box], walls: list[Box], aside: float, up: float) -> list[Box]:
+    """The `walls`, less those that another box would hold if it were so much larger."""
+    level = Level.of([*walls, *boxes])
     pairs = touching(*level.bounds, 0)
     outer, inner = np.vstack([pairs, pairs[:, ::-1]]).T
     (low, high), half = spans(level, outer, inner), level.sizes[outer] / 2
-    room = half + np.array([0.1, 1, 0.1]) * slack
-    held = (np.maximum(-low, high) <= room).all(axis=1) & (inner < len(sunk))
+    room = half + np.array([aside, up, aside])
+    held = (np.maximum(-low, high) <= room).all(axis=1) & (inner < len(walls))
     held &= STOPS_SHOTS[level.kinds[outer]]
     gone: set[int] = set()
     holders: set[int] = set()
@@ -31,7 +31,7 @@ def without_idle_walls(boxes: list[Box], sunk: list[Box], slack: float) -> list[
         if row not in holders and other not in gone:
             gone.add(row)
             holders.add(other)
-    return [box for row, box in enumerate(sunk) if row not in gone]
+    return [box for row, box in enumerate(walls) if row not in gone]
 
 
 def without_redundant(boxes: list[Box], slopes: list[Box], avatar: Avatar) -> list[Box]:

@@ -19,6 +19,7 @@ from .skin import Skin
 from .viewers import Viewers
 
 REACH = 1.1  # radii: how far off a Wall pushes, with a frame's stride
+SET_BACK = 1.2  # radii from a riser to such a Wall: beyond the reach, for either avatar's stride
 _SIDES = (0, -1), (0, 1), (2, -1), (2, 1)
 _OUT = np.linspace(0, REACH, 6)  # radii from a Wall's side, at which the ground is tried
 _ALONG = np.linspace(-0.45, 0.45, 9)  # of its length, likewise
@@ -39,7 +40,7 @@ def drawn_back(found: Found, skin: Skin, carriers: BoxRays, avatar: Avatar) -> B
         is_riser = (drops[:, 1:] > drops[:, :-1] + step) & (drops[:, 1:] < highest)
         if is_riser.any() and np.median(np.abs(drops[:, 0])) < _FLUSH * step:
             nosing = _OUT[is_riser.any(axis=0).argmax()]
-            span[int(side > 0), axis] -= side * ((REACH - nosing) * r + 2 * OVERLAP)
+            span[int(side > 0), axis] -= side * (SET_BACK - nosing) * r
     sizes = span[1] - span[0]
     if (sizes < _LEAST_LEFT * wall.size).any() or np.allclose(sizes, wall.size):
         return wall

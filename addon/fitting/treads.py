@@ -1,6 +1,7 @@
 """Classify, on stairs and slopes: the boxes that would jam a climber, and what they become."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from ..simulation.survey import Survey
 from ..simulation.world import Ground, World
 from .classify import slack_of, tops_near
 from .config import Config
+from .terraces import SET_BACK
 
 _ON_TREAD = 0.75  # cells from a place: less than its distance from any wall
 _LOWERED = 0.3  # floor tolerances: the most that a box on a slope gives way
@@ -33,12 +35,15 @@ _BATCH = 15_000  # stances between two reports of progress
 _STANCES = np.array([(-3, 0, -1), (-1, 0, 3), (1, 0, -3), (3, 0, 1)]) / 8
 
 
-def unjammed(level: Level, survey: Survey, config: Config, ground: Ground) -> Job[list[list[Box]]]:
-    """What each box becomes, so that no riser ahead pushes a player who climbs.
+class Eased(NamedTuple):
+    """What a box becomes, so that it pushes no player who climbs toward it."""
 
-    A Step in its place carries the player, and a Wall sunk beneath that still stops shots and
-    keeps the player out at the sides.
-    """
+    boxes: list[Box]  # a Step, and any parts of the box that stay
+    sunk: Box | None = None  # a Wall beneath that stops shots, and keeps players out at the sides
+    core: Box | None = None  # one on top of that, out of the climbers' reach
+
+
+def unjammed(level: Level, survey: Survey, config: Config, ground: Ground) -> Job[list[Eased]]:
     radius = config.avatar.radius * _WIDER
     avatar, tops = config.avatar, level.bounds[1][:, 1]
     most = _LOWERED * config.wall_tolerance * config.floor_share
@@ -56,11 +61,12 @@ def unjammed(level: Level, survey: Survey, config: Config, ground: Ground) -> Jo
 
     sunk = np.full(len(level), np.inf)
     np.minimum.at(sunk, rows, _harmless(jams, config.avatar))
-    found = [[box] for box in _underpinned(level, sunk, config.wall_tolerance, avatar.step).boxes()]
+    level = _underpinned(level, sunk, config.wall_tolerance, avatar.step)
+    found = [Eased([box]) for box in level.boxes()]
     for group in members(rows, np.arange(len(rows))):
         row = int(rows[group[0]])
-        found[row] = eased(
-            found[row][0], jams[group], radius + survey.cell / 3, not sloped[group].any(), config
+        found[row] = _eased(
+            level.box(row), jams[group], radius + survey.cell / 3, not sloped[group].any(), config
         )
     return found
 
@@ -129,7 +135,7 @@ def _harmless(feet: np.ndarray, avatar: Avatar) -> np.ndarray:
     return feet[:, 1] + avatar.step * CLEAR_STEP - 2 * 10.0**-DECIMALS
 
 
-def eased(box: Box, jams: np.ndarray, radius: float, has_ends: bool, config: Config) -> list[Box]:
+def _eased(box: Box, jams: np.ndarray, radius: float, has_ends: bool, config: Config) -> Eased:
     """A tread of built stairs `has_ends` that may be part of the walls beside it, and stay."""
     low, high = box.span()
     top = _harmless(jams, config.avatar).min()
@@ -159,7 +165,8 @@ def eased(box: Box, jams: np.ndarray, radius: float, has_ends: bool, config: Con
                     last[axis] = end
         lap = np.array([OVERLAP, 0, OVERLAP])
         notch = Box.spanning(np.maximum(first - lap, low), np.minimum(last + lap, high), box.yaw)
-    return [*parts, notch._replace(kind=Kind.STEP), _sunk(notch, top, config.avatar)]
+    step = notch._replace(kind=Kind.STEP)
+    return Eased([*parts, step], _sunk(step, top, config.avatar), _core(step, top, jams, config))
 
 
 def _sunk(box: Box, top: float, avatar: Avatar) -> Box:
@@ -170,3 +177,16 @@ def _sunk(box: Box, top: float, avatar: Avatar) -> Box:
         top,
     )
     return Box.spanning(low, high, box.yaw, Kind.WALL)
+
+
+def _core(step: Box, bottom: float, jams: np.ndarray, config: Config) -> Box | None:
+    """Stops the shots that pass over the sunk Wall of a deep tread, such as the top of a dais."""
+    span, r = np.array(step.span()), config.avatar.radius
+    spots = step.local(jams)[:, ::2]
+    beyond = np.hstack([-spots, spots]) - np.tile(step.size[::2], 2) / 2
+    is_climbed = np.isin(range(4), beyond.argmax(axis=1)).reshape(2, 2)
+    span[:, ::2] += is_climbed * [[1], [-1]] * SET_BACK * r
+    span[0, 1] = bottom - OVERLAP
+    if span[1, 1] - bottom < config.wall_tolerance or min((span[1] - span[0])[::2]) < r:
+        return None
+    return Box.spanning(span[0], span[1], step.yaw, Kind.WALL)

@@ -70,6 +70,7 @@ def test_a_tread_that_jams_becomes_a_step_with_a_wall_beneath():
         Level.of(Box.spanning(*span) for span in spans), np.zeros(4, int), places, CONFIG
     )
     assert set(level.kinds) == {Kind.SOLID}
-    for n, (step, wall) in enumerate(finish(treads.unjammed(level, places, CONFIG, Ground()))):
+    eased = finish(treads.unjammed(level, places, CONFIG, Ground()))
+    for n, ([step], wall, _) in enumerate(eased):
         assert (step.kind, wall.kind) == (Kind.STEP, Kind.WALL)
         assert 0.25 < wall.span()[1][1] - 0.5 * n < METRIC.step
