@@ -55,7 +55,7 @@ class Cover:
         self.skin, self.regions, self.task = skin, regions, task
         self.left, views = task.needed.copy(), Views(skin, task)
         self.near, self.view, self.gaps = views.near, views.at, views.gaps
-        self.is_own, self._scrap, self._specks = skin.is_asked.copy(), _SCRAP, task.specks
+        self.is_own, self._scrap, self._specks = task.own.copy(), _SCRAP, task.specks
         self._farthest = np.where(np.arange(6) == 1, task.deepest, np.inf)
         self._scrap_gaps = np.where(task.beside >= task.reach, _SCRAP_REACH, _SCRAP_EDGE)
 

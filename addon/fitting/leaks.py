@@ -48,7 +48,7 @@ def leaks_in(
     duels = yield from within(_duels(skin.points[skin.stops], viewers), 0, 0)
     # The rest is for Ground to stop, or for boxes that are not being fitted.
     is_asked = np.isin(regions.labels, regions.labels[skin.faces[rows]]) & ~land.as_ground
-    covered, parts = 0, [np.empty((0, 3))]
+    covered, parts = 0, [np.empty((2, 0, 3))]
     for first in range(0, len(duels), _BATCH):
         yield first / len(duels)
         starts, ends = duels[first : first + _BATCH].transpose(1, 0, 2)
@@ -60,12 +60,13 @@ def leaks_in(
         at = at[
             regions.rays.goes_alike(starts[at], ends[at], faces[at] >= 0, config.wall_tolerance)
         ]
-        parts.append(starts[at] + ways[at] * met[at, None])
-    points = np.vstack(parts)
+        parts.append(np.stack([starts[at] + ways[at] * met[at, None], ways[at]]))
+    points, ways = np.hstack(parts)
     if not len(points):
         return bare_spots(skin, [])
     job = Nearest(skin.points[rows] + skin.normals[rows] * OVERLAP).built()
-    nearest, gaps = (yield from within(job, 1, 1)).to(points)
+    # From the shooter's side, since both sides of a sheet are as near to the hit itself.
+    nearest, gaps = (yield from within(job, 1, 1)).to(points - ways * OVERLAP)
     rows = rows[nearest]
     # One Wall does for all of a floor, however far apart its leaks are.
     groups = members(regions.labels[skin.faces[rows]], np.flatnonzero(~skin.stops[rows]))

@@ -9,7 +9,7 @@ from ..core.avatar import Avatar
 from ..core.editing import OVERLAP, resized
 from ..core.graph import members
 from ..core.grid import Grid, runs
-from ..core.kinds import CARRIES, Kind
+from ..core.kinds import Kind
 from ..core.lengths import BESIDE, CLEAR_STEP, HIGHEST_RISER, LEAST_SPACE
 from ..core.level import Box, Level, turn
 from ..core.triangles import LEVEL
@@ -62,16 +62,15 @@ def _tries(level: Level, spacings: np.ndarray, is_flat: np.ndarray, avatar: Avat
 def settled(
     found: list[Found],
     skin: Skin,
-    floors: list[Box],
+    carriers: BoxRays,
     regions: Regions,
     land: Terrain,
     avatar: Avatar,
     are_seals: bool = False,
 ) -> list[Box]:
-    """A Wall settles under the `floors`, or else into Ground, which has none. Off a climb, seals
-    stay: shots have passed there already."""
-    carriers, step = BoxRays(Level.of(floors), CARRIES), avatar.step
-    is_sunk = skin.lids < skin.points[:, 1]
+    """A Wall settles under the `carriers`, or else into Ground, which has none. Off a climb,
+    seals stay: shots have passed there already."""
+    step, is_sunk = avatar.step, skin.lids < skin.points[:, 1]
     is_way = skin.carries | skin.is_sheet | is_sunk
     is_uneven = skin.carries & (skin.normals[:, 1] < LEVEL) | is_sunk
     in_way, in_cliff, in_climb = (

@@ -8,7 +8,7 @@ import numpy as np
 from ..core.editing import OVERLAP
 from ..core.grid import Grid
 from ..core.jobs import Job, in_batches, within
-from ..core.kinds import Kind
+from ..core.kinds import CARRIES, Kind
 from ..core.lengths import CLEAR_STEP
 from ..core.level import Box, Level
 from ..core.listed_ramps import boxes_of
@@ -16,6 +16,7 @@ from ..core.ramps import Ramp
 from ..core.triangles import LEVEL
 from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST
+from ..simulation.rays import BoxRays
 from .climbs import aprons, cleared
 from .config import Config
 from .cover import Cover, Found
@@ -80,7 +81,7 @@ class _Build:
         return Cover(skin, self.regions, task)
 
     def _walls_of(self, skin: Skin) -> Cover:
-        return Cover(skin, self.regions, wall_task(skin, self.outside, self.config))
+        return Cover(skin, self.regions, wall_task(skin, self.regions, self.outside, self.config))
 
     def ramps_and_walls(self) -> Job[tuple[list[Ramp], np.ndarray, list[Found]]]:
         """The Ramps, the spots that they carry, and the Walls before they settle."""
@@ -131,18 +132,21 @@ class _Build:
     ) -> Job[list[Box]]:
         skin, gaps, config = self.skin, joined([cracks, leaks]), self.config
         found = yield from within(_sealed(self.wall_skin, gaps, self._walls_of), 0, 0.8)
+        both = joined([skin, gaps])
         found = [own for own in found if gaps.weights[own.covered - len(skin)].sum() >= CHINK]
+        found = [own for own in found if not _is_buried(own, both, self.land)]
         found = [own for own in found if not self.outside.enters_a_slit(own.box)]
         found += in_crests(tops, leaks, config) + in_floors(tops, leaks, config)
         found += in_terraces(tops, skin, leaks, self.viewers)
-        job = self._settled(found, joined([skin, gaps]), floors, are_seals=True)
+        job = self._settled(found, both, floors, are_seals=True)
         walls = self._footed((yield from within(job, 0.8, 0.9)))
         return (yield from within(self._cleared(walls, slopes, floors), 0.9, 1))
 
     def _settled(
         self, found: list[Found], skin: Skin, floors: list[Box], are_seals: bool = False
     ) -> Job[list[Box]]:
-        rest = skin, floors, self.regions, self.land, self.config.avatar, are_seals
+        carriers = BoxRays(Level.of(floors), CARRIES)
+        rest = skin, carriers, self.regions, self.land, self.config.avatar, are_seals
         parts = yield from in_batches(lambda at: settled(found[at], *rest), len(found), _BATCH)
         return [wall for part in parts for wall in part]
 

@@ -50,6 +50,7 @@ def floor_task(
     beside = np.where(skin.weights < 1, ON_TOP, _UNDERFOOT) * config.wall_tolerance
     return Task(
         skin.carries.copy(),
+        skin.is_asked,
         skin.points,
         skin.points - UP * _CORE * reach[:, None],
         np.broadcast_to(UP, skin.points.shape),
@@ -66,7 +67,7 @@ def floor_task(
     )
 
 
-def wall_task(skin: Skin, outside: Outside, config: Config) -> Task:
+def wall_task(skin: Skin, regions: Regions, outside: Outside, config: Config) -> Task:
     """Where the way rises, the surface is taken to be sunk until it pushes no climber."""
     heights = skin.points[:, 1]
     sunk = (heights - skin.lids).clip(0)
@@ -78,9 +79,13 @@ def wall_task(skin: Skin, outside: Outside, config: Config) -> Task:
     # Ground has no spots that carry, but a Wall that grows up under it pushes a climber too.
     is_ground = ~skin.stops & (skin.normals[:, 1] > STEEPEST) & (skin.lids < heights)
     lower = np.where(skin.carries | is_ground, (heights + skin.slack - lids).clip(0), 0)
+    # It takes in the rest of its wall, seen or not, but does not sprawl under a floor.
+    labels = regions.labels[skin.faces]
+    is_rest = np.isin(labels, labels[skin.stops]) & (np.abs(skin.normals[:, 1]) < LEVEL)
     depths = WELL_WITHIN * np.minimum(skin.reach, skin.depths / 2)
     return Task(
         skin.stops.copy(),
+        skin.is_asked & (skin.stops | is_rest),
         points,
         points - skin.normals * depths[:, None],
         skin.normals,

@@ -8,6 +8,7 @@ from ..core.editing import OVERLAP
 from ..core.graph import near_groups
 from ..core.jobs import Job, in_batches, within
 from ..core.lengths import CLEAR_STEP, LEAST_FLOOR, LEAST_SPACE, SURE_STEP
+from ..core.level import turn
 from ..core.triangles import LEVEL
 from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST, WAYS
@@ -23,6 +24,7 @@ from .ways import LEAST_DECK
 _BY_PLACE = 1.9  # radii: no place is nearer to a corner of a floor
 _BY_COLUMN = 1.5  # cells: the same, where places lie farther apart
 _TRODDEN = 1.0  # radii from a place: on uneven ground the player's middle gets no farther
+_TOUCHED = 1.3  # radii: the body, a frame's stride, and what falls between eight tries around it
 _LEAST_PERCH = 0.7  # square radii: nobody lands on a mug
 _FLAT_TOP = 0.97  # of a normal's height: on a perch, such as a table, only this much is stood on
 _LOW = 0.5  # eye heights: nobody treads on a slope that has something this near above it
@@ -117,8 +119,22 @@ def _trodden(
     # Treads may lie low by the tolerance, but not those of a terrace, nor the floor by a kerb.
     is_exact = ways.is_terrace[near[on_way]] | (crest - behind < SURE_STEP * avatar.step)
     low = np.where(is_exact, 0, config.floor_tolerance)
+    behind = _lowest_within_reach(points[on_way], behind, viewers)
     lids[at[on_way]] = behind + CLEAR_STEP * avatar.step - low
     return carries, lids
+
+
+def _lowest_within_reach(points: np.ndarray, behind: np.ndarray, viewers: Viewers) -> np.ndarray:
+    """The ground from which a climber's body touches each point. The lattice finds it `behind`
+    from up to a cell farther off, which on steep steps is a whole tread too low."""
+    avatar, found = viewers.avatar, behind.copy()
+    at = np.flatnonzero(points[:, 1] > behind + avatar.step / 2)
+    ring = turn((_TOUCHED * avatar.radius, 0, 0), np.arange(8) * np.pi / 4)
+    starts = (points[at, None] + ring + UP * avatar.eye / 2).reshape(-1, 3)
+    heights = (starts[:, 1] - viewers.model.cast(starts, -UP)[1]).reshape(-1, 8)
+    heights = np.where(heights > behind[at, None] - avatar.step / 2, heights, np.inf)
+    found[at] = np.maximum(np.minimum(heights.min(axis=1), points[at, 1]), behind[at])
+    return found
 
 
 def has_room(feet: np.ndarray, model: MeshRays, config: Config) -> np.ndarray:

@@ -22,6 +22,7 @@ class Task(NamedTuple):
     """What the boxes of one kind are to do. Each array has a value for each spot of the skin."""
 
     needed: np.ndarray
+    own: np.ndarray  # a box is kept large enough for these too, where it has grown over them
     points: np.ndarray  # where the surface is taken to be
     cores: np.ndarray  # a box that holds this has covered the spot
     ways: np.ndarray  # or one that a line this way through the point meets

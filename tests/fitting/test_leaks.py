@@ -28,7 +28,7 @@ from addon.simulation.rays import BoxRays, MeshRays
 from addon.simulation.survey import survey
 from tests.benchmarks import pillboxes
 from tests.fitting import levels, shapes
-from tests.fitting.test_structure import CONFIG, FLOOR, staged, town_fit
+from tests.fitting.test_structure import CONFIG, FLOOR, carrying, staged, town_fit
 
 SCREEN = (-1, 0, -0.1), (1, 2, 0.1)
 
@@ -213,7 +213,7 @@ def test_a_parapet_that_is_higher_than_a_step_is_not_sunk(height, overhang, top)
     wall = Found(box, *[np.flatnonzero(skin.points[:, 1] > 0.01)] * 2)
     floors = [Box.spanning(*own, 0, Kind.FLOOR) for own in (span, ((-6, -0.2, -6), (6, 0, 6)))]
     land = no_land(regions)
-    [box] = settled([wall], skin, floors, regions, land, METRIC)
+    [box] = settled([wall], skin, carrying(floors), regions, land, METRIC)
     assert box.span()[1][1] == pytest.approx(top, abs=1e-4)
 
 

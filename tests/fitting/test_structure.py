@@ -11,7 +11,7 @@ from addon.checks.snags import merging
 from addon.core.avatar import METRIC
 from addon.core.errors import BadInput
 from addon.core.jobs import finish
-from addon.core.kinds import Kind
+from addon.core.kinds import CARRIES, Kind
 from addon.core.level import Box, Level, turn
 from addon.core.listed_ramps import boxes_of
 from addon.core.ramps import Ramp
@@ -36,7 +36,7 @@ from addon.fitting.spots import spots_on
 from addon.fitting.tasks import wall_task
 from addon.fitting.terrain import Terrain
 from addon.fitting.viewers import Viewers
-from addon.simulation.rays import MeshRays
+from addon.simulation.rays import BoxRays, MeshRays
 from addon.simulation.survey import survey
 from addon.simulation.world import World
 from tests.fitting import levels, shapes
@@ -56,9 +56,18 @@ def staged(*soups):
     return regions, viewers, skin
 
 
+def carrying(boxes):
+    return BoxRays(Level.of(boxes), CARRIES)
+
+
+def walls_of(skin, regions):
+    outside = Outside(skin, regions, METRIC.radius)
+    return Cover(skin, regions, wall_task(skin, regions, outside, CONFIG))
+
+
 def test_no_slab_slips_through_the_air_before_a_wall_that_is_askew_to_it():
     regions, _, skin = staged(FLOOR, turn(shapes.soup(WALL), math.pi / 4))
-    cover = Cover(skin, regions, wall_task(skin, Outside(skin, regions, METRIC.radius), CONFIG))
+    cover = walls_of(skin, regions)
     for height in np.linspace(1, 1.3, 16):
         view = cover.view(np.array([0, height, 0]), 0.0, np.full(6, 2.0))
         assert grown(np.array([0.25, 0, 0] * 2), view.air, view.limits, (2, 5)).max() < 1
@@ -135,7 +144,7 @@ def test_a_wall_within_a_steep_flight_settles_out_of_a_climbers_way():
     # Under the third tread, for spots that are no part of the way.
     wall = Box.spanning((-1, 0.37, -1.1), (1, 0.66, -0.5), 0, Kind.WALL)
     found, land = Found(wall, *np.zeros((2, 1), int)), np.zeros((2, len(regions.triangles)), bool)
-    [lowered] = settled([found], skin, flight, regions, Terrain(*land), METRIC)
+    [lowered] = settled([found], skin, carrying(flight), regions, Terrain(*land), METRIC)
     # From the first tread, the climber's body reaches it before their middle is over the second.
     assert 0.25 < lowered.span()[1][1] < 0.25 + METRIC.step
 
@@ -168,7 +177,7 @@ def test_a_table_top_stops_shots_though_its_floor_is_a_hair_low(floor, is_seal, 
     wall, step = (Box.spanning((0, 0, 0), (1, y, 1), 0, Kind.STEP) for y in (0.85, floor))
     found = Found(wall._replace(kind=Kind.WALL), *np.zeros((2, 1), int))
     land = Terrain(*np.zeros((2, len(regions.triangles)), bool))
-    [lowered] = settled([found], skin, [step], regions, land, METRIC, is_seal)
+    [lowered] = settled([found], skin, carrying([step]), regions, land, METRIC, is_seal)
     assert lowered.span()[1][1] == pytest.approx(top, abs=1e-3)
 
 
@@ -180,7 +189,7 @@ def test_the_seal_for_a_book_is_not_sunk_into_the_counter(is_seal, top):
     found = Found(Box.spanning(*book), *[np.flatnonzero(skin.normals[:, 1] > 0.9)] * 2)
     land = Terrain(*np.zeros((2, len(regions.triangles)), bool))
     floors = [Box.spanning(*counter, 0, Kind.FLOOR)]
-    [wall] = settled([found], way, floors, regions, land, METRIC, is_seal)
+    [wall] = settled([found], way, carrying(floors), regions, land, METRIC, is_seal)
     assert wall.span()[1][1] == pytest.approx(top, abs=1e-3)
 
 

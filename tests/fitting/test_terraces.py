@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from addon.core.avatar import METRIC
+from addon.core.avatar import GAME, METRIC
 from addon.core.jobs import finish
-from addon.core.kinds import CARRIES, STOPS_SHOTS, Kind
-from addon.core.level import Box, Level, turn
+from addon.core.kinds import STOPS_SHOTS, Kind
+from addon.core.level import Box, turn
 from addon.fitting.climbs import cleared
 from addon.fitting.cover import Found
 from addon.fitting.settling import settled
@@ -17,7 +17,8 @@ from addon.fitting.terrain import Terrain
 from addon.simulation.bodies import UP
 from addon.simulation.rays import BoxRays
 from tests.fitting import shapes
-from tests.fitting.test_structure import FLOOR, staged, town_fit
+from tests.fitting.test_levels import end_of, fitted
+from tests.fitting.test_structure import FLOOR, carrying, staged, town_fit
 
 LOWER, UPPER = ((-3, 0, -3), (3, 0.5, 3)), ((-2, 0, -2), (2, 1, 2))
 GROUND = (-6, -0.2, -6), (6, 0, 6)
@@ -47,13 +48,63 @@ def test_a_dais_askew_to_the_level_takes_a_few_boxes_a_tier_and_its_top_stops_sh
     assert met.max() < 3.5 + 2 * METRIC.radius
 
 
+def podium(count, rise, tread, half=3.5):
+    """Steps on all four sides, askew to the level."""
+    halves = half - tread * np.arange(count)
+    tiers = [((-own, 0, -own), (own, rise * (n + 1), own)) for n, own in enumerate(halves)]
+    return turn(shapes.skin(*tiers), 0.3)
+
+
+def stops_shots_at(height, level, scale=1):
+    starts = turn([(x, height, 5) for x in np.linspace(-0.8, 0.8, 9)], 0.3) * scale
+    return (BoxRays(level, STOPS_SHOTS).cast(starts, turn((0, 0, -1), 0.3)).rows >= 0).all()
+
+
+@pytest.mark.parametrize("is_piece", [True, False])
+@pytest.mark.parametrize(
+    ("avatar", "scale", "steps"), [(METRIC, 1, (3, 0.5, 1)), (GAME, 3.45, (6, 0.25, 0.35))]
+)
+def test_a_podium_is_climbed_from_each_side_and_is_cover_up_to_its_top(
+    avatar, scale, steps, is_piece
+):
+    soups = shapes.soup(((-14, -1, -14), (14, 0, 14))) * scale, podium(*steps) * scale
+    fit, bodies = fitted(*soups if is_piece else [np.concatenate(soups)], avatar=avatar)
+    assert stops_shots_at(1.48, fit.welded.level, scale)
+    for yaw in np.arange(4) * np.pi / 2 + 0.3:
+        end = end_of(bodies, turn((0, 0, 6 * scale), yaw), (0, 0, 0))
+        assert end == pytest.approx(UP * 1.5 * scale, abs=avatar.radius / 3)
+
+
+@pytest.fixture(scope="module")
+def dais():
+    model = np.concatenate([shapes.soup(((-10, -1, -10), (10, 0, 10))), podium(4, 0.45, 0.7, 4)])
+    return town_fit(model, (0, 0, 9)).welded.level
+
+
+@pytest.mark.parametrize("tier", [1, 2, 3])
+def test_a_risers_wall_is_sunk_only_for_the_tread_before_it(dais, tier):
+    height, half = 0.45 * tier + 0.9 * METRIC.step, 4 - 0.7 * tier
+    for yaw in np.arange(4) * np.pi / 2 + 0.3:
+        starts = turn([(x, height, 5) for x in np.linspace(-0.9, 0.9, 9) * half], yaw)
+        met = BoxRays(dais, STOPS_SHOTS).cast(starts, turn((0, 0, -1), yaw)).distances
+        assert met == pytest.approx(5 - half, abs=0.05)
+
+
+@pytest.mark.parametrize("steps", [(4, 0.45, 0.7), (6, 0.25, 0.35)])
+def test_a_podium_takes_a_few_walls_a_tier_and_none_sprawls_under_the_floor(steps):
+    model = np.concatenate([shapes.soup(((-16, -1, -16), (16, 0, 16))), podium(*steps)])
+    level = town_fit(model * 3.45, (0, 0, 30), avatar=GAME).welded.level
+    walls = level.sizes[STOPS_SHOTS[level.kinds]] / 3.45
+    assert len(walls) <= 2.5 * steps[0] and walls.max() < 7.1
+
+
 @pytest.mark.parametrize(("is_wall", "half"), [(False, 1.63), (True, 1.9)])
 def test_a_wall_under_a_deep_tread_stands_back_unless_its_side_is_needed(is_wall, half):
     _, _, skin = staged(FLOOR, shapes.soup(LOWER, UPPER))
     side = np.flatnonzero((skin.normals[:, 0] > 0.9) & (skin.points[:, 0] < 2.1))
     skin = replace(skin, lids=np.full(len(skin), np.inf if is_wall else 0.78))
     found = Found(Box.spanning((-1.9, 0, -1.9), (1.9, 1, 1.9)), side, side)
-    carriers = BoxRays(Level.of(floors_of(GROUND, LOWER, UPPER)), CARRIES)
+    carriers = carrying(floors_of(GROUND, LOWER, UPPER))
     low, high = drawn_back(found, skin, carriers, METRIC).span()
     assert high[1] == pytest.approx(1)
     assert [*-low[::2], *high[::2]] == pytest.approx([half] * 4, abs=0.04)
@@ -77,9 +128,8 @@ def test_a_sunk_wall_does_not_settle_on_to_the_tread_that_runs_on_beneath_it():
     risers = np.flatnonzero((skin.points[:, 1] > 0.7) & (np.abs(skin.normals[:, 1]) < 0.1))
     skin = replace(skin, lids=np.full(len(skin), 0.66))
     found = Found(Box.spanning(UPPER[0], (2, 0.66, 2)), risers, risers)
-    [wall] = settled(
-        [found], skin, floors_of(GROUND, LOWER, UPPER), regions, no_land(regions), METRIC
-    )
+    floors = carrying(floors_of(GROUND, LOWER, UPPER))
+    [wall] = settled([found], skin, floors, regions, no_land(regions), METRIC)
     assert wall.span()[1][1] == pytest.approx(0.66)
 
 
@@ -87,7 +137,7 @@ def test_a_plinth_keeps_its_wall_where_its_floor_ends_short():
     regions, _, skin = staged(FLOOR, shapes.soup(LOWER))
     top = np.flatnonzero((skin.points[:, 1] > 0.4) & (skin.normals[:, 1] > 0.9))
     skin = replace(skin, carries=skin.normals[:, 1] > 0.9, lids=np.full(len(skin), 0.78))
-    floors = floors_of(GROUND, ((-3, 0, -3), (2.75, 0.5, 3)))
+    floors = carrying(floors_of(GROUND, ((-3, 0, -3), (2.75, 0.5, 3))))
     found = Found(Box.spanning(*LOWER), top, top)
     [wall] = settled([found], skin, floors, regions, no_land(regions), METRIC)
     assert wall.span()[1][1] == pytest.approx(0.5)

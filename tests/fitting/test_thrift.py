@@ -9,19 +9,16 @@ from addon.core.kinds import CARRIES, STOPS_SHOTS, Kind
 from addon.core.level import Box
 from addon.core.triangles import NO_TRIANGLES
 from addon.fitting import local, underfoot
-from addon.fitting.cover import Cover
 from addon.fitting.holes import holes_in
 from addon.fitting.largest import grown
 from addon.fitting.openings import with_slits
-from addon.fitting.outside import Outside
 from addon.fitting.pipeline import Piece
 from addon.fitting.regions import regions_of
-from addon.fitting.tasks import wall_task
 from addon.simulation.bodies import UP
 from addon.simulation.rays import BoxRays
 from tests.fitting import levels, shapes
 from tests.fitting.test_levels import fitted
-from tests.fitting.test_structure import CONFIG, FLOOR, WALL, staged, town_fit
+from tests.fitting.test_structure import CONFIG, FLOOR, WALL, staged, town_fit, walls_of
 
 
 @pytest.mark.parametrize(("z", "carries"), [(0.2, False), (2, True)])
@@ -63,8 +60,7 @@ def test_a_loophole_at_the_end_of_a_wall_stays_open():
 def test_a_scrap_beside_a_box_gets_none_but_a_rail_above_it_does(y, z, boxes):
     rail = (-0.2, y, z - 0.05), (0.2, y + 0.08, z + 0.05)
     regions, _, skin = staged(FLOOR, shapes.soup(((-2, 0, -0.2), (2, 1, 0.2)), rail))
-    task = wall_task(skin, Outside(skin, regions, METRIC.radius), CONFIG)
-    cover = Cover(skin, regions, task)
+    cover = walls_of(skin, regions)
     cover.leave(np.flatnonzero(skin.points[:, 1] < 0.01))
     assert len(finish(cover.boxes())) == boxes
 
@@ -92,7 +88,7 @@ def test_a_round_tower_is_one_ring_of_segments_on_its_floor():
 def test_a_speck_far_from_any_box_gets_none(size, boxes):
     thing = shapes.soup(((3, 1, 3), (3 + size, 1 + size, 3 + size)))[:2]
     regions, _, skin = staged(FLOOR, shapes.soup(((-2, 0, -0.2), (2, 1, 0.2))), thing)
-    cover = Cover(skin, regions, wall_task(skin, Outside(skin, regions, METRIC.radius), CONFIG))
+    cover = walls_of(skin, regions)
     cover.leave(np.flatnonzero((skin.points[:, 1] < 0.01) | (skin.normals[:, 0] > 0.9)))
     assert len(finish(cover.boxes())) == boxes
 
@@ -102,7 +98,7 @@ def test_a_wall_does_not_grow_up_under_sloping_ground_into_a_climbers_way():
     regions, viewers, skin = staged(FLOOR, slope)
     skin = finish(underfoot.with_footing(skin, regions, viewers, CONFIG))
     skin = underfoot.as_ground(skin, skin.normals[:, 1] > 0.7, viewers, CONFIG)
-    cover = Cover(skin, regions, wall_task(skin, Outside(skin, regions, METRIC.radius), CONFIG))
+    cover = walls_of(skin, regions)
     rise = np.tan(np.radians(35))
     view = cover.view(np.array([0, 2.5 * rise - 1, -2.5]), 0.0, np.full(6, 2.0))
     above = view.air[:, view.air[4] > 0.5]  # less the air under the sheet
