@@ -2,6 +2,7 @@
 hold them in open air, and frames that throw them."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -289,7 +290,12 @@ def _pushed(code: str, trial: Trial, point: np.ndarray, walk: Walk, does: str) -
 
 def _held(trial: Trial, point: np.ndarray, walk: Walk) -> Finding:
     does = "holds the player where there is nothing to see. Shrink it, or make it a Clip"
-    return _pushed("invisible-wall", trial, point, walk, does)
+    finding, probe = _pushed("invisible-wall", trial, point, walk, does), trial.probe
+    # On into the box, or else the replay would end as that is brushed.
+    end, avatar = probe.path(walk)[-1:], probe.avatar
+    edge = probe.level.nearest(np.array(finding.rows), end)[0]
+    push = Move.toward(end[0], edge, probe.paced(avatar.speed), avatar.rate)
+    return replace(finding, witness=walk._replace(moves=(*walk.moves, push)))
 
 
 def _thrown(trial: Trial, point: np.ndarray, walk: Walk) -> Finding:
