@@ -11,6 +11,7 @@ LEAST_SPACE = (2 * BESIDE) ** 2  # less is a perch, and no room or yard
 LEAST_HALL = (4 * BESIDE) ** 2  # less, seen from behind, is the inside of a solid
 
 # In eye heights.
+DOORSTEP = 0.17  # a riser of up to 28 cm or so is walked over, even where no other follows
 HIGHEST_RISER = 0.35  # kit stairs are chunky, and a higher block is jumped onto
 DEEPEST_TREAD = 0.75  # deeper than this, two risers are no flight
 DEEPEST_FALL = 8  # a longer one is out of the level, on to a sea bed or a sky dome

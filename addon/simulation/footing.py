@@ -6,7 +6,7 @@ import numpy as np
 
 from ..core.avatar import Avatar
 from ..core.jobs import Job
-from ..core.lengths import DEEPEST_TREAD, HIGHEST_RISER, NOTICED
+from ..core.lengths import DEEPEST_TREAD, DOORSTEP, HIGHEST_RISER, NOTICED
 from ..core.triangles import LEVEL
 from .bodies import UP
 from .columns import Columns, X, Z
@@ -64,7 +64,7 @@ def strides_of(lattice: Columns, upness: np.ndarray, avatar: Avatar) -> Job[tupl
         at = np.searchsorted(sorted_places, other * span + heights - low + climb, "right") - 1
         return np.where((keys[at] == keys + shift) & (heights[at] >= heights - climb), at, -1)
 
-    pairs, borders = [], np.zeros(count, bool)
+    pairs, lone, borders = [], [], np.zeros(count, bool)
     for way, shift in enumerate((X, Z, -X, -Z)):
         yield way / 4
         near = beside(shift)
@@ -76,7 +76,21 @@ def strides_of(lattice: Columns, upness: np.ndarray, avatar: Avatar) -> Job[tupl
         in_flight = _in_flights(onward, rise, easy, upness > _TREAD, lattice.cell, avatar)
         joined = easy & (shift > 0) | in_flight
         pairs.append(np.column_stack([np.flatnonzero(joined), onward[joined]]))
+        is_low = (onward >= 0) & ~easy & (rise > 0) & (rise < DOORSTEP * avatar.eye)
+        at = np.flatnonzero(is_low & ~in_flight & (upness[onward] > _TREAD))
+        lone.append(np.column_stack([at, onward[at]]))
+    is_wide = _is_in_a_row(np.vstack(pairs[::2]), np.vstack(pairs[1::2]), count)
+    pairs += [own[is_wide[own[:, 1]]] for own in lone]
     return np.vstack(pairs[::2]), np.vstack(pairs[1::2]), borders
+
+
+def _is_in_a_row(along_x: np.ndarray, along_z: np.ndarray, count: int) -> np.ndarray:
+    """Of three places, which is a body's width: a doorstep has that, and a brick has not."""
+    found = np.zeros(count, bool)
+    for pairs in along_x, along_z:
+        is_middle = np.bincount(pairs.ravel(), None, count) > 1
+        found[pairs[is_middle[pairs].any(axis=1)]] = True
+    return found
 
 
 def _in_flights(

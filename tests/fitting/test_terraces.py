@@ -149,3 +149,20 @@ def test_a_kerb_is_lowered_if_the_floor_before_it_lies_low():
     floors = floors_of((GROUND[0], GROUND[1] - UP * 0.05), kerb)
     [wall] = finish(cleared([Box.spanning(*kerb)], floors, np.empty((0, 3, 3)), viewers))
     assert 0.2 < wall.span()[1][1] < METRIC.step - 0.05
+
+
+@pytest.mark.parametrize("is_piece", [True, False])
+@pytest.mark.parametrize(("height", "is_walked"), [(0.25, True), (0.4, False)])
+def test_a_doorstep_above_the_step_height_is_walked_over_but_a_barrier_is_not(
+    height, is_walked, is_piece
+):
+    sides = ((-4, 0, 0), (-0.8, 3, 0.6)), ((0.8, 0, 0), (4, 3, 0.6))
+    door = shapes.skin(*sides, ((-0.8, 0, 0), (0.8, height, 0.6))) * 3.45
+    soups = shapes.soup(((-14, -1, -14), (14, 0, 14))) * 3.45, door
+    _, bodies = fitted(*soups if is_piece else [np.concatenate(soups)], avatar=GAME)
+    assert (end_of(bodies, (0, 0, -6), (0, 0, 8))[2] > 7) == is_walked
+
+
+def test_a_brick_as_high_as_a_doorstep_stays_one_solid():
+    fit, _ = fitted(shapes.soup(((0, 0, 0), (1, 0.8, 2))), avatar=GAME, plane=0.0)
+    assert [box.kind for box in fit.boxes[0]] == [Kind.SOLID]
