@@ -99,10 +99,7 @@ class Probe(Bodies):
         return float(heights.min()) if len(heights) else -np.inf
 
     def quoted(self, *rows: int) -> str:
-        every = list(dict.fromkeys(f'"{self.level.names[row]}"' for row in rows))
-        names = every[:3]
-        last = f"{len(every) - 3} more" if every[3:] else names.pop()
-        return f"{', '.join(names)} and {last}" if names else last
+        return quoted(self.level, rows)
 
     def is_in_play(self, feet: np.ndarray) -> np.ndarray:
         return self.in_play(feet) if self.in_play else np.ones(len(feet), bool)
@@ -165,3 +162,10 @@ class Probe(Bodies):
         """A jump at walking speed, and a moment after it lands."""
         frames = math.ceil(self.avatar.rate * (self.avatar.airtime + SETTLE))
         return Move(point_of(way * self.avatar.speed)[::2], frames, jump=True)
+
+
+def quoted(level: Level, rows: tuple[int, ...]) -> str:
+    every = list(dict.fromkeys(f'"{level.names[row]}"' for row in rows))
+    names = every[:3]
+    last = f"{len(every) - 3} more" if every[3:] else names.pop()
+    return f"{', '.join(names)} and {last}" if names else last

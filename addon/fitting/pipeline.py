@@ -123,9 +123,10 @@ def auto_fit(
     verdict.findings.extend(_squeezed(given, proposals, config))
     warnings = [text for pair in zip(pieces, proposals) for text in _warnings(*pair, config)]
     if 0 < config.budget < _entries(welded):
+        advice = "Mark more as Decor" if spawns else "Add a Spawn, mark more as Decor"
         warnings.append(
             f"The budget leaves {config.budget:,} entries, and the coarsest fit that keeps every "
-            f"opening takes {_entries(welded):,}. Add a Spawn, mark more as Decor, or raise it"
+            f"opening takes {_entries(welded):,}. {advice}, or raise it"
         )
     is_floor = places.spacious & ~places.doubtful & (places.faces >= 0)
     played = turn(places.feet[places.on_floor], yaw)

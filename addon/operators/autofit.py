@@ -31,12 +31,15 @@ class Fitting(LongOperator):
         fit = result.fit if result else None
         warnings = [*(result.warnings if result else ()), *warnings]
         layer, verdict, level = context.view_layer, None, Level.of([])
+        is_partial = bool(result and fit and verdicts.has_others(layer, result.made))
         if fit and fit.verdict.findings:
             report = level_check.report_fit(layer, fit)
             verdict, level = report.verdict, report.level
         elif fit:
             verdict, level = fit.verdict, fit.welded.level
-        verdicts.record(layer, verdict, level, warnings)
+            if not is_partial:
+                level_check.forget_outdated(layer)
+        verdicts.record(layer, verdict, level, warnings, is_partial)
         self.warn(([] if not fit or fit.is_good else [fit.summary]) + warnings)
         return fit.summary if fit else f"Fitted {counted(len(result.made) if result else 0)}"
 

@@ -175,7 +175,7 @@ class BUNKER_OT_fix_all(LongOperator):
             report = yield from _check(layer)
         left = report.listed(scene)
         fixed = sum(not any(fixes.is_same(old, new, report) for new in left) for old in before)
-        return f"Fixed {counted(fixed, 'problem')}" + (f", and {len(left)} remain" if left else "")
+        return f"Fixed {counted(fixed, 'problem')}" + (f", and {len(left)} left" if left else "")
 
 
 class BUNKER_OT_accept_finding(Operator):

@@ -6,6 +6,7 @@ import numpy as np
 from bpy.types import ViewLayer
 
 from ..checks.finding import Finding, Fix
+from ..checks.probe import quoted
 from ..checks.run import check as check_probe
 from ..core import axes
 from ..core.editing import OVERLAP
@@ -14,9 +15,10 @@ from ..core.witness import point_of
 from ..fitting.pipeline import Fit
 from . import results
 from .editing import freshness
+from .reading import cache
 from .reading.probing import probe_of
 from .reading.snapshot import Snapshot, collect
-from .reports import Report, report_of
+from .reports import Report, is_current, report_of
 from .stored import scene_of
 
 
@@ -41,12 +43,21 @@ def report_fit(view_layer: ViewLayer, fit: Fit) -> Report:
         centers = fit.welded.level.centers[list(finding.rows)]
         gaps = np.linalg.norm(probe.level.centers - centers[:, None], axis=2)
         rows = [int(own.argmin()) for own in gaps if len(own) and own.min() < OVERLAP]
+        message = finding.message
+        if rows:  # the fit knew its boxes only by their piece and kind
+            message = message.replace(quoted(fit.welded.level, finding.rows), probe.quoted(*rows))
         # The piece has only just been fitted, so fitting it again would mend nothing.
-        findings.append(replace(finding, rows=tuple(rows), fix=None))
+        findings.append(replace(finding, message=message, rows=tuple(rows), fix=None))
     report = report_of(scene, snapshot, probe, findings)
     report.source, report.verdict = "Found by Auto-Fit", replace(fit.verdict, findings=findings)
     results.of(scene).report = report
     return report
+
+
+def forget_outdated(view_layer: ViewLayer) -> None:
+    own = results.of(scene_of(view_layer))
+    if own.report and not is_current(view_layer, own.report, cache.current(view_layer)):
+        own.report = None
 
 
 def out_of_date(view_layer: ViewLayer, snapshot: Snapshot) -> list[Finding]:

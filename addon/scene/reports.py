@@ -70,6 +70,7 @@ class Judged:
     boxes: Level
     inputs: Any
     models: Any
+    is_partial: bool  # the level has colliders that it says nothing of
     has_its_models: bool = True  # as of the last look
 
     def as_accepted(self, scene: Scene) -> Verdict | None:

@@ -3,9 +3,10 @@
 from typing import Any
 
 import numpy as np
-from bpy.types import ViewLayer
+from bpy.types import Object, ViewLayer
 
 from ..checks.judge.verdict import Verdict
+from ..core.kinds import Kind
 from ..core.level import Level
 from . import reports, results
 from .reading import cache, markers, pieces
@@ -28,15 +29,25 @@ def _models(view_layer: ViewLayer, snapshot: Snapshot) -> Any:
 
 
 def record(
-    view_layer: ViewLayer, verdict: Verdict | None, level: Level, warnings: list[str]
+    view_layer: ViewLayer,
+    verdict: Verdict | None,
+    level: Level,
+    warnings: list[str],
+    is_partial: bool = False,
 ) -> None:
     scene, snapshot = scene_of(view_layer), cache.current(view_layer)
     own, inputs = results.of(scene), reports.inputs_of(scene)
     own.judged = None
     if verdict or warnings:
-        own.judged = Judged(
-            verdict, level, warnings, snapshot.level, inputs, _models(view_layer, snapshot)
-        )
+        models = _models(view_layer, snapshot)
+        own.judged = Judged(verdict, level, warnings, snapshot.level, inputs, models, is_partial)
+
+
+def has_others(view_layer: ViewLayer, colliders: list[Object]) -> bool:
+    """Whether the level has any boxes but theirs. Instances of them are others too."""
+    snapshot, own = cache.current(view_layer), set(colliders)
+    roots = np.unique(snapshot.roots[snapshot.level.kinds != Kind.TRIGGER])
+    return any(snapshot.table.objects[row] not in own for row in roots)
 
 
 def look_again(view_layer: ViewLayer) -> None:

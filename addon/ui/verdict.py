@@ -19,6 +19,9 @@ def draw_verdict(layout: UILayout, context: Context) -> None:
         column = layout.column()
         column.alert = not verdict.is_good
         paragraph(column, context, verdict.text(len(judged.level)))
+        if judged.is_partial:
+            paragraph(layout.column(), context, "Only the pieces just fitted were tried.")
+            layout.operator("bunker.check", text="Check the Whole Level")
         report, column = results.of(scene).report, layout.column(align=True)
         for reason in verdict.reasons[:_MOST_SHOWN]:
             if report and reason in report.listed(scene):

@@ -7,7 +7,7 @@ import pytest
 
 from addon import cli
 from addon.scene import results
-from tests.fitting.shapes import PLAIN, skin
+from tests.fitting.shapes import PLAIN, skin, stairs
 from tests.scene import making
 
 
@@ -47,6 +47,55 @@ def test_its_reasons_are_findings_that_can_be_accepted(scene, door):
     assert '"Plug"' in reason.message and "Cut an opening" in reason.message
     bpy.ops.bunker.accept_finding(index=0)
     assert scene.bunker.fit_report == "Plays well: 4 boxes"
+
+
+def test_a_fit_of_some_pieces_says_nothing_of_the_others(scene, door):
+    assert not results.of(scene).judged.is_partial
+    crate = making.block((5, 0, 0), (6, 1, 1))
+    bpy.ops.bunker.refit_changed()
+    assert results.of(scene).judged.is_partial
+    bpy.ops.bunker.check()
+    assert not results.of(scene).judged.is_partial
+    making.select(door, crate)
+    bpy.ops.bunker.auto_fit()
+    assert not results.of(scene).judged.is_partial
+
+
+@pytest.mark.parametrize("is_whole", [True, False])
+def test_a_good_fit_of_the_whole_level_clears_the_outdated_problems(scene, door, is_whole):
+    crate = making.block((5, 0, 0), (6, 1, 1))
+    bpy.ops.bunker.check()
+    making.select(crate, *[door] * is_whole)
+    bpy.ops.bunker.auto_fit()
+    assert (results.of(scene).report is None) == is_whole
+
+
+def test_shots_over_a_stairs_sunk_walls_name_their_step_and_do_not_ask_for_a_solid(scene):
+    making.select(making.model(skin(*stairs(12, 0.18, 0.28)) * 3.45, "Stairs"))
+    bpy.ops.bunker.auto_fit()
+    report = results.of(scene).report
+    assert report.verdict.reasons
+    for reason in report.verdict.reasons:
+        assert f'The Wall in "{report.level.names[reason.rows[0]]}" is low' in reason.message
+    bpy.data.batch_remove([obj for obj in scene.objects if obj.bunker_kind == "WALL"])
+    bpy.ops.bunker.check()
+    assert any("put a Wall in it" in own.message for own in results.of(scene).report.found)
+
+
+def test_steps_on_a_piece_with_no_slope_say_why_it_got_one_box(scene, door):
+    bpy.ops.bunker.set_fit(mode="STEPS")
+    assert len(door.children) == 1 and '"Door" has no slope' in scene.bunker.fit_report
+
+
+@pytest.mark.parametrize("has_spawn", [True, False])
+def test_a_missed_budget_asks_for_a_spawn_only_if_there_is_none(scene, door, has_spawn):
+    if has_spawn:
+        scene.cursor.location = 0, -3, 0
+        bpy.ops.bunker.add_marker(role="SPAWN")
+    scene.bunker.budget = 1
+    bpy.ops.bunker.fit_to_budget()
+    assert "or raise it" in scene.bunker.fit_report
+    assert ("Add a Spawn" in scene.bunker.fit_report) != has_spawn
 
 
 def test_fix_all_does_not_refit_over_an_edit(scene, door, export):

@@ -101,3 +101,21 @@ def a_bad_verdict_leads_to_the_slit(user):
     yield from user.key("ESC")
     models[0].data.vertices[0].co.z += 0.1
     yield from user.until(lambda: not verdict())
+
+
+def a_partial_verdict_offers_the_whole_level(user):
+    def judged():
+        return part("scene.results").of(bpy.context.scene).judged
+
+    with user.here():
+        making.select(making.block((0, 0, 0), (12, 1, 9)))
+        bpy.ops.bunker.auto_fit()
+        making.block((20, 0, 0), (24, 4, 4))
+    yield from user.open_tab()
+    yield from user.look((10, 0, 4), 60, 70, 20)
+    yield from user.press_button("bunker.refit_changed")
+    yield from user.until(lambda: judged().is_partial)
+    yield from user.screenshot("partial-verdict")
+    yield from user.press_button("bunker.check")
+    yield from user.until(lambda: not judged().is_partial)
+    assert bpy.context.scene.bunker.fit_report == "Plays well: 2 boxes"

@@ -33,6 +33,7 @@ SCENARIOS = [
     "avatar:wrong_avatar",
     "checking:findings",
     "checking:maps",
+    "checking:a_partial_verdict_offers_the_whole_level",
     "basics:quad_view_and_a_remembered_path",
     "basics:unfolded_panels",
     "basics:other_exports",

@@ -157,15 +157,26 @@ def _leak(trial: Trial, point: np.ndarray, start: np.ndarray, end: np.ndarray) -
     rows = trial.rows_at(
         point, (probe.carries | probe.pushes) & ~probe.stops, NOTICED * probe.avatar.radius
     )
-    advice = (
-        f"{probe.quoted(*rows)} stops none: make it Solid, or put a Wall in it"
-        if rows
-        else "Give it a Wall, or mark it as Decor"
-    )
+    advice = "Give it a Wall, or mark it as Decor"
+    if rows and _is_nosing(trial, point):
+        advice = (
+            f"The Wall in {probe.quoted(*rows)} is low so that players can climb there, and a "
+            "higher one would stop them. Accept this, or make the climb gentler"
+        )
+    elif rows:
+        advice = f"{probe.quoted(*rows)} stops none: make it Solid, or put a Wall in it"
     message = f'Shots pass through "{piece}" here. {advice}'
     return Finding(
         "uncovered", message, rows, point_of(point), ray_of(start, end), Fix("Auto-Fit"), piece
     )
+
+
+def _is_nosing(trial: Trial, point: np.ndarray) -> bool:
+    """It is on a climb, over a Wall that is sunk there."""
+    probe, spaces, avatar = trial.probe, trial.spaces, trial.probe.avatar
+    is_near = np.abs(spaces.feet - point).max(axis=1) < avatar.radius + spaces.cell
+    is_climb = (spaces.crest - spaces.trough)[is_near & spaces.played] > avatar.step
+    return bool(is_climb.any() and trial.rows_at(point, probe.stops, _SUNK * avatar.radius))
 
 
 def _phantom(trial: Trial, point: np.ndarray, start: np.ndarray, end: np.ndarray) -> Finding:

@@ -64,6 +64,11 @@ def refit(
         for piece in order
         if ways[piece]["mode"] != "AUTO"
     }
+    notes += [
+        f'"{piece.name}" has no slope, so it got one box. Built stairs need Auto'
+        for piece in fitted
+        if ways[piece]["mode"] == "STEPS" and not editing.ramp_steps(soups[piece], np.inf)
+    ]
     fit, outcomes = None, dict[Object, in_place.Outcome]()
     had_ground = any(map(fitted_ground.has_any, [*order, *wholes]))
     if automatic:
