@@ -25,6 +25,7 @@ _BY_PLACE = 1.9  # radii: no place is nearer to a corner of a floor
 _BY_COLUMN = 1.5  # cells: the same, where places lie farther apart
 _TRODDEN = 1.0  # radii from a place: on uneven ground the player's middle gets no farther
 _TOUCHED = 1.3  # radii: the body, a frame's stride, and what falls between eight tries around it
+_GAP = 1  # radii: over a gap between two treads, a climber is still as low as the last
 _LEAST_PERCH = 0.7  # square radii: nobody lands on a mug
 _FLAT_TOP = 0.97  # of a normal's height: on a perch, such as a table, only this much is stood on
 _LOW = 0.5  # eye heights: nobody treads on a slope that has something this near above it
@@ -129,10 +130,13 @@ def _lowest_within_reach(points: np.ndarray, behind: np.ndarray, viewers: Viewer
     from up to a cell farther off, which on steep steps is a whole tread too low."""
     avatar, found = viewers.avatar, behind.copy()
     at = np.flatnonzero(points[:, 1] > behind + avatar.step / 2)
-    ring = turn((_TOUCHED * avatar.radius, 0, 0), np.arange(8) * np.pi / 4)
-    starts = (points[at, None] + ring + UP * avatar.eye / 2).reshape(-1, 3)
-    heights = (starts[:, 1] - viewers.model.cast(starts, -UP)[1]).reshape(-1, 8)
-    heights = np.where(heights > behind[at, None] - avatar.step / 2, heights, np.inf)
+    ring = turn((avatar.radius, 0, 0), np.arange(8) * np.pi / 4)
+    heights = np.full((len(at), len(ring)), np.inf)
+    for radii in _TOUCHED, _TOUCHED + _GAP:
+        rows, ways = np.nonzero(np.isinf(heights))
+        starts = points[at[rows]] + radii * ring[ways] + UP * avatar.eye / 2
+        met = starts[:, 1] - viewers.model.cast(starts, -UP)[1]
+        heights[rows, ways] = np.where(met > behind[at[rows]] - avatar.step / 2, met, np.inf)
     found[at] = np.maximum(np.minimum(heights.min(axis=1), points[at, 1]), behind[at])
     return found
 

@@ -14,11 +14,12 @@ from addon.fitting.cover import Found
 from addon.fitting.settling import settled
 from addon.fitting.terraces import drawn_back, in_terraces
 from addon.fitting.terrain import Terrain
+from addon.fitting.underfoot import with_footing
 from addon.simulation.bodies import UP
 from addon.simulation.rays import BoxRays
 from tests.fitting import shapes
 from tests.fitting.test_levels import end_of, fitted
-from tests.fitting.test_structure import FLOOR, carrying, staged, town_fit
+from tests.fitting.test_structure import CONFIG, FLOOR, carrying, staged, town_fit
 
 LOWER, UPPER = ((-3, 0, -3), (3, 0.5, 3)), ((-2, 0, -2), (2, 1, 2))
 GROUND = (-6, -0.2, -6), (6, 0, 6)
@@ -166,3 +167,12 @@ def test_a_doorstep_above_the_step_height_is_walked_over_but_a_barrier_is_not(
 def test_a_brick_as_high_as_a_doorstep_stays_one_solid():
     fit, _ = fitted(shapes.soup(((0, 0, 0), (1, 0.8, 2))), avatar=GAME, plane=0.0)
     assert [box.kind for box in fit.boxes[0]] == [Kind.SOLID]
+
+
+def test_a_gap_before_a_floating_tread_does_not_hide_the_tread_below():
+    treads = [((-2, n / 2 + 0.25, 1.2 * n - 2), (2, n / 2 + 0.5, 1.2 * n - 1)) for n in range(4)]
+    regions, viewers, skin = staged(FLOOR, shapes.soup(*treads))
+    skin = finish(with_footing(skin, regions, viewers, CONFIG))
+    x, y, z = skin.points.T
+    nosing = (np.abs(x) < 1) & np.isclose(y, 1.5) & (z < 0.4 + METRIC.radius) & skin.carries
+    assert nosing.any() and skin.lids[nosing].max() < 1 + METRIC.step
