@@ -60,15 +60,10 @@ def refit(
     shapes, marks = pieces.shapes(view_layer, order), pieces.rule_marks(view_layer, order)
     automatic = [piece for piece in order if ways[piece]["mode"] == "AUTO"]
     fitted = {
-        piece: Wanted.of(_simple(scene, piece, soups[piece], ways[piece], marks.get(piece, ())))
-        for piece in order
-        if ways[piece]["mode"] != "AUTO"
+        piece: Wanted.of(_simple(scene, piece, soups[piece], way, marks.get(piece, ()), notes))
+        for piece, way in ways.items()
+        if way["mode"] != "AUTO"
     }
-    notes += [
-        f'"{piece.name}" has no slope, so it got one box. Built stairs need Auto'
-        for piece in fitted
-        if ways[piece]["mode"] == "STEPS" and not editing.ramp_steps(soups[piece], np.inf)
-    ]
     fit, outcomes = None, dict[Object, in_place.Outcome]()
     had_ground = any(map(fitted_ground.has_any, [*order, *wholes]))
     if automatic:
@@ -210,11 +205,18 @@ def _way_of(piece: Object, afresh: bool) -> dict[str, Any]:
 
 
 def _simple(
-    scene: Scene, piece: Object, soup: np.ndarray, way: dict[str, Any], marks: Iterable[str]
+    scene: Scene,
+    piece: Object,
+    soup: np.ndarray,
+    way: dict[str, Any],
+    marks: Iterable[str],
+    notes: list[str],
 ) -> list[Box]:
     avatar = avatar_of(scene)
-    if way["mode"] == "STEPS" and (steps := editing.ramp_steps(soup, rise_of(scene, way))):
-        return steps
+    if way["mode"] == "STEPS":
+        if steps := editing.ramp_steps(soup, rise_of(scene, way)):
+            return steps
+        notes.append(f'"{piece.name}" has no slope, so it got one box. Built stairs need Auto')
     yaw = None if way.get("align") == "WORLD" else pieces.yaw_of(piece)
     kind = Kind.__members__.get(way.get("kind", "AUTO"))
     if len(meanings := {mark.partition(" ")[0] for mark in marks} - {"DECOR"}) == 1:
