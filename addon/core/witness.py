@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,12 +60,13 @@ class Walk(NamedTuple):
             for frame in range(move.frames):
                 yield Input(move.velocity, move.jump and frame == 0)
 
+    def states(self, mover: Mover) -> list[State]:
+        """Before the first frame, and after each."""
+        return list(accumulate(self.inputs(), mover.step, initial=self.first_state(mover.avatar)))
+
     def path(self, mover: Mover) -> np.ndarray:
-        """Where the feet are, before the first frame and after each."""
-        states = [self.first_state(mover.avatar)]
-        for wish in self.inputs():
-            states.append(mover.step(states[-1], wish))
-        return np.array([state.eye for state in states]) - (0, mover.avatar.eye, 0)
+        """Where the feet are in those."""
+        return np.array([state.eye for state in self.states(mover)]) - (0, mover.avatar.eye, 0)
 
     def to_json(self) -> dict[str, Any]:
         found = {"type": "walk", "start": self.start, "moves": [m._asdict() for m in self.moves]}

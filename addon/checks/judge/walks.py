@@ -2,7 +2,6 @@
 hold them in open air, and frames that throw them."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from ...core.jobs import Job, within
 from ...core.kinds import Kind
 from ...core.lengths import LEAST_FLOOR, NOTICED, WIDTH
 from ...core.level import turn
+from ...core.mover import State
 from ...core.witness import Move, Walk, point_of
 from ...simulation.bodies import UP, apart
 from ...simulation.crowd import walk_all
@@ -276,29 +276,31 @@ def _entered(trial: Trial, point: np.ndarray, walk: Walk) -> Finding:
     return Finding("uncovered", message, (), point_of(point), walk, Fix("Auto-Fit"), piece)
 
 
-def _pushed(code: str, trial: Trial, point: np.ndarray, walk: Walk, does: str) -> Finding:
-    """A finding about the box that pushes hardest in the walk's last frame."""
-    probe, head = trial.probe, point + UP * trial.probe.avatar.eye
-    state = walk.first_state(probe.avatar)
-    for wish in walk.inputs():
-        state = probe.world.mover.step(state, wish)
-    hardest = sorted(state.contacts, key=lambda own: math.hypot(*own.push))[-1:]
-    rows = (*(own.row for own in hardest),) or trial.rows_at(head, probe.pushes, np.inf)
-    message, piece = f"{probe.quoted(*rows)} {does}", trial.model.piece_at(head)
-    return Finding(code, message, rows, point_of(point), walk, None, piece)
+def _pushers(trial: Trial, point: np.ndarray, last: State) -> tuple[int, ...]:
+    """The box that pushes hardest in a walk's last frame."""
+    probe, hardest = trial.probe, sorted(last.contacts, key=lambda own: math.hypot(*own.push))[-1:]
+    head = point + UP * probe.avatar.eye
+    return (*(own.row for own in hardest),) or trial.rows_at(head, probe.pushes, np.inf)
 
 
 def _held(trial: Trial, point: np.ndarray, walk: Walk) -> Finding:
-    does = "holds the player where there is nothing to see. Shrink it, or make it a Clip"
-    finding, probe = _pushed("invisible-wall", trial, point, walk, does), trial.probe
+    probe, avatar = trial.probe, trial.probe.avatar
+    last = walk.states(probe.world.mover)[-1]
+    rows, piece = _pushers(trial, point, last), trial.model.piece_at(point + UP * avatar.eye)
     # On into the box, or else the replay would end as that is brushed.
-    end, avatar = probe.path(walk)[-1:], probe.avatar
-    edge = probe.level.nearest(np.array(finding.rows), end)[0]
-    push = Move.toward(end[0], edge, probe.paced(avatar.speed), avatar.rate)
-    return replace(finding, witness=walk._replace(moves=(*walk.moves, push)))
+    edge = probe.level.nearest(np.array(rows), np.array([last.eye]))[0]
+    push = Move.toward(last.eye, edge, probe.paced(avatar.speed), avatar.rate)
+    walk = walk._replace(moves=(*walk.moves, push))
+    does = "holds the player where there is nothing to see. Shrink it, or make it a Clip"
+    message = f"{probe.quoted(*rows)} {does}"
+    return Finding("invisible-wall", message, rows, point_of(point), walk, None, piece)
 
 
 def _thrown(trial: Trial, point: np.ndarray, walk: Walk) -> Finding:
-    aside = apart(*trial.probe.path(walk)[-2:])
+    probe = trial.probe
+    before, last = walk.states(probe.world.mover)[-2:]
+    rows, piece = _pushers(trial, point, last), trial.model.piece_at(point + UP * probe.avatar.eye)
+    aside = apart(np.array(before.eye), last.eye)
     does = f"throws the player {aside:.1f} aside. Raise it, or close the pinch with a Clip"
-    return _pushed("thrown", trial, point, walk, does)
+    message = f"{probe.quoted(*rows)} {does}"
+    return Finding("thrown", message, rows, point_of(point), walk, None, piece)
