@@ -160,7 +160,7 @@ def _finding(
         )
     return Finding(
         code,
-        f"{probe.quoted(rows[0])} {does}",
+        f"{probe.quoted(*rows)} {does}",
         (*rows.tolist(),),
         point_of(stop),
         Walk(point_of(start), (Move(point_of(way * speed)[::2], frames),)),

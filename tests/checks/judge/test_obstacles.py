@@ -51,6 +51,14 @@ def test_a_wall_that_a_climber_meets_before_the_next_tread(yaw, right, code):
     assert not stopped(terrace(yaw, core=((-2, 0, -2), (right, 0.75, -0.75), Kind.WALL)))
 
 
+def test_every_box_that_stops_the_climber_is_named():
+    cores = {
+        name: ((-2, 0, -2), (0.9, top, -0.75), Kind.WALL) for name, top in (("a", 1), ("b", 0.95))
+    }
+    (finding,) = stopped(terrace(0, **cores))
+    assert finding.message.startswith('"a" and "b" ')
+
+
 @pytest.mark.parametrize(("kind", "is_meant"), [(Kind.TOP, False), (Kind.CLIP, True)])
 def test_a_box_across_most_of_a_stair(kind, is_meant):
     probe = terrace(0.3, bar=((-2.2, 0.9, -1), (0.9, 1.5, -0.9), kind))
