@@ -15,7 +15,7 @@ from ..core.level import Level
 from ..core.witness import Walk
 from ..simulation.world import World
 from .acceptance import unaccepted
-from .properties import avatar_of, plane_of
+from .properties import avatar_of, config_of, plane_of
 from .reading import cache
 from .reading.object_table import uids
 from .reading.snapshot import Snapshot
@@ -71,6 +71,7 @@ class Judged:
     inputs: Any
     models: Any
     is_partial: bool  # the level has colliders that it says nothing of
+    limits: Any  # the settings that its warnings are about
     has_its_models: bool = True  # as of the last look
 
     def as_accepted(self, scene: Scene) -> Verdict | None:
@@ -78,6 +79,14 @@ class Judged:
         if self.verdict is None:
             return None
         return replace(self.verdict, findings=unaccepted(scene, self.verdict.findings, self.level))
+
+    def warnings_for(self, scene: Scene) -> list[str]:
+        """They ask for other settings, and end once those have changed. The verdict does not."""
+        return self.warnings if self.limits == limits_of(scene) else []
+
+
+def limits_of(scene: Scene) -> Any:
+    return config_of(scene), settings_of(scene).budget
 
 
 def inputs_of(scene: Scene) -> Any:

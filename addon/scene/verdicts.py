@@ -39,8 +39,10 @@ def record(
     own, inputs = results.of(scene), reports.inputs_of(scene)
     own.judged = None
     if verdict or warnings:
-        models = _models(view_layer, snapshot)
-        own.judged = Judged(verdict, level, warnings, snapshot.level, inputs, models, is_partial)
+        models, limits = _models(view_layer, snapshot), reports.limits_of(scene)
+        own.judged = Judged(
+            verdict, level, warnings, snapshot.level, inputs, models, is_partial, limits
+        )
 
 
 def has_others(view_layer: ViewLayer, colliders: list[Object]) -> bool:
@@ -73,5 +75,5 @@ def text(view_layer: ViewLayer) -> str:
     look_again(view_layer)
     if (judged := standing(view_layer, cache.current(view_layer))) is None:
         return ""
-    verdict = judged.as_accepted(scene)
-    return "\n".join([*([verdict.text(len(judged.level))] if verdict else []), *judged.warnings])
+    verdict, warnings = judged.as_accepted(scene), judged.warnings_for(scene)
+    return "\n".join([*([verdict.text(len(judged.level))] if verdict else []), *warnings])

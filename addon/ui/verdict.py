@@ -26,5 +26,5 @@ def draw_verdict(layout: UILayout, context: Context) -> None:
         for reason in verdict.reasons[:_MOST_SHOWN]:
             if report and reason in report.listed(scene):
                 draw_finding(column, context, report, report.listed(scene).index(reason))
-    for warning in judged.warnings[:_MOST_SHOWN]:
+    for warning in judged.warnings_for(scene)[:_MOST_SHOWN]:
         paragraph(layout.column(), context, warning)

@@ -98,6 +98,14 @@ def test_a_missed_budget_asks_for_a_spawn_only_if_there_is_none(scene, door, has
     assert ("Add a Spawn" in scene.bunker.fit_report) != has_spawn
 
 
+def test_raising_the_budget_ends_its_warning_and_leaves_the_verdict(scene, door):
+    scene.bunker.budget = 1
+    bpy.ops.bunker.fit_to_budget()
+    verdict, _warning = scene.bunker.fit_report.splitlines()
+    scene.bunker.budget = 500
+    assert scene.bunker.fit_report == verdict
+
+
 def test_fix_all_does_not_refit_over_an_edit(scene, door, export):
     max(door.children, key=lambda box: box.bunker_position.x).bunker_size = 4, 0.2, 3
     before = export()
