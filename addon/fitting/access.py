@@ -11,9 +11,9 @@ from ..core.avatar import Avatar, Point
 from ..core.graph import closure
 from ..core.grid import Grid, voxel_keys
 from ..core.jobs import Job, within
-from ..core.lengths import DEEPEST_FALL, LEAST_SPACE, WIDTH
+from ..core.lengths import BESIDE, DEEPEST_FALL, LEAST_SPACE, WIDTH
 from ..core.triangles import NO_TRIANGLES, in_order, normals_and_areas
-from ..simulation.bodies import UP
+from ..simulation.bodies import UP, apart
 from ..simulation.nearest import Nearest
 from ..simulation.rays import MeshRays
 from ..simulation.survey import Survey, survey
@@ -23,7 +23,8 @@ from .ways import KNEE, OFF, drops_off
 
 _RIM_SPACING = WIDTH  # radii between the places that jumps are tried from and to
 _LEAST_LANDING = 4  # places: nobody aims at fewer
-_TRIES = 12  # between two areas: about so many each time that the rank by length grows e-fold
+_LEAST_TOP = 2 * WIDTH**2  # square radii of firm ground: room to land on, whatever its flanks are
+_TAKE_OFF = 2 * BESIDE  # radii: places this near together jump at the same few spots
 _DIVE = 1  # eye heights: a jump to lower ground is tried as far as one that falls so much goes
 _AT_SPAWN = 3  # radii: a spawn may stand too near a wall, or hang in the air
 _KNEE_AND_HEAD = KNEE, 0.95  # eye heights at which a jump has to be clear
@@ -86,15 +87,14 @@ def from_spawns(
     grid, nearest = Grid(feet - before, feet + beyond, np.arange(len(spots))), Nearest(feet)
     # Only from where players have got to: most of a map may be scenery.
     while (reached := closure(places.areas, np.array(starts), links))[rims].any():
-        new, rims, jumps = rims[reached[rims]], rims[~reached[rims]], []
+        new, rims = rims[reached[rims]], rims[~reached[rims]]
         for part in np.array_split(new, 1 + len(new) // _BATCH):
             yield reached.mean()
             at, to = grid.containing(places.feet[part])
             pairs = np.column_stack([part[at], spots[to]])
-            jumps.append(_shortest(places, pairs[~reached[pairs[:, 1]]]))
-            links = np.vstack([links, _drops(places, part, spots, nearest, avatar)])
-        pairs = _shortest(places, np.vstack(jumps))
-        links = np.vstack([links, pairs[_are_jumps(places, pairs, avatar)]])
+            pairs = _worth_a_try(places, pairs[~reached[pairs[:, 1]]], avatar)
+            jumps = pairs[_are_clear(places, pairs, avatar)]
+            links = np.vstack([links, jumps, _drops(places, part, spots, nearest, avatar)])
     return replace(places, on_floor=reached, spacious=places.spacious & reached, doubtful=~reached)
 
 
@@ -117,9 +117,10 @@ def _under(places: Survey, sizes: np.ndarray, spawn: np.ndarray, avatar: Avatar)
 def _are_landings(places: Survey, sizes: np.ndarray, avatar: Avatar) -> np.ndarray:
     """A patch of cliff or vault that is only just gentle enough is none: it gets no floor, and so
     leads nowhere in the game either."""
-    is_firm = np.bincount(places.areas, places.is_firm)[places.areas] > sizes / 2
-    is_large = sizes * places.cell**2 >= LEAST_SPACE * avatar.radius**2
-    return (sizes >= _LEAST_LANDING) & (is_firm | is_large)
+    firm = np.bincount(places.areas, places.is_firm)[places.areas]
+    each = (places.cell / avatar.radius) ** 2
+    is_fit = (firm > sizes / 2) | (firm * each >= _LEAST_TOP) | (sizes * each >= LEAST_SPACE)
+    return (sizes >= _LEAST_LANDING) & is_fit
 
 
 def _spots(places: Survey, sizes: np.ndarray, avatar: Avatar) -> np.ndarray:
@@ -136,17 +137,32 @@ def _leap(rises: np.ndarray, avatar: Avatar) -> np.ndarray:
     return avatar.run * (avatar.airtime / 2 + fall) + 2 * avatar.radius
 
 
-def _are_jumps(places: Survey, pairs: np.ndarray, avatar: Avatar) -> np.ndarray:
-    """From one place to the other. It errs toward too many, since a place missed has no floor."""
+def _worth_a_try(places: Survey, pairs: np.ndarray, avatar: Avatar) -> np.ndarray:
+    """Some jumps from each take-off to each area in range. The shortest between two areas will not
+    do: they may all lie behind one wall, or under the take-off."""
+    starts, ends = places.feet[pairs.T]
+    lengths = apart(starts, ends)
+    ways = voxel_keys(starts, _TAKE_OFF * avatar.radius) + places.areas[pairs[:, 1]]
+    ways += places.areas[pairs[:, 0]].astype(np.int64) * len(places.areas)
+    order = np.flatnonzero(lengths < _leap(ends[:, 1] - starts[:, 1], avatar))
+    order = order[np.lexsort((lengths[order], ways[order]))]
+    ranks = np.arange(len(order)) - np.searchsorted(ways[order], ways[order])
+    return pairs[order[ranks & (ranks + 1) == 0]]  # the shortest, the 2nd, the 4th, the 8th...
+
+
+def _are_clear(places: Survey, pairs: np.ndarray, avatar: Avatar) -> np.ndarray:
+    """Jumps from one to the other. It errs toward too many, since a place missed has no floor."""
     start, end = places.feet[pairs.T]
-    flight = end - start
-    can = np.hypot(*flight[:, ::2].T) < _leap(flight[:, 1], avatar)
-    top = np.maximum(start[:, 1:2], end[:, 1:2]) * UP
-    for height in np.outer(_KNEE_AND_HEAD, UP) * avatar.eye:
-        stops = start, start * (1, 0, 1) + top, end * (1, 0, 1) + top, end
-        for first, last in pairwise(stops):
-            can[can] = ~places.model.crosses(first[can] + height, last[can] + height)
-    return can
+    top, found = np.maximum(start[:, 1], end[:, 1])[:, None], np.zeros(len(start), bool)
+    is_dive = end[:, 1] < start[:, 1] - avatar.eye / 2
+    # Down on to the landing, or else aslant, to one that lies under a ceiling.
+    for can, brink in (~found, end), (is_dive, (start + end) / 2):
+        can &= ~found
+        for height in np.outer(_KNEE_AND_HEAD, UP) * avatar.eye:
+            for a, b in pairwise((start, np.where(UP, top, start), np.where(UP, top, brink), end)):
+                can[can] = ~places.model.crosses(a[can] + height, b[can] + height)
+        found |= can
+    return found
 
 
 def _drops(
@@ -160,13 +176,3 @@ def _drops(
     is_there = gaps < OFF * avatar.radius
     is_there &= ~places.model.crosses(ends + knee, places.feet[spots[rows]] + knee)
     return np.column_stack([starts, spots[rows]])[is_there]
-
-
-def _shortest(places: Survey, pairs: np.ndarray) -> np.ndarray:
-    ways = places.areas[pairs].astype(np.int64) @ (len(places.areas), 1)
-    lengths = np.hypot(*np.diff(places.feet[pairs][..., ::2], axis=1)[:, 0].T)
-    order = np.lexsort((lengths, ways))
-    ranks = np.arange(len(order)) - np.searchsorted(ways[order], ways[order])
-    # Beyond the shortest, ever fewer: those may all lie behind one wall, or under the take-off.
-    before, after = np.floor(_TRIES * np.log([ranks + 1, ranks + 2]))
-    return pairs[order[before != after]]

@@ -76,13 +76,6 @@ class Layout(NamedTuple):
     tiles: np.ndarray  # the keys of those in which open field has columns
 
 
-def columns(
-    triangles: np.ndarray, cell: float, plane: float | None, most: int, is_steady: bool = False
-) -> Columns:
-    faces = Faces.of(triangles)
-    return crossings(faces, layout_of(faces, cell, plane, most, is_steady), plane)
-
-
 def layout_of(
     faces: Faces, cell: float, plane: float | None, most: int, is_steady: bool = False
 ) -> Layout:

@@ -9,13 +9,14 @@ from ..core.jobs import Job
 from ..core.lengths import DEEPEST_TREAD, DOORSTEP, HIGHEST_RISER, NOTICED
 from ..core.triangles import LEVEL
 from .bodies import UP
-from .columns import Columns, X, Z
+from .columns import Columns, Faces, X, Z
 from .rays import MeshRays
 
 STEEPEST = math.cos(math.radians(50))  # of a floor's normal: kits have 45° ramps
 WAYS = np.array([(1, 0, 0), (0, 0, 1), (-1, 0, 0), (0, 0, -1)])
 STEEP = math.cos(math.radians(40))  # the same for a slope that a level's ways seldom have
 _TREAD = math.cos(math.radians(20))  # and for a worn or tilted tread
+_ONE_PLANE = 0.002  # of a normal's height: a sixth of a degree on a steep slope
 _STRETCHED = 1.2  # radii: the body's round head gets this near to both sides of a beam
 _CHEST_AND_HEAD = 0.5, 0.96  # eye heights
 _ROOMY = 1 + NOTICED  # radii of clearance, which no box within the tolerance of a wall reaches
@@ -35,20 +36,46 @@ def standable(
     return stands, upness
 
 
+def tilts_of(lattice: Columns, model: Faces, avatar: Avatar) -> np.ndarray:
+    """How much each place's own face rises toward each of WAYS, until it ends within the cell.
+
+    One that runs on may meet a riser anywhere, so it counts only for what is more than a step.
+    """
+    found = np.zeros((len(lattice.faces), len(WAYS)), np.float32)
+    at = np.flatnonzero(np.append(np.abs(model.normals[:, 1]) < LEVEL, False)[lattice.faces])
+    faces, heights = lattice.faces[at], lattice.points[at, 1:2]
+    rises = -lattice.cell * (model.normals[faces] / model.normals[faces, 1:2]) @ WAYS.T
+    ends = rises.clip(model.low[faces, 1:2] - heights, model.high[faces, 1:2] - heights)
+    found[at] = np.where(ends != rises, ends, rises - rises.clip(-avatar.step, avatar.step))
+    return found
+
+
 def without_rails(
     along_x: np.ndarray, along_z: np.ndarray, upness: np.ndarray
 ) -> tuple[np.ndarray, ...]:
     """The strides that are left, the places that are far from any brink, and the rails."""
-    brinks = np.bincount(np.vstack([along_x, along_z]).ravel(), None, len(upness)) < 4
-    inland = highest(1.0 * brinks, along_x, along_z, 2) == 0
-    # A steep strip that is narrow too is a handrail, and no ramp.
-    steep = upness < STEEP
-    rails = steep & (highest(1.0 * (inland & steep), along_x, along_z, 3) == 0)
+    count, steep = len(upness), upness < STEEP
+    inland = _are_within(along_x, along_z, count, 2)
+    even_x, even_z = (
+        pairs[steep[pairs[:, 0]] & (np.abs(upness[pairs[:, 0]] - upness[pairs[:, 1]]) < _ONE_PLANE)]
+        for pairs in (along_x, along_z)
+    )
+    # A steep strip that is narrow too is a handrail or a rock's edge. A built ramp may be narrower.
+    is_broad = inland & steep | _are_within(even_x, even_z, count, 1)
+    rails = steep & (highest(1.0 * is_broad, along_x, along_z, 3) == 0)
     along_x, along_z = (pairs[~rails[pairs].any(axis=1)] for pairs in (along_x, along_z))
     return along_x, along_z, inland, rails
 
 
-def strides_of(lattice: Columns, upness: np.ndarray, avatar: Avatar) -> Job[tuple[np.ndarray, ...]]:
+def _are_within(along_x: np.ndarray, along_z: np.ndarray, count: int, steps: int) -> np.ndarray:
+    """The places that are over so many of these strides from any that lacks one."""
+    brinks = np.bincount(np.vstack([along_x, along_z]).ravel(), None, count) < len(WAYS)
+    return highest(1.0 * brinks, along_x, along_z, steps) == 0
+
+
+def strides_of(
+    lattice: Columns, upness: np.ndarray, tilts: np.ndarray, avatar: Avatar
+) -> Job[tuple[np.ndarray, ...]]:
     """Neighbours that the ground joins along X and along Z, and the places that lack one."""
     keys, heights = lattice.keys, lattice.points[:, 1]
     count, climb = len(keys), max(HIGHEST_RISER * avatar.eye, avatar.step, lattice.cell * 1.2)
@@ -72,12 +99,15 @@ def strides_of(lattice: Columns, upness: np.ndarray, avatar: Avatar) -> Job[tupl
         onward = np.where(near < 0, beside(2 * shift), near)  # over a groove or a bevel
         rise = heights[onward] - heights
         slope = np.minimum(gradient, gradient[onward]) * lattice.cell
-        easy = (onward >= 0) & (np.abs(rise) < avatar.step + slope + 1e-6)
+        # At a slope's foot or head only one of the two is on it. What that leaves is a riser.
+        up, back = np.sign(rise), tilts[onward, way ^ 2]
+        riser = np.abs(rise) - np.maximum(slope, np.maximum(up * tilts[:, way], -up * back))
+        easy = (onward >= 0) & (riser < avatar.step + 1e-6)
         in_flight = _in_flights(onward, rise, easy, upness > _TREAD, lattice.cell, avatar)
         joined = easy & (shift > 0) | in_flight
         pairs.append(np.column_stack([np.flatnonzero(joined), onward[joined]]))
-        is_low = (onward >= 0) & ~easy & (rise > 0) & (rise < DOORSTEP * avatar.eye)
-        at = np.flatnonzero(is_low & ~in_flight & (upness[onward] > _TREAD))
+        is_low = (onward >= 0) & ~easy & (rise > 0) & (riser < DOORSTEP * avatar.eye)
+        at = np.flatnonzero(is_low & ~in_flight & (upness[onward] > STEEP))
         lone.append(np.column_stack([at, onward[at]]))
     is_wide = _is_in_a_row(np.vstack(pairs[::2]), np.vstack(pairs[1::2]), count)
     pairs += [own[is_wide[own[:, 1]]] for own in lone]

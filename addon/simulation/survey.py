@@ -12,9 +12,9 @@ from ..core.avatar import Avatar
 from ..core.graph import components
 from ..core.jobs import Job, in_batches, within
 from ..core.lengths import LEAST_FLOOR, LEAST_HALL, LEAST_SPACE
-from ..core.triangles import MOSTLY, is_closed, normals_and_areas
+from ..core.triangles import MOSTLY, is_closed
 from .bodies import UP
-from .columns import NUDGE, columns
+from .columns import NUDGE, Faces, crossings, layout_of
 from .footing import (
     STEEP,
     WAYS,
@@ -25,6 +25,7 @@ from .footing import (
     make_room,
     standable,
     strides_of,
+    tilts_of,
     without_rails,
 )
 from .rays import MeshRays, anchor_of, unit
@@ -89,9 +90,12 @@ def survey(
 ) -> Job[Survey]:
     """`window` holds the lowest and highest corners of the part that matters, seen from above."""
     model = MeshRays.of(triangles, anchor_of(triangles) if is_steady else None)
-    normals, face_areas = normals_and_areas(triangles)
+    faces = Faces.of(triangles)
+    normals = faces.normals
     yield 0.05
-    lattice = columns(triangles, _CELL * avatar.radius, plane, most, is_steady)
+    lattice = crossings(
+        faces, layout_of(faces, _CELL * avatar.radius, plane, most, is_steady), plane
+    )
     yield 0.1
     if window is not None:
         is_within = (window[0] < lattice.points) & (lattice.points < window[1])
@@ -99,7 +103,8 @@ def survey(
     stands, upness = standable(lattice, normals, avatar)
     laid, lattice = lattice.keys, lattice.only(np.flatnonzero(stands))
     upness, heights = upness[stands], lattice.points[:, 1]
-    along_x, along_z, borders = yield from within(strides_of(lattice, upness, avatar), 0.1, 0.15)
+    striding = strides_of(lattice, upness, tilts_of(lattice, faces, avatar), avatar)
+    along_x, along_z, borders = yield from within(striding, 0.1, 0.15)
     along_x, along_z, inland, rails = without_rails(along_x, along_z, upness)
     yield 0.2
     crest, trough = (highest(heights * sign, along_x, along_z, 3) * sign for sign in (1, -1))
@@ -139,7 +144,7 @@ def survey(
     over_a_floor = (np.diff(lattice.keys, prepend=-1) == 0) & np.roll(~outside, 1)
     # The inside of a solid is seen from behind too, but that is shut, and has no stairs or slopes.
     relief = np.bincount(areas, crest - trough > avatar.step / 2, len(areas))[areas]
-    is_shut = is_closed(normals, face_areas)
+    is_shut = is_closed(normals, faces.areas)
     solid = enclosed & (backs > MOSTLY) & (is_shut | (relief < _RELIEF * np.bincount(areas)[areas]))
     lowest = free & ~outside & ~over_a_floor & ~solid
     if lowest.any() and np.mean(backs[lowest]) > MOSTLY:  # the whole model is inside out

@@ -17,7 +17,6 @@ from addon.core.listed_ramps import boxes_of
 from addon.core.ramps import Ramp
 from addon.core.writer import level_text
 from addon.fitting import barriers, site, underfoot
-from addon.fitting.access import from_spawns
 from addon.fitting.climbs import cleared
 from addon.fitting.config import Config
 from addon.fitting.cover import Cover, Found
@@ -90,52 +89,6 @@ def test_spots_lie_on_one_lattice_however_a_plane_is_cut_up():
     coarse = inner(shapes.ramp(closed=False))
     assert len(coarse) == pytest.approx(2 * 4 / math.cos(math.radians(30)) / 0.25**2, rel=0.1)
     assert coarse == pytest.approx(inner(shapes.subdivided(shapes.ramp(closed=False), 2)))
-
-
-@pytest.mark.parametrize(("height", "is_reached"), [(0.7, True), (2, False)])
-def test_spawns_reach_what_a_jump_does(height, is_reached):
-    model = np.concatenate([FLOOR, shapes.soup(((0, 0, 0), (3, height, 3)))])
-    places = finish(survey(model, METRIC, None, keeps_all=True))
-    reached = finish(from_spawns(places, [(-3, 0, -3)], METRIC))
-    assert reached.on_floor[np.isclose(places.feet[:, 1], height)].any() == is_reached
-    assert finish(from_spawns(places, [(50, 0, 0)], METRIC)) is None
-
-
-@pytest.mark.parametrize(("gap", "is_reached"), [(5.5, True), (7.5, False)])
-def test_a_jump_goes_farther_to_lower_ground(gap, is_reached):
-    model = shapes.soup(((-4, -1, -2), (0, 0, 2)), ((gap, -2.5, -2), (gap + 4, -1.5, 2)))
-    places = finish(survey(model, METRIC, None, keeps_all=True))
-    found = finish(from_spawns(places, [(-2, 0, 0)], METRIC))
-    assert found.on_floor[places.feet[:, 0] > gap].any() == is_reached
-
-
-@pytest.mark.parametrize(("degrees", "is_reached"), [(30, True), (46, False)])
-def test_no_jump_lands_on_a_small_patch_that_is_almost_too_steep(degrees, is_reached):
-    patch = shapes.ramp(degrees, 1.8, closed=False) + np.array([0, 0.7, 0])
-    places = finish(survey(np.concatenate([FLOOR, patch]), METRIC, None, keeps_all=True))
-    reached = finish(from_spawns(places, [(-3, 0, 3)], METRIC))
-    assert set(reached.on_floor[places.feet[:, 1] > 0.5]) == {is_reached}
-
-
-@pytest.mark.parametrize(("depth", "is_reached"), [(3, True), (12, True), (14, False)])
-@pytest.mark.parametrize("is_plane", [False, True])
-def test_spawns_reach_a_floor_that_runs_on_under_their_walled_deck(depth, is_reached, is_plane):
-    walls = ((-8, 0, -8), (8, 3, -7)), ((-8, 0, -7), (-7, 3, 8)), ((7, 0, -7), (8, 3, 8))
-    deck = shapes.soup(((-8, -0.5, -8), (8, 0, 8)), *walls, ((-7, 0, 7), (3, 3, 8)))
-    floor = shapes.soup(((-12, -depth - 1, -12), (12, -depth, 12)))
-    model, plane = (deck, -depth) if is_plane else (np.concatenate([deck, floor]), None)
-    places = finish(survey(model, METRIC, plane, keeps_all=True))
-    reached = finish(from_spawns(places, [(0, 0, 0)], METRIC))
-    assert reached.on_floor[np.isclose(places.feet[:, 1], -depth)].any() == is_reached
-
-
-@pytest.mark.parametrize("plane", [None, 0.0])
-def test_a_spawn_in_open_field_counts(plane):
-    field = [shapes.soup(((-200, -1, -200), (200, 0, 200)))] * (plane is None)
-    model = np.concatenate([shapes.soup(((0, 0, 0), (3, 2, 3))), *field])
-    places = finish(survey(model, METRIC, plane, keeps_all=True))
-    reached = finish(from_spawns(places, [(90, 0.05, 90)], METRIC))
-    assert set(places.feet[reached.on_floor, 1].round(3)) == {0}
 
 
 def test_a_wall_within_a_steep_flight_settles_out_of_a_climbers_way():

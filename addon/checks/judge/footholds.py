@@ -26,21 +26,27 @@ class Footholds(NamedTuple):
 
 
 def footholds_of(
-    lattice: Columns, upness: np.ndarray, avatar: Avatar, memory: Memory, name: str
+    lattice: Columns,
+    upness: np.ndarray,
+    tilts: np.ndarray,
+    avatar: Avatar,
+    memory: Memory,
+    name: str,
 ) -> Job[Footholds]:
     """After an edit, they are worked out only around the columns that differ."""
-    items, last = np.column_stack([lattice.points, upness]), memory.last(name)
+    items, last = np.column_stack([lattice.points, upness, tilts]), memory.last(name)
     if last and len(last[1]) and last[0] == lattice.cell:
         found = yield from _patched(lattice, items, last[1], last[2], avatar)
     else:
-        found = yield from _laid(lattice, upness, avatar)
+        found = yield from _laid(lattice, items, avatar)
     memory.keep(name, (lattice.cell, items, found))
     return found
 
 
-def _laid(lattice: Columns, upness: np.ndarray, avatar: Avatar) -> Job[Footholds]:
+def _laid(lattice: Columns, items: np.ndarray, avatar: Avatar) -> Job[Footholds]:
+    upness, tilts = items[:, 3].copy(), items[:, 4:]
     along_x, along_z, borders = yield from within(
-        footing.strides_of(lattice, upness, avatar), 0, 0.4
+        footing.strides_of(lattice, upness, tilts, avatar), 0, 0.4
     )
     along_x, along_z, inland, rails = footing.without_rails(along_x, along_z, upness)
     yield 0.7
@@ -58,7 +64,7 @@ def _patched(
     now = np.full(len(old_items) + 1, -1)
     now[was] = np.arange(len(was))
     now[-1] = -1
-    differing = np.vstack([items[was < 0], old_items[now[:-1] < 0]])[:, ::2]
+    differing = np.vstack([items[was < 0], old_items[now[:-1] < 0]])[:, :3:2]
     if not len(differing):
         return old
     found = Footholds(*(values.take(was, 0) for values in old))
@@ -69,9 +75,9 @@ def _patched(
     x, _, z = lattice.points.T
     outer = np.arange(*np.searchsorted(x, (low[0] - margin, high[0] + margin)))
     outer = outer[(z[outer] > low[1] - margin) & (z[outer] < high[1] + margin)]
-    window = yield from _laid(lattice.only(outer), items[outer, 3], avatar)
+    window = yield from _laid(lattice.only(outer), items[outer], avatar)
     window = window._replace(onward=np.append(outer, -1)[window.onward])
-    inner = ((items[outer, ::2] > low) & (items[outer, ::2] < high)).all(axis=1)
+    inner = ((items[outer, :3:2] > low) & (items[outer, :3:2] < high)).all(axis=1)
     for whole, part in zip(found, window):
         whole[outer[inner]] = part[inner]
     return found

@@ -116,8 +116,9 @@ def _spaces_on(
     stands, upness = footing.standable(lattice, model.normals, avatar)
     edges = cut_edges(lattice, model)[stands] if is_cut else np.zeros(stands.sum(), bool)
     laid, lattice, upness = lattice.keys, lattice.only(np.flatnonzero(stands)), upness[stands]
+    tilts = footing.tilts_of(lattice, model.faces, avatar)
     onward, crest, trough, rails, inland, borders = yield from within(
-        footholds_of(lattice, upness, avatar, memory, f"{name} footholds"), 0.1, 0.25
+        footholds_of(lattice, upness, tilts, avatar, memory, f"{name} footholds"), 0.1, 0.25
     )
     points, count, finder = lattice.points, len(upness), Finder(lattice)
     strides, ways = _strides(onward, ~rails)
