@@ -339,8 +339,6 @@ def _near_walls(model: Model, points: np.ndarray, avatar: Avatar) -> np.ndarray:
     )
     rows = model.faces.within(first, last)
     walls = model.soup[rows[np.abs(model.normals[rows, 1]) < STEEPEST]] / size
-    low, high = walls[..., 1].min(axis=1), walls[..., 1].max(axis=1)
-    walls = walls[high - low > avatar.step / 2 / avatar.eye]
     low, high = np.floor(walls[..., 1].min(axis=1)), np.floor(walls[..., 1].max(axis=1))
     starts, lines = walls.reshape(-1, 3), (walls[:, [1, 2, 0]] - walls).reshape(-1, 3)
     counts = np.ceil(2 * np.linalg.norm(lines[:, ::2], axis=1)) + 1

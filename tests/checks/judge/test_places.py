@@ -336,3 +336,12 @@ def test_a_throw_on_a_steep_slope_counts_only_toward_the_share(degrees, counts):
     trial, slope = finish(judge(probe))[1], shapes.ramp(degrees)
     tops = slope[np.ptp(slope, axis=1).min(axis=1) > 0.1]
     assert walks._is_gentle(trial, tops.mean(axis=1)).tolist() == [counts] * 2
+
+
+def test_nobody_walks_through_a_wall_of_very_low_faces():
+    """The floor runs on inside the block, with headroom there."""
+    floor, block = span((-8, -0.2, -8), (8, 0, 8), 0, Kind.FLOOR), span((-3, 0, -3), (3, 2.4, 3))
+    courses = [((-3, 0, -3), (3, n / 10, 3)) for n in range(1, 25)]
+    model = np.concatenate([shapes.soup(floor.span()), shapes.skin(*courses)])
+    world = World(Level.of([floor, block]), METRIC, Ground(None))
+    assert reasons(Probe(world, (0, 0, 6), models={"Block": model})) == []
