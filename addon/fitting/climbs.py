@@ -18,7 +18,7 @@ from .viewers import Viewers
 
 _ALONG = 6  # points on a stride of the survey, which a climber passes in about as many frames
 _AHEAD = 0.7  # a cosine: strides go along X and Z, so one of them leads this nearly any way
-_UNTRIED = 2  # radii from a wall or a brink to the first place that has room to spare
+_UNTRIED = 2  # radii from a wall to the first stride along it, at most
 _BATCH = 5000  # strides between two reports of progress
 
 
@@ -63,7 +63,7 @@ def aprons(
 
 def _jams(walls: list[Box], floors: list[Box], ground: np.ndarray, viewers: Viewers) -> Job[_Jams]:
     places, ways, avatar = viewers.places, viewers.ways, viewers.avatar
-    is_way = places.roomy & places.on_floor & ways.leads_on & (ways.crest > ways.behind)
+    is_way = places.on_floor & ways.leads_on & (ways.crest > ways.behind)
     strides = places.strides[is_way[places.strides].all(axis=1)]
     bodies = Bodies(World(Level.of(walls + floors), avatar, Ground(None, ground)))
     # The boxes may carry a climber lower than the model does.

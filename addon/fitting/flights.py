@@ -53,8 +53,11 @@ def flights(skin: Skin, labels: np.ndarray, left: np.ndarray, config: Config) ->
     """`labels` has each spot's region. From the lowest up, and no two with a tread in common."""
     avatar, slack = config.avatar, _EVEN * config.wall_tolerance
     is_top = skin.normals[:, 1] > LEVEL
-    # All of a tread measures it: how much of it is trodden depends on where the places fall.
-    groups = members(labels, np.flatnonzero(is_top & np.isin(labels, labels[left & is_top])))
+    is_seen = skin.is_seen & skin.is_asked
+    # All of a tread measures it: whether any of it is trodden depends on where the places fall.
+    groups = members(
+        labels, np.flatnonzero(is_top & np.isin(labels, labels[is_top & (left | is_seen)]))
+    )
     tops = [top for rows in groups if (top := _top(skin, rows, avatar.radius))]
     tops.sort(key=lambda top: top.nosings[0, 1])
     middles = np.reshape([top.nosings.mean(axis=0) for top in tops], (-1, 3))
@@ -84,7 +87,7 @@ def flights(skin: Skin, labels: np.ndarray, left: np.ndarray, config: Config) ->
             ]:
                 step = even[0][1] / len(run)
                 run.append(even[0][0])
-            if len(run) >= _FEWEST:
+            if sum(left[tops[n].rows].any() for n in run) >= max(_FEWEST, len(run) / 2):
                 free -= set(run)
                 foot = nosing - (0, step[1], 0)
                 yield Flight(

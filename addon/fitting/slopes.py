@@ -16,10 +16,11 @@ from .config import Config
 from .cover import Cover
 from .flights import Flight, flights
 from .largest import grown, largest, sides_of
+from .skin import Skin
 from .views import View
 
 _LEAST_AREA = 30  # square radii: a smaller slope is a facet of uneven ground, or takes a few boxes
-_MUCH_OF = 0.05  # of a piece's surface
+_MUCH_OF = 0.05  # of a piece's surface: one that is little but a slope is a Ramp, however small
 _LEAST_RISE = 2  # floor tolerances: one box does for a lesser rise
 _ALIKE = math.cos(math.radians(4))  # of two normals on one slope
 _INTO_WALL = 0.7  # radii that a Ramp runs on into a wall beside it, which may be a little askew
@@ -37,21 +38,28 @@ class _Slope(NamedTuple):
 def ramps_on(floors: Cover, walls: Cover, is_built: np.ndarray, config: Config) -> Job[list[Ramp]]:
     """Both covers are told what the Ramps have done for them. `is_built` is for each face."""
     skin, labels = floors.skin, floors.regions.labels
-    found = []
+    found: list[Ramp] = []
     for flight in flights(skin, labels[skin.faces], floors.left & is_built[skin.faces], config):
-        floors.leave(np.concatenate(flight.treads))
-        found.append(_stairs(flight, walls, config))
+        rows, slack = np.concatenate(flight.treads), config.wall_tolerance
+        if any(_outside(own, skin.points[rows]).max() < slack for own in found):
+            floors.leave(rows)  # the strips on another flight's nosings
+        # Under open treads, a Ramp's Walls would hang two risers down and shut the gaps.
+        elif not 0 < (stairs := _stairs(flight, walls, config)).thickness < flight.rise:
+            floors.leave(rows)
+            found.append(stairs)
         yield 0.0
     # A gentler slope is alike to every level floor, and would sprawl under them.
     sloped = floors.left & (skin.normals[:, 1] < _ALIKE) & is_built[skin.faces]
-    areas, least = skin.weights * skin.spacings**2, _least_area(floors, config)
+    areas = skin.weights * skin.spacings**2
     groups = members(labels[skin.faces], np.flatnonzero(sloped))
-    groups = sorted((g for g in groups if areas[g].sum() > least), key=lambda g: -areas[g].sum())
+    groups = sorted(groups, key=lambda g: -areas[g].sum())
     slopes, carriers = [], np.zeros(len(skin), np.int64)
+    much = _MUCH_OF * floors.regions.areas.sum()
     for number, rows in enumerate(groups):
         yield number / len(groups)
+        least = min(_least_area(np.ptp(skin.points[rows, 1]), config), much)
         while areas[rows := rows[floors.left[rows]]].sum() > least:
-            if not (slope := _ramp(floors, walls, rows, config)):
+            if not (slope := _ramp(floors, walls, rows, least, config)):
                 break
             floors.leave(slope.carried)
             carriers[slope.carried] += 1
@@ -67,9 +75,10 @@ def ramps_on(floors: Cover, walls: Cover, is_built: np.ndarray, config: Config) 
     return found
 
 
-def _least_area(floors: Cover, config: Config) -> float:
-    """A piece that is little but a slope is a Ramp, however small."""
-    return min(_LEAST_AREA * config.avatar.radius**2, _MUCH_OF * floors.regions.areas.sum())
+def _least_area(rise: float, config: Config) -> float:
+    """Up a whole storey no few boxes will do, however stout the avatar is."""
+    least, eye = _LEAST_AREA * config.avatar.radius**2, config.avatar.eye
+    return min(least, eye**2) if rise > eye else least
 
 
 def _stairs(flight: Flight, walls: Cover, config: Config) -> Ramp:
@@ -104,7 +113,9 @@ def _plane_around(
     return (origin + UP * lift, unit(np.array([-dx, 1, -dz]))) if rank == 3 else (origin, normal)
 
 
-def _ramp(floors: Cover, walls: Cover, rows: np.ndarray, config: Config) -> _Slope | None:
+def _ramp(
+    floors: Cover, walls: Cover, rows: np.ndarray, least: float, config: Config
+) -> _Slope | None:
     skin, tolerance, r = floors.skin, config.floor_tolerance, config.avatar.radius
     offsets = skin.points[rows] - skin.points[rows].mean(axis=0)
     seed = rows[np.linalg.norm(offsets, axis=1).argmin()]
@@ -143,8 +154,8 @@ def _ramp(floors: Cover, walls: Cover, rows: np.ndarray, config: Config) -> _Slo
     if (
         (high - low)[0] * slope < _LEAST_RISE * tolerance
         or (high - low)[2] < r
-        or (high - low)[0] < math.sqrt(_least_area(floors, config))  # it is a tilted tread
-        or (high - low)[::2].prod() < _least_area(floors, config)
+        or (high - low)[0] < math.sqrt(least)  # it is a tilted tread
+        or (high - low)[::2].prod() < least
         or covered.mean() < _LEAST_SHARE
     ):
         return None
@@ -197,15 +208,25 @@ def _thickness(
 
 def _covered_by(ramp: Ramp, walls: Cover) -> None:
     dx, rise, dz = ramp.head - ramp.foot
-    length, yaw = math.hypot(dx, dz), math.atan2(-dz, dx)
-    around = Box(
-        (ramp.foot + ramp.head) / 2, np.array([length, rise + 2 * ramp.thickness, ramp.width]), yaw
-    )
-    rows = walls.near(around)
+    size = np.array([math.hypot(dx, dz), rise + 2 * ramp.thickness, ramp.width])
+    rows = walls.near(Box((ramp.foot + ramp.head) / 2, size, math.atan2(-dz, dx)))
     for points in walls.skin.points, walls.task.points:  # the latter are sunk, as a landing's edge
-        x, y, z = turn(points[rows] - ramp.foot, -yaw).T
-        top = x.clip(0, length) * rise / length
-        bottom = top - ramp.thickness if ramp.thickness else 0
-        top = np.minimum(top + (ramp.treads and rise / ramp.treads), rise)
-        out = np.max([-x, x - length, np.abs(z) - ramp.width / 2, y - top, bottom - y], axis=0)
-        walls.leave(rows[out <= walls.skin.reach[rows]])
+        walls.leave(rows[_outside(ramp, points[rows]) <= walls.skin.reach[rows]])
+
+
+def off_flights(leaks: Skin, ramps: list[Ramp]) -> Skin:
+    """A flight's Walls are as high as its climbers allow, so one more would only jam them."""
+    is_off = np.ones(len(leaks), bool)
+    for ramp in ramps:
+        is_off &= (not ramp.treads) | (_outside(ramp, leaks.points) > leaks.reach)
+    return leaks.take(is_off)
+
+
+def _outside(ramp: Ramp, points: np.ndarray) -> np.ndarray:
+    """How far each is beyond its treads, its sides or its underside."""
+    dx, rise, dz = ramp.head - ramp.foot
+    length, (x, y, z) = math.hypot(dx, dz), turn(points - ramp.foot, -math.atan2(-dz, dx)).T
+    top = x.clip(0, length) * rise / length
+    bottom = top - ramp.thickness if ramp.thickness else 0
+    top = np.minimum(top + (ramp.treads and rise / ramp.treads), rise)
+    return np.max([-x, x - length, np.abs(z) - ramp.width / 2, y - top, bottom - y], axis=0)

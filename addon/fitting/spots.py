@@ -112,8 +112,13 @@ def _on_creases(
 
 
 def _thinned(spots: Spots, regions: Regions) -> Spots:
-    """A fine mesh has far more creases than need spots. Its largest faces keep theirs."""
+    """A fine mesh has far more creases than need spots. Its largest faces keep theirs, and so does
+    a tread, however near its underside or the next one is."""
     order = np.argsort(-regions.areas[spots.faces].astype(np.float32), kind="stable")
     ways = spots.normals * np.where(spots.is_tip, 1, np.sign(spots.normals @ (3, 8, 5)))[:, None]
     keys = voxel_keys(spots.points, spots.spacings / 2) + 31 * voxel_keys(ways, 0.7)
+    is_tread = (np.abs(spots.normals[:, 1]) > LEVEL) & (
+        regions.totals[spots.faces] > spots.spacings**2
+    )
+    keys += 977 * regions.labels[spots.faces].astype(np.int64) * is_tread
     return spots.take(np.sort(order[np.unique(keys[order], return_index=True)[1]]))

@@ -28,7 +28,7 @@ from .outside import Outside
 from .regions import Regions
 from .settling import footed, overhead, settled
 from .skin import UPRIGHT, Skin, joined
-from .slopes import ramps_on
+from .slopes import off_flights, ramps_on
 from .tasks import AFLOAT, BACK, FLUSH, ON_TOP, floor_task, wall_task
 from .terraces import in_terraces
 from .terrain import Terrain
@@ -56,7 +56,7 @@ def structure_of(
     laid += [own._replace(kind=Kind.FLOOR) for own in steps]  # or they would pass for a flight
     walls, cracks = yield from within(build.settled(found, slopes, laid), 0.85, 0.89)
     job = leaks_in(skin, slopes + walls, regions, land, viewers, config)
-    leaks = yield from within(job, 0.89, 0.9)
+    leaks = off_flights((yield from within(job, 0.89, 0.9)), ramps)
     walls += yield from within(build.seals(cracks, leaks, tops, slopes, laid), 0.9, 0.98)
     boxes = _with_kinds(tops, walls, skin, config) + steps
     yield 0.99

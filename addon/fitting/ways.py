@@ -49,6 +49,8 @@ def ways_of(places: Survey, avatar: Avatar) -> Job[Ways]:
     ends = np.full((len(heights), 4), -np.inf)
     np.maximum.at(ends, parts, np.hstack([places.feet[:, ::2], -places.feet[:, ::2]]))
     is_wide = (ends[:, :2] + ends[:, 2:]).max(axis=1)[parts] >= _LEAST_TREAD * avatar.radius
+    at = np.unique(down[~is_wide[down[:, 1]], 1])
+    is_wide[at] = _are_between_walls(places, at, avatar)
     leads_on = closure(parts, spaces, down[is_wide[down[:, 1]]])
     yield 0.7
     is_way, is_along_x = is_gentle | leads_on[strides].all(axis=1), np.abs(dx) > np.abs(dz)
@@ -61,6 +63,16 @@ def ways_of(places: Survey, avatar: Avatar) -> Job[Ways]:
     is_deep[flat[is_deep[flat].any(axis=1)]] = True
     is_by_riser = np.bincount(down[is_deep[down].all(axis=1)].ravel(), None, len(heights)) > 0
     return Ways(leads_on, behind, crest, highest(is_by_riser, *along, _BODY))
+
+
+def _are_between_walls(places: Survey, at: np.ndarray, avatar: Avatar) -> np.ndarray:
+    """There a tread is wider than its places, which keep a radius from each wall."""
+    heads, found = places.feet[at] + UP * avatar.eye, np.zeros(len(at), bool)
+    for across in _ACROSS * BESIDE * avatar.radius:
+        found |= places.model.crosses(heads, heads + across) & places.model.crosses(
+            heads, heads - across
+        )
+    return found
 
 
 def _are_on_rails(places: Survey, avatar: Avatar) -> np.ndarray:

@@ -1,0 +1,94 @@
+"""Stairs in a level, for the game's avatar: their treads are shallower than its lattice's cells."""
+
+import math
+
+import numpy as np
+import pytest
+
+from addon.core.avatar import GAME
+from addon.core.jobs import finish
+from addon.core.level import turn
+from addon.fitting.config import Config
+from addon.fitting.pipeline import Piece, auto_fit
+from addon.simulation.bodies import Bodies
+from addon.simulation.world import Ground, World
+from tests.fitting import shapes
+from tests.fitting.test_levels import end_of
+
+METRE = 3.45  # units
+# The crate keeps the level from being copied box by box.
+YARD = np.concatenate(
+    [
+        shapes.soup(((-14, -0.2, -22), (8, 0, 6)), ((-14, 0, 5.7), (8, 3, 6))),
+        shapes.soup(((7.7, 0, -22), (8, 3, 6))),
+        shapes.placed(shapes.soup(((0, 0, 0), (1, 2, 1))), 0.3, (5, 0, 4)),
+    ]
+)
+
+
+def deck(length, height):
+    return (-3, 0, -length - 4), (3, height, -length)
+
+
+def walls(length, height, width):
+    return [((x, 0, -length), (x + 0.3, height + 2.5, 0)) for x in (-width / 2 - 0.3, width / 2)]
+
+
+def nosings(count, rise, run, width, depth):
+    """Boards that stand out 3 cm before each riser."""
+    tops = [(rise * (n + 1), -run * n) for n in range(count)]
+    return [((-width / 2, y - 0.05, z - depth), (width / 2, y, z + 0.03)) for y, z in tops]
+
+
+def climbed(model, length, height, shift, yaw):
+    """Its fit, once a player has walked up it."""
+
+    def placed(points):
+        return (turn(np.array(points, float), yaw) + np.array([shift, 0, shift])) * METRE
+
+    level, spawn = np.concatenate([placed(model), YARD * METRE]), (*placed((0, 0, 3)),)
+    fit = finish(auto_fit([Piece("Yard", level)], Config(GAME), spawns=[spawn]))
+    bodies = Bodies(World(fit.welded.level, GAME, Ground(None)))
+    goal = placed((0, height, -length - 2))
+    assert end_of(bodies, spawn, goal) == pytest.approx(goal, abs=0.3)
+    return fit
+
+
+@pytest.mark.parametrize(
+    ("count", "rise", "run", "shift"), [(12, 0.2, 0.25, 0.2), (10, 0.25, 0.5, 0), (6, 0.4, 0.5, 0)]
+)
+def test_each_of_a_flights_open_treads_carries_a_climber(count, rise, run, shift):
+    length, height = count * run, count * rise
+    model = shapes.soup(*nosings(count, rise, run, 1.6, run), deck(length, height))
+    fit = climbed(model, length, height, shift, 0)
+    tops = fit.welded.level.bounds[1][:, 1] / METRE
+    assert all(np.isclose(tops, rise * (n + 1), atol=0.01).any() for n in range(count))
+    assert fit.ramps == [[]]
+
+
+@pytest.mark.parametrize(
+    ("count", "rise", "run", "yaw"), [(12, 0.2, 0.2, 0), (7, 0.33, 0.4, 0.5), (6, 0.4, 0.5, 0.5)]
+)
+def test_narrow_stairs_between_walls_are_one_ramp(count, rise, run, yaw):
+    length, height = count * run, count * rise
+    spans = *shapes.stairs(count, rise, run, 1.3), *walls(length, height, 1.3), deck(length, height)
+    model = np.concatenate([shapes.skin(*spans), shapes.soup(*nosings(count, rise, run, 1.3, 0))])
+    [[ramp]] = climbed(model, length, height, yaw / 5, yaw).ramps
+    assert ramp.foot[1] == 0 and ramp.head[1] == pytest.approx(ramp.treads * rise * METRE)
+    assert ramp.treads >= count - 1  # the last is part of the deck
+
+
+@pytest.mark.parametrize(
+    ("count", "rise", "run", "shift"), [(12, 0.2, 0.2, 0.2), (7, 0.33, 0.4, 0)]
+)
+def test_no_wall_for_a_leak_jams_a_steep_flight(count, rise, run, shift):
+    length, height = count * run, count * rise
+    model = shapes.skin(*shapes.stairs(count, rise, run, 1.6), deck(length, height))
+    climbed(model, length, height, shift, 0)
+
+
+def test_a_short_narrow_slope_between_walls_is_one_ramp():
+    length = 2.5 / math.tan(math.radians(35))
+    around = shapes.soup(deck(length, 2.5), *walls(length, 2.5, 1.3))
+    model = np.concatenate([shapes.ramp(35, length) * (0.65, 1, 1), around])
+    assert list(map(len, climbed(model, length, 2.5, 0, 0).ramps)) == [1]
