@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.avatar import Avatar, Point
 from ..core.graph import closure
-from ..core.grid import Grid, voxel_keys
+from ..core.grid import Grid, runs, voxel_keys
 from ..core.jobs import Job, within
 from ..core.lengths import BESIDE, DEEPEST_FALL, LEAST_SPACE, WIDTH
 from ..core.triangles import NO_TRIANGLES, in_order, normals_and_areas
@@ -152,16 +152,24 @@ def _worth_a_try(places: Survey, pairs: np.ndarray, avatar: Avatar) -> np.ndarra
 
 def _are_clear(places: Survey, pairs: np.ndarray, avatar: Avatar) -> np.ndarray:
     """Jumps from one to the other. It errs toward too many, since a place missed has no floor."""
-    start, end = places.feet[pairs.T]
-    top, found = np.maximum(start[:, 1], end[:, 1])[:, None], np.zeros(len(start), bool)
-    is_dive = end[:, 1] < start[:, 1] - avatar.eye / 2
-    # Down on to the landing, or else aslant, to one that lies under a ceiling.
-    for can, brink in (~found, end), (is_dive, (start + end) / 2):
-        can &= ~found
+    model, (start, end) = places.model, places.feet[pairs.T]
+    top = np.maximum(start, end)
+
+    def is_clear(can: np.ndarray, brink: np.ndarray) -> np.ndarray:
         for height in np.outer(_KNEE_AND_HEAD, UP) * avatar.eye:
             for a, b in pairwise((start, np.where(UP, top, start), np.where(UP, top, brink), end)):
-                can[can] = ~places.model.crosses(a[can] + height, b[can] + height)
-        found |= can
+                can[can] = ~model.crosses(a[can] + height, b[can] + height)
+        return can
+
+    found, brink = is_clear(np.ones(len(start), bool), end), (start + end) / 2
+    # Or aslant, to a floor under a ceiling. The body must fit, since a crack may lead out of a map.
+    at = np.flatnonzero(is_clear(~found & (end[:, 1] < start[:, 1] - avatar.eye), brink))
+    first, radius = np.where(UP, top, brink)[at], min(avatar.radius, avatar.eye / 3)
+    counts = np.ceil(np.linalg.norm(end[at] - first, axis=1) / radius).astype(np.int64)
+    rows, steps = runs(counts)
+    waists = first[rows] + (end[at] - first)[rows] * (steps / counts[rows])[:, None]
+    found[at] = True
+    found[at[rows[~model.is_clear(waists + UP * avatar.eye / 2, radius)]]] = False
     return found
 
 

@@ -79,6 +79,12 @@ def test_a_jump_gets_on_to_a_lower_floor_that_lies_under_a_ceiling(wall, is_reac
     assert np.isclose(feet[:, 1], -3).any() == is_reached
 
 
+def test_no_jump_gets_to_a_lower_floor_through_a_crack():
+    deck, floor = ((-4, -1, -2), (0, 0, 2)), ((3, -4, -2), (8, -3, 2))
+    front = ((3, -3, -2), (3.2, 0, -0.2)), ((3, -3, 0.2), (3.2, 0, 2)), ((3, 0, -2), (8, 6, 2))
+    assert got_to(shapes.soup(deck, floor, *front), (-2, 0, 0))[:, 1].min() > -1
+
+
 def test_a_jump_lands_on_a_flat_top_between_steep_flanks():
     flank = shapes.ramp(45, 1.2, closed=False) * (0.6, 1, 1) + (0, -1.2, 1.7)
     pipe = [flank, shapes.placed(flank, math.pi), shapes.soup(((-0.6, -0.1, -0.5), (0.6, 0, 0.5)))]
