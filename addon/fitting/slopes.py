@@ -11,7 +11,7 @@ from ..core.level import Box, turn
 from ..core.ramps import Ramp
 from ..core.triangles import LEVEL
 from ..simulation.bodies import UP
-from ..simulation.rays import unit
+from ..simulation.rays import MeshRays, unit
 from .config import Config
 from .cover import Cover
 from .flights import Flight, flights
@@ -27,6 +27,7 @@ _INTO_WALL = 0.7  # radii that a Ramp runs on into a wall beside it, which may b
 _NEARLY_LEVEL = math.cos(math.radians(8))  # of a normal's height
 _OVERHEAD = 3  # tolerances: a spot that allows less is within a body's height of some head
 _LEAST_SHARE = 0.4  # of what is left of its region: a slope that no rectangle suits is no ramp
+_BEHIND = 2.5  # treads: how far a look between two of them goes, from half a tread before
 _ACROSS = np.array([0, 0, 1, 0, 0, 1])  # the extents of its width
 
 
@@ -43,10 +44,9 @@ def ramps_on(floors: Cover, walls: Cover, is_built: np.ndarray, config: Config) 
         rows, slack = np.concatenate(flight.treads), config.wall_tolerance
         if any(_outside(own, skin.points[rows]).max() < slack for own in found):
             floors.leave(rows)  # the strips on another flight's nosings
-        # Under open treads, a Ramp's Walls would hang two risers down and shut the gaps.
-        elif not 0 < (stairs := _stairs(flight, walls, config)).thickness < flight.rise:
+        elif not _is_open(flight, floors.regions.rays):
             floors.leave(rows)
-            found.append(stairs)
+            found.append(_stairs(flight, walls, config))
         yield 0.0
     # A gentler slope is alike to every level floor, and would sprawl under them.
     sloped = floors.left & (skin.normals[:, 1] < _ALIKE) & is_built[skin.faces]
@@ -79,6 +79,16 @@ def _least_area(rise: float, config: Config) -> float:
     """Up a whole storey no few boxes will do, however stout the avatar is."""
     least, eye = _LEAST_AREA * config.avatar.radius**2, config.avatar.eye
     return min(least, eye**2) if rise > eye else least
+
+
+def _is_open(flight: Flight, model: MeshRays) -> bool:
+    """It has neither risers nor a back. A Ramp's Walls would shut its gaps, and hang below it."""
+    counts = np.arange(len(flight.treads))
+    gaps = np.column_stack(
+        [(counts - 0.5) * flight.going, (counts + 0.5) * flight.rise, 0 * counts]
+    )
+    starts, way = flight.foot + turn(gaps, flight.yaw), turn((1, 0, 0), flight.yaw)
+    return bool(model.crosses(starts, starts + way * _BEHIND * flight.going).mean() < 0.5)
 
 
 def _stairs(flight: Flight, walls: Cover, config: Config) -> Ramp:
