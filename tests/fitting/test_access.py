@@ -16,11 +16,12 @@ from addon.fitting.pipeline import Piece, auto_fit
 from addon.simulation.bodies import Bodies
 from addon.simulation.survey import survey
 from addon.simulation.world import Ground, World
+from tests.checks.judge.buildings import SCALES
 from tests.fitting import shapes
 from tests.fitting.test_levels import end_of
 
 FLOOR = shapes.soup(((-6, -0.2, -6), (6, 0, 6)))
-METRE = 3.45  # units, for the game's avatar
+METRE = SCALES[GAME]
 SHIFTS = 0, 0.1, 0.2, 0.3  # metres: about a cell of either lattice
 
 

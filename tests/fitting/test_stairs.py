@@ -12,10 +12,11 @@ from addon.fitting.config import Config
 from addon.fitting.pipeline import Piece, auto_fit
 from addon.simulation.bodies import Bodies
 from addon.simulation.world import Ground, World
+from tests.checks.judge.buildings import SCALES
 from tests.fitting import shapes
 from tests.fitting.test_levels import end_of
 
-METRE = 3.45  # units
+METRE = SCALES[GAME]
 # The crate keeps the level from being copied box by box.
 YARD = np.concatenate(
     [

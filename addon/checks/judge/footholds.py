@@ -77,7 +77,8 @@ def _patched(
     outer = outer[(z[outer] > low[1] - margin) & (z[outer] < high[1] + margin)]
     window = yield from _laid(lattice.only(outer), items[outer], avatar)
     window = window._replace(onward=np.append(outer, -1)[window.onward])
-    inner = ((items[outer, :3:2] > low) & (items[outer, :3:2] < high)).all(axis=1)
+    plan = lattice.points[outer, ::2]
+    inner = ((plan > low) & (plan < high)).all(axis=1)
     for whole, part in zip(found, window):
         whole[outer[inner]] = part[inner]
     return found
