@@ -10,6 +10,7 @@ from ..core import axes, ramp_shape
 from ..core.graph import members
 from ..core.jobs import Job, within
 from ..core.kinds import Kind
+from ..core.lengths import BESIDE
 from ..core.level import DECIMALS, Level, turn
 from ..core.ramps import Ramp
 from ..core.triangles import ASKEW, in_order, normals_and_areas
@@ -118,12 +119,23 @@ def _proposed(
         if not land.ground.any():
             job = _alone(piece, own, viewers.is_complete, known[len(piece.triangles), own])
             proposal = yield from within(job, start, end)
-        if proposal is None:
+        if proposal is None or _fills_a_room(proposal, viewers):
             job = propose.in_level(piece.triangles, land, viewers, own)
             proposal = yield from within(job, start, end)
         found.append(proposal)
         yield end
     return found
+
+
+def _fills_a_room(proposal: Proposal, viewers: Viewers) -> bool:
+    """A closed shell that faces outward is no solid if a spawn stands in it."""
+    avatar, level = viewers.avatar, Level.of(proposal.boxes)
+    rows = np.flatnonzero((level.sizes > np.where(UP, avatar.eye, BESIDE * avatar.radius)).all(1))
+    if not (viewers.is_complete and len(rows)):
+        return False
+    feet = viewers.places.feet[viewers.place_at(level.centers[rows] - UP * avatar.eye / 2)]
+    chests = feet + UP * avatar.eye / 2
+    return bool((level.nearest(rows, chests, avatar.radius) == chests).all(axis=1).any())
 
 
 def _alone(

@@ -13,6 +13,7 @@ from ..core.jobs import Job, finish, within
 from ..core.level import Box, turn
 from ..core.listed_ramps import boxes_of
 from ..core.ramps import Ramp
+from ..core.triangles import LEVEL
 from ..simulation.survey import survey
 from . import barriers, shapes, underfoot
 from . import config as limits
@@ -85,7 +86,9 @@ def alone(
     square = shapes.square_share(triangles, yaws[:_MOST_YAWS])
     is_building = square > limits.BUILT
     size = diagonal / config.yardstick
-    is_large = size > (limits.BUILDING if is_building else limits.COMPACT)
+    # Only a lattice sees the few straight walls of a building that is bumpy all over.
+    is_weathered = is_building and shapes.square_share(triangles, yaws[:_MOST_YAWS], LEVEL) < 0.5
+    is_large = size > (limits.BUILDING if is_weathered else limits.COMPACT)
     boxy = is_building or shapes.square_share(triangles, yaws[:1]) > limits.BOXY
     # Play comes first where players are known to pass a large one, or the designer has asked.
     is_close = config.tolerance or config.detail < 1 or (is_large and is_placed)
@@ -102,6 +105,9 @@ def alone(
     climb = shapes.climb_on(triangles, avatar)
     if exact.boxes and (climb.exists or len(treads(exact.boxes, avatar, fine)) == len(exact.boxes)):
         return exact
+    # A lattice that is coarse enough for a building would take its treads two or three at a time.
+    if climb.exists and (size > limits.COMPACT or shapes.is_shelter(triangles, avatar)):
+        return None
     yield 0.05
 
     budget = _Budget(math.inf, fine, is_climbed=True)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.avatar import Avatar
-from ..core.graph import components
+from ..core.graph import components, members
 from ..core.grid import voxel_keys
 from ..core.jobs import finish
 from ..core.lengths import LEAST_FLOOR
@@ -15,15 +15,18 @@ from ..core.slopes import is_slope
 from ..core.triangles import LEVEL, bounds, normals_and_areas
 from ..simulation.bodies import UP
 from ..simulation.rays import MeshRays, unit
-from ..simulation.survey import survey
+from ..simulation.survey import Survey, survey
 from .sheets import Sheets
 from .terrain import WELD
 
 _NEARLY_SQUARE = math.cos(math.radians(12))  # of a normal along an axis: a weathered face still is
 _FILLED = 0.95  # the share of its bounds that a crate hides, from every side
 _BUMPY = math.cos(math.radians(6))  # of a normal: a floor may be this uneven
+_GENTLE = math.cos(math.radians(15))  # the same: a steeper slope rises by half a step under a body
+_ONE_PLANE = 0.003  # of a normal: its noise on one plane
 _LEAST_CLIMB = 2.5**2  # square radii of rising ground
 _LEAST_ROOM = 5  # radii across, walls and all
+_CHEST = 0.75  # eye heights above a floor, where a room is looked for: over its furniture
 _SQUEEZED = 0.75  # radii: a way may be askew to the few that are tried, but no ray's chink is one
 _UPRIGHT, _ONE_SLOPE = 0.05, 0.1  # of a normal: its height in a wall, and its spread on one slope
 _FEW_SLOPES = 4  # those of a hipped roof
@@ -36,11 +39,11 @@ _AROUND = turn((1, 0, 0), np.arange(8) * math.pi / 4)
 _WAYS_OUT = np.vstack([turn((1, 0, 0), np.arange(16) * math.pi / 8), UP])
 
 
-def square_share(triangles: np.ndarray, yaws: list[float]) -> float:
+def square_share(triangles: np.ndarray, yaws: list[float], least: float = _NEARLY_SQUARE) -> float:
     """The share of its area that is square to the axes of a box at one of these yaws."""
     normals, areas = normals_and_areas(triangles)
     along = np.max([np.abs(turn(normals, -yaw)).max(axis=1) for yaw in yaws], axis=0)
-    return float(areas[along > _NEARLY_SQUARE].sum() / areas.sum())
+    return float(areas[along > least].sum() / areas.sum())
 
 
 def is_sealed_room(triangles: np.ndarray, avatar: Avatar) -> bool:
@@ -59,9 +62,12 @@ def is_shelter(triangles: np.ndarray, avatar: Avatar) -> bool:
     low, high = bounds(triangles)
     if high[1] - low[1] <= avatar.eye or (high - low)[::2].min() <= _LEAST_ROOM * avatar.radius:
         return False
-    model = MeshRays.of(triangles)
-    spots = np.insert(_SQUARE, 1, 0, axis=1) * (high - low) + (low + high) / 2
-    spots[:, 1] = low[1] + avatar.eye * 0.75
+    model, chest = MeshRays.of(triangles), _CHEST * avatar.eye
+    spots = np.insert(_SQUARE, 1, 0, axis=1) * (high - low) + np.where(UP, low, (low + high) / 2)
+    # Over each floor, which may lie on a thick foundation.
+    spots = np.vstack([spots + UP * up for up in np.arange(chest, (high - low)[1], chest)])
+    spots[:, 1] = np.maximum(spots[:, 1] - model.cast(spots, -UP)[1], low[1]) + chest
+    spots = spots[np.unique(voxel_keys(spots, avatar.radius / 4), return_index=True)[1]]
     spots = spots[model.is_clear(spots, avatar.radius) & (model.cast(spots, UP)[0] >= 0)]
     walled = np.mean([model.cast(spots, way)[0] >= 0 for way in _AROUND], axis=0) > 0.5
     area = walled.sum() / len(_SQUARE) * (high - low)[::2].prod()
@@ -86,9 +92,12 @@ def climb_on(triangles: np.ndarray, avatar: Avatar) -> Climb:
         return Climb()
     places = finish(survey(triangles, avatar, float(low[1])))
     grounded = np.isin(places.areas, places.areas[places.feet[:, 1] <= low[1] + avatar.eye])
-    rising = grounded & (places.faces >= 0) & (places.crest - places.trough > avatar.step / 2)
+    grounded &= places.on_floor & np.isin(places.areas, places.areas[places.spacious])
+    grounded &= places.faces >= 0
+    is_long = _on_long_slopes(places, grounded, avatar)
+    rising = grounded & (places.crest - places.trough > avatar.step / 2)
     rising &= places.feet[:, 1] > low[1] + avatar.step * 1.2  # and not just up on to a floor
-    rising &= places.on_floor & np.isin(places.areas, places.areas[places.spacious])
+    rising |= is_long
     if rising.sum() * places.cell**2 < _LEAST_CLIMB * avatar.radius**2:
         return Climb()
     faces = triangles[places.faces[rising]]
@@ -96,8 +105,20 @@ def climb_on(triangles: np.ndarray, avatar: Avatar) -> Climb:
     sloped = is_slope(normals, 0, _BUMPY)
     widths = 2 * areas / np.linalg.norm(faces - faces[:, [1, 2, 0]], axis=2).max(axis=1)
     wide = (sloped & (widths > 2 * avatar.radius)).sum() * places.cell**2  # and no bevel or rail
-    is_ramp = bool(sloped.mean() > 0.5 or wide >= _LEAST_CLIMB * avatar.radius**2)
+    is_ramp = bool(sloped.mean() > 0.5 or is_long.any() or wide >= _LEAST_CLIMB * avatar.radius**2)
     return Climb(True, is_ramp, (places.feet[rising, 1].max() - low[1]) / (high - low)[1])
+
+
+def _on_long_slopes(places: Survey, among: np.ndarray, avatar: Avatar) -> np.ndarray:
+    """On a plane that is too gentle to show around any one place, and yet rises by over a step."""
+    normals, found = places.normals[places.faces[among]], np.zeros(len(among), bool)
+    is_gentle = (np.abs(normals[:, 1]) < LEVEL) & (np.abs(normals[:, 1]) > _GENTLE)
+    planes = np.zeros(len(among), np.int64)
+    planes[among] = voxel_keys(normals * np.sign(normals[:, 1:2]), _ONE_PLANE)
+    for rows in members(planes, np.flatnonzero(among)[is_gentle]):
+        is_broad = len(rows) * places.cell**2 > LEAST_FLOOR * avatar.radius**2
+        found[rows] = is_broad and np.ptp(places.feet[rows, 1]) > avatar.step
+    return found
 
 
 def _between(triangles: np.ndarray, avatar: Avatar) -> tuple[MeshRays, np.ndarray]:

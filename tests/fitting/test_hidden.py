@@ -15,7 +15,7 @@ from addon.simulation.bodies import UP
 from addon.simulation.world import Ground, World
 from tests.fitting import shapes
 
-# Two wings, 4 m wide, around a crook at (8, 8). A shorter building would be fitted in a lattice.
+# Two wings, 4 m wide, around a crook at (8, 8).
 ELL = np.array([(0, 0), (18, 0), (18, 4), (4, 4), (4, 18), (0, 18)], float)
 
 
