@@ -45,7 +45,7 @@ def leaks_in(
         return bare_spots(skin, [])
     yield 0.0
     rows, rays = np.flatnonzero(skin.stops | skin.carries), BoxRays(Level.of(boxes), STOPS_SHOTS)
-    duels = yield from within(_duels(skin.points[skin.stops], viewers), 0, 0)
+    duels = yield from within(_duels(skin.points[rows], int(skin.stops.sum()), viewers), 0, 0)
     # The rest is for Ground to stop, or for boxes that are not being fitted.
     is_asked = np.isin(regions.labels, regions.labels[skin.faces[rows]]) & ~land.as_ground
     covered, parts = 0, [np.empty((2, 0, 3))]
@@ -101,8 +101,9 @@ def in_floors(tops: list[Found], leaks: Skin, config: Config) -> list[Found]:
     return [tops[n] for n in sorted({own.argmax() for own in is_on if own.any()})]
 
 
-def _duels(cover: np.ndarray, viewers: Viewers) -> Job[np.ndarray]:
-    """From an eye to a body, shaped (n, 2, 3). Any two places around the cover are as likely."""
+def _duels(cover: np.ndarray, stoppers: int, viewers: Viewers) -> Job[np.ndarray]:
+    """From an eye to a body, shaped (n, 2, 3). Any two places around the cover are as likely.
+    A floor is cover too, from players far below, though it has no `stoppers` among its spots."""
     avatar, places, far = viewers.avatar, viewers.places, RANGE * viewers.avatar.eye
     low, high = cover.min(axis=0, initial=np.inf), cover.max(axis=0, initial=-np.inf)
     feet = places.feet[places.spacious & places.roomy]
@@ -120,7 +121,7 @@ def _duels(cover: np.ndarray, viewers: Viewers) -> Job[np.ndarray]:
 
     yield 0.0
     # A power of two, so that an edit seldom changes how many there are.
-    wanted = min(_SHOTS * len(cover), _MOST_SHOTS) / max(len(first := paired(0)), 1)
+    wanted = min(_SHOTS * stoppers, _MOST_SHOTS) / max(len(first := paired(0)), 1)
     rounds = 2 ** round(math.log2(np.clip(wanted, 1, _MOST_ROUNDS)))
     yield 0.0
     if viewers.model.crosses(first[:, 0], first[:, 1]).sum() < _SPARSE * len(first):

@@ -28,7 +28,9 @@ class Outside:
         # A corner may stand out twice as far as a face, but at a wall not so far that it is felt.
         felt = np.maximum(TOLERANCE * radius, 2 * skin.reach - TOLERANCE * radius)
         is_met = skin.stops & (np.abs(skin.normals[:, 1]) < STEEPEST)
-        self._most = np.minimum(2 * skin.slack, np.where(is_met, felt, np.inf))
+        felt[~is_met] = np.inf
+        felt[skin.is_brushed] = skin.slack[skin.is_brushed].clip(TOLERANCE * radius)
+        self._most = np.minimum(2 * skin.slack, felt)
         self._exact = OPENING_TOLERANCE * radius
         slits = skin.take(skin.slack < self._exact / 2)
         air = slits.points + slits.normals * slits.spacings[:, None]
@@ -54,7 +56,7 @@ class Outside:
         return box.center + turn(nearest[is_beside], box.yaw)
 
     def of_floor(self, box: Box) -> tuple[np.ndarray, np.ndarray]:
-        """Only its top is met, and it may run on where no player looks."""
+        """Only its top is met, and it may run on where no player looks or falls."""
         top = _TRIED[_TRIED[:, 1] > 0]
         return self._among(box.center + turn(top * box.size, box.yaw), is_floor=True)
 
@@ -62,7 +64,8 @@ class Outside:
         skin, (rows, distances) = self._skin, self._spots.to(points)
         most = self._most[rows]
         is_out = ((points - skin.points[rows]) * skin.normals[rows]).sum(axis=1) > 0
-        at = np.flatnonzero(is_out & (distances > most) & (skin.is_seen[rows] | (not is_floor)))
+        is_out &= skin.is_seen[rows] | skin.is_brushed[rows] | (not is_floor)
+        at = np.flatnonzero(is_out & (distances > most))
         if len(at):
             distances[at] = self._model.clearances(points[at], distances[at])
             at = at[distances[at] > most[at]]

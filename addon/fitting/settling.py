@@ -8,18 +8,16 @@ import numpy as np
 from ..core.avatar import Avatar
 from ..core.editing import OVERLAP, resized
 from ..core.graph import members
-from ..core.grid import Grid, runs
+from ..core.grid import runs
 from ..core.kinds import Kind
-from ..core.lengths import BESIDE, CLEAR_STEP, HIGHEST_RISER, LEAST_SPACE
+from ..core.lengths import BESIDE, CLEAR_STEP, HIGHEST_RISER
 from ..core.level import Box, Level, turn
 from ..core.triangles import LEVEL
 from ..simulation.bodies import UP
 from ..simulation.rays import BoxRays, unit
-from ..simulation.survey import Survey
 from .cover import Found
 from .outside import Outside
 from .regions import Regions
-from .single import thickened
 from .skin import Skin
 from .terraces import REACH, drawn_back
 from .terrain import Terrain
@@ -179,25 +177,3 @@ def footed(walls: list[Box], regions: Regions, outside: Outside, tolerance: floa
         taller = resized(walls[row], 1, -1, walls[row].size[1] + gaps[row])
         found[row] = walls[row] if outside.enters_a_slit(taller) else taller
     return found
-
-
-def overhead(walls: list[Box], places: Survey, avatar: Avatar) -> list[Box]:
-    """A Wall that hangs into the headroom of a place gets thinner, as under open stairs. A small
-    one that has sunk out of its model and has no room there is dropped."""
-    level, kept = Level.of(thickened(own, only_if_flat=True) for own in walls), list(walls)
-    heads, (low, high) = places.feet[places.on_floor] + UP * avatar.eye, level.bounds
-    # With a margin below, since equality blocks and the file's numbers are rounded.
-    grid = Grid(low - UP * OVERLAP / 4, high + UP * avatar.eye / 2, np.arange(len(walls)))
-    at, rows = grid.containing(heads)
-    is_hung = level.distances(rows, np.where(UP, level.centers[rows], heads[at])) == 0
-    is_hung &= low[rows, 1] > heads[at, 1] - avatar.eye / 2
-    heads, rows = heads[at[is_hung]], rows[is_hung]
-    room = high[rows, 1] - heads[:, 1]
-    is_left = room > 2 * OVERLAP
-    bottoms = low[:, 1].copy()
-    np.maximum.at(bottoms, rows[is_left], heads[is_left, 1] + OVERLAP)
-    for row in np.unique(rows[is_left]):
-        kept[row] = resized(walls[row], 1, -1, high[row, 1] - bottoms[row])
-    is_lost = ~is_left & (places.model.cast(heads, UP)[1] > room + OVERLAP)
-    is_lost &= level.sizes[rows, ::2].prod(axis=1) < LEAST_SPACE * avatar.radius**2
-    return [kept[row] for row in np.setdiff1d(range(len(kept)), rows[is_lost])]

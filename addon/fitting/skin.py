@@ -10,7 +10,7 @@ from ..simulation.footing import STEEPEST
 from ..simulation.rays import MeshRays
 from .config import FRAME_TOLERANCE, OPENING_TOLERANCE, Config
 from .regions import Regions
-from .spots import Spacing, Spots, spots_on
+from .spots import Spacing, Spots, are_on_treads, spots_on
 from .ties import snapped
 from .viewers import Viewers
 
@@ -51,6 +51,7 @@ class Skin:
     is_wall: np.ndarray  # whether that is the other face of its wall or slab
     is_seen: np.ndarray  # by a player, and not only from the sky
     is_sheet: np.ndarray  # whether players see its back too
+    is_brushed: np.ndarray  # by a player who falls off a brink
     stops: np.ndarray  # it must stop shots and players
     carries: np.ndarray  # it must carry players
     lids: np.ndarray  # the highest top there that pushes no climber; inf off the way
@@ -106,11 +107,14 @@ def _facing_air(spots: Spots, regions: Regions, viewers: Viewers, config: Config
     tried = ~spots.is_tip | (np.arange(len(spots.is_tip)) < len(spots.is_tip) / 2)
     seen, is_air = np.zeros((2, len(tried)), bool)
     sides = 2 * regions.labels[spots.faces] + is_first_side(spots.normals)
+    # A tread is searched by itself, or the inside of the next would stand for all of it.
+    treads = (sides + 1) * (are_on_treads(spots, regions) & (spots.normals[:, 1] > 0))
     # Beside a spot that is hidden, others get a search of their own, if their face is seen at all.
     for apart in 2, 1:
         own = spots.take(tried)
         starts = own.points + own.normals * lift
-        seen[tried], is_open = yield from viewers.sights(starts, own.normals, apart * own.spacings)
+        search = viewers.sights(starts, own.normals, apart * own.spacings, treads[tried])
+        seen[tried], is_open = yield from search
         is_air[tried] |= is_open
         tried &= ~seen & np.isin(sides, sides[seen])
     if not viewers.is_complete:  # any outside may be seen, but not the back of a shell
@@ -131,6 +135,8 @@ def _facing_air(spots: Spots, regions: Regions, viewers: Viewers, config: Config
     slack = np.where(is_broad & is_upright, _EXACT, np.where(is_broad, _LEANING, _CURVED)) * reach
     slack *= 1 - _INWARD * (config.looseness - 1) * config.wall_tolerance / reach
     slack[~seen] = np.maximum(reach, np.where(is_sheet, _BACK, _UNSEEN) * avatar.radius)[~seen]
+    is_brushed = viewers.fall_past(points) & (seen | ~is_sheet)
+    slack[is_brushed] = slack[is_brushed].clip(max=config.tolerance_at(np.zeros(1)))
     depths[is_sheet] = 0
     beside = np.where(is_broad, _EXACT * reach, config.tolerance_at(0 * reach))
     is_screen = is_sheet & seen & is_upright  # a gap that a budget left there would be sealed again
@@ -158,6 +164,7 @@ def _facing_air(spots: Spots, regions: Regions, viewers: Viewers, config: Config
             is_wall,
             seen,
             is_sheet,
+            is_brushed,
             stops,
             stops & False,
             np.full(len(points), np.inf),

@@ -117,8 +117,10 @@ def _thinned(spots: Spots, regions: Regions) -> Spots:
     order = np.argsort(-regions.areas[spots.faces].astype(np.float32), kind="stable")
     ways = spots.normals * np.where(spots.is_tip, 1, np.sign(spots.normals @ (3, 8, 5)))[:, None]
     keys = voxel_keys(spots.points, spots.spacings / 2) + 31 * voxel_keys(ways, 0.7)
-    is_tread = (np.abs(spots.normals[:, 1]) > LEVEL) & (
-        regions.totals[spots.faces] > spots.spacings**2
-    )
-    keys += 977 * regions.labels[spots.faces].astype(np.int64) * is_tread
+    keys += 977 * regions.labels[spots.faces].astype(np.int64) * are_on_treads(spots, regions)
     return spots.take(np.sort(order[np.unique(keys[order], return_index=True)[1]]))
+
+
+def are_on_treads(spots: Spots, regions: Regions) -> np.ndarray:
+    """On a level face that is large enough for a spot of its own."""
+    return (np.abs(spots.normals[:, 1]) > LEVEL) & (regions.totals[spots.faces] > spots.spacings**2)

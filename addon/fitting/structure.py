@@ -21,12 +21,13 @@ from .climbs import aprons, cleared
 from .config import Config
 from .cover import Cover, Found
 from .cracks import CHINK, cracks_in, lapped
+from .headroom import overhead
 from .hidden import for_floors, for_walls
 from .holes import bridged, holes_in, pitfalls_in
 from .leaks import in_crests, in_floors, leaks_in
 from .outside import Outside
 from .regions import Regions
-from .settling import footed, overhead, settled
+from .settling import footed, settled
 from .skin import UPRIGHT, Skin, joined
 from .slopes import off_flights, ramps_on
 from .tasks import AFLOAT, BACK, FLUSH, ON_TOP, floor_task, wall_task
@@ -158,7 +159,7 @@ class _Build:
         """Lapped first, since a Wall that grows may get into a climber's way."""
         walls = lapped(walls, slopes, self.config.least_opening)
         walls = yield from cleared(walls, floors, self.ground, self.viewers)
-        return overhead(walls, self.viewers.places, self.config.avatar)
+        return overhead(walls, self.viewers.places, self.config.avatar, floors)
 
 
 def _sealed(skin: Skin, more: Skin, cover_of: Callable[[Skin], Cover]) -> Job[list[Found]]:

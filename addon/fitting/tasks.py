@@ -44,6 +44,9 @@ def floor_task(
     is_level = skin.normals[:, 1] > LEVEL
     above = np.where(is_level, afloat, 1) * tolerance
     lower = np.where(is_up, skin.slack / skin.normals[:, 1].clip(STEEPEST) - above, 0)
+    # The air off an undercut brink lies above the floor, which would run on beneath it.
+    is_brink = skin.is_brushed & ~is_up & (skin.weights < 1)
+    brinks = is_brink * skin.normals[:, 1].clip(0) * (skin.slack + skin.air)
     higher = (skin.ahead / 2 - skin.slack - 2 * skin.air).clip(0, config.avatar.eye / 2)
     is_kerb = regions.widths[skin.faces] < _KERB * config.avatar.radius
     reach = np.where(is_level & ~is_kerb, _SUNK, 1) * tolerance
@@ -57,7 +60,7 @@ def floor_task(
         reach,
         beside,
         np.where(skin.normals[:, 1] < -STEEPEST, -1, skin.air),
-        np.column_stack([lower * skin.carries, higher * skin.carries]),
+        np.column_stack([lower * skin.carries + brinks, higher * skin.carries]),
         _backs(skin, config) * is_up,
         _UPHILL * skin.spacings * (skin.carries & (skin.normals[:, 1] < LEVEL)),
         outside.of_floor,

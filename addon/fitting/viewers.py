@@ -21,6 +21,7 @@ _TOUCH = _SPACING + 1  # radii from a viewer: a body between two of them gets th
 # Where to look for a viewer: how many radii out, and at what share of the eye's height.
 _TRIES = ((2, 1.0), (3, 0.3), (8, 1.0), (25, 1.0), (6, 0.6))
 _FALLEN = np.array([0.1, 0.8, 1.6, 2.6])  # eye heights below a brink, where a faller looks around
+_BRUSHED = 1  # eye heights from such a point, to where a faller may have steered
 _LAYERS = 4  # in a cube of spots that share a search
 _ALIKE = 4  # decimals: spots on one plane keep their order
 _SKY_RAYS = 2
@@ -42,8 +43,9 @@ class Viewers:
         self._bodies = Nearest(self.feet + UP * avatar.eye / 2)
         self._places, self._lookouts = Nearest(feet), np.empty((0, 3))
         self._known: dict[float, dict[int, int]] = {}  # for each size of cube, each one's viewer
-        self._fallers = _fallers(places, avatar)
-        self._nearest_faller = Nearest(self._fallers)
+        self._fallers, falls = _fallers(places, avatar)
+        self._nearest_faller, is_free = Nearest(self._fallers), falls > avatar.eye
+        self._in_free_fall, self._has_brinks = Nearest(self._fallers[is_free]), is_free.any()
         self._hull = np.maximum(
             self.feet @ _OUTWARD.T, (self.feet + UP * avatar.eye) @ _OUTWARD.T
         ).max(axis=0, initial=-np.inf)
@@ -85,6 +87,14 @@ class Viewers:
         aside = np.hypot(offsets[:, 0], offsets[:, 2]) - _TOUCH * avatar.radius
         return np.hypot(above, aside.clip(0))
 
+    def fall_past(self, points: np.ndarray) -> np.ndarray:
+        """Whether a player who steps off a brink may brush each."""
+        if not self._has_brinks:
+            return np.zeros(len(points), bool)
+        _, once, again = np.unique(voxel_keys(points, self.avatar.radius), True, True)
+        middles = voxel_middles(points[once], self.avatar.radius)
+        return (self._in_free_fall.to(middles)[1] < _BRUSHED * self.avatar.eye)[again]
+
     def surround(self, points: np.ndarray) -> np.ndarray:
         """Whether each can be between two players, or nearly."""
         if not self.is_complete:
@@ -95,17 +105,18 @@ class Viewers:
         return found
 
     def sights(
-        self, points: np.ndarray, ways: np.ndarray, apart: np.ndarray
+        self, points: np.ndarray, ways: np.ndarray, apart: np.ndarray, sorts: np.ndarray | int = 0
     ) -> Job[tuple[np.ndarray, np.ndarray]]:
         """For points just off a surface: whether a player sees each, and whether it is in open air.
 
-        A search is made for one of those that are near each other. The rest try what it found.
+        A search is made for one of those that are near each other, and of one sort. The rest try
+        what it found.
         """
         # The two faces of a wall or a slit look the same way, one into air and one into stone.
         middles = voxel_middles(points, apart)
         depths = np.einsum("ij,ij->i", points - middles, ways) / apart
         keys = voxel_keys(middles, apart) + 31 * voxel_keys(ways, 0.5)
-        keys += 977 * np.floor(depths * _LAYERS).astype(np.int64)
+        keys += 977 * (np.floor(depths * _LAYERS).astype(np.int64) + 2 * _LAYERS * sorts)
         order = np.argsort(-depths.round(_ALIKE), kind="stable")  # the outermost stands for them
         _, once, again = np.unique(keys[order], True, True)
         once, again = order[once], again[np.argsort(order)]
@@ -167,11 +178,12 @@ class Viewers:
         return unit(ways + _SCATTER * unit(dice))
 
 
-def _fallers(places: Survey, avatar: Avatar) -> np.ndarray:
-    """Points of open air below the brinks. Indoors, nothing else may see the side or the underside
-    of a platform, and a box would run on through it."""
+def _fallers(places: Survey, avatar: Avatar) -> tuple[np.ndarray, np.ndarray]:
+    """Points of open air below the brinks, and the depth of each one's fall. Indoors, nothing else
+    may see the side or the underside of a platform, and a box would run on through it."""
     rims = np.flatnonzero(places.on_floor & places.is_rim)
     rims = rims[np.unique(voxel_keys(places.feet[rims], _SPACING * avatar.radius), True)[1]]
     _, over, falls = drops_off(places, rims, avatar)
     depths = _FALLEN * avatar.eye
-    return (over[:, None] - np.outer(depths, UP))[depths < falls[:, None]]
+    rows, steps = np.nonzero(depths < falls[:, None])
+    return over[rows] - np.outer(depths[steps], UP), falls[rows]

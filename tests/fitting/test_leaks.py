@@ -13,12 +13,13 @@ from addon.core.level import Box, Level
 from addon.fitting import underfoot
 from addon.fitting.config import Config
 from addon.fitting.cover import Found
+from addon.fitting.headroom import overhead
 from addon.fitting.leaks import _duels, in_crests, in_floors, leaks_in
 from addon.fitting.openings import with_slits
 from addon.fitting.outside import Outside
 from addon.fitting.pipeline import Piece, auto_fit
 from addon.fitting.regions import regions_of
-from addon.fitting.settling import footed, lowered_by, overhead, settled
+from addon.fitting.settling import footed, lowered_by, settled
 from addon.fitting.simplify import without_redundant
 from addon.fitting.skin import skin_of
 from addon.fitting.terrain import Terrain
@@ -52,7 +53,7 @@ def test_a_room_with_little_cover_gets_more_shots():
     for z in 0, 3:
         screen = shapes.soup(((-3, 0, z - 0.1), (3, 2, z + 0.1)))
         _, viewers, skin = staged(FLOOR * (2 / 3, 1, 2 / 3), screen)
-        counts.append(len(finish(_duels(skin.points[skin.stops], viewers))))
+        counts.append(len(finish(_duels(skin.points[skin.stops], skin.stops.sum(), viewers))))
     assert counts[1] > 1.5 * counts[0]
 
 

@@ -90,6 +90,32 @@ def jams_of(trial: Trial, footing: Footing, strides: np.ndarray) -> Job[tuple[np
     return at[jammed], spots[jammed]
 
 
+def are_low_going_down(trial: Trial, footing: Footing, strides: np.ndarray) -> Job[np.ndarray]:
+    """The strides on which a head meets a box before the feet are off the upper tread."""
+    probe, avatar = trial.probe, trial.probe.avatar
+    found = both(strides, footing.stands)
+    found[found] = np.diff(footing.feet[strides[found], 1])[:, 0] != 0
+    ends = footing.feet.take(strides[found], 0)
+    ends = np.where(ends[:, :1, 1:2] > ends[:, 1:, 1:2], ends, ends[:, ::-1])
+
+    def is_hung_over(feet: np.ndarray) -> np.ndarray:
+        bodies, rows = probe.touching(feet, avatar.radius)
+        is_hung = probe.low[rows, 1] > feet[bodies, 1] + avatar.eye / 2
+        return np.bincount(bodies[is_hung], None, len(feet)) > 0
+
+    def test(items: np.ndarray) -> np.ndarray:
+        upper, beyond = items[:, 0], np.where(UP, items[:, 0], items[:, 1])
+        low = is_hung_over(beyond)
+        lines = np.linspace(upper[low], beyond[low], ALONG, axis=1).reshape(-1, 3)
+        is_held = is_hung_over(lines) & (probe.grounded(lines)[:, 1] >= lines[:, 1])
+        low[low] = is_held.reshape(-1, ALONG).any(axis=1)
+        return low
+
+    touched = trial.memory.is_touched(*bounds_of(ends), avatar.radius + UP * avatar.eye)
+    found[found] = yield from trial.memory.recall("descents", ends, touched, test)
+    return found
+
+
 def can_drop(trial: Trial, footing: Footing, drops: np.ndarray) -> Job[np.ndarray]:
     probe, feet = trial.probe, footing.feet
     avatar, good = probe.avatar, both(drops, footing.stands)

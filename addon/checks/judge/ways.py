@@ -17,7 +17,7 @@ from ..finding import CUT_OPENING, Finding
 from ..probe import Probe
 from ..tolerances import FALL_SETTLE
 from .obstacles import try_obstacles
-from .strides import ALONG, Footing, both, can_drop, jams_of
+from .strides import ALONG, Footing, are_low_going_down, both, can_drop, jams_of
 from .trial import Reason, Trial
 
 _OPEN_SIDED = 2.5  # of the root of its area: ground with so long a way in is no space of its own
@@ -42,6 +42,7 @@ def try_ways(trial: Trial, footing: Footing) -> Job[tuple[list[Reason], np.ndarr
     jammed, jams = yield from within(jams_of(trial, footing, strides), 0, 0.2)
     passable = both(strides, footing.stands)
     passable[jammed] = False
+    passable &= ~(yield from within(are_low_going_down(trial, footing, strides), 0.2, 0.2))
     open_drops = drops[(yield from within(can_drop(trial, footing, drops), 0.2, 0.3))]
     labels = components(
         len(footing.feet), *np.vstack([strides.compress(passable, 0), spaces.far_links]).T
