@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.editing import OVERLAP
 from ..core.graph import members
 from ..core.jobs import Job
+from ..core.kinds import Kind
 from ..core.level import Box, turn
 from ..core.ramps import Ramp
 from ..core.triangles import LEVEL
@@ -36,16 +38,23 @@ class _Slope(NamedTuple):
     carried: np.ndarray  # the spots on it
 
 
-def ramps_on(floors: Cover, walls: Cover, is_built: np.ndarray, config: Config) -> Job[list[Ramp]]:
-    """Both covers are told what the Ramps have done for them. `is_built` is for each face."""
+class Slopes(NamedTuple):
+    ramps: list[Ramp]
+    treads: list[Box]  # the Steps of open stairs
+
+
+def ramps_on(floors: Cover, walls: Cover, is_built: np.ndarray, config: Config) -> Job[Slopes]:
+    """Both covers are told what these have done for them. `is_built` is for each face."""
     skin, labels = floors.skin, floors.regions.labels
-    found: list[Ramp] = []
+    found, treads = Slopes([], [])
     for flight in flights(skin, labels[skin.faces], floors.left & is_built[skin.faces], config):
         rows, slack = np.concatenate(flight.treads), config.wall_tolerance
+        floors.leave(rows)
         if any(_outside(own, skin.points[rows]).max() < slack for own in found):
-            floors.leave(rows)  # the strips on another flight's nosings
-        elif not _is_open(flight, floors.regions.rays):
-            floors.leave(rows)
+            continue  # the strips on another flight's nosings
+        if _is_open(flight, floors.regions.rays):
+            treads += _treads(flight)
+        else:
             found.append(_stairs(flight, walls, config))
         yield 0.0
     # A gentler slope is alike to every level floor, and would sprawl under them.
@@ -72,7 +81,7 @@ def ramps_on(floors: Cover, walls: Cover, is_built: np.ndarray, config: Config) 
             found.append(ramp)
     for ramp in found:
         _covered_by(ramp, walls)
-    return found
+    return Slopes(found, treads)
 
 
 def _least_area(rise: float, config: Config) -> float:
@@ -89,6 +98,16 @@ def _is_open(flight: Flight, model: MeshRays) -> bool:
     )
     starts, way = flight.foot + turn(gaps, flight.yaw), turn((1, 0, 0), flight.yaw)
     return bool(model.crosses(starts, starts + way * _BEHIND * flight.going).mean() < 0.5)
+
+
+def _treads(flight: Flight) -> list[Box]:
+    """Each runs on under the next, so that no gap opens between them."""
+    size = np.array([flight.going + 2 * OVERLAP, flight.rise / 2, flight.width])
+    first = size * (0.5, 1.5, 0)
+    middles = first + np.outer(range(len(flight.treads)), (flight.going, flight.rise, 0))
+    return [
+        Box(flight.foot + own, size, flight.yaw, Kind.STEP) for own in turn(middles, flight.yaw)
+    ]
 
 
 def _stairs(flight: Flight, walls: Cover, config: Config) -> Ramp:

@@ -29,7 +29,7 @@ from .outside import Outside
 from .regions import Regions
 from .settling import footed, settled
 from .skin import UPRIGHT, Skin, joined
-from .slopes import off_flights, ramps_on
+from .slopes import Slopes, off_flights, ramps_on
 from .tasks import AFLOAT, BACK, FLUSH, ON_TOP, floor_task, wall_task
 from .terraces import in_terraces
 from .terrain import Terrain
@@ -49,17 +49,17 @@ def structure_of(
 ) -> Job[Structure]:
     build, avatar = _Build(skin, regions, land, viewers, config), config.avatar
     yield 0.0
-    ramps, on_ramps, found = yield from within(build.ramps_and_walls(), 0, 0.6)
+    (ramps, treads), on_ramps, found = yield from within(build.ramps_and_walls(), 0, 0.6)
     slopes = [box for own in ramps for box in boxes_of(own, avatar).boxes()]
     tops = yield from within(build.floors(on_ramps), 0.6, 0.8)
-    laid = slopes + [own.box._replace(kind=Kind.FLOOR) for own in tops]
+    laid = slopes + treads + [own.box._replace(kind=Kind.FLOOR) for own in tops]
     steps = yield from within(build.steps(tops, slopes, laid), 0.8, 0.85)
     laid += [own._replace(kind=Kind.FLOOR) for own in steps]  # or they would pass for a flight
     walls, cracks = yield from within(build.settled(found, slopes, laid), 0.85, 0.89)
     job = leaks_in(skin, slopes + walls, regions, land, viewers, config)
     leaks = off_flights((yield from within(job, 0.89, 0.9)), ramps)
     walls += yield from within(build.seals(cracks, leaks, tops, slopes, laid), 0.9, 0.98)
-    boxes = _with_kinds(tops, walls, skin, config) + steps
+    boxes = _with_kinds(tops, walls, skin, config) + treads + steps
     yield 0.99
     return Structure(bridged(boxes, slopes, avatar), ramps)
 
@@ -84,8 +84,8 @@ class _Build:
     def _walls_of(self, skin: Skin) -> Cover:
         return Cover(skin, self.regions, wall_task(skin, self.regions, self.outside, self.config))
 
-    def ramps_and_walls(self) -> Job[tuple[list[Ramp], np.ndarray, list[Found]]]:
-        """The Ramps, the spots that they carry, and the Walls before they settle."""
+    def ramps_and_walls(self) -> Job[tuple[Slopes, np.ndarray, list[Found]]]:
+        """The slopes, the spots that they carry, and the Walls before they settle."""
         # A Ramp's foot rises into the air over a floor, so it is given all of the tolerance.
         sloping = self._floors_of(self.floor_skin, afloat=1)
         yield 0.0

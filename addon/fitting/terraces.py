@@ -51,9 +51,11 @@ def drawn_back(found: Found, skin: Skin, carriers: BoxRays, avatar: Avatar) -> B
 
 
 def in_terraces(tops: list[Found], skin: Skin, leaks: Skin, viewers: Viewers) -> list[Found]:
-    """A Wall in each deep, level tread that shots leak through, down to its riser's Wall."""
-    avatar, points = viewers.avatar, leaks.points[leaks.lids < leaks.points[:, 1]]
-    points = points[viewers.ways.is_terrace[viewers.place_at(points)]]
+    """A Wall in each deep, level tread that shots leak through, down to its riser's Wall. In the
+    top of a bank it stands back from the slopes all round."""
+    avatar, leaks = viewers.avatar, leaks.take(leaks.lids < leaks.points[:, 1])
+    is_terrace = viewers.ways.is_terrace[viewers.place_at(leaks.points)]
+    is_bank = leaks.carries & (leaks.normals[:, 1] < LEVEL) & ~is_terrace
     depth = HIGHEST_RISER * avatar.eye - CLEAR_STEP * avatar.step + OVERLAP
     tops = [
         own._replace(box=resized(own.box, 1, -1, max(own.box.size[1], depth)))
@@ -61,4 +63,10 @@ def in_terraces(tops: list[Found], skin: Skin, leaks: Skin, viewers: Viewers) ->
         if own.box.size[::2].min() * (1 - _LEAST_LEFT) > WIDTH * REACH * avatar.radius
         and np.median(skin.normals[own.covered, 1]) > LEVEL
     ]
-    return tops_within(tops, points, OVERLAP)
+    found, inset = tops_within(tops, leaks.points[is_terrace], OVERLAP), 2 * REACH * avatar.radius
+    for own in tops:
+        points = leaks.points[is_bank & (leaks.points[:, 1] < own.box.span()[1][1])]
+        is_thick = np.median(skin.depths[own.covered]) > depth  # or it would hang under a deck
+        if is_thick and tops_within([own], points, WIDTH * avatar.radius):
+            found.append(own._replace(box=own.box._replace(size=own.box.size - (1 - UP) * inset)))
+    return found

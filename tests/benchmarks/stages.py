@@ -44,7 +44,7 @@ STAGES = {
     "doors": (propose, "with_doors", _closer_spots),
     "underfoot": (underfoot, "with_footing", lambda skin, *_: skin.points[skin.carries, None]),
     "hidden air": (structure, "for_floors", lambda skin, *_: skin.points[skin.air < 0, None]),
-    "Ramps": (structure, "ramps_on", lambda ramps, *_: [*map(ramp_shape.corners, ramps)]),
+    "Ramps": (structure, "ramps_on", lambda found, *_: [*map(ramp_shape.corners, found.ramps)]),
     "floors, walls": (Cover, "boxes", lambda found, *_: _boxes([own.box for own in found])),
     "holes": (structure, "holes_in", _spots),
     "pitfalls": (structure, "pitfalls_in", _spots),

@@ -7,6 +7,7 @@ import pytest
 
 from addon.core.avatar import GAME
 from addon.core.jobs import finish
+from addon.core.kinds import Kind
 from addon.core.level import turn
 from addon.fitting.config import Config
 from addon.fitting.pipeline import Piece, auto_fit
@@ -65,6 +66,15 @@ def test_each_of_a_flights_open_treads_carries_a_climber(count, rise, run, shift
     tops = fit.welded.level.bounds[1][:, 1] / METRE
     assert all(np.isclose(tops, rise * (n + 1), atol=0.01).any() for n in range(count))
     assert fit.ramps == [[]]
+
+
+@pytest.mark.parametrize("shift", [0, 0.1, 0.2])
+def test_open_treads_that_are_no_more_than_specks_get_a_step_each(shift):
+    length, height = 20 * 0.27, 20 * 0.19
+    model = shapes.soup(*nosings(20, 0.19, 0.27, 1.3, 0.27), deck(length, height))
+    level = climbed(model, length, height, shift, 0.5).welded.level
+    tops = level.bounds[1][level.kinds == Kind.STEP, 1] / METRE
+    assert all(np.isclose(tops, 0.19 * (n + 1), atol=0.01).sum() == 1 for n in range(19))
 
 
 @pytest.mark.parametrize(

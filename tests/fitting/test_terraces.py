@@ -176,3 +176,20 @@ def test_a_gap_before_a_floating_tread_does_not_hide_the_tread_below():
     x, y, z = skin.points.T
     nosing = (np.abs(x) < 1) & np.isclose(y, 1.5) & (z < 0.4 + METRIC.radius) & skin.carries
     assert nosing.any() and skin.lids[nosing].max() < 1 + METRIC.step
+
+
+@pytest.mark.parametrize(
+    ("underside", "height", "count"), [(0, 1.65, 1), (1.7, 1.65, 0), (0, 1.9, 0)]
+)
+def test_a_leak_in_the_slope_below_a_thick_top_puts_a_wall_in_its_middle(underside, height, count):
+    bank = shapes.soup(((-3, underside, -1), (3, 1.8, 1)))
+    slope = shapes.ramp(35, 2.57, closed=False) + np.array([0, 0, 3.57])
+    _, viewers, skin = staged(FLOOR, np.concatenate([bank, slope]))
+    top = np.flatnonzero((skin.points[:, 1] > 1.79) & (skin.normals[:, 1] > 0.9))
+    slab = Found(Box.spanning((-3, 1.7, -1), (3, 1.8, 1)), top, top)
+    leaks = skin.take(np.flatnonzero(np.isclose(skin.normals[:, 1], 0.82, atol=0.01))[:1])
+    point, lid = np.array([(0, height, 1.2)]), np.array([1.5])
+    leaks = replace(leaks, points=point, lids=lid, carries=np.ones(1, bool))
+    found = [own.box.span() for own in in_terraces([slab], skin, leaks, viewers)]
+    assert len(found) == count
+    assert all(low[1] < 1.5 and high == pytest.approx((2.67, 1.8, 0.67)) for low, high in found)
