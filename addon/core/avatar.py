@@ -66,6 +66,11 @@ class Avatar:
         return max(self.eye - self.ray_drop, 1e-3)
 
     @property
+    def ball(self) -> float:
+        """The radius of a ball that tests for room. A squat body's would reach the floor."""
+        return min(self.radius, self.eye / 3)
+
+    @property
     def airtime(self) -> float:
         """Of a jump, as far as anything waits for it."""
         return min(2 * self.jump / self.gravity, _LONGEST_FLIGHT)

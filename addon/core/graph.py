@@ -27,6 +27,11 @@ def members(labels: np.ndarray, among: np.ndarray) -> list[np.ndarray]:
     return np.split(ordered, np.flatnonzero(np.diff(labels[ordered])) + 1) if len(among) else []
 
 
+def ranks(labels: np.ndarray) -> np.ndarray:
+    """For sorted labels (4, 4, 7, 7, 7): how many like it come before each, (0, 1, 0, 1, 2)."""
+    return np.arange(len(labels)) - np.searchsorted(labels, labels)
+
+
 def closure(labels: np.ndarray, starts: np.ndarray, links: np.ndarray) -> np.ndarray:
     """Which nodes can be got to from the starts: within a label freely, and by one-way links."""
     found = np.zeros(len(labels), bool)

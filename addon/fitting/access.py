@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.avatar import Avatar, Point
-from ..core.graph import closure
+from ..core.graph import closure, ranks
 from ..core.grid import Grid, runs, voxel_keys
 from ..core.jobs import Job, within
 from ..core.lengths import BESIDE, DEEPEST_FALL, LEAST_SPACE, WIDTH
@@ -28,6 +28,7 @@ _TAKE_OFF = 2 * BESIDE  # radii: places this near together jump at the same few 
 _DIVE = 1  # eye heights: a jump to lower ground is tried as far as one that falls so much goes
 _AT_SPAWN = 3  # radii: a spawn may stand too near a wall, or hang in the air
 _KNEE_AND_HEAD = KNEE, 0.95  # eye heights at which a jump has to be clear
+_SQUEEZED = 0.5  # of the body's radius: a jump may be askew to the one that is tried
 _VAST = 500_000  # square radii of terrain: more would take the survey over 1 GB
 _BATCH = 1000  # places that jump at a time, which bounds the memory
 
@@ -146,8 +147,8 @@ def _worth_a_try(places: Survey, pairs: np.ndarray, avatar: Avatar) -> np.ndarra
     ways += places.areas[pairs[:, 0]].astype(np.int64) * len(places.areas)
     order = np.flatnonzero(lengths < _leap(ends[:, 1] - starts[:, 1], avatar))
     order = order[np.lexsort((lengths[order], ways[order]))]
-    ranks = np.arange(len(order)) - np.searchsorted(ways[order], ways[order])
-    return pairs[order[ranks & (ranks + 1) == 0]]  # the shortest, the 2nd, the 4th, the 8th...
+    rank = ranks(ways[order])
+    return pairs[order[rank & (rank + 1) == 0]]  # the shortest, the 2nd, the 4th, the 8th...
 
 
 def _are_clear(places: Survey, pairs: np.ndarray, avatar: Avatar) -> np.ndarray:
@@ -162,9 +163,13 @@ def _are_clear(places: Survey, pairs: np.ndarray, avatar: Avatar) -> np.ndarray:
         return can
 
     found, brink = is_clear(np.ones(len(start), bool), end), (start + end) / 2
+    # A line can slide down the very plane of a wall, and so out of a room at its floor's edge.
+    at, radius = np.flatnonzero(found), avatar.ball
+    corners = np.where(UP, top + avatar.eye / 2, np.where(start[:, 1:2] < end[:, 1:2], start, end))
+    found[at] = model.is_clear(corners[at], _SQUEEZED * radius)
     # Or aslant, to a floor under a ceiling. The body must fit, since a crack may lead out of a map.
     at = np.flatnonzero(is_clear(~found & (end[:, 1] < start[:, 1] - avatar.eye), brink))
-    first, radius = np.where(UP, top, brink)[at], min(avatar.radius, avatar.eye / 3)
+    first = np.where(UP, top, brink)[at]
     counts = np.ceil(np.linalg.norm(end[at] - first, axis=1) / radius).astype(np.int64)
     rows, steps = runs(counts)
     waists = first[rows] + (end[at] - first)[rows] * (steps / counts[rows])[:, None]

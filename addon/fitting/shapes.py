@@ -128,7 +128,7 @@ def _between(triangles: np.ndarray, avatar: Avatar) -> tuple[MeshRays, np.ndarra
     if high[1] - low[1] < avatar.eye / 2 or (high - low)[::2].max() < 2 * avatar.radius:
         return model, spots[:0]
     spots += np.where(UP, low + avatar.eye * 0.4, (low + high) / 2)
-    spots = spots[model.is_clear(spots, min(avatar.radius, avatar.eye / 3))]
+    spots = spots[model.is_clear(spots, avatar.ball)]
     walled = np.array([model.cast(spots, way)[0] >= 0 for way in (*_AROUND, UP)])
     return model, spots[(walled[:4] & walled[4:8]).any(axis=0) & ~walled.all(axis=0)]
 

@@ -183,7 +183,7 @@ def make_room(
 
     The body is a stack of balls, from above the ground that it walks on up to the eye.
     """
-    r = min(avatar.radius, avatar.eye / 3)
+    r = avatar.ball
     top = feet[:, 1] + avatar.eye - r
     knee = np.minimum(crest + avatar.step / 2 + r, top)
     moved, free, roomy = feet.copy(), *np.ones((2, len(feet)), bool)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.avatar import Avatar
-from ..core.graph import components
+from ..core.graph import components, ranks
 from ..core.jobs import Job, in_batches, within
 from ..core.lengths import LEAST_FLOOR, LEAST_HALL, LEAST_SPACE
 from ..core.triangles import MOSTLY, is_closed
@@ -196,7 +196,7 @@ def _look_around(
     """For each place: the share of the faces that its area sees from behind, and if no sky."""
     places = np.random.default_rng(0).permutation(np.flatnonzero(free))
     places = places[np.argsort(areas[places], kind="stable")]
-    rank = np.arange(len(places)) - np.searchsorted(areas[places], areas[places])
+    rank = ranks(areas[places])
     lookers, ways = places[rank < _LOOKS], _SIGHTS[rank[rank < _LOOKS]].reshape(-1, 3)
     lookers = np.repeat(lookers, _SIGHTS.shape[1])
     faces, _ = model.cast(feet[lookers] + UP * avatar.eye / 2, ways)

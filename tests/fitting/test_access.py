@@ -1,6 +1,7 @@
 """What a fit takes for played: a place that it misses gets no floor."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from addon.checks.probe import Probe
 from addon.core.avatar import GAME, METRIC
 from addon.core.jobs import finish
 from addon.core.level import Box, Level
-from addon.fitting.access import from_spawns
+from addon.fitting.access import _are_clear, from_spawns
 from addon.fitting.config import Config
 from addon.fitting.pipeline import Piece, auto_fit
 from addon.simulation.bodies import Bodies
@@ -137,3 +138,11 @@ def test_a_spawn_in_open_field_counts(plane):
     places = finish(survey(model, METRIC, plane, keeps_all=True))
     reached = finish(from_spawns(places, [(90, 0.05, 90)], METRIC))
     assert set(places.feet[reached.on_floor, 1].round(3)) == {0}
+
+
+def test_no_jump_slides_down_the_plane_of_a_wall_to_a_floor_below():
+    room, roof = shapes.soup(((-3, 2, -3), (1, 5, 3))), shapes.soup(((-3, -1, -3), (1, 0, 3)))
+    places = finish(survey(np.concatenate([room, roof]), METRIC, None, keeps_all=True))
+    feet = places.feet.copy()
+    feet[:2] = (0.5, 2, 0), (1, 0, 0)
+    assert not _are_clear(replace(places, feet=feet), np.array([(0, 1)]), METRIC).any()

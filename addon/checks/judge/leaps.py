@@ -4,6 +4,7 @@ sure ones lead to ground that is played."""
 import numpy as np
 
 from ...core.avatar import Avatar
+from ...core.graph import ranks
 from ...core.grid import Grid, runs, voxel_keys
 from ...core.jobs import Job, finish
 from ...core.lengths import SURE_STEP
@@ -50,9 +51,7 @@ def leaps(
     pairs, lengths = pairs.compress(possible, 0), lengths[possible]
     links = areas[pairs[:, 0]].astype(np.int64) * len(areas) + areas[pairs[:, 1]]
     order = np.lexsort((lengths, links))
-    pairs = pairs[
-        order[np.arange(len(order)) - np.searchsorted(links[order], links[order]) < _TRIES]
-    ]
+    pairs = pairs[order[ranks(links[order]) < _TRIES]]
 
     def is_clear(ends: np.ndarray) -> np.ndarray:
         clear = np.ones(len(ends), bool)
@@ -69,7 +68,7 @@ def are_sure(
     model: Model, jumps: np.ndarray, avatar: Avatar, memory: Memory, name: str
 ) -> Job[np.ndarray]:
     """For take-offs and landings, shaped (n, 2, 3): whether a runner gets there, body and all."""
-    r = min(avatar.radius, avatar.eye / 3)
+    r = avatar.ball
 
     def test(items: np.ndarray) -> np.ndarray:
         starts, ends = items[:, 0], items[:, 1]

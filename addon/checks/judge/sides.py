@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...core.avatar import Avatar
-from ...core.graph import closure
+from ...core.graph import closure, ranks
 from ...core.lengths import LEAST_HALL, LEAST_SPACE, NOTICED
 from ...core.triangles import MOSTLY, is_closed
 from ...simulation.bodies import UP
@@ -92,7 +92,7 @@ def _outlook(
     """For each place, whether its area sees mostly backs of faces, any sky, and mostly walls."""
     places = np.random.default_rng(0).permutation(np.flatnonzero(among))
     places = places[np.lexsort((lattice.faces[places] < 0, areas[places]))]
-    rank = np.arange(len(places)) - np.searchsorted(areas[places], areas[places])
+    rank = ranks(areas[places])
     lookers = places[rank < _LOOKS].repeat(_SIGHTS.shape[1])
     ways = _SIGHTS[rank[rank < _LOOKS]].reshape(-1, 3)
     starts = lattice.points[lookers] + UP * avatar.eye / 2
