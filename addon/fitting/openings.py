@@ -63,7 +63,7 @@ def _close(config: Config, radii: float) -> Config:
 def with_slits(skin: Skin, regions: Regions, viewers: Viewers, config: Config) -> Job[Skin]:
     """With closer spots in each slit, which keep boxes out, and around it, which ask for boxes."""
     yield 0.0
-    in_slit, middles, ways = _lining(skin, viewers, config)
+    in_slit, middles, ways, is_upright = _lining(skin, viewers, config)
     if not in_slit.any():
         return skin
     yield 0.3
@@ -73,14 +73,15 @@ def with_slits(skin: Skin, regions: Regions, viewers: Viewers, config: Config) -
     )
     # Spots miss a narrow face, and one that no eye sees. A look along the slit does not.
     along = (middles[:, None] + ways[:, None] * _ALONG[:, None] * r).reshape(-1, 3)
-    along = along[np.unique(voxel_keys(along, spacing / _CLOSER), return_index=True)[1]]
-    (above, up), (below, down) = (
-        regions.rays.cast(along, way, _HEIGHT * config.avatar.eye) for way in (UP, -UP)
-    )
-    at = np.flatnonzero(up + down < _HEIGHT * config.avatar.eye)
+    kept = np.unique(voxel_keys(along, spacing / _CLOSER), return_index=True)[1]
+    along, kept, most = along[kept], kept // len(_ALONG), _HEIGHT * config.avatar.eye
+    across = _across(ways, is_upright)[kept]
+    (above, up), (below, down) = (regions.rays.cast(along, way, most) for way in (across, -across))
+    # A loophole's cheeks limit the field of fire as far as they go, though they part widely.
+    at = np.flatnonzero(np.where(is_upright[kept], np.maximum(up, down), up + down) < most)
     faces = np.unique(np.concatenate([skin.faces[in_slit], above[at], below[at]]))
     viewers = viewers.also_at(np.vstack([middles, along[at]]))
-    ends = along[at] + UP * up[at, None], along[at] - UP * down[at, None]
+    ends = along[at] + across[at] * up[at, None], along[at] - across[at] * down[at, None]
     lining = Nearest(np.vstack([skin.points[in_slit], *ends]))
 
     def wanted(points: np.ndarray, around: np.ndarray) -> np.ndarray:
@@ -116,7 +117,8 @@ def _is_close(skin: Skin, config: Config) -> np.ndarray:
 
 
 def _lining(skin: Skin, viewers: Viewers, config: Config) -> tuple[np.ndarray, ...]:
-    """Which spots lie inside a slit. Also points in its middle, and a clear way through each."""
+    """Which spots lie inside a slit. Also points in its middle, a clear way through each, and
+    whether it is upright there."""
     model, avatar = viewers.model, viewers.avatar
     at = np.flatnonzero(skin.stops & _is_close(skin, config))
     if len(viewers.played):
@@ -137,14 +139,22 @@ def _lining(skin: Skin, viewers: Viewers, config: Config) -> tuple[np.ndarray, .
 
     ways, shut, far = 0 * middles, np.arange(len(at)), _FIELD * avatar.radius
     for way in _ACROSS:
-        is_shut = model.crosses(middles[shut] - way * far, middles[shut] + way * far)
-        ways[shut[~is_shut]], shut = way, shut[is_shut]
+        clear = shut[~model.crosses(middles[shut] - way * far, middles[shut] + way * far)]
+        # A splayed loophole shows its wall only to a look that is square to it, at its narrow end.
+        for side, rows in (way, clear), (-way, clear[is_upright[clear]]):
+            looks = np.broadcast_to(side, (len(rows), 3))
+            ways[rows[_is_in_a_wall(middles[rows], looks, is_upright[rows], viewers)]] = way
+        shut = np.setdiff1d(shut, clear[ways[clear].any(axis=1) | ~is_upright[clear]])
     is_open = ways.any(axis=1)
-    is_open[is_open] = _is_in_a_wall(middles[is_open], ways[is_open], is_upright[is_open], viewers)
     # The corners of a slit are part of it, though no line through them is clear.
     found = np.zeros(len(skin), bool)
     found[at] = np.isin(skin.faces[at], skin.faces[at[is_open]])
-    return found, middles[is_open], ways[is_open]
+    return found, middles[is_open], ways[is_open], is_upright[is_open]
+
+
+def _across(ways: np.ndarray, is_upright: np.ndarray) -> np.ndarray:
+    """From one long side of a slit toward the other."""
+    return np.where(is_upright[:, None], np.cross(ways, UP), UP)
 
 
 def _is_in_a_wall(
@@ -152,7 +162,7 @@ def _is_in_a_wall(
 ) -> np.ndarray:
     """A gap between rails or chairs has no wall on both sides, and one in a pile no flat one."""
     model, avatar = viewers.model, viewers.avatar
-    across = np.where(is_upright[:, None], np.cross(ways, UP), UP)
+    across = _across(ways, is_upright)
     along, thick = np.cross(ways, across), _THICK * avatar.radius
     beside = np.array(list(itertools.product(_WALLED, _ASIDE))) * (avatar.eye, avatar.radius)
     around, depths = np.vstack([beside, beside[:, ::-1]]), []

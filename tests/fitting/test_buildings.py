@@ -7,10 +7,13 @@ import pytest
 
 from addon.core.avatar import GAME, METRIC
 from addon.core.jobs import finish
+from addon.core.kinds import STOPS_SHOTS
+from addon.core.level import turn
 from addon.fitting.config import Config
 from addon.fitting.pipeline import Piece, auto_fit
 from addon.fitting.shapes import is_shelter
 from addon.simulation.bodies import Bodies
+from addon.simulation.rays import BoxRays
 from addon.simulation.world import Ground, World
 from tests.checks.judge.buildings import SCALES, WALLS
 from tests.fitting import shapes
@@ -75,3 +78,19 @@ def test_a_cube_with_a_spawn_in_it_is_a_room(avatar):
 def test_a_cube_with_a_spawn_on_it_is_a_solid():
     fit, end = walked(shapes.soup(((-3, 0, -3), (3, 3, 3))), METRIC, (0, 3, 0), (2, 3, 0))
     assert len(fit.boxes[0]) == 1 and end == pytest.approx((2, 3, 0), abs=0.06)
+
+
+@pytest.mark.parametrize("avatar", [GAME, METRIC])
+@pytest.mark.parametrize("yaw", [0, math.pi])
+def test_an_upright_splayed_loophole_keeps_its_field_of_fire(yaw, avatar):
+    """It is 16 cm wide at z = 0, and 90 cm at z = 0.9."""
+    cheeks = shapes.soup(((-3, 1.1, 0), (-0.08, 2.05, 0.9)), ((0.08, 1.1, 0), (3, 2.05, 0.9)))
+    x, z = cheeks[..., 0], cheeks[..., 2]
+    x += np.sign(x) * 0.37 * ((np.abs(x) < 1) & (z > 0.5))
+    rest = ((-3, 0, 0), (3, 1.1, 0.9)), ((-3, 2.05, 0), (3, 3, 0.9)), ((-9, -0.3, -9), (9, 0, 9))
+    model = shapes.placed(np.concatenate([cheeks, shapes.soup(*rest)]), yaw)
+    level = walked(model, avatar, (5, 0, 5), (5, 0, 6))[0].welded.level
+    ways = turn((0, 0, 1), yaw + np.radians(np.linspace(-21, 21, 15)))
+    for aside in -0.05, 0.05:
+        starts = (turn((aside, 1.6, 0), yaw) - ways) * SCALES[avatar]
+        assert np.isinf(BoxRays(level, STOPS_SHOTS).cast(starts, ways).distances).all()
