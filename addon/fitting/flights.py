@@ -12,6 +12,7 @@ from ..core.lengths import HIGHEST_RISER, WIDTH
 from ..core.level import turn
 from ..core.triangles import LEVEL
 from .config import Config
+from .regions import Regions
 from .skin import Skin
 
 _FEWEST = 3  # treads: fewer are a box each
@@ -35,7 +36,7 @@ class _Top(NamedTuple):
     width: float
 
 
-def _top(skin: Skin, rows: np.ndarray, radius: float) -> _Top | None:
+def _top(skin: Skin, rows: np.ndarray, regions: Regions, radius: float) -> _Top | None:
     yaws = skin.yaws[rows]
     if not len(yaws := np.sort(yaws[~np.isnan(yaws)].round(4) % math.pi)):
         return None
@@ -43,22 +44,25 @@ def _top(skin: Skin, rows: np.ndarray, radius: float) -> _Top | None:
     yaw += math.pi / 2 * (np.diff(np.ptp(turn(skin.points[rows], -yaw), axis=0)[::2])[0] < 0)
     local = turn(skin.points[rows], -yaw)
     low, high = local.min(axis=0), local.max(axis=0)
+    # Its ends may be let into walls, where the spots stop short by up to a spacing.
+    across = turn(regions.triangles[np.unique(skin.faces[rows])], -yaw)[..., 2]
+    low[2], high[2] = across.min(), across.max()
     if high[0] - low[0] > _DEEPEST * radius or high[2] - low[2] < _NARROWEST * radius:
         return None
     ends = [(x, high[1], (low[2] + high[2]) / 2) for x in (low[0], high[0])]
     return _Top(rows, turn(ends, yaw), yaw, float(high[2] - low[2]))
 
 
-def flights(skin: Skin, labels: np.ndarray, left: np.ndarray, config: Config) -> Iterator[Flight]:
-    """`labels` has each spot's region. From the lowest up, and no two with a tread in common."""
-    avatar, slack = config.avatar, _EVEN * config.wall_tolerance
+def flights(skin: Skin, regions: Regions, left: np.ndarray, config: Config) -> Iterator[Flight]:
+    """From the lowest up, and no two with a tread in common."""
+    avatar, slack, labels = config.avatar, _EVEN * config.wall_tolerance, regions.labels[skin.faces]
     is_top = skin.normals[:, 1] > LEVEL
     is_seen = skin.is_seen & skin.is_asked
     # All of a tread measures it: whether any of it is trodden depends on where the places fall.
     groups = members(
         labels, np.flatnonzero(is_top & np.isin(labels, labels[is_top & (left | is_seen)]))
     )
-    tops = [top for rows in groups if (top := _top(skin, rows, avatar.radius))]
+    tops = [top for rows in groups if (top := _top(skin, rows, regions, avatar.radius))]
     tops.sort(key=lambda top: top.nosings[0, 1])
     middles = np.reshape([top.nosings.mean(axis=0) for top in tops], (-1, 3))
     reach = np.array([_DEEPEST * avatar.radius, HIGHEST_RISER * avatar.eye])[[0, 1, 0]] + slack

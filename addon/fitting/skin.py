@@ -6,6 +6,7 @@ import numpy as np
 
 from ..core.jobs import Job, within
 from ..core.triangles import LEVEL, is_first_side
+from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST
 from ..simulation.rays import MeshRays
 from .config import FRAME_TOLERANCE, OPENING_TOLERANCE, Config
@@ -107,8 +108,10 @@ def _facing_air(spots: Spots, regions: Regions, viewers: Viewers, config: Config
     tried = ~spots.is_tip | (np.arange(len(spots.is_tip)) < len(spots.is_tip) / 2)
     seen, is_air = np.zeros((2, len(tried)), bool)
     sides = 2 * regions.labels[spots.faces] + is_first_side(spots.normals)
-    # A tread is searched by itself, or the inside of the next would stand for all of it.
-    treads = (sides + 1) * (are_on_treads(spots, regions) & (spots.normals[:, 1] > 0))
+    # A tread's open edges are searched by themselves, or a buried spot would stand for them.
+    is_edge = are_on_treads(spots, regions) & (spots.normals[:, 1] > 0) & spots.lines.any(axis=1)
+    is_edge[is_edge] = model.cast(spots.points[is_edge] + UP * lift, UP, avatar.eye / 2)[0] < 0
+    treads = (sides + 1) * is_edge
     # Beside a spot that is hidden, others get a search of their own, if their face is seen at all.
     for apart in 2, 1:
         own = spots.take(tried)

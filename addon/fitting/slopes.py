@@ -47,7 +47,7 @@ def ramps_on(floors: Cover, walls: Cover, is_built: np.ndarray, config: Config) 
     """Both covers are told what these have done for them. `is_built` is for each face."""
     skin, labels = floors.skin, floors.regions.labels
     found, treads = Slopes([], [])
-    for flight in flights(skin, labels[skin.faces], floors.left & is_built[skin.faces], config):
+    for flight in flights(skin, floors.regions, floors.left & is_built[skin.faces], config):
         rows, slack = np.concatenate(flight.treads), config.wall_tolerance
         floors.leave(rows)
         if any(_outside(own, skin.points[rows]).max() < slack for own in found):

@@ -51,6 +51,7 @@ def floor_task(
     is_kerb = regions.widths[skin.faces] < _KERB * config.avatar.radius
     reach = np.where(is_level & ~is_kerb, _SUNK, 1) * tolerance
     beside = np.where(skin.weights < 1, ON_TOP, _UNDERFOOT) * config.wall_tolerance
+    is_tread = is_level & (skin.lids < skin.points[:, 1])  # and so no speck, however small
     return Task(
         skin.carries.copy(),
         skin.is_asked,
@@ -64,7 +65,7 @@ def floor_task(
         _backs(skin, config) * is_up,
         _UPHILL * skin.spacings * (skin.carries & (skin.normals[:, 1] < LEVEL)),
         outside.of_floor,
-        _specks(skin, _FLOOR_SPECK, config),
+        _specks(skin, _FLOOR_SPECK, config) * ~is_tread,
         _GRAIN * config.wall_tolerance,
         _SLAB * tolerance,
     )

@@ -103,3 +103,27 @@ def test_a_short_narrow_slope_between_walls_is_one_ramp():
     around = shapes.soup(deck(length, 2.5), *walls(length, 2.5, 1.3))
     model = np.concatenate([shapes.ramp(35, length) * (0.65, 1, 1), around])
     assert list(map(len, climbed(model, length, 2.5, 0, 0).ramps)) == [1]
+
+
+@pytest.mark.parametrize(("shift", "yaw"), [(0, 0), (0.1, 0.3), (0.2, 0.7), (0.3, 1.1)])
+def test_stairs_of_stacked_blocks_between_walls_are_one_ramp(shift, yaw):
+    """Most of each block's top is buried in the next."""
+    length, height = 9 * 0.27, 9 * 0.18
+    spans = *shapes.stairs(9, 0.18, 0.27, 1.5), *walls(length, height, 1.3), deck(length, height)
+    [[ramp]] = climbed(shapes.soup(*spans), length, height, shift, yaw).ramps
+    assert ramp.foot[1] == pytest.approx(0, abs=0.01) and ramp.treads >= 8
+
+
+@pytest.mark.parametrize("yaw", [0, 0.39, 0.78, 1.3])
+def test_winding_stairs_are_climbed_though_each_tread_is_a_speck(yaw):
+    wedge, bend = shapes.soup(((0.25, 0, -1), (2, 1, 1))), math.tau / 18
+    wedge[..., 2] *= wedge[..., 0] * math.tan(bend / 2)
+    angles, tops = yaw + bend * np.arange(12), 0.18 * np.arange(1, 13)
+    model = [turn(wedge * (1, top, 1), angle) for angle, top in zip(angles, tops)]
+    model += [turn(shapes.soup(((1.75, 0, -0.4), (2.3, 5, 0.4))), angle) for angle in angles]
+    model.append(shapes.soup(((-0.2, 0, -0.2), (0.2, 5, 0.2))))
+    yard = Piece("Yard", np.concatenate([*model, YARD]) * METRE)
+    level = finish(auto_fit([yard], Config(GAME), spawns=[(0, 0, 4 * METRE)])).welded.level
+    stops = (turn((1.1, 0, 0), angles) + np.outer(tops, (0, 1, 0)))[:-1] * METRE
+    end = end_of(Bodies(World(level, GAME, Ground(None))), *stops)
+    assert end == pytest.approx(stops[-1], abs=0.2 * METRE)

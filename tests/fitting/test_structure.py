@@ -229,7 +229,7 @@ def test_a_floor_that_ends_short_of_a_wall_has_a_hole_but_not_at_a_brink(is_wall
 def test_a_flight_is_as_wide_as_its_treads_however_little_of_them_is_trodden():
     regions, _, skin = staged(FLOOR, shapes.skin(*shapes.stairs(5, 0.25, 0.5)))
     trodden = (np.abs(skin.points[:, 0]) < 0.6) & (skin.points[:, 1] > 0.1)
-    [flight] = flights(skin, regions.labels[skin.faces], trodden, CONFIG)
+    [flight] = flights(skin, regions, trodden, CONFIG)
     assert flight.width == pytest.approx(2, abs=0.02)
 
 
@@ -274,7 +274,7 @@ def test_stairs_give_way_to_a_climber_but_a_stool_and_a_table_do_not():
     (x, y, z), is_sunk = skin.points.T, skin.lids < skin.points[:, 1]
     assert is_sunk[(np.abs(x) < 1) & (y > 1) & (y < 2)].any()
     assert not is_sunk[(x > 3.7) & (y > 0.7) & (z > -1)].any()
-    [flight] = flights(skin, regions.labels[skin.faces], skin.carries, CONFIG)
+    [flight] = flights(skin, regions, skin.carries, CONFIG)
     assert (flight.going, flight.rise, flight.width) == pytest.approx((0.5, 0.5, 2), abs=0.02)
     assert flight.foot == pytest.approx((0, 0, 0), abs=0.02) and len(flight.treads) == 5
 
