@@ -53,6 +53,7 @@ STAGES = {
     "settling": (structure, "settled", _boxes),
     "aprons": (structure, "aprons", _boxes),
     "climbs": (structure, "cleared", _boxes),
+    "headroom": (structure, "overhead", _boxes),
     "bridges": (structure, "bridged", _boxes),
     "fences": (barriers, "fenced", _boxes),
     "weld": (pipeline, "weld", lambda welded, *_: welded.level.corners()),
