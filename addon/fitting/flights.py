@@ -44,10 +44,12 @@ def _top(skin: Skin, rows: np.ndarray, regions: Regions, radius: float) -> _Top 
     yaw += math.pi / 2 * (np.diff(np.ptp(turn(skin.points[rows], -yaw), axis=0)[::2])[0] < 0)
     local = turn(skin.points[rows], -yaw)
     low, high = local.min(axis=0), local.max(axis=0)
+    if high[0] - low[0] > _DEEPEST * radius:
+        return None
     # Its ends may be let into walls, where the spots stop short by up to a spacing.
     across = turn(regions.triangles[np.unique(skin.faces[rows])], -yaw)[..., 2]
     low[2], high[2] = across.min(), across.max()
-    if high[0] - low[0] > _DEEPEST * radius or high[2] - low[2] < _NARROWEST * radius:
+    if high[2] - low[2] < _NARROWEST * radius:
         return None
     ends = [(x, high[1], (low[2] + high[2]) / 2) for x in (low[0], high[0])]
     return _Top(rows, turn(ends, yaw), yaw, float(high[2] - low[2]))

@@ -47,13 +47,14 @@ def _heads_at(
     at, again = np.unique(at, return_inverse=True)
     carried = Bodies(World(Level.of(floors), avatar, Ground(None))).grounded(feet[at])
     heads = np.maximum(feet[at], carried.clip(max=feet[at] + margin))[again] + UP * avatar.eye
-    gaps = apart(walls.nearest(rows, heads), heads)
+    edges = np.where(UP, low[rows], walls.nearest(rows, heads))
+    gaps = apart(edges, heads)
     # With a margin, since equality blocks and the file's numbers are rounded.
     is_met = (gaps < reach[at][again]) & (low[rows, 1] < heads[:, 1] + OVERLAP / 4)
-    heads, rows, is_under = heads[is_met], rows[is_met], gaps[is_met] < OVERLAP
+    heads, rows, edges, gaps = (own[is_met] for own in (heads, rows, edges, gaps))
+    is_under = gaps < OVERLAP
 
     # A lintel or a beam beside a place is meant to be met, and its Wall may stand out a little.
-    edges = np.where(UP, low[rows], walls.nearest(rows, heads))
     offsets, above = places.model.nearest(edges) - edges, places.model.cast(edges, UP)[1]
     is_sloping = above * STEEPEST < np.linalg.norm(offsets, axis=1)  # that face is over the edge
     is_open = is_under | (edges[:, 1] + np.where(is_sloping, above, offsets[:, 1]) > heads[:, 1])

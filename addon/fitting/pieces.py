@@ -129,9 +129,11 @@ def _proposed(
 
 def _fills_a_room(proposal: Proposal, viewers: Viewers) -> bool:
     """A closed shell that faces outward is no solid if a spawn stands in it."""
+    if not viewers.is_complete:
+        return False
     avatar, level = viewers.avatar, Level.of(proposal.boxes)
     rows = np.flatnonzero((level.sizes > np.where(UP, avatar.eye, BESIDE * avatar.radius)).all(1))
-    if not (viewers.is_complete and len(rows)):
+    if not len(rows):
         return False
     feet = viewers.places.feet[viewers.place_at(level.centers[rows] - UP * avatar.eye / 2)]
     chests = feet + UP * avatar.eye / 2

@@ -20,12 +20,12 @@ from tests.fitting import shapes
 from tests.fitting.test_levels import end_of
 
 
-def walked(model, avatar, *stops, has_spawn=True, plane=None):
+def walked(model, avatar, *stops, has_spawn=True):
     """The fit, and where a player ends who walks along the stops on it."""
     scale, stops = SCALES[avatar], np.array(stops) * SCALES[avatar]
     pieces, spawns = [Piece("Building", model * scale)], [(*stops[0],)] * has_spawn
-    fit = finish(auto_fit(pieces, Config(avatar), plane, spawns=spawns))
-    return fit, end_of(Bodies(World(fit.welded.level, avatar, Ground(plane))), *stops) / scale
+    fit = finish(auto_fit(pieces, Config(avatar), spawns=spawns))
+    return fit, end_of(Bodies(World(fit.welded.level, avatar, Ground(None))), *stops) / scale
 
 
 def tilted(model, degrees):

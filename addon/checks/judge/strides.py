@@ -91,10 +91,10 @@ def jams_of(trial: Trial, footing: Footing, strides: np.ndarray) -> Job[tuple[np
 
 
 def are_low_going_down(trial: Trial, footing: Footing, strides: np.ndarray) -> Job[np.ndarray]:
-    """The strides on which a head meets a box before the feet are off the upper tread."""
+    """Of strides between places that stand, those on which a head meets a box before the feet are
+    off the upper tread."""
     probe, avatar = trial.probe, trial.probe.avatar
-    found = both(strides, footing.stands)
-    found[found] = np.diff(footing.feet[strides[found], 1])[:, 0] != 0
+    found = np.diff(footing.feet[strides, 1])[:, 0] != 0
     ends = footing.feet.take(strides[found], 0)
     ends = np.where(ends[:, :1, 1:2] > ends[:, 1:, 1:2], ends, ends[:, ::-1])
 

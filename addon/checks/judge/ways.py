@@ -42,7 +42,8 @@ def try_ways(trial: Trial, footing: Footing) -> Job[tuple[list[Reason], np.ndarr
     jammed, jams = yield from within(jams_of(trial, footing, strides), 0, 0.2)
     passable = both(strides, footing.stands)
     passable[jammed] = False
-    passable &= ~(yield from within(are_low_going_down(trial, footing, strides), 0.2, 0.2))
+    descents = are_low_going_down(trial, footing, strides.compress(passable, 0))
+    passable[passable] = ~(yield from within(descents, 0.2, 0.2))
     open_drops = drops[(yield from within(can_drop(trial, footing, drops), 0.2, 0.3))]
     labels = components(
         len(footing.feet), *np.vstack([strides.compress(passable, 0), spaces.far_links]).T
