@@ -8,6 +8,7 @@ import numpy as np
 
 from ...core.jobs import Job, within
 from ...core.lengths import NOTICED, WIDTH
+from ...core.triangles import LEVEL
 from ...core.witness import Move, Walk, point_of
 from ...simulation.bodies import UP
 from ...simulation.crowd import walk_all
@@ -72,6 +73,12 @@ def _abreast(trial: Trial, start: np.ndarray, way: np.ndarray) -> np.ndarray:
     is_way = is_way.all(axis=1) & (np.abs(lines[:, 0, 1] - start[1]) < avatar.eye / 2)
     # Stairs may have sloping risers, so one steep face does not make a steep way.
     is_way &= ((faces < 0) | (np.abs(trial.model.normals[faces, 1]) > STEEP))[_ABREAST].any()
+    # A ramp's side is a kerb that grows, and no way on to it.
+    first, last = (
+        UP if face < 0 else trial.model.normals[face] for face in faces[_ABREAST, [0, -1]]
+    )
+    is_aslant = abs(last @ np.cross(way, UP)) > abs(last @ way) and abs(last[1]) < LEVEL
+    is_way &= not (is_aslant and abs(first[1]) > LEVEL)
     stretches = np.cumsum(~is_way)
     return lines[is_way & is_way[_ABREAST] & (stretches == stretches[_ABREAST])][:, [0, -1]]
 

@@ -22,6 +22,8 @@ _SLIT = 0.42  # eye heights across: a narrower opening is a firing slit, which h
 # Eye heights beyond an edge: a wall goes on there. Uneven, so that no row of bars meets them all.
 _COVER = np.geomspace(0.15, 0.3, 5)
 _CORNERS = 0.66 * np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)])  # of its halves: within a circle
+_INSIDE = 0.1  # radii beyond where its edges were met, so as to be under its lintel
+_ASLANT = 0.2  # of a lintel's normal, along the opening
 _DEPTH = 3  # radii between the edges of one opening, along the line of sight
 
 
@@ -135,15 +137,22 @@ def _framed(model: Model, starts: np.ndarray, ways: np.ndarray, avatar: Avatar) 
     sizes, depths, walls = np.array([left + right, top + bottom]), edges[..., 2], edges[..., 3] > 0
     is_flat = sizes[1] < sizes[0]
     depth = np.where(is_flat, depths[:2].mean(axis=0), depths[2:].mean(axis=0))
-    in_a_wall = np.where(is_flat, walls[:2].all(axis=0), walls[2:].all(axis=0)) & (
-        walls.sum(axis=0) >= 3
-    )
     is_one = np.isfinite(offsets).all(axis=0) & (np.ptp(depths, axis=0) < _DEPTH * avatar.radius)
     middles = (
         starts
         + ways * depth[:, None]
         + (side * (left - right)[:, None] + up * (top - bottom)[:, None]) / 2
     )
+    # A parapet, or the wall under a low roof, ends soon above a level lintel. A handrail slopes.
+    at = np.flatnonzero(is_one & is_flat & ~walls[0] & walls[1:].all(axis=0))
+    lintels = model.rays.cast(middles[at] + ways[at] * _INSIDE * avatar.radius, UP, avatar.eye)[0]
+    slants = np.abs((model.normals[lintels] * side[at]).sum(axis=1))
+    walls[0, at] = (lintels >= 0) & (slants < _ASLANT)
+    in_a_wall = np.where(is_flat, walls[:2].all(axis=0), walls[2:].all(axis=0))
+    in_a_wall &= walls.sum(axis=0) >= 3
+    # A low roof may rest on mere posts.
+    at = np.flatnonzero(is_one & is_flat & walls[1] & ~in_a_wall & (sizes[1] < _SLIT * avatar.eye))
+    in_a_wall[at] = model.rays.cast(starts[at], UP)[1] < top[at] + _COVER[-1] * avatar.eye
     found = np.column_stack([middles, ways, sizes.T / 2, sizes.min(axis=0)])
     return np.where((is_one & in_a_wall)[:, None], found, np.nan)
 

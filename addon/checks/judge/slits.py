@@ -23,6 +23,7 @@ _FEWEST = 20  # shots through an opening: a firing slit gets hundreds, and a chi
 _FEWEST_STOPPED = 3  # fewer have only grazed something
 _STOPS = 16  # along each line, closer together near the shooter, at which a body is looked for
 _AT_IT = 3  # radii from an opening: a box that stops a shot farther off is another fault
+_BEYOND = 0.04  # eye heights past an edge: a line there meets even a thin lintel
 _MOST_OPENINGS = 400
 
 
@@ -117,6 +118,13 @@ def _fire_through(trial: Trial, opening: Openings, feet: np.ndarray) -> np.ndarr
     starts, counts = starts[at], np.sqrt(odds[at, -1])  # damped, or a few long lines decide
     room = _SLIT_ROOM * avatar.eye if is_slit(opening, avatar) else NOTICED * avatar.radius
     clear = ~model.rays.crosses(starts, ends)
+    # One that only skims the wall outside has not been through: no edge lies on both its sides.
+    narrow = int(opening.halves.argmin())
+    half, toward = opening.halves[narrow], (side, up)[narrow]
+    for edge in 1, -1:
+        gaps = half * (1 - edge * (2 * (aside, rise)[narrow][at] - 1)) + _BEYOND * avatar.eye
+        shifts = edge * gaps[clear, None] * toward
+        clear[clear] = model.rays.crosses(starts[clear] + shifts, ends[clear] + shifts)
     clear[clear] = model.rays.goes_alike(starts[clear], ends[clear], ~clear[clear], room)
     starts, ends, counts, first = starts[clear], ends[clear], counts[clear], first[at][clear]
     if len(starts) < _FEWEST:
