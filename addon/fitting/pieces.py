@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core import axes, ramp_shape
+from ..core.avatar import Avatar
 from ..core.graph import members
 from ..core.jobs import Job, within
 from ..core.kinds import Kind
@@ -132,12 +133,16 @@ def _fills_a_room(proposal: Proposal, viewers: Viewers) -> bool:
     if not viewers.is_complete:
         return False
     avatar, level = viewers.avatar, Level.of(proposal.boxes)
-    rows = np.flatnonzero((level.sizes > np.where(UP, avatar.eye, BESIDE * avatar.radius)).all(1))
-    if not len(rows):
-        return False
-    feet = viewers.places.feet[viewers.place_at(level.centers[rows] - UP * avatar.eye / 2)]
-    chests = feet + UP * avatar.eye / 2
-    return bool((level.nearest(rows, chests, avatar.radius) == chests).all(axis=1).any())
+    feet = viewers.places.feet[viewers.place_at(level.centers - UP * avatar.eye / 2)]
+    return bool(len(rooms_around(feet, level, avatar)))
+
+
+def rooms_around(feet: np.ndarray, level: Level, avatar: Avatar) -> np.ndarray:
+    """The boxes as large as a room that these feet are well inside: one place, or one for each."""
+    is_large = (level.sizes > np.where(UP, avatar.eye, BESIDE * avatar.radius)).all(axis=1)
+    rows = np.flatnonzero(is_large)
+    chests = np.broadcast_to(feet, level.centers.shape)[rows] + UP * avatar.eye / 2
+    return rows[(level.nearest(rows, chests, avatar.radius) == chests).all(axis=1)]
 
 
 def _alone(

@@ -285,6 +285,17 @@ class _Scan:
             ):
                 yield row, "MOVED"  # a floor up in the air is a roof
         yield from self._replayed([own for own in fitted if own.record.played is not None])
+        yield from self._entered([own.row for own in fitted if own.record.played is None])
+
+    def _entered(self, small: list[int]) -> Iterator[tuple[int, str]]:
+        """Those that were fitted as solids, and have a spawn inside now."""
+        snapshot, avatar = self._snapshot, avatar_of(scene_of(self._layer))
+        rows = played.around_spawns(played.spawns_of(snapshot), snapshot.level, avatar)
+        owners = self._table.parents[snapshot.sources[rows]].tolist()
+        found = self._objects(self._with_generated.intersection(small, owners))
+        found = [piece for piece in found if tags(piece).bunker_fit != "HAND"]
+        for row in self._rows(set(found) - played.in_kits(snapshot, found)):
+            yield row, "SPAWNS"
 
     def _replayed(self, large: list[drift.Fitted]) -> Iterator[tuple[int, str]]:
         """Those for which players may now be elsewhere."""

@@ -10,6 +10,7 @@ from bpy.types import Object, Scene, ViewLayer
 from ...core import axes
 from ...core.avatar import Point
 from ...core.jobs import Job, within
+from ...core.level import Level
 from ...core.triangles import NO_TRIANGLES, bounds
 from ...fitting import rules
 from ...fitting.config import COMPACT, NEARBY
@@ -97,11 +98,14 @@ def _fit(
     for obj, numbers in rows.items():
         wanted = (Wanted.of(found.boxes[n], found.names[n], found.ramps[n]) for n in numbers)
         lands = [found.ground[n] for n in numbers if found.has_terrain[n]]
+        # If it stays solid around a spawn, it must not ask for another refit.
+        level = Level.of(box for n in numbers for box in found.boxes[n])
+        is_played = any(found.by_structure[n] for n in numbers)
         outcomes[obj] = Outcome(
             sorted(chain(*wanted), key=lambda one: one.ramp is not None),
             np.concatenate(lands) if lands else None,
             obj in large,
-            saved if any(found.by_structure[n] for n in numbers) else None,
+            saved if is_played or played.around_spawns(spawns, level, config.avatar) else None,
         )
     return found, outcomes
 

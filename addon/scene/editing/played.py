@@ -16,6 +16,7 @@ from ...core import axes
 from ...core.avatar import Avatar, Point
 from ...core.kinds import PUSHES
 from ...core.level import Level
+from ...fitting.pieces import rooms_around
 from ...simulation.rays import BoxRays
 from ..reading import markers
 from ..reading.snapshot import Snapshot
@@ -28,6 +29,11 @@ _UNMOVED = 0.05  # radii: a spawn that is this near to where it was reaches what
 
 def spawns_of(snapshot: Snapshot) -> list[Point]:
     return [spawn.feet for spawn in markers.find(snapshot, "SPAWN")]
+
+
+def around_spawns(spawns: Sequence[Point], level: Level, avatar: Avatar) -> list[int]:
+    """The boxes that a fit would take for rooms, and not for solids."""
+    return [row for feet in spawns for row in rooms_around(np.array(feet), level, avatar).tolist()]
 
 
 def in_kits(snapshot: Snapshot, pieces: list[Object]) -> set[Object]:

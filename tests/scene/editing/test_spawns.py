@@ -57,6 +57,17 @@ def test_only_new_ground_or_fewer_spawns_ask_for_a_refit(reopen):
     assert stale() == {"Yard": "SPAWNS"}
 
 
+def test_a_spawn_in_a_solid_cube_asks_for_a_refit_as_a_room(reopen):
+    fit(making.model(shapes.soup(((-2, 0, -2), (2, 3, 2))), "Hut"))
+    marker = spawn(0, 0, 3)
+    assert not stale() and len(bpy.data.objects["Hut"].children) == 1
+    marker.location.z = 0
+    assert stale() == {"Hut": "SPAWNS"}
+    ops.refit_changed()
+    reopen()
+    assert not stale() and len(bpy.data.objects["Hut"].children) == 6
+
+
 def test_played_ground_ends_at_a_wall():
     saved = played.packed([(0, 0, 0)], np.array([(0, 0, 0), (1.2, 0, 0)]), METRIC)
     wall = Level.of([Box.spanning((1.6, 0, -5), (1.8, 3, 5))])
