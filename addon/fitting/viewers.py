@@ -88,12 +88,15 @@ class Viewers:
         return np.hypot(above, aside.clip(0))
 
     def fall_past(self, points: np.ndarray) -> np.ndarray:
-        """Whether a player who steps off a brink may brush each."""
+        """Whether a player who steps off a brink may brush each, and none who stands beside it."""
         if not self._has_brinks:
             return np.zeros(len(points), bool)
         _, once, again = np.unique(voxel_keys(points, self.avatar.radius), True, True)
         middles = voxel_middles(points[once], self.avatar.radius)
-        return (self._in_free_fall.to(middles)[1] < _BRUSHED * self.avatar.eye)[again]
+        is_over_floor = middles[:, 1] > self.nearest(middles)[:, 1] + self.avatar.step
+        is_walked_past = is_over_floor & (self.remoteness(middles) == 0)
+        is_near = self._in_free_fall.to(middles)[1] < _BRUSHED * self.avatar.eye
+        return (is_near & ~is_walked_past)[again]
 
     def surround(self, points: np.ndarray) -> np.ndarray:
         """Whether each can be between two players, or nearly."""
