@@ -10,6 +10,7 @@ from ..core.jobs import Job, in_batches
 from ..core.kinds import PUSHES, Kind
 from ..core.lengths import CLEAR_STEP
 from ..core.level import Box, Level, turn
+from ..core.triangles import LEVEL
 from ..simulation.bodies import UP, Bodies, apart
 from ..simulation.footing import WAYS
 from ..simulation.world import Ground, World
@@ -104,6 +105,10 @@ def _jams_on(strides: np.ndarray, bodies: Bodies, walls: int, viewers: Viewers) 
     edges = turn(feet - level.centers[rows], -level.yaws[rows]).clip(-half, half)
     edges = level.centers[rows] + turn(np.where(UP, half, edges), level.yaws[rows])
     is_crossed = bodies.grounded(edges)[:, 1] > edges[:, 1] - PROUD * avatar.step
+    # On a slope the tread under a corner may lie low, but the model's own way goes over it.
+    near = viewers.place_at(edges)
+    is_on_slope = ways.leads_on[near] & (np.abs(places.normals[places.faces[near], 1]) < LEVEL)
+    is_crossed |= is_on_slope & (np.linalg.norm(places.feet[near] - edges, axis=1) < places.cell)
     # Nor is a barrel beside its foot, toward which the way does not rise.
     is_toward = (edges - feet) @ WAYS.T >= _AHEAD * apart(edges, feet)[:, None] - OVERLAP
     is_crossed &= (is_toward & is_uphill).any(axis=1)

@@ -4,6 +4,7 @@ Each box is within the tolerance, or nearly, but that says nothing of who fires 
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,9 +15,7 @@ from ..core.graph import members, near_groups
 from ..core.grid import voxel_keys
 from ..core.jobs import Job, within
 from ..core.kinds import STOPS_SHOTS
-from ..core.lengths import WIDTH
 from ..core.level import Box, Level
-from ..core.triangles import LEVEL
 from ..simulation.bodies import UP, apart
 from ..simulation.nearest import Nearest
 from ..simulation.rays import BoxRays, unit
@@ -74,16 +73,9 @@ def leaks_in(
     for own in groups + near_groups(points, np.flatnonzero(skin.stops[rows]), config.avatar.radius):
         is_kept[own] = len(own) >= max(_OFTEN, covered // _RARE)
     is_kept &= gaps < skin.spacings[rows]
-    return bare_spots(skin, [(rows[is_kept], points[is_kept])], CHINK)
-
-
-def in_crests(tops: list[Found], leaks: Skin, config: Config) -> list[Found]:
-    """A Wall in each broad tread of uneven ground that shots leak through. They graze it, and
-    would pass over a box that is as low as the tolerance allows."""
-    is_gentle = leaks.lids > leaks.points[:, 1]  # or else the Wall would be in a climber's way
-    points = leaks.points[leaks.carries & is_gentle & (leaks.normals[:, 1] < LEVEL)]
-    tops = [own for own in tops if own.box.size[::2].min() > WIDTH * config.avatar.radius]
-    return tops_within(tops, points, config.avatar.step)
+    # Those along a rail are one group, but take many Walls, each of which has to earn its entry.
+    found = bare_spots(skin, [(rows[is_kept], points[is_kept])], CHINK / max(1, covered / _RARE))
+    return replace(found, ways=ways[is_kept])
 
 
 def tops_within(tops: list[Found], points: np.ndarray, reach: float) -> list[Found]:

@@ -39,6 +39,7 @@ _SPARE = 0.35  # of what a tight passage has to spare, for its two sides. Corner
 class Skin:
     points: np.ndarray
     normals: np.ndarray  # toward the air
+    ways: np.ndarray  # along which a line has to meet its box: the normal, or a leak's shot
     faces: np.ndarray
     spacings: np.ndarray
     yaws: np.ndarray  # of a box that would suit it, or NaN if any would
@@ -138,10 +139,11 @@ def _facing_air(spots: Spots, regions: Regions, viewers: Viewers, config: Config
     slack = np.where(is_broad & is_upright, _EXACT, np.where(is_broad, _LEANING, _CURVED)) * reach
     slack *= 1 - _INWARD * (config.looseness - 1) * config.wall_tolerance / reach
     slack[~seen] = np.maximum(reach, np.where(is_sheet, _BACK, _UNSEEN) * avatar.radius)[~seen]
+    closest = config.tolerance_at(np.zeros(1))
     is_brushed = viewers.fall_past(points) & (seen | ~is_sheet)
-    slack[is_brushed] = slack[is_brushed].clip(max=config.tolerance_at(np.zeros(1)))
+    slack[is_brushed] = slack[is_brushed].clip(max=closest)
     depths[is_sheet] = 0
-    beside = np.where(is_broad, _EXACT * reach, config.tolerance_at(0 * reach))
+    beside = np.where(is_broad, _EXACT * reach, closest)
     is_screen = is_sheet & seen & is_upright  # a gap that a budget left there would be sealed again
     beside[is_screen] = beside[is_screen].clip(max=config.wall_tolerance)
     ahead = model.cast(points + normals * lift, normals, avatar.eye + 2 * reach)[1] + lift
@@ -159,7 +161,7 @@ def _facing_air(spots: Spots, regions: Regions, viewers: Viewers, config: Config
     stops = seen & viewers.surround(points) & ~spots.is_tip
     weights = np.where(spots.lines.any(axis=1), _ON_CREASE, 1.0)
     skin = Skin(
-        *(points, normals, spots.faces, spots.spacings, yaws, weights, slack, reach, air),
+        *(points, normals, normals, spots.faces, spots.spacings, yaws, weights, slack, reach, air),
         *(
             beside,
             ahead,

@@ -9,6 +9,7 @@ from ..core.editing import OVERLAP
 from ..core.graph import members
 from ..core.jobs import Job
 from ..core.kinds import Kind
+from ..core.lengths import WIDTH
 from ..core.level import Box, turn
 from ..core.ramps import Ramp
 from ..core.triangles import LEVEL
@@ -29,6 +30,8 @@ _INTO_WALL = 0.7  # radii that a Ramp runs on into a wall beside it, which may b
 _NEARLY_LEVEL = math.cos(math.radians(8))  # of a normal's height
 _OVERHEAD = 3  # tolerances: a spot that allows less is within a body's height of some head
 _LEAST_SHARE = 0.4  # of what is left of its region: a slope that no rectangle suits is no ramp
+_GENTLE = math.tan(math.radians(25))  # on a steeper mound, only a Ramp's Walls are high enough
+_BENT, _HIPPED = np.sin(np.radians([2, 15]))  # of a normal, sideways: the next facet of a round one
 _BEHIND = 2.5  # treads: how far a look between two of them goes, from half a tread before
 _ACROSS = np.array([0, 0, 1, 0, 0, 1])  # the extents of its width
 
@@ -199,6 +202,9 @@ def _ramp(
     if (is_before & (skin.normals[view.rows, 1] < _NEARLY_LEVEL)).any():
         return None
 
+    if slope < _GENTLE and _is_on_a_mound(view, skin, low, high, r):
+        return None
+
     is_walled = extents[2::3] - (-low[2], high[2]) > _INTO_WALL * r
     extents = np.concatenate([-low, high]) * (1, 0, 1, 1, 0, 1)
     done = _within(view.points, extents, r / 20) & (np.abs(view.points[1]) < tolerance)
@@ -209,6 +215,19 @@ def _ramp(
     )
     ramp = Ramp(foot, head, float(high[2] - low[2]), thickness)
     return _Slope(ramp, view.rows[done])
+
+
+def _is_on_a_mound(view: View, skin: Skin, low: np.ndarray, high: np.ndarray, r: float) -> bool:
+    """The way goes on at both its sides, and bends down a little. There one tread runs through to
+    the far slope, while every facet's Ramp would take all its own."""
+    (x, y, z), normals = view.points, view.normals
+    is_beside = (x > low[0]) & (x < high[0]) & skin.carries[view.rows] & (np.abs(y) < r)
+    sides = (z < low[2]) & (z > low[2] - WIDTH * r), (z > high[2]) & (z < high[2] + WIDTH * r)
+    for way, is_side in zip((-1, 1), sides):
+        turns = way * normals[2, is_beside & is_side]
+        if not len(turns) or not _BENT < np.median(turns) < _HIPPED:
+            return False
+    return True
 
 
 def _within(points: np.ndarray, extents: np.ndarray, slack: float) -> np.ndarray:

@@ -21,10 +21,11 @@ from .climbs import aprons, cleared
 from .config import Config
 from .cover import Cover, Found
 from .cracks import CHINK, cracks_in, lapped
+from .crests import in_crests
 from .headroom import overhead
 from .hidden import for_floors, for_walls
 from .holes import bridged, holes_in, pitfalls_in
-from .leaks import in_crests, in_floors, leaks_in
+from .leaks import in_floors, leaks_in
 from .outside import Outside
 from .regions import Regions
 from .settling import footed, settled
@@ -137,8 +138,8 @@ class _Build:
         found = [own for own in found if gaps.weights[own.covered - len(skin)].sum() >= CHINK]
         found = [own for own in found if not _is_buried(own, both, self.land)]
         found = [own for own in found if not self.outside.enters_a_slit(own.box)]
-        found += in_crests(tops, leaks, config) + in_floors(tops, leaks, config)
-        found += in_terraces(tops, skin, leaks, self.viewers)
+        found += in_crests(tops, leaks, BoxRays(Level.of(floors), CARRIES), config.avatar)
+        found += in_floors(tops, leaks, config) + in_terraces(tops, skin, leaks, self.viewers)
         job = self._settled(found, both, floors, are_seals=True)
         walls = self._footed((yield from within(job, 0.8, 0.9)))
         return (yield from within(self._cleared(walls, slopes, floors), 0.9, 1))

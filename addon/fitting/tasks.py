@@ -92,7 +92,7 @@ def wall_task(skin: Skin, regions: Regions, outside: Outside, config: Config) ->
         skin.is_asked & (skin.stops | is_rest),
         points,
         points - skin.normals * depths[:, None],
-        skin.normals,
+        skin.ways,
         skin.reach,
         np.where(sunk > 0, skin.reach, skin.beside),
         skin.air,

@@ -14,7 +14,7 @@ from addon.fitting import underfoot
 from addon.fitting.config import Config
 from addon.fitting.cover import Found
 from addon.fitting.headroom import overhead
-from addon.fitting.leaks import _duels, in_crests, in_floors, leaks_in
+from addon.fitting.leaks import _duels, in_floors, leaks_in
 from addon.fitting.openings import with_slits
 from addon.fitting.outside import Outside
 from addon.fitting.pipeline import Piece, auto_fit
@@ -62,17 +62,6 @@ def test_a_sloping_handrail_is_no_way_but_a_plank_is(width, is_way):
     _, viewers, _ = staged(FLOOR, shapes.ramp(25, 5, closed=False) * (width / 2, 1, 1))
     is_high = np.abs(viewers.places.feet[:, 1] - 1.5) < 0.5
     assert is_high.any() and (viewers.ways.leads_on[is_high] == is_way).all()
-
-
-@pytest.mark.parametrize(("degrees", "is_filled"), [(5, True), (40, False)])
-def test_a_tread_that_shots_leak_through_gets_a_wall_unless_it_is_steep(degrees, is_filled):
-    regions, viewers, skin = staged(FLOOR, shapes.ramp(degrees) * (2, 1, 1))
-    skin = finish(underfoot.with_footing(skin, regions, viewers, CONFIG))
-    x, y, z = skin.points.T
-    leaks = skin.take(skin.carries & (np.hypot(x, z + 2) < 0.2) & (y > 0.1))
-    top = Box.spanning((-1, 0, -2.5), (1, leaks.points[:, 1].mean(), -1.5))
-    tops = [Found(box, *np.zeros((2, 1), int)) for box in (top, Box.spanning(*SCREEN))]
-    assert [own is tops[0] for own in in_crests(tops, leaks, CONFIG)] == [True] * is_filled
 
 
 @pytest.mark.parametrize("is_stopped", [False, True])
