@@ -5,15 +5,18 @@ import math
 
 import numpy as np
 
+from ..core.editing import resized
 from ..core.level import Box, turn
 from ..simulation.footing import STEEPEST
 from ..simulation.nearest import Nearest
 from .config import OPENING_TOLERANCE, TOLERANCE
 from .regions import Regions
 from .skin import Skin
+from .ties import snapped
 
 _TRIED = np.array([p for p in itertools.product((-0.5, 0, 0.5), repeat=3) if any(p)])
 _BESIDE = 1.2  # spacings: a corner that stands out between two spots is this near to their air
+_DEEPER = np.array([1, 1.5])  # times: a face may be askew to the side of a slit
 _LIFT = 0.02  # reaches: how far off a surface a ray ends
 
 
@@ -31,29 +34,52 @@ class Outside:
         felt[~is_met] = np.inf
         felt[skin.is_brushed] = skin.slack[skin.is_brushed].clip(TOLERANCE * radius)
         self._most = np.minimum(2 * skin.slack, felt)
+        # At a brink the limit is the slack itself, which a corner would come ever nearer to.
+        self._aims = np.where(skin.is_brushed, np.minimum(skin.slack, self._most / 2), skin.slack)
         self._exact = OPENING_TOLERANCE * radius
-        slits = skin.take(skin.slack < self._exact / 2)
-        air = slits.points + slits.normals * slits.spacings[:, None]
+        rows = np.flatnonzero(skin.slack < self._exact / 2)
+        air = skin.points[rows] + skin.normals[rows] * skin.spacings[rows, None]
         along_x = np.argsort(air[:, 0], kind="stable")
-        self._air, self._beside = np.asfortranarray(air[along_x]), _BESIDE * slits.spacings[along_x]
+        self._lining, self._air = rows[along_x], np.asfortranarray(air[along_x])
+        self._beside = _BESIDE * skin.spacings[self._lining]
         self._widest = self._beside.max(initial=0)
 
     def of_wall(self, box: Box) -> tuple[np.ndarray, np.ndarray]:
-        points = np.vstack([box.center + turn(_TRIED * box.size, box.yaw), self._toward_slits(box)])
-        return self._among(points, is_floor=False)
+        out = self._among(box.center + turn(_TRIED * box.size, box.yaw), is_floor=False)
+        points, rooms = map(np.concatenate, zip(out, self._in_slits(box)))
+        return points, rooms
 
     def enters_a_slit(self, box: Box) -> bool:
-        rooms = self._among(self._toward_slits(box), is_floor=False)[1]
-        return bool((rooms > self._exact).any())
+        return bool(len(self._in_slits(box)[0]))
 
-    def _toward_slits(self, box: Box) -> np.ndarray:
-        """Its points that are nearest to the air in a slit. A thin box slips between cubes."""
+    def out_of_slits(self, box: Box) -> Box:
+        """With the one face drawn back that does it at the least loss, if any does."""
+        if not len(depths := self._in_slits(box)[1]):
+            return box
+        tries = [
+            resized(box, axis, side, box.size[axis] - by)
+            for by, axis, side in itertools.product(depths.max() * _DEEPER, range(3), (1, -1))
+            if by < box.size[axis] / 2
+        ]
+        tries.sort(key=lambda own: -snapped(own.size.prod() / box.size.prod()))
+        return next((own for own in tries if not self.enters_a_slit(own)), box)
+
+    def _in_slits(self, box: Box) -> tuple[np.ndarray, np.ndarray]:
+        """Among its points that are nearest to a slit's air. A thin box slips between cubes."""
         around = math.hypot(*box.size[::2]) / 2 + self._widest
-        rows = slice(*self._air[:, 0].searchsorted(box.center[0] + np.array([-around, around])))
-        air = box.local(self._air[rows])
+        near = slice(*self._air[:, 0].searchsorted(box.center[0] + np.array([-around, around])))
+        air, beside = box.local(self._air[near]), self._beside[near]
         nearest = air.clip(-box.size / 2, box.size / 2)
-        is_beside = np.linalg.norm(air - nearest, axis=1) < self._beside[rows]
-        return box.center + turn(nearest[is_beside], box.yaw)
+        at = np.flatnonzero(np.linalg.norm(air - nearest, axis=1) < beside)
+        points = box.center + turn(nearest[at], box.yaw)
+        if not len(at):
+            return points, np.empty(0)
+        rooms = self._model.clearances(points, 2 * beside[at])
+        points, rooms, at = (own[rooms > self._exact] for own in (points, rooms, at))
+        # It is over the lining, and neither behind it nor out beyond the mouth.
+        is_in = self._model.cast(points, -self._skin.normals[self._lining[near][at]])[1]
+        is_in = (is_in < 2 * beside[at]) & ~self._model.crosses(points, self._air[near][at])
+        return points[is_in], rooms[is_in]
 
     def of_floor(self, box: Box) -> tuple[np.ndarray, np.ndarray]:
         """Only its top is met, and it may run on where no player looks or falls."""
@@ -70,4 +96,4 @@ class Outside:
             distances[at] = self._model.clearances(points[at], distances[at])
             at = at[distances[at] > most[at]]
             at = at[~self._model.crosses(points[at], self._lifted[rows[at]])]
-        return points[at], distances[at] - skin.slack[rows[at]]
+        return points[at], distances[at] - self._aims[rows[at]]

@@ -10,6 +10,7 @@ import numpy as np
 from ..checks.flights import treads
 from ..core.avatar import Avatar
 from ..core.jobs import Job, finish, within
+from ..core.kinds import STOPS_SHOTS
 from ..core.level import Box, turn
 from ..core.listed_ramps import boxes_of
 from ..core.ramps import Ramp
@@ -98,7 +99,8 @@ def alone(
         return rough and rough._replace(is_clutter=True)
     if (is_large and not exact.boxes) or shapes.is_sealed_room(triangles, avatar):
         return None
-    if not exact.boxes and square < limits.UNSPLAYED and shapes.is_shelter(triangles, avatar):
+    suits_a_lattice = exact.boxes or (is_weathered and square > limits.UNSPLAYED)
+    if not suits_a_lattice and shapes.is_shelter(triangles, avatar, needs_roof=False):
         return None
     if is_large or 0 < len(exact.boxes) <= (1 if config.is_loosened else limits.PLAIN_BOXES):
         return exact
@@ -231,7 +233,7 @@ def by_stages(
     if land.as_ground.any():
         skin = underfoot.as_ground(skin, land.as_ground[skin.faces], viewers, config)
     yield 0.4
-    boxes, ramps = yield from within(
+    boxes, ramps, outside = yield from within(
         structure_of(needs(skin), regions, land, viewers, config), 0.4, 0.98
     )
     yield 0.98
@@ -240,7 +242,8 @@ def by_stages(
     found = _finished(Proposal(boxes, config.wall_tolerance, ramps=tuple(ramps)), config)
     yield 0.99
     slopes = found.expanded(config.avatar)[len(found.boxes) :]
-    boxes = without_seams(found.boxes, regions.rays, config.avatar, config.least_opening)
+    boxes = [outside.out_of_slits(box) if STOPS_SHOTS[box.kind] else box for box in found.boxes]
+    boxes = without_seams(boxes, regions.rays, outside.enters_a_slit, config)
     yield 0.995
     # A player whom a long wall has pushed out meets no joint behind it.
     boxes = sorted(without_redundant(boxes, slopes, config.avatar), key=_longest_first)

@@ -57,8 +57,9 @@ def is_sealed_room(triangles: np.ndarray, avatar: Avatar) -> bool:
     return bool((places.enclosed & places.on_floor & ~places.doubtful).any())
 
 
-def is_shelter(triangles: np.ndarray, avatar: Avatar) -> bool:
-    """Whether a player has room under its roof, with walls on most sides: a hut or a pillbox."""
+def is_shelter(triangles: np.ndarray, avatar: Avatar, needs_roof: bool = True) -> bool:
+    """Whether a player has room under its roof, with walls on most sides: a hut or a pillbox.
+    An open gun pit does too, unless it `needs_roof`."""
     low, high = bounds(triangles)
     if high[1] - low[1] <= avatar.eye or (high - low)[::2].min() <= _LEAST_ROOM * avatar.radius:
         return False
@@ -68,7 +69,8 @@ def is_shelter(triangles: np.ndarray, avatar: Avatar) -> bool:
     spots = np.vstack([spots + UP * up for up in np.arange(chest, (high - low)[1], chest)])
     spots[:, 1] = np.maximum(spots[:, 1] - model.cast(spots, -UP)[1], low[1]) + chest
     spots = spots[np.unique(voxel_keys(spots, avatar.radius / 4), return_index=True)[1]]
-    spots = spots[model.is_clear(spots, avatar.radius) & (model.cast(spots, UP)[0] >= 0)]
+    spots = spots[model.is_clear(spots, avatar.radius)]
+    spots = spots[model.cast(spots, UP)[0] >= 0] if needs_roof else spots
     walled = np.mean([model.cast(spots, way)[0] >= 0 for way in _AROUND], axis=0) > 0.5
     area = walled.sum() / len(_SQUARE) * (high - low)[::2].prod()
     if area < (_LEAST_ROOM * avatar.radius / 2) ** 2:

@@ -1,8 +1,11 @@
 """Simplify: drop the boxes that change nothing, and join the rest."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..checks.barriers import redundant_boxes
+from ..checks.box_gaps import widened
 from ..checks.probe import Probe
 from ..checks.seams import seams
 from ..checks.snags import snags
@@ -12,8 +15,9 @@ from ..core.kinds import STOPS_SHOTS
 from ..core.level import Box, Level
 from ..core.weld import spans, weld
 from ..core.witness import Ray
-from ..simulation.rays import MeshRays
+from ..simulation.rays import MeshRays, unit
 from ..simulation.world import Ground, World
+from .config import Config
 
 
 def without_idle_walls(boxes: list[Box], walls: list[Box], aside: float, up: float) -> list[Box]:
@@ -51,16 +55,25 @@ def without_snags(boxes: list[Box], avatar: Avatar) -> list[Box]:
     return leaders + [box for row, box in enumerate(boxes) if row not in gone]
 
 
-def without_seams(boxes: list[Box], model: MeshRays, avatar: Avatar, crack: float) -> list[Box]:
+def without_seams(
+    boxes: list[Box], model: MeshRays, enters_a_slit: Callable[[Box], bool], config: Config
+) -> list[Box]:
     """The weld leaves a crack if closing it might narrow a slit. The model tells where none is."""
-    probe, found = Probe(World(Level.of(boxes), avatar, Ground(None)), None, crack), list(boxes)
-    for finding in filter(None, seams(probe)):
+    world, found = World(Level.of(boxes), config.avatar, Ground(None)), list(boxes)
+    for finding in filter(None, seams(Probe(world, None, config.least_opening))):
         ray, fix = finding.witness, finding.fix
-        if isinstance(ray, Ray) and fix and not fix.leader:
-            start = np.array([ray.origin])
-            if model.crosses(start, start + np.multiply(ray.direction, ray.length))[0]:
-                for row, box in fix.changes.items():
-                    found[row] = box or found[row]
+        if not isinstance(ray, Ray) or not fix or fix.leader:
+            continue
+        start = np.array([ray.origin])
+        if not model.crosses(start, start + np.multiply(ray.direction, ray.length))[0]:
+            continue
+        for row, box in fix.changes.items():
+            if box and enters_a_slit(box):  # so the box across the seam has to come to it
+                back = 2 * (boxes[row].center - box.center)
+                [row] = set(finding.rows) - {row}
+                box = widened(found[row], unit(back[None])[0], float(np.linalg.norm(back)))
+            if box and not enters_a_slit(box):
+                found[row] = box
     return found
 
 

@@ -43,6 +43,7 @@ _BATCH = 60  # Walls that settle between two reports of progress
 class Structure(NamedTuple):
     boxes: list[Box]
     ramps: list[Ramp]
+    outside: Outside  # for the stages that go on to grow these boxes
 
 
 def structure_of(
@@ -62,7 +63,7 @@ def structure_of(
     walls += yield from within(build.seals(cracks, leaks, tops, slopes, laid), 0.9, 0.98)
     boxes = _with_kinds(tops, walls, skin, config) + treads + steps
     yield 0.99
-    return Structure(bridged(boxes, slopes, avatar), ramps)
+    return Structure(bridged(boxes, slopes, avatar), ramps, build.outside)
 
 
 class _Build:

@@ -203,9 +203,8 @@ def test_a_crack_that_the_weld_spares_is_closed_unless_the_model_has_it(is_shut)
     spans = ((-9, 0, 0), (9, 1, 0.08)), ((0, 1.028, -0.2), (0.7, 1.4, 0.04))
     welded = joined([Box.spanning(*span) for span in spans], 0.03)
     model = MeshRays.of(shapes.soup(*spans, *[((0, 0, 0), (1, 1.4, 0.04))] * is_shut))
-    bottoms = [
-        boxes[1].span()[0][1] for boxes in (welded, without_seams(welded, model, METRIC, 0.03))
-    ]
+    closed = without_seams(welded, model, lambda _: False, Config(METRIC, opening=0.03))
+    bottoms = [boxes[1].span()[0][1] for boxes in (welded, closed)]
     assert bottoms == pytest.approx([1.028, 0.98 if is_shut else 1.028])
 
 
