@@ -26,6 +26,7 @@ _GENTLE = math.cos(math.radians(15))  # the same: a steeper slope rises by half 
 _ONE_PLANE = 0.003  # of a normal: its noise on one plane
 _LEAST_CLIMB = 2.5**2  # square radii of rising ground
 _LEAST_ROOM = 5  # radii across, walls and all
+_PIT = 0.8  # of the looks around a place with no roof: a corner or walled stairs stop fewer
 _CHEST = 0.75  # eye heights above a floor, where a room is looked for: over its furniture
 _SQUEEZED = 0.75  # radii: a way may be askew to the few that are tried, but no ray's chink is one
 _UPRIGHT, _ONE_SLOPE = 0.05, 0.1  # of a normal: its height in a wall, and its spread on one slope
@@ -70,8 +71,8 @@ def is_shelter(triangles: np.ndarray, avatar: Avatar, needs_roof: bool = True) -
     spots[:, 1] = np.maximum(spots[:, 1] - model.cast(spots, -UP)[1], low[1]) + chest
     spots = spots[np.unique(voxel_keys(spots, avatar.radius / 4), return_index=True)[1]]
     spots = spots[model.is_clear(spots, avatar.radius)]
-    spots = spots[model.cast(spots, UP)[0] >= 0] if needs_roof else spots
-    walled = np.mean([model.cast(spots, way)[0] >= 0 for way in _AROUND], axis=0) > 0.5
+    sides = np.mean([model.cast(spots, way)[0] >= 0 for way in _AROUND], axis=0)
+    walled = np.where(model.cast(spots, UP)[0] >= 0, sides > 0.5, (sides > _PIT) & (not needs_roof))
     area = walled.sum() / len(_SQUARE) * (high - low)[::2].prod()
     if area < (_LEAST_ROOM * avatar.radius / 2) ** 2:
         return False
