@@ -19,7 +19,8 @@ from .skin import Skin
 from .terraces import REACH
 from .ties import snapped
 
-_ALONG = np.linspace(-1, 1, 9)  # of its half: where the ground is tried beside a tread
+# Of its half: where the ground is tried beside a tread. Never on an edge, which others share.
+_ALONG = np.linspace(-0.99, 0.99, 9)
 _OUT = np.linspace(0, 1, 10)  # reaches from its edge, likewise
 _LEAST_CORE = 1  # radii across: a narrower Wall stops too few shots for an entry
 
@@ -35,7 +36,7 @@ def in_crests(tops: list[Found], leaks: Skin, carriers: BoxRays, avatar: Avatar)
 def _core(tread: Box, carriers: BoxRays, avatar: Avatar) -> Box:
     """The part that is out of reach from any ground more than a step below it."""
     reach, half = REACH * avatar.radius, tread.size[::2] / 2
-    out = OVERLAP + _OUT * reach
+    out = OVERLAP / 2 + _OUT * reach
     lines = [np.concatenate([_ALONG * own, own + out, -own - out]) for own in half]
     plan = np.stack(np.meshgrid(*lines), axis=-1).reshape(-1, 2)
     local = np.insert(plan, 1, tread.size[1] / 2 + avatar.step, axis=1)
