@@ -161,10 +161,11 @@ def _backing(level: Level, own: np.ndarray, other: np.ndarray, axes: np.ndarray)
 
 def overlapped(level: Level, owners: np.ndarray, crack: float, spares_walls: bool = False) -> Level:
     """Of two boxes that touch or nearly do, the one that grows least reaches into the other."""
-    pairs = _pairs(level, owners, 2 * (crack + OVERLAP))
-    # A top that is stood on stays put, and so does one that was sunk beneath a Step.
+    pairs = _pairs(level, np.where(owners < 0, -1, np.arange(len(level))), 2 * (crack + OVERLAP))
+    # A top that is stood on stays put, and so does one that was sunk beneath a Step, its own too.
     fixed_top = CARRIES[level.kinds]
     fixed_top[pairs[(level.kinds[pairs] == Kind.STEP).any(axis=1)]] = True
+    pairs = pairs[owners[pairs[:, 0]] != owners[pairs[:, 1]]]
     if spares_walls:  # as does one in a Floor: a Ramp that leads there has no height to spare
         own, other = np.vstack([pairs, pairs[:, ::-1]]).T
         tops = level.bounds[1][:, 1]

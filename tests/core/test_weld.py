@@ -61,3 +61,10 @@ def test_a_jamb_grows_into_its_neighbour_but_not_for_a_roof_that_it_barely_meets
     jamb, other = Box.spanning((0, 0, 0), (1, 3, 0.2)), Box.spanning((1.025, eaves, -9), (9, 5, 9))
     level = welded(Level.of([jamb, other])).level
     assert level.bounds[1][0, 0] == pytest.approx(end, abs=0.01)
+
+
+def test_a_wall_that_is_sunk_under_its_own_step_does_not_grow_up_into_a_neighbour():
+    sunk, jamb = Box.spanning((0, 0, 0), (1, 0.1, 0.1)), Box.spanning((0.5, 0.1, -1), (3, 3, 1))
+    step = Box.spanning((0, 0, 0), (1, 0.2, 0.1), kind=Kind.STEP)
+    level, members = welded(Level.of([sunk, step, jamb]), [0, 0, 1])
+    assert level.bounds[1][members.index([0]), 1] == pytest.approx(0.1)
