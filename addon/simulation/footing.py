@@ -20,6 +20,7 @@ _ONE_PLANE = 0.002  # of a normal's height: a sixth of a degree on a steep slope
 _STRETCHED = 1.2  # radii: the body's round head gets this near to both sides of a beam
 _CHEST_AND_HEAD = 0.5, 0.96  # eye heights
 _ROOMY = 1 + NOTICED  # radii of clearance, which no box within the tolerance of a wall reaches
+_UNEVEN = 0.4  # of a riser: a cell may span one or two, and each may be a tenth or so off
 _SAME_FIELD = 1e-6  # units of height
 
 
@@ -139,12 +140,16 @@ def _in_flights(
     found, at = np.zeros(len(onward), bool), onward[risers]
     is_tread = is_flat[at]
     for _ in range(math.ceil(DEEPEST_TREAD * avatar.eye / cell)):
-        # A cell may span one riser or two, so alike means within a factor of two.
-        alike = (onward[at] >= 0) & (np.abs(np.log2(rise[at].clip(1e-9) / rise[risers])) < 1.05)
+        ratios = rise[at] / rise[risers]
+        alike = (onward[at] >= 0) & (ratios < 2 + _UNEVEN) & (ratios > 1 / (2 + _UNEVEN))
         found[risers[alike & is_tread]] = found[at[alike & is_tread]] = True
         on = easy[at] & ~alike
         risers, at = risers[on], onward[at[on]]
         is_tread = is_tread[on] | is_flat[at]
+    # None follows the last stride of a flight, which may span two risers after one that spans one.
+    at = onward[before := np.flatnonzero(easy & (rise > 0) & is_flat)]
+    is_double = (onward[at] >= 0) & is_flat[at] & (np.abs(rise[at] / rise[before] - 2) < _UNEVEN)
+    found[at[is_double & ~easy[at]]] = True
     return found
 
 

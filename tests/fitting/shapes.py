@@ -26,6 +26,24 @@ def skin(*spans):
     return np.concatenate(faces)
 
 
+def sloping(slope, *spans):
+    """The same as `soup`, but sheared so that it climbs toward -Z."""
+    flat = soup(*spans)
+    return flat - flat[..., 2:] * (0, slope, 0)
+
+
+def prism(sides, apothem, bottom, top):
+    """A regular one, with a side that faces +Z."""
+    ring = turn(
+        (0, 0, apothem / math.cos(math.pi / sides)), (np.arange(sides) + 0.5) * math.tau / sides
+    )
+    (a, b), (c, d) = (
+        [np.add(own, (0, y, 0)) for own in (ring, np.roll(ring, -1, 0))] for y in (bottom, top)
+    )
+    faces = (a, b, d), (a, d, c), (c, d, c * (0, 1, 0)), (b, a, a * (0, 1, 0))
+    return np.concatenate([np.stack(own, axis=1) for own in faces])
+
+
 def pierced(left, right, bottom, top, thickness=0.4):
     spans = [((-2, 0, 0), (left, 3, thickness)), ((right, 0, 0), (2, 3, thickness))]
     spans.append(((-2, top, 0), (2, 3, thickness)))

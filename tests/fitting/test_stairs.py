@@ -127,3 +127,10 @@ def test_winding_stairs_are_climbed_though_each_tread_is_a_speck(yaw):
     stops = (turn((1.1, 0, 0), angles) + np.outer(tops, (0, 1, 0)))[:-1] * METRE
     end = end_of(Bodies(World(level, GAME, Ground(None))), *stops)
     assert end == pytest.approx(stops[-1], abs=0.2 * METRE)
+
+
+@pytest.mark.parametrize("shift", np.arange(6) * 0.05)
+def test_a_short_flight_of_uneven_risers_is_a_way(shift):
+    tops = zip((0, -0.28, -0.5, -0.81), (0.2, 0.44, 0.64, 0.84))
+    treads = [((-1, 0, -1.08), (1, y, z)) for z, y in tops]
+    climbed(shapes.soup(*treads, deck(1.08, 0.84)), 1.08, 0.84, shift, 0)

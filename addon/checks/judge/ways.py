@@ -9,7 +9,7 @@ import numpy as np
 from ...core.graph import closure, components, members
 from ...core.jobs import Job, within
 from ...core.kinds import Kind
-from ...core.lengths import LEAST_FLOOR, NOTICED
+from ...core.lengths import LEAST_FLOOR, LEAST_SPACE, NOTICED
 from ...core.mover import Input
 from ...core.witness import Move, Walk, point_of
 from ...simulation.bodies import UP, apart
@@ -75,7 +75,7 @@ def try_ways(trial: Trial, footing: Footing) -> Job[tuple[list[Reason], np.ndarr
     found = [failures[places[0]] for places in losses if places[0] in failures]
     cut_off = np.zeros(len(reached), bool)
     cut_off[np.concatenate([np.empty(0, np.int64), *losses])] = True
-    for reason in _sealed(trial, footing, strides, passable, reached & ~cut_off, cut_off):
+    for reason in _sealed(trial, footing, strides, passable, labels, reached & ~cut_off, cut_off):
         yield 0.8
         found += [reason] if reason else []
     jams = jams[both(strides[jammed], spaces.roomy & ~cut_off)]
@@ -249,10 +249,12 @@ def _sealed(
     footing: Footing,
     strides: np.ndarray,
     passable: np.ndarray,
+    labels: np.ndarray,
     reached: np.ndarray,
     cut_off: np.ndarray,
 ) -> Iterator[Reason | None]:
-    """Ways that are shut between two spaces which can both still be reached, the long way round."""
+    """Ways that are shut between two spaces which can both still be reached, the long way round
+    or from above. Places that can be walked between on the boxes share their `labels`."""
     probe, spaces, count = trial.probe, trial.spaces, len(reached)
     broken = _among(strides.compress(~passable, 0), ~cut_off)
     if not len(broken):
@@ -295,9 +297,13 @@ def _sealed(
         lines = np.linspace(spaces.feet[miss.route[:-1]], spaces.feet[miss.route[1:]], ALONG)
         on_the_way = lines[:, is_level[:-1] & is_level[1:]].reshape(-1, 3)
         is_shut = len(probe.touching(on_the_way, (1 - _BLOCKING) * probe.avatar.radius)[1]) > 0
-        is_jammed = (
-            spaces.roomy[miss.route].all() and miss.goal[1] > miss.stop[1] + probe.avatar.step
-        )
+        # Where there is no other way up, one that is narrow counts too.
+        ends = labels[[miss.route[0], miss.route[-1]]]
+        areas = np.bincount(labels, spaces.roomy)[ends] * (spaces.cell / probe.avatar.radius) ** 2
+        is_only = ends[0] != ends[1] and areas.min() > LEAST_SPACE
+        is_only = is_only and both(broken, spaces.roomy & (groups == groups[places[0]])).any()
+        is_jammed = is_only or spaces.roomy[miss.route].all()
+        is_jammed = is_jammed and miss.goal[1] > miss.stop[1] + probe.avatar.step
         is_jammed = is_jammed and trial.is_walked(spaces.feet[miss.route])
         if (
             rows
