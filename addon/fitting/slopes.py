@@ -33,6 +33,7 @@ _LEAST_SHARE = 0.4  # of what is left of its region: a slope that no rectangle s
 _GENTLE = math.tan(math.radians(25))  # on a steeper mound, only a Ramp's Walls are high enough
 _BENT, _HIPPED = np.sin(np.radians([2, 15]))  # of a normal, sideways: the next facet of a round one
 _BEHIND = 2.5  # treads: how far a look between two of them goes, from half a tread before
+_NICK = 0.6  # spacings: half a cube of air
 _ACROSS = np.array([0, 0, 1, 0, 0, 1])  # the extents of its width
 
 
@@ -171,8 +172,8 @@ def _ramp(
         ends = sides_of(view.points[:, alike]).max(axis=1, initial=0)
         extents = grown(np.minimum(found, ends), view.air, ends, (0, 3))
         extents = grown(extents, view.air, sheet, (2, 5))
-        # Air that only nicks a corner must not end it short of its landing.
-        middle = (np.minimum(extents, ends) - _ACROSS * tolerance / 2).clip(0)
+        # Air that only nicks a side, as that over the ground there does, must not end it short.
+        middle = (np.minimum(extents, ends) - _ACROSS * _NICK * skin.spacings[seed]).clip(0)
         extents[::3] = grown(middle, view.air, ends + skin.spacings[seed], (0, 3))[::3]
         on = alike & _within(view.points, extents, r / 20)
         if not on.any():  # the plane lies between two slopes

@@ -8,7 +8,7 @@ import pytest
 from addon.core.avatar import METRIC
 from addon.core.jobs import finish
 from addon.core.kinds import Kind
-from addon.core.level import DECIMALS, Box, Level
+from addon.core.level import DECIMALS, Box, Level, turn
 from addon.core.listed_ramps import boxes_of
 from addon.core.ramps import Ramp
 from addon.core.triangles import NO_TRIANGLES
@@ -17,7 +17,7 @@ from addon.fitting.pipeline import Piece, auto_fit
 from addon.simulation.bodies import UP, Bodies
 from addon.simulation.world import Ground, World
 from tests.fitting import levels, shapes
-from tests.fitting.test_levels import end_of
+from tests.fitting.test_levels import end_of, fitted
 from tests.fitting.test_structure import CONFIG, staged, town_fit
 
 HALL = shapes.soup(((-12, -0.2, -12), (12, 0, 12)))
@@ -114,3 +114,13 @@ def test_the_middle_of_a_ramp_is_no_tie_for_the_files_rounding(yaw):
     [ramp] = fit.ramps[0]
     middle = (ramp.foot + ramp.head)[::2] / 2
     assert middle == pytest.approx(middle.round(DECIMALS), abs=1e-9)
+
+
+@pytest.mark.parametrize("yaw", [0.22, 0.66])
+def test_the_air_over_the_ground_beside_a_plank_does_not_cut_its_ramp_short(yaw):
+    plank = shapes.sloping(0.64, ((-0.6, -0.18, -5), (0.6, 0, 0)))
+    deck = shapes.soup(((-2, 0, -9), (2, 3.2, -5)))
+    ground = shapes.soup(((-12, -0.4, -12), (12, 0, 12)))
+    fit, _ = fitted(np.concatenate([turn(np.concatenate([plank, deck]), yaw), ground]))
+    [ramp] = fit.ramps[0]
+    assert (ramp.foot[1], ramp.head[1]) == pytest.approx((0, 3.2), abs=0.05)
