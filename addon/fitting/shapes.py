@@ -71,12 +71,15 @@ def is_shelter(triangles: np.ndarray, avatar: Avatar, needs_roof: bool = True) -
     spots[:, 1] = np.maximum(spots[:, 1] - model.cast(spots, -UP)[1], low[1]) + chest
     spots = spots[np.unique(voxel_keys(spots, avatar.radius / 4), return_index=True)[1]]
     spots = spots[model.is_clear(spots, avatar.radius)]
-    sides = np.mean([model.cast(spots, way)[0] >= 0 for way in _AROUND], axis=0)
-    walled = np.where(model.cast(spots, UP)[0] >= 0, sides > 0.5, (sides > _PIT) & (not needs_roof))
+    is_roofed = model.cast(spots, UP)[0] >= 0
+    if needs_roof:
+        spots, is_roofed = spots[is_roofed], is_roofed[is_roofed]
+    met = np.array([model.cast(spots, way)[0] for way in _AROUND])
+    walled = (met >= 0).mean(axis=0) > np.where(is_roofed, 0.5, _PIT)
     area = walled.sum() / len(_SQUARE) * (high - low)[::2].prod()
     if area < (_LEAST_ROOM * avatar.radius / 2) ** 2:
         return False
-    faces = np.concatenate([model.cast(spots[walled], way)[0] for way in _AROUND])
+    faces = met[:, walled].ravel()
     fronts = normals_and_areas(triangles[faces])[0] * _AROUND.repeat(walled.sum(), axis=0)
     return bool(np.mean((faces < 0) | (fronts.sum(axis=1) < 0)) > 0.1)  # or it is a solid's inside
 

@@ -122,7 +122,8 @@ class _Build:
     ) -> Job[tuple[list[Box], Skin]]:
         """The Walls, and the cracks between them."""
         skin, regions, config = self.skin, self.regions, self.config
-        walls = yield from within(self._settled(found, skin, floors), 0, 0.3)
+        carriers = BoxRays(Level.of(floors), CARRIES)
+        walls = yield from within(self._settled(found, skin, carriers), 0, 0.3)
         is_shut = _allow_no_crack(skin, config) & ~self.land.as_ground[skin.faces]
         stayed = set(map(id, walls))
         at = _at_edges(is_shut, [own for own in found if id(own.box) in stayed])
@@ -139,16 +140,16 @@ class _Build:
         found = [own for own in found if gaps.weights[own.covered - len(skin)].sum() >= CHINK]
         found = [own for own in found if not _is_buried(own, both, self.land)]
         found = [own for own in found if not self.outside.enters_a_slit(own.box)]
-        found += in_crests(tops, leaks, BoxRays(Level.of(floors), CARRIES), config.avatar)
+        carriers = BoxRays(Level.of(floors), CARRIES)
+        found += in_crests(tops, leaks, carriers, config.avatar)
         found += in_floors(tops, leaks, config) + in_terraces(tops, skin, leaks, self.viewers)
-        job = self._settled(found, both, floors, are_seals=True)
+        job = self._settled(found, both, carriers, are_seals=True)
         walls = self._footed((yield from within(job, 0.8, 0.9)))
         return (yield from within(self._cleared(walls, slopes, floors), 0.9, 1))
 
     def _settled(
-        self, found: list[Found], skin: Skin, floors: list[Box], are_seals: bool = False
+        self, found: list[Found], skin: Skin, carriers: BoxRays, are_seals: bool = False
     ) -> Job[list[Box]]:
-        carriers = BoxRays(Level.of(floors), CARRIES)
         rest = skin, carriers, self.regions, self.land, self.config.avatar, are_seals
         parts = yield from in_batches(lambda at: settled(found[at], *rest), len(found), _BATCH)
         return [wall for part in parts for wall in part]
