@@ -17,9 +17,9 @@ from ..simulation.bodies import UP
 from .viewers import Viewers
 
 _THICKEST, _LEAST_LENGTH, _LEAST_HEIGHT = 2, 2, 1.5  # radii: of a railing
-_MOSTLY_AIR = 0.6  # the share of shots that pass a railing
+MOSTLY_AIR = 0.6  # the share of shots that pass a railing
 # Across a unit square, with no two in one row or column, so that bars cannot hide them all.
-_SCATTERED = (np.arange(89)[:, None] * (1, 55) % 89 + 0.5) / 89 - 0.5
+SCATTERED = (np.arange(89)[:, None] * (1, 55) % 89 + 0.5) / 89 - 0.5
 _BARS = WIDTH  # radii: no body passes between bars this near
 _FEWEST = 10  # of those shots, in the open or at the model: fewer tell nothing
 _FREE = 1.25  # eye heights of headroom, in which nobody expects to be stopped
@@ -37,11 +37,11 @@ def fenced(boxes: list[Box], viewers: Viewers, tolerance: float) -> list[Box]:
     for row in np.flatnonzero(suits & (level.sizes[:, 1] > _LEAST_HEIGHT * r)):
         box = boxes[row]
         axis = 2 * int(box.size[::2].argmin())
-        points = box.center + turn(np.insert(_SCATTERED, axis, 0, axis=1) * box.size, box.yaw)
+        points = box.center + turn(np.insert(SCATTERED, axis, 0, axis=1) * box.size, box.yaw)
         way = turn(np.eye(3)[axis], box.yaw)
         across = way * (box.size[axis] / 2 + tolerance)
         points = points[~viewers.model.crosses(points - across, points + across)]
-        hits = len(_SCATTERED) - len(points)
+        hits = len(SCATTERED) - len(points)
         if not _is_mostly_air(len(points), hits):
             continue
         lines = np.cross(way, UP), UP  # between two bars, or two rails
@@ -63,7 +63,7 @@ def fenced(boxes: list[Box], viewers: Viewers, tolerance: float) -> list[Box]:
 
 
 def _is_mostly_air(clear: int, hits: int) -> bool:
-    return clear > _MOSTLY_AIR * max(clear + hits, _FEWEST)
+    return clear > MOSTLY_AIR * max(clear + hits, _FEWEST)
 
 
 def clips(level: Level, viewers: Viewers) -> list[tuple[int, Box]]:

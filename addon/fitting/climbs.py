@@ -7,7 +7,7 @@ import numpy as np
 from ..core.editing import OVERLAP
 from ..core.graph import members
 from ..core.jobs import Job, in_batches
-from ..core.kinds import PUSHES, Kind
+from ..core.kinds import CARRIES, PUSHES, Kind
 from ..core.lengths import CLEAR_STEP
 from ..core.level import Box, Level, turn
 from ..core.triangles import LEVEL
@@ -20,6 +20,7 @@ from .viewers import Viewers
 _ALONG = 6  # points on a stride of the survey, which a climber passes in about as many frames
 _AHEAD = 0.7  # a cosine: strides go along X and Z, so one of them leads this nearly any way
 _UNTRIED = 2  # radii from a wall to the first stride along it, at most
+_LATE = 0.5  # step heights that a Ramp lies below its slope: a Wall that is more too high is meant
 _BATCH = 5000  # strides between two reports of progress
 
 
@@ -35,6 +36,25 @@ def cleared(
     """A Wall under a climb is lowered until that can be made."""
     feet, rows, excess = yield from _jams(walls, floors, ground, viewers)
     return lowered_by(walls, rows, feet, excess, viewers.avatar)
+
+
+def cleared_between(
+    pieces: list[list[Box]], every: list[Box], ground: np.ndarray, viewers: Viewers
+) -> Job[list[list[Box]]]:
+    """The same for finished pieces: a climber comes off a Ramp lower than its model shows.
+
+    Each list holds the boxes that may change, and `every` holds all the level's.
+    """
+    walls = [box for own in pieces for box in own if box.kind in (Kind.WALL, Kind.SOLID)]
+    floors = [box._replace(kind=Kind.FLOOR) for box in every if CARRIES[box.kind]]
+    feet, rows, excess = yield from _jams(walls, floors, ground, viewers)
+    eased = {}
+    for own in members(rows, np.flatnonzero(excess < _LATE * viewers.avatar.step)):
+        wall = walls[rows[own[0]]]
+        sunk = [wall._replace(kind=Kind.WALL)]
+        sunk = lowered_by(sunk, 0 * own, feet[own], excess[own], viewers.avatar)
+        eased[id(wall)] = sunk + [wall._replace(kind=Kind.STEP)] * bool(CARRIES[wall.kind])
+    return [[part for box in own for part in eased.get(id(box), [box])] for own in pieces]
 
 
 def aprons(

@@ -28,9 +28,10 @@ from . import site
 from .access import Start, viewers_of
 from .config import COMPACT, NEARBY, Config
 from .names import names_of
-from .pieces import Piece, fitted, flags_of, lands_of
+from .pieces import Piece, flags_of, lands_of
 from .propose import Proposal
 from .terrain import Terrain, terrain_of
+from .together import fitted
 from .viewers import Viewers
 
 __all__ = ["Fit", "Piece", "auto_fit"]

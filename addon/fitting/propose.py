@@ -44,6 +44,7 @@ class Proposal(NamedTuple):
     by_structure: bool = False  # and so with its kinds
     ramps: tuple[Ramp, ...] = ()
     is_clutter: bool = False  # it is walked around, so its boxes are no treads
+    is_stairs: bool = False  # the lattice was kept fine enough for every tread
 
     @property
     def colliders(self) -> int:
@@ -126,7 +127,8 @@ def alone(
     rough = yield from _in_lattice(triangles, yaws[: None if boxy else 2], budget, noise, config)
     if exact.boxes and (rough is None or len(exact.boxes) <= (rough.needed or len(rough.boxes))):
         return exact
-    return rough and rough._replace(is_clutter=budget.boxes < math.inf and not boxy)
+    is_clutter = budget.boxes < math.inf and not boxy
+    return rough and rough._replace(is_clutter=is_clutter, is_stairs=budget.is_climbed)
 
 
 def _exactly(

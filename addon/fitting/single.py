@@ -10,6 +10,7 @@ from ..core.avatar import Avatar
 from ..core.kinds import Kind
 from ..core.level import Box, turn
 from .config import THICKNESS
+from .ties import snapped
 
 _FLAT = 1e-3  # units: a thinner box has no thickness
 SLAB = 0.3  # a box lower than this share of its width is a slab
@@ -55,3 +56,9 @@ def one_box(
         kind = Kind.WALL if height > SLAB * width + _FLAT else Kind.SOLID if raised else Kind.FLOOR
     box = thickened(box, only_if_flat=True)
     return box._replace(size=np.maximum(box.size + 2 * padding, _FLAT), kind=kind)
+
+
+def yaw_along(points: np.ndarray) -> float:
+    """At which X runs the way that they spread the most, seen from above."""
+    x, _, z = (points - points.mean(axis=0)).T
+    return round(math.atan2(*snapped(np.array([-2 * x @ z, x @ x - z @ z]))) / 2, 4)

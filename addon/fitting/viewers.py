@@ -38,6 +38,7 @@ class Viewers:
     def __init__(self, places: Survey, ways: Ways, avatar: Avatar, is_complete: bool) -> None:
         self.places, self.ways, self.model, self.avatar = places, ways, places.model, avatar
         self.is_complete, self.played = is_complete, np.flatnonzero(places.on_floor)
+        self.is_way = places.spacious & ways.leads_on  # and no perch, such as a table
         feet = places.feet[self.played]
         self.feet = feet[np.unique(voxel_keys(feet, _SPACING * avatar.radius), True)[1]]
         self._bodies = Nearest(self.feet + UP * avatar.eye / 2)

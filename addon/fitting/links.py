@@ -1,0 +1,34 @@
+"""Links: the pieces that a way climbs over from one floor to another, such as stairs.
+
+Their shapes do not tell, since a flight may start a storey above its own base.
+"""
+
+import numpy as np
+
+from ..core.triangles import bounds
+from ..simulation.bodies import UP
+from ..simulation.rays import MeshRays
+from .viewers import Viewers
+
+
+class Links:
+    def __init__(self, viewers: Viewers) -> None:
+        places, self._step, self._cell = viewers.places, viewers.avatar.step, viewers.places.cell
+        strides = places.strides[viewers.is_way[places.strides].all(axis=1)]
+        is_rising = places.crest - places.trough > self._step / 2
+        ends = places.feet[strides[is_rising[strides].any(axis=1)]]
+        self._ends = ends[np.argsort(ends[:, 0, 0], kind="stable")]
+        self._along_x = self._ends[:, 0, 0].copy()
+
+    def lead_over(self, triangles: np.ndarray) -> bool:
+        """Whether one rises by over a step on them, and goes on from them at two such heights."""
+        (low, high), step, margin = bounds(triangles), self._step, 2 * self._cell
+        ends = self._ends[slice(*self._along_x.searchsorted((low[0] - margin, high[0] + margin)))]
+        ends = ends[((ends > low - margin) & (ends < high + margin)).all(axis=2).any(axis=1)]
+        if high[1] - low[1] <= step or not len(ends):
+            return False
+        # A place beside a wall has been nudged a little off its slope.
+        feet, slack = ends.reshape(-1, 3), UP * step / 2
+        is_on = MeshRays.of(triangles).crosses(feet + slack, feet - slack).reshape(-1, 2)
+        on, off = ends[is_on, 1], ends[~is_on & is_on[:, ::-1], 1]
+        return bool(len(off) and min(np.ptp(on), np.ptp(off)) > step)
