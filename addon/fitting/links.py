@@ -13,7 +13,8 @@ from .viewers import Viewers
 
 class Links:
     def __init__(self, viewers: Viewers) -> None:
-        places, self._step, self._cell = viewers.places, viewers.avatar.step, viewers.places.cell
+        self._places = places = viewers.places
+        self._step = viewers.avatar.step
         strides = places.strides[viewers.is_way[places.strides].all(axis=1)]
         is_rising = places.crest - places.trough > self._step / 2
         ends = places.feet[strides[is_rising[strides].any(axis=1)]]
@@ -22,13 +23,15 @@ class Links:
 
     def lead_over(self, triangles: np.ndarray) -> bool:
         """Whether one rises by over a step on them, and goes on from them at two such heights."""
-        (low, high), step, margin = bounds(triangles), self._step, 2 * self._cell
+        (low, high), step, margin = bounds(triangles), self._step, 2 * self._places.cell
         ends = self._ends[slice(*self._along_x.searchsorted((low[0] - margin, high[0] + margin)))]
         ends = ends[((ends > low - margin) & (ends < high + margin)).all(axis=2).any(axis=1)]
         if high[1] - low[1] <= step or not len(ends):
             return False
-        # A place beside a wall has been nudged a little off its slope.
+        # A place beside a wall has been nudged a little off its slope, or even off its tread.
         feet, slack = ends.reshape(-1, 3), UP * step / 2
         is_on = MeshRays.of(triangles).crosses(feet + slack, feet - slack).reshape(-1, 2)
-        on, off = ends[is_on, 1], ends[~is_on & is_on[:, ::-1], 1]
+        is_carried = self._places.model.crosses(feet + slack, feet - slack)
+        is_carried |= feet[:, 1] < self._places.plane_height + slack[1]
+        on, off = ends[is_on, 1], ends[is_carried.reshape(-1, 2) & ~is_on & is_on[:, ::-1], 1]
         return bool(len(off) and min(np.ptp(on), np.ptp(off)) > step)
