@@ -20,7 +20,7 @@ from .viewers import Viewers
 _ALONG = 6  # points on a stride of the survey, which a climber passes in about as many frames
 _AHEAD = 0.7  # a cosine: strides go along X and Z, so one of them leads this nearly any way
 _UNTRIED = 2  # radii from a wall to the first stride along it, at most
-_LATE = 0.5  # step heights that a Ramp lies below its slope: a Wall that is more too high is meant
+_LATE = 0.5  # step heights that a Ramp lies below its slope: a Wall that jams by more is meant to
 _BATCH = 5000  # strides between two reports of progress
 
 

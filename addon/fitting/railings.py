@@ -31,6 +31,7 @@ _AROUND = turn((1, 0, 0), np.arange(12) * np.pi / 6 + 0.1)  # radii, and askew, 
 # Radii from a shot to four others. All five meet a newel or a kerb, but not where two bars cross.
 _ASKEW = np.array([(0, 0, 0), (1, 1, 0), (1, -1, 0), (-1, 1, 0), (-1, -1, 0)]) * NOTICED / 2
 _COVER = 0.1  # of such shots at a Wall: if fewer are stopped, nobody takes cover behind it
+_MOST_STRIDES = 400  # each way along a rail, or Esc would wait: a longer one gets more Fences
 _BATCH = 10_000  # places between two reports of progress
 
 
@@ -125,7 +126,7 @@ def _to_its_end(
 ) -> list[np.ndarray]:
     """The same points, and more that way until it ends or bends."""
     way, stride = unit(way[None])[0], _ASIDE * r
-    while True:
+    for _ in range(_MOST_STRIDES):
         [point] = points = model.nearest(line[-1][None] + way * stride)
         if (point - line[-1]) @ way < stride / 2 or not _is_free(points, UP, model, r)[0]:
             return line
@@ -134,6 +135,7 @@ def _to_its_end(
             if np.linalg.norm(np.cross(line - line[0], way), axis=1).max() > _ASIDE * r:
                 return line
         line = [*line, point]
+    return line
 
 
 def _level_parts(line: np.ndarray, yaw: float, height: float, avatar: Avatar) -> list[Box]:

@@ -78,3 +78,10 @@ def test_each_length_of_a_railing_has_its_own_fence():
     fit, _ = fitted(GROUND, *lengths)
     for (fence,), middle in zip(fit.boxes[1:], (-1.5, 1.5), strict=True):
         assert fence.center[2] == pytest.approx(middle, abs=0.1)
+
+
+def test_a_very_long_railing_is_fenced_from_end_to_end():
+    ground = shapes.soup(((-3, -0.3, -62), (3, 0, 62)))
+    fit, bodies = fitted(ground, shapes.soup(*railing(0, -60, 60)))
+    assert set(kinds_of(fit.boxes[1])) == {Kind.FENCE} and len(fit.boxes[1]) <= 4
+    assert not bodies.is_free(np.linspace((0.25, 0, -60), (0.25, 0, 60), 400)).any()
