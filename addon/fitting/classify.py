@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..core.editing import OVERLAP
 from ..core.graph import members
 from ..core.grid import Grid, touching
 from ..core.kinds import Kind
 from ..core.lengths import BESIDE
 from ..core.level import Box, Level
-from ..core.weld import FLUSH, separations
+from ..core.weld import FLUSH, separations, spans
 from ..simulation.bodies import UP
 from ..simulation.survey import Survey
 from .config import Config
@@ -64,14 +65,22 @@ def tagged(level: Level, owners: np.ndarray, survey: Survey, config: Config) -> 
     follows |= in_line & (apart < FLUSH) & (np.abs(short[upper] - short[lower]) < FLUSH)
     while (more := follows & carries[lower] & ~carries[upper]).any():
         carries[upper[more]] = True
+    # Nobody stands on a table's legs, and each Solid is two entries.
+    first, last = spans(level, upper, lower)
+    is_over = (np.maximum(-first, last) < level.sizes[upper] / 2 + OVERLAP)[:, ::2].all(axis=1)
+    is_over &= (rise > -FLUSH) & (short[upper] > short[lower] + FLUSH)
+    is_over &= carries[upper] & (owners[upper] == owners[lower])
+    carries[lower[is_over]] = False
     kinds = np.where(carries, Kind.SOLID, Kind.WALL).astype(np.int8)
 
     floors = survey.feet[survey.on_floor & (survey.faces >= 0) & ~survey.doubtful, 1]
     lowest = floors.min() if len(floors) else high[:, 1].min()
-    overhead = np.inf if survey.plane is None else survey.plane + avatar.eye / 2
+    plane = np.inf if survey.plane is None else survey.plane
     for rows in members(owners, np.arange(len(level))):
         tops_at, base = high[rows, 1], low[rows, 1].min()
-        if tops_at.max() <= lowest + avatar.step and base < overhead and np.ptp(tops_at) <= slack:
+        is_low = tops_at.max() <= lowest + avatar.step and base < plane + avatar.eye / 2
+        # Players on the plane would walk about inside a slab that is higher than they are.
+        if is_low and tops_at.max() < plane + avatar.eye and np.ptp(tops_at) <= slack:
             size = Box.around(level.corners(rows), level.yaws[rows[0]]).size
             if size[1] <= SLAB * size[::2].min():
                 kinds[rows] = Kind.FLOOR

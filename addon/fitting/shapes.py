@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.avatar import Avatar
-from ..core.graph import components, members
+from ..core.graph import members
 from ..core.grid import voxel_keys
 from ..core.jobs import finish
 from ..core.lengths import LEAST_FLOOR
@@ -156,7 +156,7 @@ def has_planes(triangles: np.ndarray) -> bool:
 def _is_foliage(triangles: np.ndarray, avatar: Avatar) -> bool:
     """Whether most of it is slanted leaves: loose sheets that are narrow, or cut through others."""
     mesh = Sheets(triangles, WELD * avatar.radius)
-    parts = components(mesh.faces.max() + 1, *mesh.ends.T)[mesh.faces[:, 0]]
+    parts = mesh.parts
     outlines, areas = (
         mesh.totals(parts, own) for own in (mesh.length_of(mesh.sharers == 1), mesh.areas)
     )

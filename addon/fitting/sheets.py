@@ -1,6 +1,7 @@
 """A soup as a mesh of sheets: which faces continue each other, seen from above."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
@@ -50,6 +51,11 @@ class Sheets:
         pairs = edges[np.argsort(lines[edges], kind="stable")].reshape(-1, 2)
         self._joints = pairs[sides[pairs].sum(axis=1) == 0]
 
+    @cached_property
+    def parts(self) -> np.ndarray:
+        """A label for each face, which is the same for those of one loose part."""
+        return components(self.faces.max() + 1, *self.ends.T)[self.faces[:, 0]]
+
     def joints(self, among: np.ndarray) -> np.ndarray:
         """The pairs of edges at which those faces continue each other."""
         return self._joints[among[self._joints // 3].all(axis=1)]
@@ -95,5 +101,4 @@ class Sheets:
 
     def in_solids(self) -> np.ndarray:
         """Which faces are part of a mesh with no open edge."""
-        meshes = components(self.faces.max() + 1, *self.ends.T)[self.faces[:, 0]]
-        return ~np.isin(meshes, meshes[(self.sharers == 1).reshape(-1, 3).any(axis=1)])
+        return ~np.isin(self.parts, self.parts[(self.sharers == 1).reshape(-1, 3).any(axis=1)])

@@ -9,7 +9,6 @@ from ..checks.judge.model import Model
 from ..checks.judge.sides import plane_under
 from ..core.avatar import Avatar, Point
 from ..core.errors import BadInput
-from ..core.graph import components
 from ..core.triangles import LEVEL, NO_TRIANGLES, bounds, normals_and_areas
 from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST
@@ -33,7 +32,7 @@ def sky_of(triangles: np.ndarray, avatar: Avatar) -> np.ndarray:
     if (high - low < gulf * np.array([2, 1, 2])).any():
         return none
     mesh = Sheets(triangles, WELD * avatar.radius)
-    parts = components(mesh.faces.max() + 1, *mesh.ends.T)[mesh.faces[mesh.face_of, 0]]
+    parts = mesh.parts[mesh.face_of]
     is_sky = parts == parts[triangles[..., 1].max(axis=1).argmax()]
     if is_sky.all():
         return none
@@ -107,8 +106,8 @@ def plane_around(
         plane = plane_under(model, config.avatar, plane, is_assumed=False)
     if plane is not None and plane <= low[1] + config.avatar.eye / 2:
         return plane
-    if plane is None and spawns and _carries(triangles, np.array(spawns), config.avatar):
-        return None
+    if spawns and _carries(triangles, np.array(spawns), config.avatar):
+        return plane
     on_base = triangles[..., 1] <= low[1] + config.avatar.step + config.wall_tolerance
     on_base &= np.abs(normals_and_areas(triangles)[0][:, 1:2]) < STEEPEST  # walls, not valleys
     edges = np.linalg.norm((triangles - triangles[:, [1, 2, 0]])[..., ::2], axis=2)
