@@ -11,7 +11,7 @@ from ..core.lengths import LEAST_FLOOR, NOTICED
 from ..core.level import turn
 from ..core.triangles import sample
 from ..simulation.bodies import UP
-from ..simulation.footing import STEEPEST
+from ..simulation.footing import SHEER, STEEPEST
 from ..simulation.rays import MeshRays
 from .sheets import Sheets
 
@@ -65,6 +65,7 @@ def terrain_of(triangles: np.ndarray, avatar: Avatar) -> Terrain:
     # Its cliffs and their ledges go with it, so that there is no hole behind their Walls.
     whole = mesh.joined(ground | (natural & (is_steep | (areas < _LEAST_FIELD * unit_area))))
     ground = np.isin(whole, whole[ground])
+    ground |= _banks(mesh, is_steep & ~ground, ground)
     return Terrain(ground[mesh.face_of], (under | (ground & ~is_steep))[mesh.face_of])
 
 
@@ -87,6 +88,15 @@ def _built(mesh: Sheets, is_steep: np.ndarray, avatar: Avatar) -> np.ndarray:
         ends = outline & (mesh.rim(~built) | (mesh.sharers > 2))
         built |= is_slab & (mesh.totals(planes, mesh.length_of(ends)) > limits)
     return built
+
+
+def _banks(mesh: Sheets, walls: np.ndarray, ground: np.ndarray) -> np.ndarray:
+    """Those that the land runs on from nearly all around, as in a ditch, and that lean so far that
+    a player's middle gets over their foot. There they would be a hole in the Ground."""
+    leaning = walls & (mesh.normals[:, 1] > SHEER)
+    patches, rims = mesh.joined(leaning), (mesh.rim(leaning), mesh.rim(leaning | ground))
+    outline, free = (mesh.totals(patches, mesh.length_of(edges)) for edges in rims)
+    return leaning & (free < (1 - _MOSTLY) * outline)
 
 
 def _rolls(mesh: Sheets, rows: np.ndarray, rim: np.ndarray, avatar: Avatar) -> bool:

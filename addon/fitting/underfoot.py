@@ -11,7 +11,7 @@ from ..core.lengths import CLEAR_STEP, LEAST_FLOOR, LEAST_SPACE, SURE_STEP
 from ..core.level import turn
 from ..core.triangles import LEVEL
 from ..simulation.bodies import UP
-from ..simulation.footing import STEEPEST, WAYS
+from ..simulation.footing import SHEER, STEEPEST, WAYS
 from ..simulation.nearest import Nearest
 from ..simulation.rays import MeshRays
 from .config import Config
@@ -32,7 +32,6 @@ _LOW = 0.5  # eye heights: nobody treads on a slope that has something this near
 _SHEET = 3  # spots of a floor that are seen from below: fewer show only through a crack
 _STAIRHEAD = 14  # radii: a shot that enters a floor this near to stairs may come out of them
 _FRAYED = 1.5  # cells: about the diagonal of one
-_SHEER = 0.5  # of a normal's height: 60 degrees
 _BATCH = 20_000  # spots between two reports of progress
 _SUNKEN = 0.7  # radii that a box may lie within a cliff, which stops shots by itself
 
@@ -115,7 +114,7 @@ def _trodden(
     carries[slopes] = (
         viewers.model.cast(skin.points[slopes] + UP * OVERLAP, UP)[1] > _LOW * avatar.eye
     )
-    on_way &= ways.leads_on[near]
+    on_way &= viewers.is_way[near]
     behind, crest = ways.behind[near[on_way]], ways.crest[near[on_way]]
     # Treads may lie low by the tolerance, but not those of a terrace, nor the floor by a kerb.
     is_exact = ways.is_terrace[near[on_way]] | (crest - behind < SURE_STEP * avatar.step)
@@ -179,7 +178,7 @@ def _is_bump(skin: Skin, is_steep: np.ndarray, radius: float) -> np.ndarray:
     """A small patch of a hillside that is only just too steep. Players walk around it anyway, and a
     Wall there would be in their way."""
     found, areas = np.zeros(len(skin), bool), skin.weights * skin.spacings**2
-    is_sheer = np.abs(skin.normals[:, 1]) < _SHEER
+    is_sheer = np.abs(skin.normals[:, 1]) < SHEER
     for own in near_groups(skin.points, np.flatnonzero(is_steep & skin.stops), radius):
         found[own] = areas[own].sum() < LEAST_SPACE * radius**2 and not is_sheer[own].any()
     return found

@@ -13,6 +13,7 @@ from .columns import Columns, Faces, X, Z
 from .rays import MeshRays
 
 STEEPEST = math.cos(math.radians(50))  # of a floor's normal: kits have 45° ramps
+SHEER = math.cos(math.radians(60))  # the same: a steeper face keeps a body off its foot
 WAYS = np.array([(1, 0, 0), (0, 0, 1), (-1, 0, 0), (0, 0, -1)])
 STEEP = math.cos(math.radians(40))  # the same for a slope that a level's ways seldom have
 _TREAD = math.cos(math.radians(20))  # and for a worn or tilted tread
