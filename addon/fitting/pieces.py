@@ -1,7 +1,8 @@
 """The pieces of one fit, and the route by which each gets its colliders."""
 
 from collections import defaultdict
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -64,42 +65,68 @@ def lands_of(pieces: list[Piece], terrain: Terrain) -> list[Terrain]:
 def proposed(
     pieces: list[Piece], lands: list[Terrain], viewers: Viewers, config: Config
 ) -> Job[list[Proposal]]:
-    """Copies of one small shape are fitted once."""
-    known: dict[tuple, list[tuple[np.ndarray, Proposal | None]]] = defaultdict(list)
     areas = (normals_and_areas(own.triangles[~land.boxless])[1] for own, land in zip(pieces, lands))
     work = np.cumsum([0, *(own.sum() for own in areas)])
-    found = []
-    moulded: set[int] = set()  # the numbers of faces of stairs that take fewer boxes in a lattice
-    links = Links(viewers)
+    routes, found = _Routes(viewers), []
     for number, (piece, land) in enumerate(zip(pieces, lands)):
         start, end = work[number : number + 2] / (work[-1] or 1)
-        if land.boxless.all():
-            found.append(Proposal([], config.wall_tolerance, by_structure=True))
-            continue
-        own, proposal, faces = piece.own(config), None, len(piece.triangles)
-        if not land.ground.any():
-            job = _alone(piece, own, viewers.is_complete, known[faces, own])
-            proposal = yield from within(job, start, end)
-        job = within(propose.in_level(piece.triangles, land, viewers, own), start, end)
-        if proposal is None or _fills_a_room(proposal, viewers):
-            proposal = yield from job
-        elif faces not in moulded and _wants_a_ramp(piece, proposal, links, own):
-            built = yield from job
-            if proposal.is_stairs and proposal.colliders < built.colliders:
-                moulded.add(faces)
-            else:
-                proposal = built
-        found.append(proposal)
+        job = routes.proposal(piece, land, piece.own(config))
+        found.append((yield from within(job, start, end)))
         yield end
     return found
 
 
-def _wants_a_ramp(piece: Piece, proposal: Proposal, links: Links, config: Config) -> bool:
-    """A rock does not, nor a level that is made of blocks."""
-    if proposal.by_structure or not config.has_ramps:
-        return False
-    is_small = piece.diagonal < BUILDING * config.yardstick
-    return is_small and links.lead_over(piece.triangles) and shapes.has_planes(piece.triangles)
+@dataclass
+class _Shape:
+    marks: np.ndarray
+    proposal: Proposal | None  # as it is fitted alone
+    is_moulded: bool = False  # it is stairs that take fewer boxes so than as a Ramp
+
+
+class _Routes:
+    """Copies of one small shape are fitted once."""
+
+    def __init__(self, viewers: Viewers) -> None:
+        self._viewers, self._known = viewers, defaultdict[tuple, list[_Shape]](list)
+
+    @cached_property
+    def _links(self) -> Links:
+        return Links(self._viewers)
+
+    def proposal(self, piece: Piece, land: Terrain, config: Config) -> Job[Proposal]:
+        if land.boxless.all():
+            return Proposal([], config.wall_tolerance, by_structure=True)
+        by_structure = propose.in_level(piece.triangles, land, self._viewers, config)
+        if land.ground.any():
+            return (yield from by_structure)
+        shape, alone = yield from self._alone(piece, config)
+        if alone is None or _fills_a_room(alone, self._viewers):
+            return (yield from by_structure)
+        if alone.is_clutter and self._links.lead_on_to(piece.triangles):
+            return alone._replace(is_clutter=False)
+        if shape.is_moulded or not self._wants_a_ramp(piece, alone, config):
+            return alone
+        built = yield from by_structure
+        shape.is_moulded = alone.is_stairs and alone.colliders < built.colliders
+        return alone if shape.is_moulded else built
+
+    def _alone(self, piece: Piece, config: Config) -> Job[tuple[_Shape, Proposal | None]]:
+        origin, known = piece.triangles.mean(axis=(0, 1)), self._known[len(piece.triangles), config]
+        soup, far = snapped(turn(piece.triangles - origin, -piece.yaw)), np.abs(origin).max()
+        marks, noise = _marks(soup), _SAME_SHAPE + 1e-6 * far
+        shape = next((own for own in known if np.abs(own.marks - marks).max() < noise), None)
+        if shape is None:
+            is_placed = self._viewers.is_complete
+            job = propose.alone(in_order(soup), config, far + np.abs(soup).max(), is_placed)
+            known.append(shape := _Shape(marks, (yield from job)))
+        return shape, shape.proposal and shape.proposal.placed(piece.yaw, origin)
+
+    def _wants_a_ramp(self, piece: Piece, proposal: Proposal, config: Config) -> bool:
+        """A rock does not, nor a level that is made of blocks."""
+        if proposal.by_structure or not config.has_ramps:
+            return False
+        soup, is_small = piece.triangles, piece.diagonal < BUILDING * config.yardstick
+        return is_small and self._links.lead_over(soup) and shapes.has_planes(soup)
 
 
 def _fills_a_room(proposal: Proposal, viewers: Viewers) -> bool:
@@ -121,19 +148,6 @@ def rooms_around(feet: np.ndarray, level: Level, avatar: Avatar) -> np.ndarray:
     rows = np.flatnonzero(_is_a_room(level.sizes, avatar))
     chests = np.broadcast_to(feet, level.centers.shape)[rows] + UP * avatar.eye / 2
     return rows[(level.nearest(rows, chests, avatar.radius) == chests).all(axis=1)]
-
-
-def _alone(
-    piece: Piece, config: Config, is_placed: bool, known: list[tuple[np.ndarray, Proposal | None]]
-) -> Job[Proposal | None]:
-    origin = piece.triangles.mean(axis=(0, 1))
-    shape, remoteness = snapped(turn(piece.triangles - origin, -piece.yaw)), np.abs(origin).max()
-    noise = _SAME_SHAPE + 1e-6 * remoteness
-    marks = _marks(shape)
-    if (pair := next((own for own in known if np.abs(own[0] - marks).max() < noise), None)) is None:
-        job = propose.alone(in_order(shape), config, remoteness + np.abs(shape).max(), is_placed)
-        known.append(pair := (marks, (yield from job)))
-    return pair[1] and pair[1].placed(piece.yaw, origin)
 
 
 def _marks(shape: np.ndarray) -> np.ndarray:
