@@ -13,7 +13,9 @@ from ..core.level import Box, Level, turn
 from ..core.triangles import LEVEL
 from ..simulation.bodies import UP, Bodies, apart
 from ..simulation.footing import WAYS
+from ..simulation.rays import BoxRays
 from ..simulation.world import Ground, World
+from .ledges import are_ledges
 from .settling import PROUD, lowered_by
 from .viewers import Viewers
 
@@ -94,7 +96,11 @@ def _jams(walls: list[Box], floors: list[Box], ground: np.ndarray, viewers: View
     parts = yield from in_batches(
         lambda at: _jams_on(strides[at], bodies, len(walls), viewers), len(strides), _BATCH
     )
-    return _Jams(*map(np.concatenate, zip(*parts)))
+    jams = _Jams(*map(np.concatenate, zip(*parts)))
+    edges = bodies.level.nearest(jams.rows, jams.feet)
+    tops, carriers = np.where(UP, bodies.high[jams.rows], edges), BoxRays(bodies.level, CARRIES)
+    is_ledge = are_ledges(tops, edges - jams.feet, carriers, avatar)
+    return _Jams(*(own[~is_ledge] for own in jams))
 
 
 def _under_the_way(

@@ -10,17 +10,19 @@ from ..core.editing import OVERLAP, resized
 from ..core.graph import members
 from ..core.grid import runs
 from ..core.kinds import Kind
-from ..core.lengths import BESIDE, CLEAR_STEP, HIGHEST_RISER
+from ..core.lengths import BESIDE, CLEAR_STEP, HIGHEST_RISER, NOTICED
 from ..core.level import Box, Level, turn
 from ..core.triangles import LEVEL
 from ..simulation.bodies import UP
 from ..simulation.rays import BoxRays, unit
 from .cover import Found
+from .ledges import are_ledges
 from .outside import Outside
 from .regions import Regions
 from .skin import Skin
 from .terraces import REACH, drawn_back
 from .terrain import Terrain
+from .ties import snapped
 
 PROUD = 0.6  # step heights that a box may rise out of a cliff: a slider is off it before it pushes
 _FALLEN_PAST = 2.5  # radii: a top that is farther above a cliff meets only those who fall
@@ -40,7 +42,8 @@ _INLAND = 3  # times as far apart: the tries that are that many or more from an 
 class _Tries(NamedTuple):
     rows: np.ndarray  # of their boxes
     starts: np.ndarray  # a step above their tops
-    outward: np.ndarray  # at a top's edge, and otherwise zero
+    facing: np.ndarray  # out over the nearest edge or corner
+    is_edge: np.ndarray
 
 
 def _tries(level: Level, spacings: np.ndarray, is_flat: np.ndarray, avatar: Avatar) -> _Tries:
@@ -53,8 +56,10 @@ def _tries(level: Level, spacings: np.ndarray, is_flat: np.ndarray, avatar: Avat
     rows, across = rows[is_kept], cells[is_kept] / last[is_kept] - 0.5
     local = np.insert(across * 0.999, 1, 0.5, axis=1) * level.sizes[rows]
     starts = level.centers[rows] + turn(local, level.yaws[rows]) + UP * avatar.step
-    outward = turn(unit(np.insert(np.trunc(2 * across), 1, 0, axis=1)), level.yaws[rows])
-    return _Tries(rows, starts, outward)
+    insets = snapped((0.5 - np.abs(across)) * level.sizes[rows, ::2])
+    sides = np.sign(across) * (insets == insets.min(axis=1, keepdims=True))
+    facing = turn(unit(np.insert(sides, 1, 0, axis=1)), level.yaws[rows])
+    return _Tries(rows, starts, facing, (np.abs(across) == 0.5).any(axis=1))
 
 
 def settled(
@@ -81,7 +86,7 @@ def settled(
     ]
     level = Level.of(walls)
     spacings = _APART * avatar.radius * np.where(in_way > 0.5, 1, 2)
-    rows, starts, outward = _tries(level, spacings, in_climb < 0.5, avatar)
+    rows, starts, facing, is_edge = _tries(level, spacings, in_climb < 0.5, avatar)
     is_in_way, is_cliff = in_way[rows] > 0.5, in_cliff[rows] > 0.5
     lowered = np.zeros(len(rows))
 
@@ -105,11 +110,16 @@ def settled(
         found = ~is_climbed[at]
         is_high = regions.rays.cast(points[found], -UP)[1] > (2 + _HAIR) * step
         found[found] = is_high | (carriers.cast(points[found], -UP).distances > (1 + _KERB) * step)
+        own = at[~found]
+        found[~found] = are_ledges(starts[own] - UP * step, -facing[own], carriers, avatar)
         return found
 
     most = np.where(is_in_way, _OVER_A_BRINK, _TRIM) * step
     most[are_seals & ~(is_in_way & is_climbed)] = 0
     at = np.flatnonzero((proud > 0) & (proud < most) & ~is_cliff)
+    # One that is over a step high, and flush with a floor of the model, is the edge of that.
+    inner = regions.rays.cast(starts[at] - facing[at] * NOTICED * avatar.radius, -UP)[1]
+    at = at[(proud[at] < step) | (np.abs(inner - step) > _HAIR * step)]
     at = at[~is_kerb(at, starts[at])]
     short = proud[at] - above_model(at)  # how far the floor's box is below the model
     proud_of_both = proud[at] - np.where(is_in_way[at] | (short > _HAIR * step), 0, short.clip(0))
@@ -117,9 +127,9 @@ def settled(
     np.maximum.at(lowered, at[is_over], proud_of_both[is_over])
 
     # Nor may it push a climber who is still a body's reach away, on a tread that lies low.
-    at = np.flatnonzero((is_in_way | in_flight) & ~is_cliff & outward.any(axis=1))
+    at = np.flatnonzero((is_in_way | in_flight) & ~is_cliff & is_edge)
     for radii in REACH / 2, REACH:
-        around = starts[at] + outward[at] * radii * avatar.radius
+        around = starts[at] + facing[at] * radii * avatar.radius
         over = carriers.cast(around, -UP).distances - (1 + CLEAR_STEP) * step
         jams = np.flatnonzero((over > 0) & (over < _JAM * step))
         jams = jams[~is_kerb(at[jams], around[jams])]

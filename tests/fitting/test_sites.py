@@ -1,0 +1,83 @@
+"""Houses, ditches and rocks, and the land that they stand on. In metres."""
+
+import numpy as np
+import pytest
+
+from addon.core.avatar import GAME, METRIC
+from addon.core.jobs import finish
+from addon.core.kinds import CARRIES, STOPS_SHOTS, Kind
+from addon.core.level import Box, Level
+from addon.fitting.config import Config
+from addon.fitting.ledges import are_ledges
+from addon.fitting.pipeline import Piece, auto_fit
+from addon.fitting.terrain import terrain_of
+from addon.simulation.bodies import UP
+from addon.simulation.rays import BoxRays, MeshRays
+from tests.benchmarks.sites import Site
+from tests.checks.judge.buildings import SCALES
+from tests.fitting import lands, levels, shapes
+from tests.fitting.test_levels import end_of, fitted
+from tests.fitting.test_together import GROUND
+
+THICK_LAND = shapes.soup(((-9, -3, -9), (9, 0, 9)))
+
+
+@pytest.mark.parametrize(("spawns", "kind"), [([(0, 0, 0)], Kind.FLOOR), ([], Kind.SOLID)])
+def test_a_thick_slab_of_land_is_solid_only_if_players_may_walk_around_it(spawns, kind):
+    pieces = [Piece("Land", THICK_LAND), Piece("Hut", lands.hut())]
+    fit = finish(auto_fit(pieces, Config(METRIC), 0.0, spawns=spawns))
+    assert [box.kind for box in fit.boxes[0]] == [kind] and fit.is_good
+
+
+def test_the_flat_banks_of_a_ditch_are_no_holes_in_the_ground():
+    def height(x, z):
+        ditch = 1.3 * (3 - np.abs(z)).clip(0, 1) * (8 - np.abs(x)).clip(0, 4) / 4
+        return lands.rolling(x, z) * (np.abs(np.abs(z) - 2.5) - 0.5).clip(0, 2) / 3 - ditch
+
+    assert terrain_of(lands.field(height, 20, 20), METRIC).ground.all()
+
+
+def house(seed):
+    """The first of a site, as one mesh."""
+    parts = [own for name, own in Site(seed).parts.items() if name.startswith("House 0")]
+    corners = [corner.co[:] for own in parts for face in own.faces for corner in face.verts]
+    return np.reshape(corners, (-1, 3, 3))[..., [0, 2, 1]] * (1, 1, -1)
+
+
+@pytest.mark.parametrize("seed", [15, 17])
+def test_the_floor_beside_a_stairwell_does_not_hang_into_the_room_below(seed):
+    fit, _ = fitted(soup := house(seed), plane=0.0)
+    eyes = fit.played + UP * METRIC.eye
+    faces, ceilings = MeshRays.of(soup).cast(eyes, UP, 2)
+    is_level = (faces >= 0) & (np.ptp(soup[faces, :, 1], axis=1) < 0.01)
+    walls = BoxRays(fit.welded.level, STOPS_SHOTS).cast(eyes[is_level], UP).distances
+    assert is_level.sum() > 100 and np.mean(ceilings[is_level] - walls > METRIC.radius) < 0.02
+
+
+@pytest.mark.parametrize(
+    ("heights", "is_ledge"),
+    [((0, 0, 0.5, 0.5), True), ((0, 0, 0.25, 0.25), False), ((0, 0.5, 1, 1), False)],
+)
+def test_only_a_high_riser_that_is_alone_is_a_ledge(heights, is_ledge):
+    edges = -3, -0.5, 0, 0.5, 3
+    treads = [
+        Box.spanning((x, -1, -2), (edges[n + 1], heights[n], 2), kind=Kind.STEP)
+        for n, x in enumerate(edges[:-1])
+    ]
+    edge, floors = np.array([(0, heights[2], 0)]), BoxRays(Level.of(treads), CARRIES)
+    assert are_ledges(edge, np.array([(1.0, 0, 0)]), floors, METRIC) == [is_ledge]
+
+
+def test_only_the_top_of_a_table_carries():
+    legs = [((x, 0, z), (x + 0.06, 0.72, z + 0.06)) for x in (0.05, 0.69) for z in (0.05, 1.29)]
+    fit, _ = fitted(GROUND, shapes.soup(((0, 0.72, 0), (0.8, 0.77, 1.4)), *legs))
+    assert sorted(box.kind for box in fit.boxes[1]) == sorted([Kind.SOLID] + [Kind.WALL] * 4)
+
+
+@pytest.mark.parametrize("avatar", [METRIC, GAME])
+def test_a_rock_that_is_nearly_buried_is_walked_over(avatar):
+    rock, scale = levels.rock(2, 12) * (1, 0.7, 1) - (0, 0.7, 0), SCALES[avatar]
+    fit, bodies = fitted(GROUND * scale, rock * scale, avatar=avatar)
+    start, top = np.array([(0, 0, 4), (0, 0.7, 0)]) * scale
+    assert end_of(bodies, start, top) == pytest.approx(top, abs=avatar.radius)
+    assert not fit.by_structure[1]
