@@ -199,11 +199,16 @@ def _ramp(
         (x < low[0]) & (x > low[0] - r) & (z > low[2]) & (z < high[2]) & skin.carries[view.rows]
     )
     drops = (low[0] - x) * slope - y
+    is_roof = not (is_before & (np.abs(drops) < config.avatar.eye / 2)).any()
     is_before &= (drops > tolerance / 2) & (drops < 2 * config.avatar.step)
     if (is_before & (skin.normals[view.rows, 1] < _NEARLY_LEVEL)).any():
         return None
 
     if slope < _GENTLE and _is_on_a_mound(view, skin, low, high, r):
+        return None
+    # Where a climber's body reaches ground over a step higher, such treads' Walls let shots by.
+    is_mild = slope < min(_GENTLE, config.avatar.step / r)
+    if (is_mild or is_roof) and _is_hipped(view, skin, low, high, r):
         return None
 
     is_walled = extents[2::3] - (-low[2], high[2]) > _INTO_WALL * r
@@ -229,6 +234,16 @@ def _is_on_a_mound(view: View, skin: Skin, low: np.ndarray, high: np.ndarray, r:
         if not len(turns) or not _BENT < np.median(turns) < _HIPPED:
             return False
     return True
+
+
+def _is_hipped(view: View, skin: Skin, low: np.ndarray, high: np.ndarray, r: float) -> bool:
+    """At both its sides it meets a slope that falls away at a right angle. One tread then does for
+    all of them, while their Ramps would leave every corner to be filled."""
+    (x, y, z), (ahead, _, aside) = view.points, view.normals
+    is_hip = (x > low[0]) & (x < high[0]) & skin.carries[view.rows] & (np.abs(y) < r)
+    is_hip &= np.abs(ahead) < _BENT
+    sides = (z < low[2]) & (aside < -_BENT), (z > high[2]) & (aside > _BENT)
+    return all((is_hip & side).any() for side in sides)
 
 
 def _within(points: np.ndarray, extents: np.ndarray, slack: float) -> np.ndarray:

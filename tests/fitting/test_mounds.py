@@ -20,6 +20,7 @@ from addon.simulation.rays import BoxRays, MeshRays, unit
 from tests.checks.judge.buildings import SCALES
 from tests.fitting import shapes
 from tests.fitting.test_buildings import walked
+from tests.fitting.test_levels import end_of, fitted
 from tests.fitting.test_structure import CONFIG, FLOOR, staged
 
 FIELD = shapes.soup(((-12, -0.3, -12), (12, 0, 12)))
@@ -57,6 +58,30 @@ def test_a_gentle_round_mound_takes_no_ramp_for_each_facet():
     fit, end = walked(model := mound(20, 2), GAME, (9, 0, 0), (0, 2, 0))
     assert end == pytest.approx((0, 2, 0), abs=0.15) and leaked(fit, model) < 0.005
     assert len(fit.welded.level) < 200 and not fit.ramps[0]
+
+
+def hipped(rise, eaves):
+    a, b, c, d = np.array([(6, eaves, 4), (6, eaves, -4), (-6, eaves, -4), (-6, eaves, 4)])
+    east, west = (np.array([x, eaves + rise, 0]) for x in (2, -2))
+    faces = (a, b, east), (b, c, west), (b, west, east), (c, d, west), (d, a, east), (d, east, west)
+    house = shapes.soup(((-5.6, -0.2, -3.6), (5.6, eaves - 0.01, 3.6)))
+    return np.concatenate([faces, [(a, c, b), (a, d, c)], house, FIELD])
+
+
+def test_a_gentle_hipped_bank_takes_few_boxes():
+    fit, end = walked(hipped(1.2, 0), GAME, (9, 0, 6), (0, 1.2, 0))
+    assert end == pytest.approx((0, 1.2, 0), abs=0.15) and len(fit.welded.level) < 30
+
+
+def test_a_steeper_one_is_still_cover():
+    fit, end = walked(model := hipped(1.6, 0), GAME, (9, 0, 6), (0, 1.6, 0))
+    assert end == pytest.approx((0, 1.6, 0), abs=0.15) and leaked(fit, model) < 0.005
+
+
+def test_a_steep_hipped_roof_takes_few_boxes_and_still_carries():
+    fit, bodies = fitted(hipped(3, 3))
+    assert len(fit.welded.level) < 45 and fit.is_good
+    assert end_of(bodies, (5.5, 3.4, 3.5), (0, 6, 0)) == pytest.approx((0, 6, 0), abs=0.3)
 
 
 @pytest.mark.parametrize(("drop", "inset"), [(0.2, 0), (0.4, 0.33)])
