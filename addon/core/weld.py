@@ -161,6 +161,8 @@ def _backing(level: Level, own: np.ndarray, other: np.ndarray, axes: np.ndarray)
 
 def overlapped(level: Level, owners: np.ndarray, crack: float, spares_walls: bool = False) -> Level:
     """Of two boxes that touch or nearly do, the one that grows least reaches into the other."""
+    if len(np.unique(owners)) < 2:
+        return level
     pairs = _pairs(level, np.where(owners < 0, -1, np.arange(len(level))), 2 * (crack + OVERLAP))
     # A top that is stood on stays put, and so does one that was sunk beneath a Step, its own too.
     fixed_top = CARRIES[level.kinds]

@@ -37,8 +37,7 @@ def fenced(boxes: list[Box], viewers: Viewers, tolerance: float) -> list[Box]:
     for row in np.flatnonzero(suits & (level.sizes[:, 1] > _LEAST_HEIGHT * r)):
         box = boxes[row]
         axis = 2 * int(box.size[::2].argmin())
-        points = box.center + turn(np.insert(SCATTERED, axis, 0, axis=1) * box.size, box.yaw)
-        way = turn(np.eye(3)[axis], box.yaw)
+        points, way = scattered_over(box), turn(np.eye(3)[axis], box.yaw)
         across = way * (box.size[axis] / 2 + tolerance)
         points = points[~viewers.model.crosses(points - across, points + across)]
         hits = len(SCATTERED) - len(points)
@@ -60,6 +59,12 @@ def fenced(boxes: list[Box], viewers: Viewers, tolerance: float) -> list[Box]:
         if _is_mostly_air(np.logical_or(*seen).sum(), hits):
             found[row] = box._replace(kind=Kind.FENCE)
     return found
+
+
+def scattered_over(wall: Box) -> np.ndarray:
+    """Points halfway between its two broad sides."""
+    local = np.insert(SCATTERED, 2 * wall.size[::2].argmin(), 0, axis=1)
+    return wall.center + turn(local * wall.size, wall.yaw)
 
 
 def _is_mostly_air(clear: int, hits: int) -> bool:

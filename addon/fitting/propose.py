@@ -60,8 +60,11 @@ class Proposal(NamedTuple):
         )
 
     def expanded(self, avatar: Avatar) -> list[Box]:
-        """Its boxes, and then those of its Ramps."""
-        return self.boxes + [box for own in self.ramps for box in boxes_of(own, avatar).boxes()]
+        return self.boxes + self.slopes(avatar)
+
+    def slopes(self, avatar: Avatar) -> list[Box]:
+        """The boxes of its Ramps."""
+        return [box for own in self.ramps for box in boxes_of(own, avatar).boxes()]
 
 
 class _Budget(NamedTuple):
@@ -243,7 +246,7 @@ def by_stages(
     yield 0.985
     found = _finished(Proposal(boxes, config.wall_tolerance, ramps=tuple(ramps)), config)
     yield 0.99
-    slopes = found.expanded(config.avatar)[len(found.boxes) :]
+    slopes = found.slopes(config.avatar)
     boxes = [outside.out_of_slits(box) if STOPS_SHOTS[box.kind] else box for box in found.boxes]
     boxes = without_seams(boxes, regions.rays, outside.enters_a_slit, config)
     yield 0.995

@@ -16,7 +16,7 @@ from ..core.lengths import HIGHEST_RISER, NOTICED, WIDTH
 from ..core.level import Box, Level, turn
 from ..simulation.bodies import UP, apart
 from ..simulation.rays import MeshRays, unit
-from .barriers import MOSTLY_AIR, SCATTERED
+from .barriers import MOSTLY_AIR, SCATTERED, scattered_over
 from .single import yaw_along
 from .ties import snapped
 from .viewers import Viewers
@@ -159,8 +159,7 @@ def is_replaced(box: Box, fences: Level, model: MeshRays, r: float) -> bool:
     gaps = _gaps(fences, np.vstack([box.corners(), box.center]))
     if gaps.min(axis=1).max() > r:
         return False
-    yaw, across = fences.yaws[snapped(gaps[-1]).argmin()], 2 * box.size[::2].argmin()
-    points = box.center + turn(np.insert(SCATTERED, across, 0, axis=1) * box.size, box.yaw)
+    yaw, points = fences.yaws[snapped(gaps[-1]).argmin()], scattered_over(box)
     starts, way = (points[:, None] + turn(_ASKEW * r, yaw)).reshape(-1, 3), turn((0, 0, r), yaw)
     is_hit = model.crosses(starts - way, starts + way).reshape(len(points), -1)
     return bool(is_hit.all(axis=1).mean() < _COVER)

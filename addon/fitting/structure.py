@@ -46,6 +46,14 @@ class Structure(NamedTuple):
     outside: Outside  # for the stages that go on to grow these boxes
 
 
+class _Floors(NamedTuple):
+    """What the Walls settle under."""
+
+    boxes: list[Box]
+    slopes: list[Box]  # those of them that are the Ramps'
+    rays: BoxRays
+
+
 def structure_of(
     skin: Skin, regions: Regions, land: Terrain, viewers: Viewers, config: Config
 ) -> Job[Structure]:
@@ -57,10 +65,11 @@ def structure_of(
     laid = slopes + treads + [own.box._replace(kind=Kind.FLOOR) for own in tops]
     steps = yield from within(build.steps(tops, slopes, laid), 0.8, 0.85)
     laid += [own._replace(kind=Kind.FLOOR) for own in steps]  # or they would pass for a flight
-    walls, cracks = yield from within(build.settled(found, slopes, laid), 0.85, 0.89)
+    floors = _Floors(laid, slopes, BoxRays(Level.of(laid), CARRIES))
+    walls, cracks = yield from within(build.settled(found, floors), 0.85, 0.89)
     job = leaks_in(skin, slopes + walls, regions, land, viewers, config)
     leaks = off_flights((yield from within(job, 0.89, 0.9)), ramps)
-    walls += yield from within(build.seals(cracks, leaks, tops, slopes, laid), 0.9, 0.98)
+    walls += yield from within(build.seals(cracks, leaks, tops, floors), 0.9, 0.98)
     boxes = _with_kinds(tops, walls, skin, config) + treads + steps
     yield 0.99
     return Structure(bridged(boxes, slopes, avatar), ramps, build.outside)
@@ -117,22 +126,20 @@ class _Build:
         job = aprons(slopes, laid + steps, self.ground, self.viewers)
         return steps + (yield from within(job, 0.9, 1))
 
-    def settled(
-        self, found: list[Found], slopes: list[Box], floors: list[Box]
-    ) -> Job[tuple[list[Box], Skin]]:
+    def settled(self, found: list[Found], floors: _Floors) -> Job[tuple[list[Box], Skin]]:
         """The Walls, and the cracks between them."""
         skin, regions, config = self.skin, self.regions, self.config
-        carriers = BoxRays(Level.of(floors), CARRIES)
-        walls = yield from within(self._settled(found, skin, carriers), 0, 0.3)
+        walls = yield from within(self._settled(found, skin, floors.rays), 0, 0.3)
         is_shut = _allow_no_crack(skin, config) & ~self.land.as_ground[skin.faces]
         stayed = set(map(id, walls))
         at = _at_edges(is_shut, [own for own in found if id(own.box) in stayed])
         walls = self._footed(walls)
-        cracks = yield from within(cracks_in(skin, at, slopes + walls, regions, config), 0.3, 0.9)
-        return (yield from within(self._cleared(walls, slopes, floors), 0.9, 1)), cracks
+        job = cracks_in(skin, at, floors.slopes + walls, regions, config)
+        cracks = yield from within(job, 0.3, 0.9)
+        return (yield from within(self._cleared(walls, floors), 0.9, 1)), cracks
 
     def seals(
-        self, cracks: Skin, leaks: Skin, tops: list[Found], slopes: list[Box], floors: list[Box]
+        self, cracks: Skin, leaks: Skin, tops: list[Found], floors: _Floors
     ) -> Job[list[Box]]:
         skin, gaps, config = self.skin, joined([cracks, leaks]), self.config
         found = yield from within(_sealed(self.wall_skin, gaps, self._walls_of), 0, 0.8)
@@ -140,12 +147,11 @@ class _Build:
         found = [own for own in found if gaps.weights[own.covered - len(skin)].sum() >= CHINK]
         found = [own for own in found if not _is_buried(own, both, self.land)]
         found = [own for own in found if not self.outside.enters_a_slit(own.box)]
-        carriers = BoxRays(Level.of(floors), CARRIES)
-        found += in_crests(tops, leaks, carriers, config.avatar)
+        found += in_crests(tops, leaks, floors.rays, config.avatar)
         found += in_floors(tops, leaks, config) + in_terraces(tops, skin, leaks, self.viewers)
-        job = self._settled(found, both, carriers, are_seals=True)
+        job = self._settled(found, both, floors.rays, are_seals=True)
         walls = self._footed((yield from within(job, 0.8, 0.9)))
-        return (yield from within(self._cleared(walls, slopes, floors), 0.9, 1))
+        return (yield from within(self._cleared(walls, floors), 0.9, 1))
 
     def _settled(
         self, found: list[Found], skin: Skin, carriers: BoxRays, are_seals: bool = False
@@ -158,11 +164,11 @@ class _Build:
         tolerance = self.config.wall_tolerance * self.config.looseness
         return footed(walls, self.regions, self.outside, tolerance)
 
-    def _cleared(self, walls: list[Box], slopes: list[Box], floors: list[Box]) -> Job[list[Box]]:
+    def _cleared(self, walls: list[Box], floors: _Floors) -> Job[list[Box]]:
         """Lapped first, since a Wall that grows may get into a climber's way."""
-        walls = lapped(walls, slopes, self.config.least_opening)
-        walls = yield from cleared(walls, floors, self.ground, self.viewers)
-        return overhead(walls, self.viewers.places, self.config.avatar, floors)
+        walls = lapped(walls, floors.slopes, self.config.least_opening)
+        walls = yield from cleared(walls, floors.boxes, self.ground, self.viewers)
+        return overhead(walls, self.viewers.places, self.config.avatar, floors.boxes)
 
 
 def _sealed(skin: Skin, more: Skin, cover_of: Callable[[Skin], Cover]) -> Job[list[Found]]:

@@ -73,7 +73,7 @@ def _classified(
     level = classify.tagged(level, owners, places, config)
     job = treads.unjammed(level, places, config, ground)
     eased = yield from within(job, 0.3, 0.6)
-    slopes = [box for own in found for box in own.expanded(config.avatar)[len(own.boxes) :]]
+    slopes = [box for own in found for box in own.slopes(config.avatar)]
     for number, rows in zip(plain, members(owners, np.arange(len(level)))):
         is_clutter = found[number].is_clutter
         parts = [treads.Eased([level.box(row)]) if is_clutter else eased[row] for row in rows]
