@@ -33,6 +33,7 @@ from .viewers import Viewers
 
 _MOST_YAWS = 3  # of a building
 _ROUND = 1 / 12  # of its diagonal: the tolerance that a round prop starts from, at most
+_CHINK = 0.25  # radii: a narrower hole in a heap is no loophole, and would part its boxes all along
 _LOOSENING = 1.5  # how much the tolerance grows each time that there are too many boxes
 
 
@@ -174,7 +175,8 @@ def _in_lattice(
     """The tolerance grows until the budget is kept. None if the lattice runs out of boxes."""
     (most, tolerance, is_climbed), coarse = budget, config.wall_tolerance
     size = Box.around(triangles, yaws[0]).size
-    opening = size.max() if most <= limits.PROP_BOXES else config.opening  # a prop has none
+    opening = config.opening or _CHINK * config.avatar.radius * (most < math.inf)
+    opening = size.max() if most <= limits.PROP_BOXES else opening  # a prop has none
     free = replace(config, max_boxes=0, opening=opening)
     while True:
         rough = voxels.roughly(triangles, yaws, tolerance, noise, free, most)
@@ -195,7 +197,7 @@ def _in_lattice(
         squeezed = voxels.roughly(triangles, yaws, tolerance, noise, config)
         boxes, seals = yield from within(squeezed, 0.9, 1)
         return _finished(Proposal(boxes, tolerance, needed, seals), config)
-    return _finished(Proposal(boxes, tolerance, 0, seals and len(boxes) == 1), config)
+    return _finished(Proposal(boxes, tolerance, 0, seals), config)
 
 
 def in_level(

@@ -16,7 +16,7 @@ from addon.core.level import turn
 _GROUND = -0.02  # just below the first floor, as designers lay it
 
 
-def _hull(points):
+def hull(points):
     shape = bmesh.new()
     corners = [shape.verts.new(point) for point in np.unique(points.round(5), axis=0)]
     bmesh.ops.convex_hull(shape, input=corners)
@@ -52,7 +52,7 @@ class Course:
         self.pieces = {name: np.concatenate(own) for name, own in self._parts.items()}
         whole = np.concatenate(list(self.pieces.values()))
         x, _, z = np.column_stack([whole.min(axis=(0, 1)) - 3, whole.max(axis=(0, 1)) + 3])
-        self.pieces["Ground"] = _hull(np.array(_box(x, (-0.4, _GROUND), z)))
+        self.pieces["Ground"] = hull(np.array(_box(x, (-0.4, _GROUND), z)))
 
     def _either(self, *choices):
         return choices[self._rng.integers(len(choices))]
@@ -61,7 +61,7 @@ class Course:
         return self._origin + turn(np.array(points, float), self._yaw + yaw)
 
     def _add(self, name, points, yaw=0.0):
-        self._parts[name].append(_hull(self._placed(points, yaw)))
+        self._parts[name].append(hull(self._placed(points, yaw)))
 
     def _pass(self, x, y, width):
         aside = max(width / 2 - self._radius - 0.1, 0)

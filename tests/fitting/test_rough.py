@@ -1,19 +1,26 @@
 """Things with no planes get a few boxes, unless a way leads through them or up them."""
 
 import math
+from itertools import product
 
 import numpy as np
 import pytest
 
-from addon.core.avatar import METRIC
+from addon.core.avatar import GAME, METRIC
 from addon.core.jobs import finish
+from addon.core.kinds import STOPS_SHOTS
 from addon.core.level import turn
 from addon.fitting.config import Config
 from addon.fitting.pipeline import Piece, auto_fit
 from addon.fitting.shapes import has_planes, is_rough
+from addon.simulation.rays import BoxRays
+from tests.benchmarks.courses import hull
+from tests.checks.judge.buildings import SCALES
 from tests.fitting import levels, shapes
 from tests.fitting.score import score
 from tests.fitting.test_levels import end_of, fitted
+
+BAG = 0.6, 0.24, 0.4
 
 
 def fir():
@@ -106,3 +113,31 @@ def test_a_hipped_roof_has_planes_and_a_cone_has_none(sides, is_built):
 def test_a_coarser_boulder_takes_no_more_boxes_than_a_small_one():
     fit = finish(auto_fit([Piece("", boulder() * 1.4, detail=2)], Config(METRIC), 0.0))
     assert len(fit.boxes[0]) <= 12
+
+
+def sandbags(gap, without=None):
+    """Five courses of five, each 0.6 by 0.24 by 0.4. Their bevels leave chinks."""
+    half, signs = np.array([0.3 - gap / 2, 0.125, 0.2]), product((-1, 1), repeat=3)
+    bag = hull(np.array([(half - 0.08 * (1 - axis)) * own for own in signs for axis in np.eye(3)]))
+    rows = [own for own in product(range(5), range(5)) if own != without]
+    return np.concatenate([bag + np.multiply((n + up % 2 / 2, up + 0.5, 0), BAG) for n, up in rows])
+
+
+def passed(fit, starts, scale):
+    rays = BoxRays(fit.welded.level, STOPS_SHOTS)
+    return np.isinf(rays.cast(starts * scale, np.array([0, 0, 1.0])).distances).mean()
+
+
+@pytest.mark.parametrize(("avatar", "gap"), [(GAME, 0.02), (METRIC, 0.004), (METRIC, 0.012)])
+def test_the_chinks_between_sandbags_neither_thin_nor_part_their_wall(avatar, gap):
+    fit, _ = fitted(sandbags(gap) * SCALES[avatar], avatar=avatar, plane=0.0)
+    assert len(fit.boxes[0]) <= 3 and not fit.warnings
+    assert min(box.size.min() for box in fit.boxes[0]) > 0.24 * SCALES[avatar]
+    starts = np.random.default_rng(0).uniform((0.1, 0.05, -1), (2.6, 0.95, -1), (500, 3))
+    assert passed(fit, starts, SCALES[avatar]) == 0
+
+
+@pytest.mark.parametrize("avatar", [GAME, METRIC])
+def test_a_loophole_between_sandbags_stays_open(avatar):
+    fit, _ = fitted(sandbags(0.01, without=(2, 3)) * SCALES[avatar], avatar=avatar, plane=0.0)
+    assert passed(fit, np.array([(x, 0.84, -1) for x in (1.4, 1.5, 1.6)]), SCALES[avatar]) == 1

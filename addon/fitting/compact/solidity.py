@@ -65,15 +65,16 @@ def opening_cells(
     """The middles of holes at least `least` wide that lead from open air to open air.
 
     A groove in a wall is no hole: it has the wall within `depth` on one side, and nothing
-    on the other.
+    on the other. Nor is the wide mouth of a chink, as between two sandbags.
     """
     ground = along((planes[1][:-1] + planes[1][1:]) / 2 - planes[1][1], 1).astype(np.float32)
-    central, tunnel = [], []
+    central, tunnel, pinched = [], [], []
     for axis, (_, before, after, _, _) in enumerate(lines):
         width, cell = before + after, along(np.diff(planes[axis]).astype(np.float32), axis)
         with np.errstate(invalid="ignore"):
             middle = np.abs(before - after) <= np.maximum(width / 2, 1.1 * cell)
         central.append(middle & (width >= 0.999 * least) & np.isfinite(width))
+        pinched.append((width < 0.999 * least) & ~solid)
         if axis == 1:  # a doorway's underside is the ground
             before = np.minimum(before, np.abs(ground))
             width = before + after
@@ -83,13 +84,17 @@ def opening_cells(
     found = np.zeros(solid.shape, bool)
     for axis, line in enumerate(lines):
         u, v = {0, 1, 2} - {axis}
-        # Layers never decrease along a line, so they tell whether far air is in the same stretch.
-        layer = line.layers[0]
-        behind = np.maximum.accumulate(np.where(far, layer, -1), axis) == layer
-        ahead = np.flip(
-            np.minimum.accumulate(np.flip(np.where(far, layer, 32000), axis), axis), axis
-        )
         across = (central[u] & tunnel[v]) | (central[v] & tunnel[u])
-        found |= behind & (ahead == layer) & across
+        is_through = np.logical_and(*_in_sight(far, line, axis))
+        is_chink = np.logical_or(*_in_sight(pinched[u] | pinched[v], line, axis))
+        found |= across & is_through & ~is_chink
     found[:, 0] = False
     return found & ~solid
+
+
+def _in_sight(marked: np.ndarray, line: Lines, axis: int) -> tuple[np.ndarray, np.ndarray]:
+    """Whether a marked cell lies behind each with no face between, and whether one lies ahead."""
+    layer = line.layers[0]  # which never decreases along a line
+    behind = np.maximum.accumulate(np.where(marked, layer, -1), axis)
+    ahead = np.minimum.accumulate(np.flip(np.where(marked, layer, 32000), axis), axis)
+    return behind == layer, np.flip(ahead, axis) == layer

@@ -120,8 +120,10 @@ def roughly(
     yield from _at(patches.tighten(normals, tolerance), 0.95)
     cover.parts += patches.parts
 
+    kept = list(cover.parts)
     yield from _at(cover.squeeze(most), 0.96)
-    seals = any(part.space.openings.of(part.space.around(part.extent)) for part in cover.parts)
+    merged = [part for part in cover.parts if part not in kept]
+    seals = any(part.space.openings.of(part.space.around(part.extent)) for part in merged)
     return [part.box() for part in cover.parts], seals
 
 
