@@ -10,10 +10,11 @@ from ..core.graph import components, members
 from ..core.grid import Grid
 from ..core.jobs import finish
 from ..core.kinds import PUSHES, Kind
-from ..core.lengths import WIDTH
+from ..core.lengths import NOTICED, WIDTH
 from ..core.level import Box, Level, turn
 from ..core.triangles import LEVEL
 from ..simulation.bodies import UP
+from ..simulation.rays import MeshRays
 from .viewers import Viewers
 
 _THICKEST, _LEAST_LENGTH, _LEAST_HEIGHT = 2, 2, 1.5  # radii: of a railing
@@ -22,6 +23,9 @@ MOSTLY_AIR = 0.6  # the share of shots that pass a railing
 SCATTERED = (np.arange(89)[:, None] * (1, 55) % 89 + 0.5) / 89 - 0.5
 _BARS = WIDTH  # radii: no body passes between bars this near
 _FEWEST = 10  # of those shots, in the open or at the model: fewer tell nothing
+# Radii from a shot to four others. All five meet a newel or a kerb, but not where two bars cross.
+_ASKEW = np.array([(0, 0, 0), (1, 1, 0), (1, -1, 0), (-1, 1, 0), (-1, -1, 0)]) * NOTICED / 2
+_COVER = 0.1  # of such shots at a Wall: if fewer are stopped, nobody takes cover behind it
 _FREE = 1.25  # eye heights of headroom, in which nobody expects to be stopped
 _LEAST_SLOPE = 0.1  # cells: what the ground rises around a place that is not level
 _BESIDE_LOW = 2  # tries: a Clip may cover ground with headroom only this near to some with none
@@ -65,6 +69,14 @@ def scattered_over(wall: Box) -> np.ndarray:
     """Points halfway between its two broad sides."""
     local = np.insert(SCATTERED, 2 * wall.size[::2].argmin(), 0, axis=1)
     return wall.center + turn(local * wall.size, wall.yaw)
+
+
+def is_cover(wall: Box, yaw: float, model: MeshRays, r: float) -> bool:
+    """Whether the model there stops shots along that yaw's Z, even if they run a little aside."""
+    starts = (scattered_over(wall)[:, None] + turn(_ASKEW * r, yaw)).reshape(-1, 3)
+    way = turn((0, 0, r), yaw)
+    is_hit = model.crosses(starts - way, starts + way).reshape(-1, len(_ASKEW))
+    return bool(is_hit.all(axis=1).mean() >= _COVER)
 
 
 def _is_mostly_air(clear: int, hits: int) -> bool:

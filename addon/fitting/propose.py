@@ -21,6 +21,7 @@ from . import config as limits
 from .compact import voxels
 from .compact.yaws import wall_yaws
 from .config import Config
+from .gratings import grating
 from .openings import with_doors, with_slits
 from .regions import Regions, regions_of
 from .simplify import joined, without_redundant, without_seams, without_snags
@@ -82,6 +83,19 @@ def alone(
     `remoteness` is how far from the origin its vertices were stored, which blurs them. If it
     `is_placed`, the spawns say which of its slopes are walked on.
     """
+    found = yield from _by_shape(triangles, config, remoteness, is_placed)
+    if (
+        found
+        and not config.opening
+        and (box := grating(triangles, len(found.boxes), config.avatar))
+    ):
+        return _finished(Proposal([box], config.wall_tolerance, by_structure=True), config)
+    return found
+
+
+def _by_shape(
+    triangles: np.ndarray, config: Config, remoteness: float, is_placed: bool
+) -> Job[Proposal | None]:
     avatar, coarse = config.avatar, config.wall_tolerance
     yaws = wall_yaws(triangles, min(coarse, limits.PIECE_TOLERANCE * _diagonal(triangles, 0)))
     diagonal = _diagonal(triangles, yaws[0])

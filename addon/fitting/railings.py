@@ -16,7 +16,7 @@ from ..core.lengths import HIGHEST_RISER, NOTICED, WIDTH
 from ..core.level import Box, Level, turn
 from ..simulation.bodies import UP, apart
 from ..simulation.rays import MeshRays, unit
-from .barriers import MOSTLY_AIR, SCATTERED, scattered_over
+from .barriers import MOSTLY_AIR, SCATTERED, is_cover
 from .single import yaw_along
 from .ties import snapped
 from .viewers import Viewers
@@ -28,9 +28,6 @@ _SHORTEST = 0.4  # eye heights: less is the back of a chair
 _THICKNESS = 0.2  # radii: the least of a Fence
 _HIGHEST = 0.5  # eye heights that a rail may rise by along one Fence, which is level
 _AROUND = turn((1, 0, 0), np.arange(12) * np.pi / 6 + 0.1)  # radii, and askew, so that none tie
-# Radii from a shot to four others. All five meet a newel or a kerb, but not where two bars cross.
-_ASKEW = np.array([(0, 0, 0), (1, 1, 0), (1, -1, 0), (-1, 1, 0), (-1, -1, 0)]) * NOTICED / 2
-_COVER = 0.1  # of such shots at a Wall: if fewer are stopped, nobody takes cover behind it
 _MOST_STRIDES = 400  # each way along a rail, or Esc would wait: a longer one gets more Fences
 _BATCH = 10_000  # places between two reports of progress
 
@@ -152,14 +149,11 @@ def _level_parts(line: np.ndarray, yaw: float, height: float, avatar: Avatar) ->
 
 
 def is_replaced(box: Box, fences: Level, model: MeshRays, r: float) -> bool:
-    """It lies along them, and is no cover: a shot at it would pass, if it ran a little aside."""
+    """It lies along them and is no cover."""
     is_bar = box.kind == Kind.SOLID and box.size[::2].min() < _THICKEST * r
     if not (is_bar or box.kind in (Kind.WALL, Kind.FENCE)):
         return False
     gaps = _gaps(fences, np.vstack([box.corners(), box.center]))
     if gaps.min(axis=1).max() > r:
         return False
-    yaw, points = fences.yaws[snapped(gaps[-1]).argmin()], scattered_over(box)
-    starts, way = (points[:, None] + turn(_ASKEW * r, yaw)).reshape(-1, 3), turn((0, 0, r), yaw)
-    is_hit = model.crosses(starts - way, starts + way).reshape(len(points), -1)
-    return bool(is_hit.all(axis=1).mean() < _COVER)
+    return not is_cover(box, fences.yaws[snapped(gaps[-1]).argmin()], model, r)

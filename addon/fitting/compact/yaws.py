@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from ...core.level import Box
 from ...core.triangles import LEVEL, normals_and_areas, weighted_median
 from ..single import tightest
 from ..ties import snapped
@@ -15,6 +16,7 @@ _SAME = 2e-4  # radians: faces this close in yaw differ by rounding alone
 BUMPS = math.radians(10)  # how far the faces of one bumpy wall stray
 _EVEN = 0.2  # a wall is bumpy if less than this share of it has one yaw
 _LEAST_SHARE = 0.08  # of all walls, or else
+_RIBS = 4  # tolerances: a wall that is thinner, ribs and all, takes boxes along it alone
 _LEAST_SIDE = 16  # tolerances, squared: the area that earns a yaw
 
 
@@ -42,4 +44,10 @@ def wall_yaws(triangles: np.ndarray, tolerance: float) -> list[float]:
         yaw = middle + np.average(offsets[chosen], weights=weights[chosen])
         yaws.append(round(math.remainder(yaw, _QUARTER), 7))
         weights = weights * (np.abs(offsets) > (BUMPS + 6 * _BIN if bumpy else 3 * _BIN))
-    return yaws or [tightest(triangles).yaw]
+    outline = tightest(triangles)
+    if not yaws:
+        return [outline.yaw]
+    # No face of a palisade or a corrugated sheet need lie along it.
+    thickness, askew = (box.size[::2].min() for box in (outline, Box.around(triangles, yaws[0])))
+    is_ribbed = thickness < _RIBS * tolerance and askew > thickness + _RIBS * tolerance
+    return [round(outline.yaw, 7)] if is_ribbed else yaws

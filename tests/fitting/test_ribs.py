@@ -1,0 +1,66 @@
+"""Corrugated sheets, palisades and gratings, whose faces say little of the whole. In metres."""
+
+import numpy as np
+import pytest
+
+from addon.core.avatar import GAME, METRIC
+from addon.core.kinds import Kind
+from addon.core.level import turn
+from addon.fitting.gratings import grating
+from tests.checks.judge.buildings import SCALES
+from tests.fitting import levels, shapes
+from tests.fitting.test_levels import fitted
+
+
+def corrugated(z=0.0):
+    waves = [(x, z + 0.03 * np.sin(10 * np.pi * x)) for x in np.linspace(0, 4, 81)]
+    return levels.sheet(np.array([[(x, y, out) for y in (0, 2.4)] for x, out in waves]))
+
+
+def palisade():
+    log = turn(shapes.prism(8, 0.11, 0, 2.4), np.pi / 8)
+    return np.concatenate([np.add(log, (x, 0, 0)) for x in np.linspace(0.1, 3.9, 18)])
+
+
+def slats(width, apart, height=1.1):
+    rails = [((0, y, 0.025), (3, y + 0.06, 0.06)) for y in (0.1, height - 0.16)]
+    bars = [((x, 0, 0), (x + width, height, 0.025)) for x in np.arange(0, 3, apart)]
+    return shapes.soup(*rails, *bars)
+
+
+@pytest.mark.parametrize("avatar", [METRIC, GAME])
+@pytest.mark.parametrize("make", [corrugated, palisade])
+def test_a_ribbed_wall_is_one_box_along_it(make, avatar):
+    fit, _ = fitted(turn(make(), 0.3) * SCALES[avatar], avatar=avatar, plane=0.0)
+    [box] = fit.boxes[0]
+    assert box.size.max() == pytest.approx(4 * SCALES[avatar], rel=0.05) and fit.is_good
+
+
+@pytest.mark.parametrize("avatar", [METRIC, GAME])
+def test_so_is_each_side_of_a_corrugated_shed(avatar):
+    ends = (((x, 0, 0), (x + 0.05, 2.4, 2.3)) for x in (0, 3.95))
+    shed = corrugated(), corrugated(2.3), shapes.soup(((0, 2.4, -0.03), (4, 2.45, 2.33)), *ends)
+    fit, _ = fitted(np.concatenate(shed) * SCALES[avatar], avatar=avatar, plane=0.0)
+    assert fit.by_structure == [True] and len(fit.boxes[0]) <= 6 and fit.is_good
+
+
+@pytest.mark.parametrize("avatar", [METRIC, GAME])
+@pytest.mark.parametrize(
+    ("sizes", "kind"), [((0.08, 0.15), Kind.WALL), ((0.03, 0.15, 2.4), Kind.FENCE)]
+)
+def test_pickets_are_one_wall_and_bars_are_one_fence(sizes, kind, avatar):
+    fit, _ = fitted(slats(*sizes) * SCALES[avatar], avatar=avatar, plane=0.0)
+    assert [box.kind for box in fit.boxes[0]] == [kind] and fit.is_good
+
+
+@pytest.mark.parametrize(
+    "soup",
+    [
+        slats(0.42, 0.5),  # a row of loopholes
+        slats(0.05, 0.99, 2.4),  # a frame that is walked through
+        slats(0.2, 0.4),
+        np.concatenate([slats(0.02, 0.2, 3), shapes.soup(((0, 0, 0), (3, 0.7, 0.06)))]),  # cover
+    ],
+)
+def test_what_is_fired_through_walked_through_or_hidden_behind_is_no_grating(soup):
+    assert grating(soup, 20, METRIC) is None
