@@ -216,10 +216,11 @@ def _have_a_way_out(model: _Model, middles: np.ndarray, far: np.ndarray) -> np.n
 
 
 def _ceilings(model: _Model) -> np.ndarray:
-    """The highest broad, level cover over a floor, with or without walls."""
+    """The highest broad, level cover over a level floor, with or without walls."""
     rows, middles, high = model.gaps(model.areas, _MOST_CEILINGS)
-    is_level = np.abs(model.normals[rows, 1]) > LEVEL
-    middles, high = _only(is_level & np.isfinite(model.free(middles, -_UP)), middles, high)
+    floors = model.rays.cast(middles, -_UP)[0]
+    is_level = (np.abs(model.normals[[rows, floors], 1]) > LEVEL).all(axis=0)
+    middles, high = _only(is_level & (floors >= 0), middles, high)
     for way in _AROUND[:8:2]:
         under = middles + np.outer(high, _UP) * (0.5 - _ALIKE)
         spots = under[:, None] + np.multiply.outer(np.outer(high, [*_SPAN, *-_SPAN]), way)

@@ -10,12 +10,10 @@ from ..core.editing import OVERLAP
 from ..core.graph import members
 from ..core.jobs import Job
 from ..core.level import Box, turn
-from ..core.triangles import LEVEL, is_first_side
+from ..core.triangles import is_first_side
 from ..simulation.footing import STEEPEST
-from .compact.yaws import BUMPS
 from .largest import grown, largest, sides_of
 from .regions import Regions
-from .ribs import yaw_of_ribs
 from .skin import Skin
 from .ties import snapped
 from .views import WELL_WITHIN, Task, View, Views, axes_at
@@ -28,7 +26,6 @@ _BETTER = 1.1  # times as much: what another yaw must cover, to be taken for the
 _FACING = 0.8  # of a normal along a box's axis: that face is the one that covers the spot
 _SQUARE = 0.9995  # of a normal along a box's axis: the box's face can lie on that spot
 _SAME_YAW = 0.02  # radians
-_RIB = 2  # reaches across a region: a box can lie along a broader one
 _HALF_DIAGONAL = 0.7  # spacings from a spot to the corner of its square
 _NEXT_SPOT = 1.5  # spacings within which a surface that goes on has another spot
 _ROUNDED = 1.01  # of a spot's slack: a face that its cube has stopped is within this
@@ -213,7 +210,7 @@ class Cover:
             rows = rows[self.left[rows]]
         # Which others are `near` depends on the whole level.
         offsets = np.abs(skin.points.take(rows, 0) - around.center)
-        yaws = skin.yaws[rows := rows[(offsets < around.size / 2).all(axis=1)]]
+        yaws = skin.yaws[rows[(offsets < around.size / 2).all(axis=1)]]
         yaws = yaws[~np.isnan(yaws)] % _QUARTER
         bins = (yaws / _QUARTER * _YAW_BINS + 0.5).astype(np.int64) % _YAW_BINS
         counts, found = np.bincount(bins, None, _YAW_BINS), [] if math.isnan(own) else [own]
@@ -224,19 +221,8 @@ class Cover:
                 yaw = float(values[times.argmax()])
                 if all(abs(math.remainder(yaw - other, _QUARTER)) > _SAME_YAW for other in found):
                     found.append(yaw)
-        found += self._along_ribs(seed, rows, found)
         # X, in which the search is exact, runs along the wall.
         return [round(math.remainder(yaw + _QUARTER, math.pi), 6) for yaw in found or [_QUARTER]]
-
-    def _along_ribs(self, seed: int, rows: np.ndarray, tried: list[float]) -> list[float]:
-        skin, reach = self.skin, float(self.skin.reach[seed])
-        is_narrow = self.regions.widths[skin.faces[seed]] < _RIB * reach
-        if not is_narrow or abs(skin.normals[seed, 1]) > LEVEL:
-            return []
-        offsets = skin.points[rows] - skin.points[seed]
-        if (yaw := yaw_of_ribs(offsets[np.abs(offsets[:, 1]) < reach], reach)) is None:
-            return []
-        return [yaw] * all(abs(math.remainder(yaw - other, _QUARTER)) > BUMPS for other in tried)
 
     def _trimmed(self, own: _Try) -> np.ndarray:
         """No larger than what it covers, and with its faces on the model's own."""

@@ -97,6 +97,17 @@ def test_a_ceiling_tells_without_walls_unless_it_is_a_table_or_a_solid():
     assert advice(under(table), GAME) is advice(under(dais), GAME) is None
 
 
+def test_the_tiers_of_a_fir_are_no_ceilings():
+    tiers = [
+        shapes.prism(8, 1, 0, 1) * (out, 2.2, out) + (0, y, 0)
+        for y, out in ((2, 1.7), (3.2, 1.3), (4.4, 0.9))
+    ]
+    for tier in tiers:
+        tier[..., ::2] *= tier[..., 1:2] == tier[..., 1].min()
+    fir = np.concatenate([shapes.prism(8, 0.2, 0, 2.5), *tiers])
+    assert advice(fir * GAME_UNITS, GAME) is None
+
+
 def test_an_open_level_tells_by_its_widest_ramp():
     def yard(*widths, rise=3, lift=0):
         ramps = [
