@@ -10,10 +10,13 @@ from ..core.editing import OVERLAP
 from ..core.graph import members
 from ..core.jobs import Job
 from ..core.level import Box, turn
-from ..core.triangles import is_first_side
+from ..core.triangles import LEVEL, is_first_side
+from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST
+from .compact.yaws import BUMPS
 from .largest import grown, largest, sides_of
 from .regions import Regions
+from .ribs import yaw_of_ribs
 from .skin import Skin
 from .ties import snapped
 from .views import WELL_WITHIN, Task, View, Views, axes_at
@@ -23,6 +26,8 @@ _FIRST_LOOK, _WIDEST_LOOK = 8, 60  # tolerances around a seed. A box that gets t
 _FARTHER = 3  # times
 _YAW_BINS = 30  # in a quarter turn
 _BETTER = 1.1  # times as much: what another yaw must cover, to be taken for the region's own
+_FAR_BETTER = 1.5  # the same for a yaw that no face has: a rock's facets may line up by chance
+_RIB = 2  # reaches across a region: a box can lie along a broader one
 _FACING = 0.8  # of a normal along a box's axis: that face is the one that covers the spot
 _SQUARE = 0.9995  # of a normal along a box's axis: the box's face can lie on that spot
 _SAME_YAW = 0.02  # radians
@@ -162,9 +167,10 @@ class Cover:
                 break
         else:
             return None
-        for yaw in others:
+        ribs = self._along_ribs(seed, best.view, [yaw, *others])
+        for yaw in others + ribs:
             found = self._search(self.view(origin, yaw, limits), tolerance)
-            if found and found.gain > best.gain * _BETTER:
+            if found and found.gain > best.gain * (_FAR_BETTER if yaw in ribs else _BETTER):
                 best = found
         if not best.gain:
             return None
@@ -223,6 +229,17 @@ class Cover:
                     found.append(yaw)
         # X, in which the search is exact, runs along the wall.
         return [round(math.remainder(yaw + _QUARTER, math.pi), 6) for yaw in found or [_QUARTER]]
+
+    def _along_ribs(self, seed: int, view: View, tried: list[float]) -> list[float]:
+        skin, reach = self.skin, float(self.skin.reach[seed])
+        is_narrow = self.regions.widths[skin.faces[seed]] < _RIB * reach
+        if not is_narrow or abs(skin.normals[seed, 1]) > LEVEL:
+            return []
+        offsets = skin.points[view.rows[self.left[view.rows]]] - skin.points[seed]
+        is_near = (np.abs(offsets) < reach * np.where(UP, 1, _FIRST_LOOK)).all(axis=1)
+        if (yaw := yaw_of_ribs(offsets[is_near], reach)) is None:
+            return []
+        return [yaw] * all(abs(math.remainder(yaw - other, _QUARTER)) > BUMPS for other in tried)
 
     def _trimmed(self, own: _Try) -> np.ndarray:
         """No larger than what it covers, and with its faces on the model's own."""

@@ -20,7 +20,8 @@ _RAGGED = 0.1  # of its face may lie in wider gaps, as between pointed tops
 def grating(triangles: np.ndarray, boxes: int, avatar: Avatar) -> Box | None:
     """A Fence if it is mostly air, or a Wall if its gaps are narrow and it takes many `boxes`."""
     box, r = tightest(triangles), avatar.radius
-    if (thickness := box.size[::2].min()) > min(_THICKEST * r, box.size[1]):
+    thickness, is_prop = box.size[::2].min(), box.size.max() < avatar.eye
+    if is_prop or thickness > min(_THICKEST * r, box.size[1]):
         return None
     model, points = MeshRays.of(triangles), scattered_over(box)
     yaw = box.yaw + np.pi / 2 * (box.size[0] == thickness)

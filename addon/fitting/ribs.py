@@ -13,7 +13,7 @@ _ROUNDS = 2  # the first line goes through one spot, which may be on a crest
 
 
 def yaw_of_ribs(offsets: np.ndarray, reach: float) -> float | None:
-    """At which Z runs along the line that the most of these lie on, as they are seen from one."""
+    """At which X runs along the line that the most of these lie on, as they are seen from one."""
     gaps = snapped(np.abs(offsets @ _ACROSS))
     own = offsets[gaps[:, (gaps < reach).sum(axis=0).argmax()] < reach]
     for _ in range(_ROUNDS):
@@ -21,4 +21,4 @@ def yaw_of_ribs(offsets: np.ndarray, reach: float) -> float | None:
             return None
         along, _, across = turn(offsets - own.mean(axis=0), -(yaw := yaw_along(own))).T
         own = offsets[is_on := snapped(np.abs(across)) < reach]
-    return yaw + np.pi / 2 if np.ptp(along[is_on]) > _SHORTEST * reach else None
+    return yaw if np.ptp(along[is_on]) > _SHORTEST * reach else None
