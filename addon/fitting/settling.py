@@ -110,17 +110,19 @@ def settled(
         found = ~is_climbed[at]
         is_high = regions.rays.cast(points[found], -UP)[1] > (2 + _HAIR) * step
         found[found] = is_high | (carriers.cast(points[found], -UP).distances > (1 + _KERB) * step)
-        own = at[~found]
-        found[~found] = are_ledges(starts[own] - UP * step, -facing[own], carriers, avatar)
         return found
+
+    def is_ledge(at: np.ndarray) -> np.ndarray:
+        return are_ledges(starts[at] - UP * step, -facing[at], carriers, avatar)
 
     most = np.where(is_in_way, _OVER_A_BRINK, _TRIM) * step
     most[are_seals & ~(is_in_way & is_climbed)] = 0
     at = np.flatnonzero((proud > 0) & (proud < most) & ~is_cliff)
-    # One that is over a step high, and flush with a floor of the model, is the edge of that.
-    inner = regions.rays.cast(starts[at] - facing[at] * NOTICED * avatar.radius, -UP)[1]
-    at = at[(proud[at] < step) | (np.abs(inner - step) > _HAIR * step)]
     at = at[~is_kerb(at, starts[at])]
+    # One that is over a step high, and flush with a floor of the model, is the edge of that.
+    high = at[proud[at] >= step]
+    inner = regions.rays.cast(starts[high] - facing[high] * NOTICED * avatar.radius, -UP)[1]
+    at = np.setdiff1d(at, high[(np.abs(inner - step) <= _HAIR * step) | is_ledge(high)])
     short = proud[at] - above_model(at)  # how far the floor's box is below the model
     proud_of_both = proud[at] - np.where(is_in_way[at] | (short > _HAIR * step), 0, short.clip(0))
     is_over = is_in_way[at] | (np.abs(short) < _TRIM * step)
@@ -132,7 +134,7 @@ def settled(
         around = starts[at] + facing[at] * radii * avatar.radius
         over = carriers.cast(around, -UP).distances - (1 + CLEAR_STEP) * step
         jams = np.flatnonzero((over > 0) & (over < _JAM * step))
-        jams = jams[~is_kerb(at[jams], around[jams])]
+        jams = jams[~is_kerb(at[jams], around[jams]) & ~is_ledge(at[jams])]
         np.maximum.at(lowered, at[jams], over[jams])
 
     drops = above_model(at := np.flatnonzero(is_cliff))
