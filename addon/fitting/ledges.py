@@ -25,7 +25,7 @@ def are_ledges(edges: np.ndarray, ways: np.ndarray, floors: BoxRays, avatar: Ava
     last = np.where(is_ground, np.arange(len(along)), is_ground.argmax(axis=1, keepdims=True))
     drops = np.take_along_axis(drops.clip(max=2 * avatar.eye), np.maximum.accumulate(last, 1), 1)
     rises = -np.diff(drops, axis=1)
-    own = rises[:, np.abs(along[1:] + along[:-1]) < 2 * r].max(axis=1, keepdims=True)
+    own = rises[:, np.abs(along[1:] + along[:-1]) < 2 * r].max(1, keepdims=True, initial=0)
     is_alone = ((rises > own / _ALIKE) & (rises < own * _ALIKE)).sum(axis=1) < 2
     highest = max(avatar.step, DOORSTEP * avatar.eye) + FLOOR_TOLERANCE * avatar.step
     return is_alone & (own[:, 0] > highest)
