@@ -13,7 +13,6 @@ from ..core.level import Box, Level, turn
 from ..core.triangles import LEVEL
 from ..simulation.bodies import UP, Bodies, apart
 from ..simulation.footing import WAYS
-from ..simulation.rays import BoxRays
 from ..simulation.world import Ground, World
 from .ledges import are_ledges
 from .settling import PROUD, lowered_by
@@ -96,11 +95,7 @@ def _jams(walls: list[Box], floors: list[Box], ground: np.ndarray, viewers: View
     parts = yield from in_batches(
         lambda at: _jams_on(strides[at], bodies, len(walls), viewers), len(strides), _BATCH
     )
-    jams = _Jams(*map(np.concatenate, zip(*parts)))
-    edges = bodies.level.nearest(jams.rows, jams.feet)
-    tops, carriers = np.where(UP, bodies.high[jams.rows], edges), BoxRays(bodies.level, CARRIES)
-    is_ledge = are_ledges(tops, edges - jams.feet, carriers, avatar)
-    return _Jams(*(own[~is_ledge] for own in jams))
+    return _Jams(*map(np.concatenate, zip(*parts)))
 
 
 def _under_the_way(
@@ -138,5 +133,7 @@ def _jams_on(strides: np.ndarray, bodies: Bodies, walls: int, viewers: Viewers) 
     # Nor is a barrel beside its foot, toward which the way does not rise.
     is_toward = (edges - feet) @ WAYS.T >= _AHEAD * apart(edges, feet)[:, None] - OVERLAP
     is_crossed &= (is_toward & is_uphill).any(axis=1)
+    at = np.flatnonzero(is_crossed)
+    is_crossed[at] = ~are_ledges(edges[at], edges[at] - feet[at], viewers.model, avatar)
     feet, rows = feet[is_crossed], rows[is_crossed]
     return _Jams(feet, rows, bodies.high[rows, 1] - feet[:, 1] - CLEAR_STEP * avatar.step)

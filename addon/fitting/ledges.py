@@ -5,7 +5,7 @@ import numpy as np
 from ..core.avatar import Avatar
 from ..core.lengths import DEEPEST_TREAD, DOORSTEP
 from ..simulation.bodies import UP
-from ..simulation.rays import BoxRays, unit
+from ..simulation.rays import MeshRays, unit
 from .config import FLOOR_TOLERANCE
 
 _APART = 0.25  # radii between the points of a profile: no two risers are taken for one
@@ -13,13 +13,13 @@ _DEEPEST = 1  # eye heights below an edge: nobody climbs to it from lower ground
 _ALIKE = 1.5  # times as high as another: two risers that may be of one flight
 
 
-def are_ledges(edges: np.ndarray, ways: np.ndarray, floors: BoxRays, avatar: Avatar) -> np.ndarray:
+def are_ledges(edges: np.ndarray, ways: np.ndarray, model: MeshRays, avatar: Avatar) -> np.ndarray:
     """Whether one who crosses each that way meets a riser too high to be walked up, with none like
     it before or after. The survey asks the same, but only along its own axes."""
     far, r = DEEPEST_TREAD * avatar.eye, avatar.radius
     along = np.arange(-far, far, _APART * r)
     lines = edges[:, None] + along[:, None] * unit(ways * (1, 0, 1))[:, None] + UP * avatar.eye / 2
-    drops = floors.cast(lines.reshape(-1, 3), -UP).distances.reshape(-1, len(along))
+    drops = model.cast(lines.reshape(-1, 3), -UP)[1].reshape(-1, len(along))
     # A crack, or a brink behind the climber, is no riser.
     is_ground = drops < (0.5 + _DEEPEST) * avatar.eye
     last = np.where(is_ground, np.arange(len(along)), is_ground.argmax(axis=1, keepdims=True))

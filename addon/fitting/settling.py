@@ -113,7 +113,7 @@ def settled(
         return found
 
     def is_ledge(at: np.ndarray) -> np.ndarray:
-        return are_ledges(starts[at] - UP * step, -facing[at], carriers, avatar)
+        return are_ledges(starts[at] - UP * step, -facing[at], regions.rays, avatar)
 
     most = np.where(is_in_way, _OVER_A_BRINK, _TRIM) * step
     most[are_seals & ~(is_in_way & is_climbed)] = 0
@@ -122,7 +122,7 @@ def settled(
     # One that is over a step high, and flush with a floor of the model, is the edge of that.
     high = at[proud[at] >= step]
     inner = regions.rays.cast(starts[high] - facing[high] * NOTICED * avatar.radius, -UP)[1]
-    at = np.setdiff1d(at, high[(np.abs(inner - step) <= _HAIR * step) | is_ledge(high)])
+    at = np.setdiff1d(at, high[np.abs(inner - step) <= _HAIR * step])
     short = proud[at] - above_model(at)  # how far the floor's box is below the model
     proud_of_both = proud[at] - np.where(is_in_way[at] | (short > _HAIR * step), 0, short.clip(0))
     is_over = is_in_way[at] | (np.abs(short) < _TRIM * step)

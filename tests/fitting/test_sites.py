@@ -5,8 +5,7 @@ import pytest
 
 from addon.core.avatar import GAME, METRIC
 from addon.core.jobs import finish
-from addon.core.kinds import CARRIES, STOPS_SHOTS, Kind
-from addon.core.level import Box, Level
+from addon.core.kinds import STOPS_SHOTS, Kind
 from addon.fitting.config import Config
 from addon.fitting.ledges import are_ledges
 from addon.fitting.pipeline import Piece, auto_fit
@@ -60,12 +59,9 @@ def test_the_floor_beside_a_stairwell_does_not_hang_into_the_room_below(seed):
 )
 def test_only_a_high_riser_that_is_alone_is_a_ledge(heights, is_ledge):
     edges = -3, -0.5, 0, 0.5, 3
-    treads = [
-        Box.spanning((x, -1, -2), (edges[n + 1], heights[n], 2), kind=Kind.STEP)
-        for n, x in enumerate(edges[:-1])
-    ]
-    edge, floors = np.array([(0, heights[2], 0)]), BoxRays(Level.of(treads), CARRIES)
-    assert are_ledges(edge, np.array([(1.0, 0, 0)]), floors, METRIC) == [is_ledge]
+    treads = [((x, -1, -2), (edges[n + 1], heights[n], 2)) for n, x in enumerate(edges[:-1])]
+    edge, model = np.array([(0, heights[2], 0)]), MeshRays.of(shapes.soup(*treads))
+    assert are_ledges(edge, np.array([(1.0, 0, 0)]), model, METRIC) == [is_ledge]
 
 
 def test_only_the_top_of_a_table_carries():

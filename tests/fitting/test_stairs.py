@@ -13,6 +13,7 @@ from addon.fitting.config import Config
 from addon.fitting.pipeline import Piece, auto_fit
 from addon.simulation.bodies import Bodies
 from addon.simulation.world import Ground, World
+from tests.benchmarks.courses import Course
 from tests.checks.judge.buildings import SCALES
 from tests.fitting import shapes
 from tests.fitting.test_levels import end_of
@@ -134,3 +135,15 @@ def test_a_short_flight_of_uneven_risers_is_a_way(shift):
     tops = zip((0, -0.28, -0.5, -0.81), (0.2, 0.44, 0.64, 0.84))
     treads = [((-1, 0, -1.08), (1, y, z)) for z, y in tops]
     climbed(shapes.soup(*treads, deck(1.08, 0.84)), 1.08, 0.84, shift, 0)
+
+
+def test_stairs_whose_treads_share_steps_have_no_ledge():
+    """The Steps of this course show one high riser, which its model lacks."""
+    rng = np.random.default_rng(1059)
+    rng.random(3)
+    course = Course(rng, GAME.radius / METRE)
+    piece = Piece("Course", np.concatenate(list(course.pieces.values())) * METRE)
+    level = finish(auto_fit([piece], Config(GAME), 0.0, spawns=[(0, 0, 0)])).welded.level
+    way = np.array(course.ways)[:, 0] * METRE
+    bodies = Bodies(World(level, GAME, Ground(0.0)))
+    assert end_of(bodies, *way) == pytest.approx(way[-1], abs=GAME.radius)
