@@ -52,9 +52,11 @@ class Misfit(NamedTuple):
         return f"{self.measured}. Try {choose}--scale {self.scale * scaled_by:.3g}"
 
 
-def misfit(triangles: np.ndarray, avatar: Avatar) -> Misfit | None:
-    """None if the avatar suits, or if the model has nothing to tell by."""
-    return judge(measure(triangles), avatar)
+def misfit(triangles: np.ndarray, avatar: Avatar, climb: float = 0.0) -> Misfit | None:
+    """None if the avatar suits, or if the model has nothing to tell by. A ceiling that is lower
+    than the height which it is known to `climb` may be the underside of a deck."""
+    found = measure(triangles)
+    return judge(found._replace(ceilings=found.ceilings[found.ceilings > climb]), avatar)
 
 
 def judge(proportions: Proportions, avatar: Avatar) -> Misfit | None:

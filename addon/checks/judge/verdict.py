@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...core.graph import members
 from ...core.jobs import Job, within
 from ...core.lengths import BESIDE, LEAST_SPACE
 from ...core.witness import point_of
@@ -126,7 +127,9 @@ def _too_large(trial: Trial) -> list[Reason]:
     # An edit to one corner does not change what the level was built for.
     last, changes = trial.memory.last("misfit"), trial.memory.model_changes
     is_local = np.ptp(changes, axis=1).max(initial=0) < np.ptp(trial.model.bounds, axis=0).max() / 4
-    [found] = last if last and is_local else [misfit(trial.model.soup, avatar)]
+    areas = members(spaces.areas, np.flatnonzero(spaces.played))
+    climb = max((float(np.ptp(spaces.feet[own, 1])) for own in areas), default=0.0)
+    [found] = last if last and is_local else [misfit(trial.model.soup, avatar, climb)]
     trial.memory.keep("misfit", [found])
     if found is None or found.scale < 1:
         return []

@@ -345,3 +345,15 @@ def test_nobody_walks_through_a_wall_of_very_low_faces():
     model = np.concatenate([shapes.soup(floor.span()), shapes.skin(*courses)])
     world = World(Level.of([floor, block]), METRIC, Ground(None))
     assert reasons(Probe(world, (0, 0, 6), models={"Block": model})) == []
+
+
+def test_the_underside_of_a_deck_that_is_walked_on_is_no_low_ceiling():
+    ground, deck = ((-40, -1, -40), (40, 0, 40)), ((0, 2.4, -12), (24, 3, 12))
+    ramp = levels.sheet(np.array([[(x, 3 + x / 4, z) for z in (-4, 4)] for x in (-12.0, 0)]))
+    world = World(Level.of([span(*ground, kind=Kind.FLOOR), span(*deck)]), GAME, Ground(None))
+
+    def codes(*more):
+        models = {"Yard": np.concatenate([shapes.soup(ground, deck), *more])}
+        return [own.code for own in reasons(Probe(world, (-20, 0, 0), models=models))]
+
+    assert "units" in codes() and "units" not in codes(ramp)
