@@ -17,6 +17,8 @@ from .ties import snapped
 _TRIED = np.array([p for p in itertools.product((-0.5, 0, 0.5), repeat=3) if any(p)])
 _BESIDE = 1.2  # spacings: a corner that stands out between two spots is this near to their air
 _DEEPER = np.array([1, 1.5])  # times: a face may be askew to the side of a slit
+_THIN = 0.5  # radii: a thicker box meets some cube, wherever it comes out of a wall
+_APART = 3  # radii between the tries along a thinner one: no way is narrower
 _LIFT = 0.02  # reaches: how far off a surface a ray ends
 
 
@@ -24,7 +26,7 @@ class Outside:
     """Each method gives the points that are out in the air, and how much too far each is."""
 
     def __init__(self, skin: Skin, regions: Regions, radius: float) -> None:
-        self._skin, self._model = skin, regions.rays
+        self._skin, self._model, self._radius = skin, regions.rays, radius
         # Off the surface, since a sheet has a spot for each side at one point.
         self._lifted = skin.points + skin.normals * _LIFT * skin.reach[:, None]
         self._spots = Nearest(self._lifted)
@@ -45,9 +47,19 @@ class Outside:
         self._widest = self._beside.max(initial=0)
 
     def of_wall(self, box: Box) -> tuple[np.ndarray, np.ndarray]:
-        out = self._among(box.center + turn(_TRIED * box.size, box.yaw), is_floor=False)
+        tried = np.vstack([_TRIED, *self._along_thin(box.size)])
+        out = self._among(box.center + turn(tried * box.size, box.yaw), is_floor=False)
         points, rooms = map(np.concatenate, zip(out, self._in_slits(box)))
         return points, rooms
+
+    def _along_thin(self, size: np.ndarray) -> list[np.ndarray]:
+        """Shares of a long, thin box. Its corners may be buried, and its middle span a trench."""
+        thin, wide, long = np.argsort(snapped(size), kind="stable")
+        if size[thin] > _THIN * self._radius or size[long] < 2 * _APART * self._radius:
+            return []
+        along = np.arange(0, size[long] / 2, _APART * self._radius)[1:] / size[long]
+        line = np.outer([*along, *-along], np.eye(3)[long])
+        return [line + np.eye(3)[wide] * side for side in (-0.5, 0.5)]
 
     def enters_a_slit(self, box: Box) -> bool:
         return bool(len(self._in_slits(box)[0]))
@@ -89,9 +101,8 @@ class Outside:
     def _among(self, points: np.ndarray, is_floor: bool) -> tuple[np.ndarray, np.ndarray]:
         skin, (rows, distances) = self._skin, self._spots.to(points)
         most = self._most[rows]
-        is_out = ((points - skin.points[rows]) * skin.normals[rows]).sum(axis=1) > 0
-        is_out &= skin.is_seen[rows] | skin.is_brushed[rows] | (not is_floor)
-        at = np.flatnonzero(is_out & (distances > most))
+        is_met = skin.is_seen[rows] | skin.is_brushed[rows] | (not is_floor)
+        at = np.flatnonzero(is_met & (distances > most))
         if len(at):
             distances[at] = self._model.clearances(points[at], distances[at])
             at = at[distances[at] > most[at]]

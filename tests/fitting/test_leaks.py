@@ -116,6 +116,24 @@ def test_a_box_is_outside_a_sheet_on_either_side(side):
     assert (np.abs(points[:, 2] - side * 0.5) < 1e-6).sum() == 9
 
 
+@pytest.mark.parametrize("shift", [-0.02, -0.01, 0, 0.01, 0.02])
+def test_a_thin_box_that_runs_on_past_the_end_of_a_sheet_is_outside(shift):
+    sheet = levels.sheet(np.array([[(x, y, 0) for x in (-3.0, 0)] for y in (0.0, 3.0)]))
+    regions, _, skin = staged(FLOOR, sheet)
+    box = Box.spanning((-3, 0, shift - 0.001), (0.5, 3, shift + 0.001))
+    points, _ = Outside(skin, regions, METRIC.radius).of_wall(box)
+    assert (np.abs(points[:, :2] - (0.5, 1.5)) < 1e-6).all(axis=1).sum() == 3
+
+
+@pytest.mark.parametrize("x", [-2.7, -1.6, 1.5, 3.1])
+def test_a_long_thin_slab_is_outside_where_it_spans_a_trench(x):
+    banks = ((-6, 0, -6), (x - 0.6, 1.4, 6)), ((x + 0.6, 0, -6), (6, 1.4, 6))
+    regions, _, skin = staged(FLOOR, shapes.soup(*banks))
+    slab = Box.spanning((-5.9, 0.9, -1), (5.9, 0.95, 1))
+    points, _ = Outside(skin, regions, METRIC.radius).of_wall(slab)
+    assert len(points) and (np.abs(points[:, 0] - x) < 0.6).all()
+
+
 def fitted_pillbox(seed):
     pillboxes.build(seed)
     models = {obj.name: 3.45 * soup for obj, soup in pieces.visible(bpy.context.view_layer).items()}
