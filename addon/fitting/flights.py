@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.graph import members
 from ..core.grid import Grid
-from ..core.lengths import HIGHEST_RISER, WIDTH
+from ..core.lengths import HIGHEST_RISER, NOTICED, WIDTH
 from ..core.level import turn
 from ..core.triangles import LEVEL
 from .config import Config
@@ -50,6 +50,9 @@ def _top(skin: Skin, rows: np.ndarray, regions: Regions, radius: float) -> _Top 
     across = turn(regions.triangles[np.unique(skin.faces[rows])], -yaw)[..., 2]
     low[2], high[2] = across.min(), across.max()
     if high[2] - low[2] < _NARROWEST * radius:
+        return None
+    corners = turn([(x, high[1], z) for x in (low[0], high[0]) for z in (low[2], high[2])], yaw)
+    if regions.rays.is_clear(corners, NOTICED * radius).any():  # it tapers, or turns a corner
         return None
     ends = [(x, high[1], (low[2] + high[2]) / 2) for x in (low[0], high[0])]
     return _Top(rows, turn(ends, yaw), yaw, float(high[2] - low[2]))

@@ -38,6 +38,7 @@ from addon.fitting.viewers import Viewers
 from addon.simulation.rays import BoxRays, MeshRays
 from addon.simulation.survey import survey
 from addon.simulation.world import World
+from tests.benchmarks.courses import hull
 from tests.fitting import levels, shapes
 from tests.fitting.test_levels import end_of, fitted
 
@@ -230,6 +231,18 @@ def test_a_flight_is_as_wide_as_its_treads_however_little_of_them_is_trodden():
     trodden = (np.abs(skin.points[:, 0]) < 0.6) & (skin.points[:, 1] > 0.1)
     [flight] = flights(skin, regions, trodden, CONFIG)
     assert flight.width == pytest.approx(2, abs=0.02)
+
+
+@pytest.mark.parametrize(("taper", "count"), [(0, 1), (2, 0)])
+def test_treads_that_taper_toward_their_nosings_are_no_flight(taper, count):
+    def tread(n):
+        edges = (-n / 2, 3 - taper), (-n / 2 - 0.5, 3)
+        return hull(
+            np.array([(x, y, z) for z, w in edges for x in (-w, w) for y in (0, n / 4 + 0.25)])
+        )
+
+    regions, _, skin = staged(FLOOR, *map(tread, range(5)))
+    assert len(list(flights(skin, regions, skin.points[:, 1] > 0.1, CONFIG))) == count
 
 
 def test_a_slope_under_open_treads_carries_nobody():
