@@ -22,6 +22,7 @@ from .compact import voxels
 from .compact.yaws import wall_yaws
 from .config import Config
 from .gratings import grating
+from .idle import without_idle_tops
 from .openings import with_doors, with_slits
 from .regions import Regions, regions_of
 from .simplify import joined, without_redundant, without_seams, without_snags
@@ -266,6 +267,8 @@ def by_stages(
     boxes = [outside.out_of_slits(box) if STOPS_SHOTS[box.kind] else box for box in found.boxes]
     boxes = without_seams(boxes, regions.rays, outside.enters_a_slit, config)
     yield 0.995
+    boxes = without_idle_tops(boxes, slopes, config.avatar)
+    yield 0.998
     # A player whom a long wall has pushed out meets no joint behind it.
     boxes = sorted(without_redundant(boxes, slopes, config.avatar), key=_longest_first)
     return found._replace(boxes=without_snags(boxes, config.avatar), by_structure=True)
