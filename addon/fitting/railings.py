@@ -82,12 +82,14 @@ def _gaps(fences: Level, points: np.ndarray) -> np.ndarray:
 
 def _is_open_below(line: np.ndarray, yaw: float, height: float, viewers: Viewers) -> bool:
     """And so it is no top of a wall or of a ridge, nor a beam that leans on the ground."""
-    model, way = viewers.model, turn((0, 0, viewers.avatar.radius), yaw)
+    model, r = viewers.model, viewers.avatar.radius
+    way = turn((0, 0, r), yaw)
     tops = np.linspace(line[0], line[-1], len(SCATTERED))
     under = tops - UP * height * (0.5 + SCATTERED[:, 1:])
     is_shut = model.crosses(under - way, under + way)
+    # From above it, or the land behind the lip of a trench would not be met.
     beside = np.vstack([tops + way * _THICKEST, tops - way * _THICKEST])
-    is_low = model.crosses(beside, beside - UP * height / 2)
+    is_low = model.crosses(beside + UP * _THICKEST * r, beside - UP * height / 2)
     return bool(max(is_shut.mean(), 2 * is_low.mean()) < 1 - MOSTLY_AIR)
 
 

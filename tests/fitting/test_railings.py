@@ -6,6 +6,7 @@ import pytest
 from addon.core.avatar import GAME, METRIC
 from addon.core.kinds import Kind
 from addon.core.level import turn
+from tests.benchmarks.courses import hull
 from tests.checks.judge.buildings import SCALES
 from tests.fitting import shapes
 from tests.fitting.test_levels import end_of, fitted
@@ -85,3 +86,12 @@ def test_a_very_long_railing_is_fenced_from_end_to_end():
     fit, bodies = fitted(ground, shapes.soup(*railing(0, -60, 60)))
     assert set(kinds_of(fit.boxes[1])) == {Kind.FENCE} and len(fit.boxes[1]) <= 4
     assert not bodies.is_free(np.linspace((0.25, 0, -60), (0.25, 0, 60), 400)).any()
+
+
+def test_the_lip_of_a_trench_is_no_rail():
+    """Along a slope down into it, a hand's height meets its wall just under the land."""
+    lip = [(x, 0, z) for x in (-6, 6) for z in (1.2, 5)]
+    bank = hull(np.array(lip + [(x, -3, z) for x in (-6, 6) for z in (0.7, 5)]))
+    floor = hull(np.array([(x, y, z) for x, y in ((-6, 0), (-6, -3), (6, -3)) for z in (-2, 2)]))
+    fit, _ = fitted(np.concatenate([bank, turn(bank, np.pi), floor]))
+    assert Kind.WALL in kinds_of(fit.boxes[0]) and Kind.FENCE not in kinds_of(fit.boxes[0])
