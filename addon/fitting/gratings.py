@@ -1,4 +1,4 @@
-"""Gratings: one box for a flat piece of many pickets or bars, whose gaps are no slits."""
+"""Gratings and wire: pieces of many pickets or thin bars, whose gaps are no slits."""
 
 import numpy as np
 
@@ -6,7 +6,8 @@ from ..core.avatar import Avatar
 from ..core.kinds import Kind
 from ..core.lengths import NOTICED
 from ..core.level import Box, turn
-from ..simulation.rays import MeshRays
+from ..core.triangles import sample
+from ..simulation.rays import MeshRays, across
 from .barriers import MOSTLY_AIR, is_cover, scattered_over
 from .single import tightest
 
@@ -15,22 +16,51 @@ _THICKEST = 1  # radii
 _LEAST_AIR = 0.2  # of its face: a wall with a row of loopholes has less
 _NARROW = 0.055  # eye heights: nobody aims through a narrower gap between pickets
 _RAGGED = 0.1  # of its face may lie in wider gaps, as between pointed tops
+_WIRE = 0.05  # eye heights: nobody expects a narrower bar to stop a shot
+_STOUT = 0.03  # of its surface may be broader, where bars cross. More is a post or a trunk
+_TRIES = 200  # points on that surface
+_COIL = 1.5  # times as thick as it is high, at most: wire that is broader turns a corner
 
 
-def grating(triangles: np.ndarray, boxes: int, avatar: Avatar) -> Box | None:
-    """A Fence if it is mostly air, or a Wall if its gaps are narrow and it takes many `boxes`."""
-    box, r = tightest(triangles), avatar.radius
-    thickness, is_prop = box.size[::2].min(), box.size.max() < avatar.eye
-    if is_prop or thickness > min(_THICKEST * r, box.size[1]):
-        return None
-    model, points = MeshRays.of(triangles), scattered_over(box)
-    yaw = box.yaw + np.pi / 2 * (box.size[0] == thickness)
-    across = turn((0, 0, r), yaw)
-    air = 1 - model.crosses(points - across, points + across).mean()
-    gaps = model.clearances(points, np.full(len(points), r))
-    if air < _LEAST_AIR or gaps.max() > NOTICED * r:
-        return None
-    if air > MOSTLY_AIR:
-        return None if is_cover(box, yaw, model, r) else box._replace(kind=Kind.FENCE)
-    is_narrow = np.mean(2 * gaps > np.hypot(_NARROW * avatar.eye, thickness)) < _RAGGED
-    return box._replace(kind=Kind.WALL) if is_narrow and boxes >= _FEWEST else None
+class Openwork:
+    """One piece, as it is seen through the broad side of the box around it."""
+
+    def __init__(self, triangles: np.ndarray, avatar: Avatar) -> None:
+        self._triangles, self._avatar, self._model = triangles, avatar, MeshRays.of(triangles)
+        self._box = box = tightest(triangles)
+        self._thickness, self._points = box.size[::2].min(), scattered_over(box)
+        self._yaw = box.yaw + np.pi / 2 * (box.size[0] == self._thickness)
+        way = turn((0, 0, self._thickness + avatar.radius), self._yaw)
+        is_hit = self._model.crosses(self._points - way, self._points + way)
+        self._air = 0.0 if box.size.max() < avatar.eye else 1 - is_hit.mean()  # a prop has none
+        self.is_wire = bool(self._air > MOSTLY_AIR and self._stout_share() < _STOUT)
+
+    def _stout_share(self) -> float:
+        points, normals, _ = (own[:_TRIES] for own in sample(self._triangles, np.inf, _TRIES))
+        (side, up), way = across(normals), normals * self._avatar.radius
+        corners = np.array([side + up, side - up, up - side, -side - up]) / 2
+        shots = points + corners * _WIRE * self._avatar.eye
+        return np.all([self._model.crosses(own - way, own + way) for own in shots], axis=0).mean()
+
+    def fence(self) -> Box | None:
+        """For a grille, or a straight run of wire, with no gap that a player would try."""
+        box, r, model = self._box, self._avatar.radius, self._model
+        is_coil = self.is_wire and self._thickness < min(self._avatar.eye, _COIL * box.size[1])
+        if is_coil and not model.is_clear(self._points, max(self._thickness, r)).any():
+            return box._replace(kind=Kind.FENCE)
+        is_grille = self._air > MOSTLY_AIR and self._is_grating()
+        is_grille = is_grille and not is_cover(box, self._yaw, model, r)
+        return box._replace(kind=Kind.FENCE) if is_grille else None
+
+    def wall(self, boxes: int) -> Box | None:
+        """For pickets with narrow gaps, if they would take many `boxes`."""
+        if boxes < _FEWEST or not (_LEAST_AIR <= self._air <= MOSTLY_AIR and self._is_grating()):
+            return None
+        widest = np.hypot(_NARROW * self._avatar.eye, self._thickness)
+        is_narrow = self._model.is_clear(self._points, widest / 2).mean() < _RAGGED
+        return self._box._replace(kind=Kind.WALL) if is_narrow else None
+
+    def _is_grating(self) -> bool:
+        r = self._avatar.radius
+        is_flat = self._thickness <= min(_THICKEST * r, self._box.size[1])
+        return bool(is_flat and not self._model.is_clear(self._points, NOTICED * r).any())

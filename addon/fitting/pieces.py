@@ -16,6 +16,7 @@ from ..core.triangles import ASKEW, in_order, normals_and_areas
 from ..simulation.bodies import UP
 from . import propose, shapes
 from .config import BUILDING, Config
+from .gratings import Openwork
 from .links import Links
 from .propose import Proposal
 from .terrain import Terrain
@@ -80,6 +81,7 @@ def proposed(
 class _Shape:
     marks: np.ndarray
     proposal: Proposal | None  # as it is fitted alone
+    is_wire: bool = False
     is_moulded: bool = False  # it is stairs that take fewer boxes so than as a Ramp
 
 
@@ -100,6 +102,8 @@ class _Routes:
         if land.ground.any():
             return (yield from by_structure)
         shape, alone = yield from self._alone(piece, config)
+        if shape.is_wire:
+            return (alone or (yield from by_structure))._replace(is_wire=True)
         if alone is None or _fills_a_room(alone, self._viewers):
             return (yield from by_structure)
         if alone.is_clutter and self._links.lead_on_to(piece.triangles):
@@ -116,10 +120,23 @@ class _Routes:
         marks, noise = _marks(soup), _SAME_SHAPE + 1e-6 * far
         shape = next((own for own in known if np.abs(own.marks - marks).max() < noise), None)
         if shape is None:
-            is_placed = self._viewers.is_complete
-            job = propose.alone(in_order(soup), config, far + np.abs(soup).max(), is_placed)
-            known.append(shape := _Shape(marks, (yield from job)))
+            job = self._new(in_order(soup), config, far + np.abs(soup).max())
+            known.append(shape := _Shape(marks, *(yield from job)))
         return shape, shape.proposal and shape.proposal.placed(piece.yaw, origin)
+
+    def _new(
+        self, soup: np.ndarray, config: Config, far: float
+    ) -> Job[tuple[Proposal | None, bool]]:
+        """Its boxes, and whether it is wire."""
+        job = propose.alone(soup, config, far, self._viewers.is_complete)
+        if config.opening or np.ptp(soup, axis=(0, 1)).max() > BUILDING * config.yardstick:
+            return (yield from job), False
+        openwork = Openwork(soup, config.avatar)
+        if box := openwork.fence():
+            return propose.as_one(box, config), True
+        if (found := (yield from job)) and (box := openwork.wall(len(found.boxes))):
+            return propose.as_one(box, config), False
+        return found, openwork.is_wire
 
     def _wants_a_ramp(self, piece: Piece, proposal: Proposal, config: Config) -> bool:
         """A rock does not, nor a level that is made of blocks."""

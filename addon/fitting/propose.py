@@ -21,7 +21,6 @@ from . import config as limits
 from .compact import voxels
 from .compact.yaws import wall_yaws
 from .config import Config
-from .gratings import grating
 from .idle import without_idle_tops
 from .openings import with_doors, with_slits
 from .regions import Regions, regions_of
@@ -48,6 +47,7 @@ class Proposal(NamedTuple):
     ramps: tuple[Ramp, ...] = ()
     is_clutter: bool = False  # it is walked around, so its boxes are no treads
     is_stairs: bool = False  # the lattice was kept fine enough for every tread
+    is_wire: bool = False  # and so its boxes stop no shots
 
     @property
     def colliders(self) -> int:
@@ -84,19 +84,6 @@ def alone(
     `remoteness` is how far from the origin its vertices were stored, which blurs them. If it
     `is_placed`, the spawns say which of its slopes are walked on.
     """
-    found = yield from _by_shape(triangles, config, remoteness, is_placed)
-    if (
-        found
-        and not config.opening
-        and (box := grating(triangles, len(found.boxes), config.avatar))
-    ):
-        return _finished(Proposal([box], config.wall_tolerance, by_structure=True), config)
-    return found
-
-
-def _by_shape(
-    triangles: np.ndarray, config: Config, remoteness: float, is_placed: bool
-) -> Job[Proposal | None]:
     avatar, coarse = config.avatar, config.wall_tolerance
     yaws = wall_yaws(triangles, min(coarse, limits.PIECE_TOLERANCE * _diagonal(triangles, 0)))
     diagonal = _diagonal(triangles, yaws[0])
@@ -148,6 +135,10 @@ def _by_shape(
         return exact
     is_clutter = budget.boxes < math.inf and not boxy
     return rough and rough._replace(is_clutter=is_clutter, is_stairs=budget.is_climbed)
+
+
+def as_one(box: Box, config: Config) -> Proposal:
+    return _finished(Proposal([box], config.wall_tolerance, by_structure=True), config)
 
 
 def _exactly(

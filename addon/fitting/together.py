@@ -7,7 +7,8 @@ from ..core.editing import OVERLAP
 from ..core.graph import members
 from ..core.grid import Grid
 from ..core.jobs import Job, within
-from ..core.level import DECIMALS, Level, turn
+from ..core.kinds import PUSHES, Kind
+from ..core.level import DECIMALS, Box, Level, turn
 from ..core.ramps import Ramp
 from ..core.triangles import bounds
 from ..simulation.bodies import UP
@@ -37,8 +38,11 @@ def fitted(
     pieces = [p._replace(triangles=turn(p.triangles, -yaw), yaw=p.yaw - yaw) for p in pieces]
     surroundings, plane = turn(surroundings, -yaw), viewers.places.plane
     found = yield from within(proposed(pieces, lands, viewers, config), 0, 0.9)
-    # The designer has said what these others are, or how many boxes they get.
-    is_free = [not (piece.kind or piece.own(config).max_boxes) for piece in pieces]
+    # These others are one Fence, or the designer has said what they are or how many boxes they get.
+    is_free = [
+        not ((own.is_wire and own.colliders == 1) or piece.kind or piece.own(config).max_boxes)
+        for piece, own in zip(pieces, found)
+    ]
     built = [piece.triangles for piece, own in zip(pieces, found) if own.by_structure]
     land = [piece.triangles[own.boxless] for piece, own in zip(pieces, lands)]
     unboxed, ground = (Ground(plane, np.concatenate([surroundings, *own])) for own in (built, land))
@@ -46,10 +50,7 @@ def fitted(
     found = yield from within(_classified(found, viewers.places, config, unboxed), 0.9, 0.96)
     found = yield from within(_cleared(found, is_free, ground, viewers), 0.96, 0.97)
     found = yield from within(_railed(pieces, found, is_free, viewers), 0.97, 0.98)
-    found = [
-        own._replace(boxes=[box._replace(kind=piece.kind or box.kind) for box in own.boxes])
-        for piece, own in zip(pieces, found)
-    ]
+    found = [_with_its_kind(own, piece) for piece, own in zip(pieces, found)]
     rows = [(n, box) for n, own in enumerate(found) for box in own.expanded(config.avatar)]
     level = Level.of(box for _, box in rows)
     steps = yield from within(thresholds(level, ground, viewers, config), 0.98, 1)
@@ -122,6 +123,13 @@ def _railed(
             kept = [box for box in own.boxes if not railings.is_replaced(box, level, model, r)]
             found[number] = own._replace(boxes=kept + fences)
     return found
+
+
+def _with_its_kind(proposal: Proposal, piece: Piece) -> Proposal:
+    def kind(box: Box) -> Kind:
+        return piece.kind or (Kind.FENCE if proposal.is_wire and PUSHES[box.kind] else box.kind)
+
+    return proposal._replace(boxes=[box._replace(kind=kind(box)) for box in proposal.boxes])
 
 
 def _rounded(ramp: Ramp) -> Ramp:

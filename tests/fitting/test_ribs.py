@@ -1,15 +1,18 @@
 """Corrugated sheets, palisades and gratings, whose faces say little of the whole. In metres."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
 from addon.core.avatar import GAME, METRIC
 from addon.core.kinds import Kind
-from addon.core.level import turn
-from addon.fitting.gratings import grating
+from addon.core.level import CORNERS, turn
+from addon.fitting.gratings import Openwork
+from tests.benchmarks.courses import hull
 from tests.checks.judge.buildings import SCALES
 from tests.fitting import levels, shapes
-from tests.fitting.test_levels import fitted
+from tests.fitting.test_levels import end_of, fitted
 
 
 def corrugated(z=0.0):
@@ -63,4 +66,45 @@ def test_pickets_are_one_wall_and_bars_are_one_fence(sizes, kind, avatar):
     ],
 )
 def test_what_is_fired_through_walked_through_or_hidden_behind_is_no_grating(soup):
-    assert grating(soup, 20, METRIC) is None
+    openwork = Openwork(soup, METRIC)
+    assert openwork.fence() is None and openwork.wall(20) is None
+
+
+def coil(turns=12):
+    """Of wire that is 2 cm thick, along X."""
+    angles = np.linspace(0, 2 * np.pi * turns, 12 * turns)
+    line = np.column_stack([angles / 25, 0.5 + np.sin(angles) / 2, np.cos(angles) / 2])
+    return np.concatenate([bar(*ends, 0.01) for ends in pairwise(line)])
+
+
+def bar(start, end, half):
+    return hull(np.vstack([own + CORNERS * 2 * half for own in np.array([start, end])]))
+
+
+@pytest.mark.parametrize("avatar", [METRIC, GAME])
+@pytest.mark.parametrize("yaw", [0, 0.5])
+def test_a_coil_of_wire_is_one_fence(avatar, yaw):
+    fit, _ = fitted(turn(coil(), yaw) * SCALES[avatar], avatar=avatar, plane=0.0)
+    [box] = fit.boxes[0]
+    assert box.kind == Kind.FENCE and fit.is_good
+    assert sorted(box.size / SCALES[avatar]) == pytest.approx([1, 1, 3], abs=0.1)
+
+
+@pytest.mark.parametrize("avatar", [METRIC, GAME])
+def test_wire_that_turns_a_corner_holds_players_along_it_and_stops_no_shots(avatar):
+    scale, wire = SCALES[avatar], np.concatenate([coil(), turn(coil(), np.pi / 2)])
+    fit, bodies = fitted(wire * scale, avatar=avatar, plane=0.0)
+    assert {box.kind for box in fit.boxes[0]} == {Kind.FENCE}
+    start, goal = np.array([(4, 0, -1.8), (1.8, 0, -1.8)]) * scale
+    assert end_of(bodies, start, goal) == pytest.approx(goal, abs=0.1 * scale)
+    assert end_of(bodies, goal, goal * (1, 0, -1))[2] < 0
+
+
+@pytest.mark.parametrize("avatar", [METRIC, GAME])
+def test_thin_branches_on_a_trunk_are_no_wire_and_nor_are_pickets(avatar):
+    tips = turn((1.5, 4, 0), np.arange(5))
+    crown = np.concatenate([bar((0, 2, 0), tip, 0.02) for tip in tips])
+    tree = np.concatenate([crown, shapes.prism(8, 0.2, 0, 2)])
+    soups = crown, tree, slats(0.1, 0.3)
+    found = [Openwork(own * SCALES[avatar], avatar).is_wire for own in soups]
+    assert found == [True, False, False]
