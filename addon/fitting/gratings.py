@@ -7,6 +7,7 @@ from ..core.kinds import Kind
 from ..core.lengths import NOTICED
 from ..core.level import Box, turn
 from ..core.triangles import sample
+from ..simulation.bodies import UP
 from ..simulation.rays import MeshRays, across
 from .barriers import MOSTLY_AIR, is_cover, scattered_over
 from .single import tightest
@@ -44,23 +45,27 @@ class Openwork:
 
     def fence(self) -> Box | None:
         """For a grille, or a straight run of wire, with no gap that a player would try."""
-        box, r, model = self._box, self._avatar.radius, self._model
-        is_coil = self.is_wire and self._thickness < min(self._avatar.eye, _COIL * box.size[1])
-        if is_coil and not model.is_clear(self._points, max(self._thickness, r)).any():
-            return box._replace(kind=Kind.FENCE)
-        is_grille = self._air > MOSTLY_AIR and self._is_grating()
-        is_grille = is_grille and not is_cover(box, self._yaw, model, r)
-        return box._replace(kind=Kind.FENCE) if is_grille else None
+        box, r = self._box, self._avatar.radius
+        if self.is_wire:
+            # Nobody gets into a low run that is closed on top, as they do between two handrails.
+            is_low = box.size[1] < self._avatar.eye and self._thickness < _COIL * box.size[1]
+            tops = np.where(UP, box.span()[1], self._points)
+            is_shut = self._is_flat(r) or (is_low and not self._model.is_clear(tops, r).any())
+        else:
+            is_shut = self._air > MOSTLY_AIR and self._is_flat(NOTICED * r)
+            is_shut = is_shut and not is_cover(box, self._yaw, self._model, r)
+        return box._replace(kind=Kind.FENCE) if is_shut else None
 
     def wall(self, boxes: int) -> Box | None:
         """For pickets with narrow gaps, if they would take many `boxes`."""
-        if boxes < _FEWEST or not (_LEAST_AIR <= self._air <= MOSTLY_AIR and self._is_grating()):
+        is_grating = boxes >= _FEWEST and _LEAST_AIR <= self._air <= MOSTLY_AIR
+        if not (is_grating and self._is_flat(NOTICED * self._avatar.radius)):
             return None
         widest = np.hypot(_NARROW * self._avatar.eye, self._thickness)
         is_narrow = self._model.is_clear(self._points, widest / 2).mean() < _RAGGED
         return self._box._replace(kind=Kind.WALL) if is_narrow else None
 
-    def _is_grating(self) -> bool:
-        r = self._avatar.radius
-        is_flat = self._thickness <= min(_THICKEST * r, self._box.size[1])
-        return bool(is_flat and not self._model.is_clear(self._points, NOTICED * r).any())
+    def _is_flat(self, half_gap: float) -> bool:
+        """And has no wider gap than twice that."""
+        is_thin = self._thickness <= min(_THICKEST * self._avatar.radius, self._box.size[1])
+        return bool(is_thin and not self._model.is_clear(self._points, half_gap).any())

@@ -17,7 +17,7 @@ class Links:
     def __init__(self, viewers: Viewers) -> None:
         self._places = places = viewers.places
         self._step, self._least = viewers.avatar.step, LEAST_FLOOR * viewers.avatar.radius**2
-        strides = places.strides[viewers.is_way[places.strides].all(axis=1)]
+        strides = viewers.strides_of_ways()
         is_rising = places.crest - places.trough > self._step / 2
         ends = places.feet[strides[is_rising[strides].any(axis=1)]]
         self._ends = ends[np.argsort(ends[:, 0, 0], kind="stable")]

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..core.avatar import Avatar
-from ..core.editing import OVERLAP
+from ..core.editing import OVERLAP, resized
 from ..core.jobs import Job, in_batches
 from ..core.kinds import Kind
 from ..core.lengths import HIGHEST_RISER, NOTICED, WIDTH
@@ -155,7 +155,9 @@ def is_replaced(box: Box, fences: Level, model: MeshRays, r: float) -> bool:
     is_bar = box.kind == Kind.SOLID and box.size[::2].min() < _THICKEST * r
     if not (is_bar or box.kind in (Kind.WALL, Kind.FENCE)):
         return False
-    gaps = _gaps(fences, np.vstack([box.corners(), box.center]))
-    if gaps.min(axis=1).max() > r:
-        return False
-    return not is_cover(box, fences.yaws[snapped(gaps[-1]).argmin()], model, r)
+    nearest = snapped(_gaps(fences, box.center[None])).argmin()
+    foot = fences.bounds[0][nearest, 1] - box.span()[0][1]
+    if box.size[::2].max() < WIDTH * r and 0 < foot < box.size[1] / 2:  # a post, let into its deck
+        box = resized(box, 1, -1, box.size[1] - foot)
+    is_along = _gaps(fences, np.vstack([box.corners(), box.center])).min(axis=1).max() <= r
+    return bool(is_along and not is_cover(box, fences.yaws[nearest], model, r))

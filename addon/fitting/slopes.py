@@ -204,11 +204,12 @@ def _ramp(
     if (is_before & (skin.normals[view.rows, 1] < _NEARLY_LEVEL)).any():
         return None
 
-    if slope < _GENTLE and _is_on_a_mound(view, skin, low, high, r):
+    sides = _beside(view, skin, low, high, r)
+    if slope < _GENTLE and _is_on_a_mound(sides, r):
         return None
     # Where a climber's body reaches ground over a step higher, such treads' Walls let shots by.
     is_mild = slope < min(_GENTLE, config.avatar.step / r)
-    if (is_mild or is_roof) and _is_hipped(view, skin, low, high, r):
+    if (is_mild or is_roof) and _is_hipped(sides):
         return None
 
     is_walled = extents[2::3] - (-low[2], high[2]) > _INTO_WALL * r
@@ -223,27 +224,28 @@ def _ramp(
     return _Slope(ramp, view.rows[done])
 
 
-def _is_on_a_mound(view: View, skin: Skin, low: np.ndarray, high: np.ndarray, r: float) -> bool:
+def _beside(
+    view: View, skin: Skin, low: np.ndarray, high: np.ndarray, r: float
+) -> list[np.ndarray]:
+    """For each of its sides, the ground that goes on there: how far out it is, and how its normals
+    lean ahead and outward."""
+    (x, y, z), (ahead, _, aside) = view.points, view.normals
+    is_along = (x > low[0]) & (x < high[0]) & skin.carries[view.rows] & (np.abs(y) < r)
+    sides = np.array([low[2] - z, ahead, -aside]), np.array([z - high[2], ahead, aside])
+    return [own[:, is_along & (own[0] > 0)] for own in sides]
+
+
+def _is_on_a_mound(sides: list[np.ndarray], r: float) -> bool:
     """The way goes on at both its sides, and bends down a little. There one tread runs through to
     the far slope, while every facet's Ramp would take all its own."""
-    (x, y, z), normals = view.points, view.normals
-    is_beside = (x > low[0]) & (x < high[0]) & skin.carries[view.rows] & (np.abs(y) < r)
-    sides = (z < low[2]) & (z > low[2] - WIDTH * r), (z > high[2]) & (z < high[2] + WIDTH * r)
-    for way, is_side in zip((-1, 1), sides):
-        turns = way * normals[2, is_beside & is_side]
-        if not len(turns) or not _BENT < np.median(turns) < _HIPPED:
-            return False
-    return True
+    turns = [outward[out < WIDTH * r] for out, _, outward in sides]
+    return all(len(own) and _BENT < np.median(own) < _HIPPED for own in turns)
 
 
-def _is_hipped(view: View, skin: Skin, low: np.ndarray, high: np.ndarray, r: float) -> bool:
+def _is_hipped(sides: list[np.ndarray]) -> bool:
     """At both its sides it meets a slope that falls away at a right angle. One tread then does for
     all of them, while their Ramps would leave every corner to be filled."""
-    (x, y, z), (ahead, _, aside) = view.points, view.normals
-    is_hip = (x > low[0]) & (x < high[0]) & skin.carries[view.rows] & (np.abs(y) < r)
-    is_hip &= np.abs(ahead) < _BENT
-    sides = (z < low[2]) & (aside < -_BENT), (z > high[2]) & (aside > _BENT)
-    return all((is_hip & side).any() for side in sides)
+    return all(((np.abs(ahead) < _BENT) & (outward > _BENT)).any() for _, ahead, outward in sides)
 
 
 def _within(points: np.ndarray, extents: np.ndarray, slack: float) -> np.ndarray:

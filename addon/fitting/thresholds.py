@@ -36,7 +36,7 @@ def thresholds(
     rows, at, rays = np.full(len(is_way), -1), np.flatnonzero(is_way), BoxRays(level, CARRIES)
     hits = rays.cast(places.feet[at] + UP * drop, -UP, 2 * drop)
     rows[at] = np.where(hits.distances < 2 * drop, hits.rows, -1)
-    strides = places.strides[is_way[places.strides].all(axis=1)]
+    strides = viewers.strides_of_ways()
     strides = strides[rows[strides[:, 0]] != rows[strides[:, 1]]]
     bodies = Bodies(World(level, avatar, Ground(ground.plane)))
 

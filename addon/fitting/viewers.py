@@ -58,6 +58,9 @@ class Viewers:
         yield 1.0
         return cls(places, ways, avatar, is_complete)
 
+    def strides_of_ways(self) -> np.ndarray:
+        return self.places.strides[self.is_way[self.places.strides].all(axis=1)]
+
     def also_at(self, lookouts: np.ndarray) -> "Viewers":
         """With eyes at these points too, for what is seen from no player's height."""
         more = copy.copy(self)
