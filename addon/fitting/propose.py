@@ -19,6 +19,7 @@ from ..simulation.survey import survey
 from . import barriers, shapes, underfoot
 from . import config as limits
 from .compact import voxels
+from .compact.prisms import as_prism
 from .compact.yaws import wall_yaws
 from .config import Config
 from .idle import without_idle_tops
@@ -90,7 +91,11 @@ def alone(
     share = 0.5 if config.tolerance else limits.PIECE_TOLERANCE * config.detail
     fine = config.looseness * min(coarse, diagonal * share)
     noise = limits.noise(fine, remoteness)
-    exact = _exactly(triangles, yaws[0], noise, fine, config)
+    hair = min(limits.OPENING_TOLERANCE * avatar.radius, fine / 2)  # a corner may be out of true
+    blocks = voxels.exactly(triangles, yaws[0], noise, config)
+    blocks = blocks or voxels.exactly(triangles, yaws[0], hair, config)
+    prism = [] if blocks or config.max_boxes else as_prism(triangles, fine, noise)
+    exact = _finished(Proposal(blocks or prism, fine), config)
     square = shapes.square_share(triangles, yaws[:_MOST_YAWS])
     is_building = square > limits.BUILT
     size = diagonal / config.yardstick
@@ -109,7 +114,8 @@ def alone(
     suits_a_lattice = exact.boxes or (is_weathered and square > limits.UNSPLAYED)
     if not suits_a_lattice and shapes.is_shelter(triangles, avatar, needs_roof=False):
         return None
-    if is_large or 0 < len(exact.boxes) <= (1 if config.is_loosened else limits.PLAIN_BOXES):
+    is_plain = blocks and len(exact.boxes) <= (1 if config.is_loosened else limits.PLAIN_BOXES)
+    if is_large or is_plain:
         return exact
     climb = shapes.climb_on(triangles, avatar)
     if exact.boxes and (climb.exists or len(treads(exact.boxes, avatar, fine)) == len(exact.boxes)):
@@ -139,15 +145,6 @@ def alone(
 
 def as_one(box: Box, config: Config) -> Proposal:
     return _finished(Proposal([box], config.wall_tolerance, by_structure=True), config)
-
-
-def _exactly(
-    triangles: np.ndarray, yaw: float, noise: float, fine: float, config: Config
-) -> Proposal:
-    """A corner that is a hair out of true still belongs to a box."""
-    hair = min(limits.OPENING_TOLERANCE * config.avatar.radius, fine / 2)
-    boxes = voxels.exactly(triangles, yaw, noise, config)
-    return _finished(Proposal(boxes or voxels.exactly(triangles, yaw, hair, config), fine), config)
 
 
 def _budget(triangles: np.ndarray, yaw: float, boxy: bool, fine: float, config: Config) -> _Budget:

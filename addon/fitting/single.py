@@ -16,12 +16,17 @@ _FLAT = 1e-3  # units: a thinner box has no thickness
 SLAB = 0.3  # a box lower than this share of its width is a slab
 
 
+def outline_of(points: np.ndarray) -> np.ndarray:
+    """The corners of their hull as it is seen from above, each as X + Z i. They should lie
+    about the origin, since it is found in single precision."""
+    plan = np.unique(points[..., 0] + 1j * points[..., 2])
+    return plan[convex_hull_2d(np.column_stack([plan.real, plan.imag]).tolist()) or [0]]
+
+
 def tightest(points: np.ndarray, hint: float = 0.0) -> Box:
     """The smallest at any yaw. Of equally small ones, the one nearest to the hint."""
     points = points.reshape(-1, 3)
-    plan = points[:, ::2] - points[:, ::2].mean(axis=0)
-    plan = np.unique(plan[:, 0] + 1j * plan[:, 1])
-    hull = plan[convex_hull_2d(np.column_stack([plan.real, plan.imag]).tolist()) or [0]]
+    hull = outline_of(points - points.mean(axis=0))
     # The best rectangle has a side along an edge of the hull.
     turns = (-np.angle(np.roll(hull, 1) - hull) - hint + math.pi / 4) % (math.pi / 2) - math.pi / 4
     yaws = hint + np.array([0.0, *sorted(turns, key=abs)])
