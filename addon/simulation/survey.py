@@ -144,16 +144,21 @@ def survey(
     over_a_floor = (np.diff(lattice.keys, prepend=-1) == 0) & np.roll(~outside, 1)
     # The inside of a solid is seen from behind too, but that is shut, and has no stairs or slopes.
     relief = np.bincount(areas, crest - trough > avatar.step / 2, len(areas))[areas]
-    is_shut = is_closed(normals, faces.areas)
-    solid = enclosed & (backs > MOSTLY) & (is_shut | (relief < _RELIEF * np.bincount(areas)[areas]))
+    is_bare = is_closed(normals, faces.areas) | (relief < _RELIEF * np.bincount(areas)[areas])
+    solid = enclosed & (backs > MOSTLY) & is_bare
     lowest = free & ~outside & ~over_a_floor & ~solid
     if lowest.any() and np.mean(backs[lowest]) > MOSTLY:  # the whole model is inside out
         normals, backs = -normals, 1 - backs
     # Seen from behind, a space is the back of a ceiling or the inside of a solid. But any face may
-    # be flipped, so a large room is kept, and so is ground with no floor below it.
+    # be flipped, so ground with no floor below it is kept. So is a large room, unless it is no
+    # lower than ground that is seen from the front, as a tower or a silo is.
     behind = backs > MOSTLY
     covers = np.bincount(areas, over_a_floor, len(areas)) > np.bincount(areas, None, len(areas)) / 2
-    kept = free & (keeps_all | ~(behind & enclosed & (sizes < LEAST_HALL) | under_a_solid))
+    is_hall = sizes >= LEAST_HALL
+    ground = heights[free & ~outside & ~behind & is_hall].min(initial=np.inf)
+    is_sunk = np.bincount(areas, heights < ground - avatar.step, len(areas))[areas] > 0
+    is_inside = behind & enclosed & (~is_hall | is_bare & ~is_sunk)
+    kept = free & (keeps_all | ~(is_inside | under_a_solid))
     on_floor = (sizes >= LEAST_FLOOR) & ~(behind & ~enclosed & covers[areas])
     spacious = (
         on_floor
@@ -161,7 +166,7 @@ def survey(
         & (np.bincount(areas, inland & free, len(areas)) > 0)[areas]
     )
     # Around a level that has its own floors and shows only its back, nobody plays.
-    if (spacious & ~outside & ~behind & (sizes >= LEAST_HALL)).any():
+    if (spacious & ~outside & ~behind & is_hall).any():
         on_floor &= ~(outside & behind)
     roomy &= np.bincount(strides.ravel(), None, len(feet)) >= 4
     numbers = np.cumsum(kept) - 1
