@@ -82,7 +82,10 @@ def tagged(level: Level, owners: np.ndarray, survey: Survey, config: Config) -> 
         # Players on the plane would walk about inside a slab that is higher than they are.
         if is_low and tops_at.max() < plane + avatar.eye and np.ptp(tops_at) <= slack:
             size = Box.around(level.corners(rows), level.yaws[rows[0]]).size
-            if size[1] <= SLAB * size[::2].min():
+            # The wall around a gun pit is as low, but its boxes are higher than they are thick.
+            areas = level.sizes[rows, ::2].prod(axis=1)
+            is_wall = areas @ (tall[rows] > short[rows] + FLUSH) > areas.sum() / 2
+            if size[1] <= SLAB * size[::2].min() and not is_wall:
                 kinds[rows] = Kind.FLOOR
     return replace(level, kinds=kinds)
 

@@ -94,7 +94,7 @@ def alone(
     hair = min(limits.OPENING_TOLERANCE * avatar.radius, fine / 2)  # a corner may be out of true
     blocks = voxels.exactly(triangles, yaws[0], noise, config)
     blocks = blocks or voxels.exactly(triangles, yaws[0], hair, config)
-    prism = [] if blocks or config.max_boxes else as_prism(triangles, fine, noise)
+    prism = [] if blocks or config.max_boxes else as_prism(triangles, fine)
     exact = _finished(Proposal(blocks or prism, fine), config)
     square = shapes.square_share(triangles, yaws[:_MOST_YAWS])
     is_building = square > limits.BUILT

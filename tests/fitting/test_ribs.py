@@ -62,7 +62,7 @@ def test_pickets_are_one_wall_and_bars_are_one_fence(sizes, kind, avatar):
         slats(0.42, 0.5),  # a row of loopholes
         slats(0.05, 0.99, 2.4),  # a frame that is walked through
         slats(0.2, 0.4),
-        np.concatenate([slats(0.04, 0.5), slats(0.04, 0.5) + (0, 0, 1)]),  # a way between rails
+        np.concatenate([slats(0.04, 0.5), np.add(slats(0.04, 0.5), (0, 0, 1))]),  # two rails
         np.concatenate([slats(0.02, 0.2, 3), shapes.soup(((0, 0, 0), (3, 0.7, 0.06)))]),  # cover
     ],
 )

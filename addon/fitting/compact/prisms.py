@@ -1,58 +1,109 @@
-"""Prisms: a hexagonal deck or a round tower takes a box between each two opposite sides."""
+"""Prisms: a hexagonal deck or a round tank takes a box between each two opposite sides."""
 
 import math
+from functools import reduce
 
 import numpy as np
 
-from ...core.level import Box
-from ...core.outlines import covering
-from ...core.triangles import LEVEL, normals_and_areas
-from ..single import outline_of
+from ...core.clipping import outside_box
+from ...core.level import Box, Level, turn
+from ...core.triangles import sample, with_area
+from ...simulation.bodies import UP
+from ...simulation.rays import MeshRays, unit
+from ..single import outline_of, tightest
+from ..ties import snapped
 
-_FEW_SIDES = 8  # so many are seen as corners, and are kept
-_MOST_SIDES = 24
-_ROUNDING = 1e-3  # of an angle or a share: what single precision does to a corner or an area
+_ROUND = range(8, 26, 2)  # sides of the outlines that may stand for a round one
+_MOST_BOXES = _ROUND[-1] // 2
+_STRAIGHT = 1e-3  # radians: what single precision does to a corner
+_SHORTEST = 0.02  # tolerances: in single precision a shorter side may face any way
+_BEVEL = 0.5  # tolerances: how deep one may cut, and how near a box a side needs none of its own
 
 
-def as_prism(triangles: np.ndarray, tolerance: float, noise: float) -> list[Box]:
-    """None unless it is upright and convex, with no sharp corner. It lies about the origin."""
+class _Outline:
+    """A convex one, at height 0."""
+
+    def __init__(self, corners: np.ndarray) -> None:
+        self.starts, self.ends = corners, np.roll(corners, -1, axis=0)
+        across = unit(np.cross(self.ends - corners, UP))
+        self.inward = across * np.sign((corners.mean(axis=0) - corners[0]) @ across[0])
+        self.lengths = np.linalg.norm(self.ends - corners, axis=1)
+        self.middle = np.average((corners + self.ends) / 2, 0, self.lengths)
+        self.top = np.stack([corners, self.ends, self.middle + 0 * corners], axis=1)
+
+    def depths(self, points: np.ndarray) -> np.ndarray:
+        """Of each point behind each side."""
+        return points @ self.inward.T - (self.starts * self.inward).sum(axis=1)
+
+
+def as_prism(triangles: np.ndarray, tolerance: float) -> list[Box]:
+    """None unless it is upright and convex but for bevels, and is no plain block."""
+    hull = outline_of(triangles)
+    hull = hull[np.abs(np.roll(hull, -1) - hull) > _SHORTEST * tolerance]
+    sides = np.roll(hull, -1) - hull
+    hull = hull[np.abs(np.angle(sides * np.roll(sides, 1).conj())) > _STRAIGHT]
+    if len(hull) <= 4:
+        return []
+    outline = _Outline(np.column_stack([hull.real, 0 * hull.real, hull.imag]))
     low, high = triangles[..., 1].min(), triangles[..., 1].max()
-    if high - low < noise or not _has_only_sides_and_ends(triangles, noise):
+    if not _follows(triangles, outline, low, high, tolerance):
         return []
-    corners = outline_of(triangles)
-    sides = np.roll(corners, -1) - corners
-    bends = np.abs(np.angle(sides * np.roll(sides, 1).conj()))
-    corners, around = corners[bends > _ROUNDING], np.abs(sides).sum()
-    if len(corners) <= 4 or bends.max() > math.pi / 2 + _ROUNDING:
-        return []
-    area = abs((corners.conj() * np.roll(corners, 1)).imag.sum()) / 2
-    normals, areas = normals_and_areas(triangles)
-    is_top, is_side = triangles[..., 1].min(axis=1) > high - noise, np.abs(normals[:, 1]) < LEVEL
-    whole = area, around * (high - low)
-    if not np.allclose((areas @ is_top, areas @ is_side), whole, _ROUNDING):
-        return []
-    if len(corners := _with_fewer(corners, tolerance)) > _MOST_SIDES:
-        return []
-    line = np.column_stack([corners.real, 0 * corners.real, corners.imag])
-    slabs = covering(np.vstack([line, line[0]]), min(tolerance, area / around) / 2)
-    spans = np.array([own.span() for own in slabs])
-    spans[..., 1] = low, high
-    return [Box.spanning(first, last, own.yaw) for (first, last), own in zip(spans, slabs)]
+    tries = (_slabs(own, _BEVEL * tolerance) for own in (outline, *_rounded(outline, tolerance)))
+    return [
+        own._replace(
+            center=np.where(UP, (low + high) / 2, own.center),
+            size=np.where(UP, high - low, own.size),
+        )
+        for own in min(filter(None, tries), key=len, default=[])
+    ]
 
 
-def _has_only_sides_and_ends(triangles: np.ndarray, noise: float) -> bool:
-    heights, normals = triangles[..., 1], normals_and_areas(triangles)[0]
-    is_end = (heights > heights.max() - noise).all(1) | (heights < heights.min() + noise).all(1)
-    return bool((is_end | (np.abs(normals[:, 1]) < _ROUNDING)).all())
+def _follows(
+    triangles: np.ndarray, outline: _Outline, low: float, high: float, tolerance: float
+) -> bool:
+    """Whether nothing lies deep within those sides and ends, and they have no hole in them."""
+    if outline.depths(tightest(outline.starts).corners()).min() > -tolerance:  # a block
+        return False
+    points = sample(triangles, np.inf).points
+    depths = outline.depths(points).min(axis=1), points[:, 1] - low, high - points[:, 1]
+    if np.min(depths, axis=0).max() > _BEVEL * tolerance:
+        return False
+    edge, model = min(tolerance, (high - low) / 3), MeshRays.of(triangles)
+    if model.is_clear(sample(outline.top + UP * high, np.inf).points, tolerance).any():
+        return False
+    a, b = (np.stack([outline.starts, outline.ends], 1) + UP * y for y in (low + edge, high - edge))
+    walls = np.vstack([np.hstack([a, b[:, :1]]), np.hstack([b, a[:, 1:]])])
+    points, normals, weights = sample(walls, np.inf)
+    points, ways = points[weights > 0], normals[weights > 0] * tolerance
+    return bool(model.crosses(points - ways, points + ways).all())
 
 
-def _with_fewer(corners: np.ndarray, tolerance: float) -> np.ndarray:
-    """A round outline as the plainest regular one that strays no farther, inward or outward."""
-    middles = (corners + np.roll(corners, 1)) / 2
-    centre = np.average(middles, weights=np.abs(corners - np.roll(corners, 1)))
-    inner, outer = np.abs(middles - centre).min(), np.abs(corners - centre).max()
-    for count in range(_FEW_SIDES, min(len(corners), _MOST_SIDES + 1), 2):
+def _rounded(outline: _Outline, tolerance: float) -> list[_Outline]:
+    """The plainest regular one that strays no farther, inward or outward, if there is any."""
+    inner = outline.depths(outline.middle).min()
+    outer = np.linalg.norm(outline.starts - outline.middle, axis=1).max()
+    for count in _ROUND:
         radius = (inner + outer) / (1 + math.cos(math.pi / count))
         if radius - inner <= tolerance:
-            return centre + radius * np.exp(1j * math.tau * (np.arange(count) + 0.5) / count)
-    return corners
+            yaws = math.tau * (np.arange(count) + 0.5) / count
+            return [_Outline(outline.middle + turn((radius, 0, 0), yaws))]
+    return []
+
+
+def _slabs(outline: _Outline, rim: float) -> list[Box]:
+    """From each side straight across, the longest first. None if those leave more than a rim."""
+    found: list[Box] = []
+    for row in np.argsort(-snapped(outline.lengths), kind="stable"):
+        ends, way = np.array([outline.starts[row], outline.ends[row]]), outline.inward[row]
+        gaps = Level.of(found).distances(np.arange(len(found)), ends[:, None])
+        if (gaps < rim).all(axis=0).any():
+            continue
+        if len(found) == _MOST_BOXES:
+            return []
+        is_ahead = (closing := -outline.inward @ way) > _STRAIGHT
+        depth = (outline.depths(ends)[:, is_ahead] / closing[is_ahead]).min()
+        slab = Box.around(np.vstack([ends, ends + way * depth]), math.atan2(way[0], way[2]))
+        found.append(slab._replace(size=slab.size + UP))
+    bare = reduce(lambda left, slab: with_area(outside_box(left, slab)), found, outline.top)
+    is_rim = (outline.depths(bare) < rim).all(axis=1).any(axis=1)
+    return found if is_rim.all() else []
