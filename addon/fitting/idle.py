@@ -1,7 +1,6 @@
 """Idle tops: Steps and Floors that nobody ever stands on, such as a stringer along a wall."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from ..core.avatar import Avatar
 from ..core.grid import Grid
@@ -48,4 +47,5 @@ def _is_hidden(top: Box, level: Level, rows: np.ndarray, reaches: np.ndarray, r:
     if not reached(np.array([3, 3])).any(axis=2).all():  # which spares most the finer look
         return False
     corners = reached((top.size[::2] / (_CELL * r)).astype(np.int64).clip(0, _MOST_CELLS) + 2)
-    return bool(sliding_window_view(corners, (2, 2), (0, 1)).all(axis=(3, 4)).any(axis=2).all())
+    cells = corners[1:, 1:] & corners[1:, :-1] & corners[:-1, 1:] & corners[:-1, :-1]
+    return bool(cells.any(axis=2).all())

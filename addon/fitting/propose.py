@@ -10,7 +10,7 @@ import numpy as np
 from ..checks.flights import treads
 from ..core.avatar import Avatar
 from ..core.jobs import Job, finish, within
-from ..core.kinds import STOPS_SHOTS
+from ..core.kinds import CARRIES, STOPS_SHOTS
 from ..core.level import Box, turn
 from ..core.listed_ramps import boxes_of
 from ..core.ramps import Ramp
@@ -22,6 +22,7 @@ from .compact import voxels
 from .compact.prisms import as_prism
 from .compact.yaws import wall_yaws
 from .config import Config
+from .headroom import overhead
 from .idle import without_idle_tops
 from .openings import with_doors, with_slits
 from .regions import Regions, regions_of
@@ -255,6 +256,10 @@ def by_stages(
     boxes = [outside.out_of_slits(box) if STOPS_SHOTS[box.kind] else box for box in found.boxes]
     boxes = without_seams(boxes, regions.rays, outside.enters_a_slit, config)
     yield 0.995
+    # Once more, since the lap at a joint may have taken a Wall down to a head again.
+    rest, walls = ([box for box in boxes if CARRIES[box.kind] == own] for own in (True, False))
+    boxes = rest + overhead(walls, viewers.places, config.avatar, rest + slopes)
+    yield 0.996
     boxes = without_idle_tops(boxes, slopes, config.avatar)
     yield 0.998
     # A player whom a long wall has pushed out meets no joint behind it.

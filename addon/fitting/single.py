@@ -20,7 +20,8 @@ def outline_of(points: np.ndarray) -> np.ndarray:
     """The corners of their hull as it is seen from above, each as X + Z i. They should lie
     about the origin, since it is found in single precision."""
     plan = np.unique(points[..., 0] + 1j * points[..., 2])
-    return plan[convex_hull_2d(np.column_stack([plan.real, plan.imag]).tolist()) or [0]]
+    askew = plan * np.exp(0.1j)  # Blender may keep an inner point that has the same X as a corner
+    return plan[convex_hull_2d(np.column_stack([askew.real, askew.imag]).tolist()) or [0]]
 
 
 def tightest(points: np.ndarray, hint: float = 0.0) -> Box:

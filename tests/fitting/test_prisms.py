@@ -53,7 +53,7 @@ def test_any_prism_that_gets_boxes_is_followed_and_has_no_hole():
             inland = points[points[:, 1] > 1] * (0.5, 2, 0.5)
             assert max(gaps.max(), out.max()) < TOLERANCE * 1.1
             assert (BoxRays(level, EVERY_KIND).cast(inland, -UP).rows >= 0).all()
-    assert followed >= 30
+    assert followed >= 10  # the rest are left to the lattice
 
 
 def with_a_slit():

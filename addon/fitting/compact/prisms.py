@@ -105,5 +105,5 @@ def _slabs(outline: _Outline, rim: float) -> list[Box]:
         slab = Box.around(np.vstack([ends, ends + way * depth]), math.atan2(way[0], way[2]))
         found.append(slab._replace(size=slab.size + UP))
     bare = reduce(lambda left, slab: with_area(outside_box(left, slab)), found, outline.top)
-    is_rim = (outline.depths(bare) < rim).all(axis=1).any(axis=1)
+    is_rim = np.any(outline.depths(bare).max(axis=1) < rim, axis=1)
     return found if is_rim.all() else []
