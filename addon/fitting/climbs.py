@@ -134,6 +134,8 @@ def _jams_on(strides: np.ndarray, bodies: Bodies, walls: int, viewers: Viewers) 
     is_toward = (edges - feet) @ WAYS.T >= _AHEAD * apart(edges, feet)[:, None] - OVERLAP
     is_crossed &= (is_toward & is_uphill).any(axis=1)
     at = np.flatnonzero(is_crossed)
-    is_crossed[at] = ~are_ledges(edges[at], edges[at] - feet[at], viewers.model, avatar)
+    is_crossed[at] = ~are_ledges(
+        edges[at], edges[at] - feet[at], places.model, places.normals, avatar
+    )
     feet, rows = feet[is_crossed], rows[is_crossed]
     return _Jams(feet, rows, bodies.high[rows, 1] - feet[:, 1] - CLEAR_STEP * avatar.step)

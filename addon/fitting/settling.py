@@ -112,9 +112,6 @@ def settled(
         found[found] = is_high | (carriers.cast(points[found], -UP).distances > (1 + _KERB) * step)
         return found
 
-    def is_ledge(at: np.ndarray) -> np.ndarray:
-        return are_ledges(starts[at] - UP * step, -facing[at], regions.rays, avatar)
-
     most = np.where(is_in_way, _OVER_A_BRINK, _TRIM) * step
     most[are_seals & ~(is_in_way & is_climbed)] = 0
     at = np.flatnonzero((proud > 0) & (proud < most) & ~is_cliff)
@@ -134,7 +131,9 @@ def settled(
         around = starts[at] + facing[at] * radii * avatar.radius
         over = carriers.cast(around, -UP).distances - (1 + CLEAR_STEP) * step
         jams = np.flatnonzero((over > 0) & (over < _JAM * step))
-        jams = jams[~is_kerb(at[jams], around[jams]) & ~is_ledge(at[jams])]
+        jams = jams[~is_kerb(at[jams], around[jams])]
+        edges, inward = starts[at[jams]] - UP * step, -facing[at[jams]]
+        jams = jams[~are_ledges(edges, inward, regions.rays, regions.normals, avatar)]
         np.maximum.at(lowered, at[jams], over[jams])
 
     drops = above_model(at := np.flatnonzero(is_cliff))

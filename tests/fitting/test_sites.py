@@ -6,6 +6,7 @@ import pytest
 from addon.core.avatar import GAME, METRIC
 from addon.core.jobs import finish
 from addon.core.kinds import STOPS_SHOTS, Kind
+from addon.core.triangles import normals_and_areas
 from addon.fitting.config import Config
 from addon.fitting.ledges import are_ledges
 from addon.fitting.pipeline import Piece, auto_fit
@@ -57,11 +58,14 @@ def test_the_floor_beside_a_stairwell_does_not_hang_into_the_room_below(seed):
     ("heights", "is_ledge"),
     [((0, 0, 0.5, 0.5), True), ((0, 0, 0.25, 0.25), False), ((0, 0.5, 1, 1), False)],
 )
-def test_only_a_high_riser_that_is_alone_is_a_ledge(heights, is_ledge):
+@pytest.mark.parametrize("lean", [0, 0.3])
+def test_only_a_high_riser_that_is_alone_is_a_ledge(heights, is_ledge, lean):
     edges = -3, -0.5, 0, 0.5, 3
     treads = [((x, -1, -2), (edges[n + 1], heights[n], 2)) for n, x in enumerate(edges[:-1])]
-    edge, model = np.array([(0, heights[2], 0)]), MeshRays.of(shapes.soup(*treads))
-    assert are_ledges(edge, np.array([(1.0, 0, 0)]), model, METRIC) == [is_ledge]
+    soup, edge = shapes.soup(*treads), np.array([(0, heights[2], 0)])
+    soup[..., 0] += lean * (soup[..., 1] - heights[2])
+    model = MeshRays.of(soup), normals_and_areas(soup)[0]
+    assert are_ledges(edge, np.array([(1.0, 0, 0)]), *model, METRIC) == [is_ledge]
 
 
 def test_only_the_top_of_a_table_carries():
