@@ -65,9 +65,9 @@ def fenced(boxes: list[Box], viewers: Viewers, tolerance: float) -> list[Box]:
     return found
 
 
-def scattered_over(wall: Box) -> np.ndarray:
+def scattered_over(wall: Box, is_lying: bool = False) -> np.ndarray:
     """Points halfway between its two broad sides."""
-    local = np.insert(SCATTERED, 2 * wall.size[::2].argmin(), 0, axis=1)
+    local = np.insert(SCATTERED, 1 if is_lying else 2 * wall.size[::2].argmin(), 0, axis=1)
     return wall.center + turn(local * wall.size, wall.yaw)
 
 

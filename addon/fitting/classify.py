@@ -20,6 +20,7 @@ _SQUAT = 2  # a box higher than this many times its width is a wall or a post
 _SLACK = 1.5  # floor tolerances: a top this near to a place's height is that place's ground
 _BATCH = 50_000  # places at a time
 _BROAD = BESIDE  # radii, or a third of its length: a narrower top is that of a wall
+_FILLED = 0.6  # of its bounds, seen from above: a tile may be round, or have a hole
 _PROUD = 0.1  # step heights: a top that stands out less is not noticed
 
 
@@ -82,10 +83,9 @@ def tagged(level: Level, owners: np.ndarray, survey: Survey, config: Config) -> 
         # Players on the plane would walk about inside a slab that is higher than they are.
         if is_low and tops_at.max() < plane + avatar.eye and np.ptp(tops_at) <= slack:
             size = Box.around(level.corners(rows), level.yaws[rows[0]]).size
-            # The wall around a gun pit is as low, but its boxes are higher than they are thick.
-            areas = level.sizes[rows, ::2].prod(axis=1)
-            is_wall = areas @ (tall[rows] > short[rows] + FLUSH) > areas.sum() / 2
-            if size[1] <= SLAB * size[::2].min() and not is_wall:
+            # The wall around a gun pit is as low, and so are crates, but they are mostly air.
+            filled = level.sizes[rows, ::2].prod(axis=1).sum() / size[::2].prod()
+            if size[1] <= SLAB * size[::2].min() and (filled > _FILLED or size[1] <= avatar.step):
                 kinds[rows] = Kind.FLOOR
     return replace(level, kinds=kinds)
 

@@ -29,9 +29,12 @@ class Openwork:
     def __init__(self, triangles: np.ndarray, avatar: Avatar) -> None:
         self._triangles, self._avatar, self._model = triangles, avatar, MeshRays.of(triangles)
         self._box = box = tightest(triangles)
-        self._thickness, self._points = box.size[::2].min(), scattered_over(box)
+        self._is_lying = box.size[1] < min(_THICKEST * avatar.radius, *box.size[::2])
+        self._thickness = box.size[1] if self._is_lying else box.size[::2].min()
+        self._points = scattered_over(box, self._is_lying)
         self._yaw = box.yaw + np.pi / 2 * (box.size[0] == self._thickness)
-        way = turn((0, 0, self._thickness + avatar.radius), self._yaw)
+        way = UP if self._is_lying else turn((0, 0, 1), self._yaw)
+        way = way * (self._thickness + avatar.radius)
         is_hit = self._model.crosses(self._points - way, self._points + way)
         self._air = 0.0 if box.size.max() < avatar.eye else 1 - is_hit.mean()  # a prop has none
         self.is_wire = bool(self._air > MOSTLY_AIR and self._stout_share() < _STOUT)
@@ -44,7 +47,7 @@ class Openwork:
         return np.all([self._model.crosses(own - way, own + way) for own in shots], axis=0).mean()
 
     def fence(self) -> Box | None:
-        """For a grille, or a straight run of wire, with no gap that a player would try."""
+        """For a grille, a grate or a straight run of wire, with no gap that a player would try."""
         box, r = self._box, self._avatar.radius
         if self.is_wire:
             # Nobody gets into a low run that is closed on top, as they do between two handrails.
@@ -53,13 +56,13 @@ class Openwork:
             is_shut = self._is_flat(r) or (is_low and not self._model.is_clear(tops, r).any())
         else:
             is_shut = self._air > MOSTLY_AIR and self._is_flat(NOTICED * r)
-            is_shut = is_shut and not is_cover(box, self._yaw, self._model, r)
+            is_shut = is_shut and (self._is_lying or not is_cover(box, self._yaw, self._model, r))
         return box._replace(kind=Kind.FENCE) if is_shut else None
 
     def wall(self, boxes: int) -> Box | None:
         """For pickets with narrow gaps, if they would take many `boxes`."""
         is_grating = boxes >= _FEWEST and _LEAST_AIR <= self._air <= MOSTLY_AIR
-        if not (is_grating and self._is_flat(NOTICED * self._avatar.radius)):
+        if self._is_lying or not (is_grating and self._is_flat(NOTICED * self._avatar.radius)):
             return None
         widest = np.hypot(_NARROW * self._avatar.eye, self._thickness)
         is_narrow = self._model.is_clear(self._points, widest / 2).mean() < _RAGGED
@@ -67,5 +70,5 @@ class Openwork:
 
     def _is_flat(self, half_gap: float) -> bool:
         """And has no wider gap than twice that."""
-        is_thin = self._thickness <= min(_THICKEST * self._avatar.radius, self._box.size[1])
+        is_thin = self._thickness <= _THICKEST * self._avatar.radius
         return bool(is_thin and not self._model.is_clear(self._points, half_gap).any())

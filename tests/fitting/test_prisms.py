@@ -85,7 +85,7 @@ def test_a_tower_in_a_level_with_no_spawn_is_a_solid():
 
 
 @pytest.mark.parametrize("avatar", [METRIC, GAME])
-@pytest.mark.parametrize(("thickness", "height"), [(0.3, 1.2), (0.6, 0.9)])
+@pytest.mark.parametrize(("thickness", "height"), [(0.3, 1.2), (0.6, 0.9), (0.7, 0.65)])
 def test_the_low_wall_of_a_pit_is_no_floor(thickness, height, avatar):
     side, scale = shapes.soup(((-2.5, 0, 2.5 - thickness), (2.5, height, 2.5))), SCALES[avatar]
     pit = np.concatenate([turn(side, n * np.pi / 2) for n in range(4)])

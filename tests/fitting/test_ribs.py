@@ -109,3 +109,13 @@ def test_thin_branches_on_a_trunk_are_no_wire_and_nor_are_pickets(avatar):
     soups = crown, tree, slats(0.1, 0.3)
     found = [Openwork(own * SCALES[avatar], avatar).is_wire for own in soups]
     assert found == [True, False, False]
+
+
+@pytest.mark.parametrize("avatar", [METRIC, GAME])
+def test_a_grate_in_a_floor_is_one_fence_that_is_walked_over(avatar):
+    scale, grate = SCALES[avatar], slats(0.03, 0.15, 2)[..., [0, 2, 1]] - (0, 0.06, 0)
+    banks = shapes.soup(((-4, -3, 0), (0, 0, 2)), ((2.88, -3, 0), (7, 0, 2)))
+    fit, bodies = fitted(grate * scale, banks * scale, avatar=avatar)
+    start, goal = np.array([(-2, 0, 1), (1.6, 0, 1)]) * scale
+    assert [box.kind for box in fit.boxes[0]] == [Kind.FENCE]
+    assert end_of(bodies, start, goal) == pytest.approx(goal, abs=0.05 * scale)
