@@ -17,7 +17,7 @@ from .compact.yaws import BUMPS
 from .largest import grown, largest, sides_of
 from .regions import Regions
 from .ribs import yaw_of_ribs
-from .skin import Skin
+from .skin import UPRIGHT, Skin
 from .ties import snapped
 from .views import WELL_WITHIN, Task, View, Views, axes_at
 
@@ -34,6 +34,7 @@ _SAME_YAW = 0.02  # radians
 _HALF_DIAGONAL = 0.7  # spacings from a spot to the corner of its square
 _NEXT_SPOT = 1.5  # spacings within which a surface that goes on has another spot
 _ROUNDED = 1.01  # of a spot's slack: a face that its cube has stopped is within this
+_GIVEN_UP = 0.25  # spots that a face may leave uncovered, for each that it then lies exactly on
 _FACES = 4, 1, 2, 5, 0, 3  # the top first
 _UPRIGHT_FACES = np.array([[1], [0], [1], [1], [0], [1]])
 _MOST_RETRIES = 10  # each takes a quarter, or so, off how far a box stands out of a round wall
@@ -259,23 +260,29 @@ class Cover:
         bounds = np.maximum(np.minimum(outward + spacings, ends), outward - ways * task.backs[rows])
         bounds = snapped((bounds + _UPRIGHT_FACES * task.laps[rows]).max(axis=1, initial=0))
 
-        found, reach = (
-            np.minimum(extents, bounds),
-            np.maximum(ways * task.reach[rows], task.beside[rows]),
-        )
-        least = np.where(task.needed[rows], outward - WELL_WITHIN * reach, -np.inf).max(axis=1)
-        for face in np.flatnonzero((ways > _SQUARE).any(axis=1)):
+        found = np.minimum(extents, bounds)
+        # Behind a shell, a box keeps its thickness.
+        is_square = (ways > _SQUARE) & (skin.is_seen[rows] | ~skin.is_sheet[rows])
+        asked = outward - WELL_WITHIN * np.maximum(ways * task.reach[rows], task.beside[rows])
+        # A surface that goes on past a face, as a sill does past a jamb, takes another box anyway.
+        goes_on = (ends > extents[:, None] + spacings) & (np.abs(ways) < UPRIGHT)
+        weights = skin.weights[rows]
+        for face in np.flatnonzero(is_square.any(axis=1)):
             short = found[face] - outward[face]
             slack = skin.slack[rows] * _ROUNDED if extents[face] < bounds[face] else 0
-            at = (
-                (ways[face] > _SQUARE) & (short > -1e-6) & (short <= np.maximum(slack, 2 * OVERLAP))
-            )
+            at = is_square[face] & (short > -1e-6) & (short <= np.maximum(slack, 2 * OVERLAP))
             if at.any():
-                order = np.argsort(outward[face, at])
-                sums = np.cumsum(skin.weights[rows[at]][order])
-                plane = outward[face, at][order[np.searchsorted(sums, sums[-1] / 2)]]
-                found[face] = min(max(plane, least[face], -found[face - 3]), found[face])
+                plane = _outermost(outward[face, at], weights[at], weights[at].sum() / 2)
+                is_left = self.left[rows] & ~goes_on[face]
+                least = _outermost(asked[face], weights * is_left, weights[at].sum() * _GIVEN_UP)
+                found[face] = min(max(plane, least, -found[face - 3]), found[face])
         return found
+
+
+def _outermost(values: np.ndarray, weights: np.ndarray, spared: float) -> float:
+    """The greatest value, once so much weight of greater ones is left out."""
+    order = np.argsort(-values, kind="stable")
+    return values[order][snapped(weights[order].cumsum() - spared) > 0].max(initial=-np.inf)
 
 
 def _pruned(
