@@ -7,8 +7,11 @@ import numpy as np
 
 from ..core.editing import resized
 from ..core.level import Box, turn
+from ..core.triangles import NO_TRIANGLES
+from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST
 from ..simulation.nearest import Nearest
+from ..simulation.rays import MeshRays
 from .config import OPENING_TOLERANCE, TOLERANCE
 from .regions import Regions
 from .skin import Skin
@@ -19,14 +22,19 @@ _BESIDE = 1.2  # spacings: a corner that stands out between two spots is this ne
 _DEEPER = np.array([1, 1.5])  # times: a face may be askew to the side of a slit
 _THIN = 0.5  # radii: a thicker box meets some cube, wherever it comes out of a wall
 _APART = 3  # radii between the tries along a thinner one: no way is narrower
+_HOLLOW = 8  # such tries: a shorter box gets to no land that lacks spots, and back
 _LIFT = 0.02  # reaches: how far off a surface a ray ends
 
 
 class Outside:
     """Each method gives the points that are out in the air, and how much too far each is."""
 
-    def __init__(self, skin: Skin, regions: Regions, radius: float) -> None:
+    def __init__(
+        self, skin: Skin, regions: Regions, radius: float, far_ground: np.ndarray = NO_TRIANGLES
+    ) -> None:
+        """`far_ground` is too far from anything that is boxed to have spots."""
         self._skin, self._model, self._radius = skin, regions.rays, radius
+        self._far_ground = MeshRays.of(far_ground) if len(far_ground) else None
         # Off the surface, since a sheet has a spot for each side at one point.
         self._lifted = skin.points + skin.normals * _LIFT * skin.reach[:, None]
         self._spots = Nearest(self._lifted)
@@ -49,7 +57,7 @@ class Outside:
     def of_wall(self, box: Box) -> tuple[np.ndarray, np.ndarray]:
         tried = np.vstack([_TRIED, *self._along_thin(box.size)])
         out = self._among(box.center + turn(tried * box.size, box.yaw), is_floor=False)
-        points, rooms = map(np.concatenate, zip(out, self._in_slits(box)))
+        points, rooms = map(np.concatenate, zip(out, self._in_slits(box), self._in_hollows(box)))
         return points, rooms
 
     def _along_thin(self, size: np.ndarray) -> list[np.ndarray]:
@@ -96,7 +104,23 @@ class Outside:
     def of_floor(self, box: Box) -> tuple[np.ndarray, np.ndarray]:
         """Only its top is met, and it may run on where no player looks or falls."""
         top = _TRIED[_TRIED[:, 1] > 0]
-        return self._among(box.center + turn(top * box.size, box.yaw), is_floor=True)
+        out = self._among(box.center + turn(top * box.size, box.yaw), is_floor=True)
+        points, rooms = map(np.concatenate, zip(out, self._in_hollows(box)))
+        return points, rooms
+
+    def _in_hollows(self, box: Box) -> tuple[np.ndarray, np.ndarray]:
+        """A box that runs on under the land from one yard to the next may come out of it between."""
+        apart = _APART * self._radius
+        if self._far_ground is None or box.size[::2].max() < _HOLLOW * apart:
+            return np.empty((0, 3)), np.empty(0)
+        x, z = (
+            np.linspace(-own, own, 2 + int(2 * own / apart)) for own in snapped(box.size[::2] / 2)
+        )
+        top = np.stack(np.broadcast_arrays(x[:, None], box.size[1] / 2, z), axis=-1).reshape(-1, 3)
+        points = box.center + turn(top, box.yaw)
+        heights = self._far_ground.cast(points, -UP, apart)[1]
+        is_out = np.isfinite(heights) & (heights > self._exact)
+        return points[is_out], heights[is_out]
 
     def _among(self, points: np.ndarray, is_floor: bool) -> tuple[np.ndarray, np.ndarray]:
         skin, (rows, distances) = self._skin, self._spots.to(points)

@@ -29,6 +29,7 @@ from .leaks import in_floors, leaks_in
 from .outside import Outside
 from .regions import Regions
 from .settling import footed, settled
+from .site import near_others
 from .skin import UPRIGHT, Skin, joined
 from .slopes import Slopes, off_flights, ramps_on
 from .tasks import AFLOAT, BACK, FLUSH, ON_TOP, floor_task, wall_task
@@ -83,7 +84,8 @@ class _Build:
     ) -> None:
         self.skin, self.regions, self.land = skin, regions, land
         self.viewers, self.config = viewers, config
-        self.outside = Outside(skin, regions, config.avatar.radius)
+        far = regions.triangles[~near_others(regions.triangles, land.boxless, config.avatar)]
+        self.outside = Outside(skin, regions, config.avatar.radius, far)
         self.ground = regions.triangles[land.as_ground]
         self.floor_skin = for_floors(skin, regions, viewers)
         self.wall_skin = for_walls(skin, viewers)
