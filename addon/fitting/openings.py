@@ -12,7 +12,7 @@ from ..simulation.nearest import Nearest
 from .config import FRAME_TOLERANCE, OPENING_TOLERANCE, TOLERANCE, Config
 from .regions import Regions
 from .skin import SPACING, UPRIGHT, Skin, joined, probed
-from .slits import HIGHEST, Slits, slits_among
+from .slits import HIGHEST, WIDEST, Slits, slits_among
 from .viewers import Viewers
 
 _TO_JAMB = 2  # spacings along a slit, within which its end is sought from each point in it
@@ -28,7 +28,7 @@ def with_doors(skin: Skin, regions: Regions, viewers: Viewers, config: Config) -
     avatar, r = config.avatar, config.avatar.radius
     labels = regions.labels[skin.faces]
     is_jamb = skin.stops & (np.abs(skin.normals[:, 1]) < UPRIGHT) & _is_close(skin, config)
-    is_jamb &= (skin.ahead > 2 * r) & (skin.ahead < _WIDEST_DOOR * r)
+    is_jamb &= (skin.ahead > WIDEST * r) & (skin.ahead < _WIDEST_DOOR * r)
     is_jamb &= regions.widths[skin.faces] < _DEEPEST_JAMB * r
     is_jamb &= regions.totals[skin.faces] > _LEAST_JAMB * avatar.eye * r
     at = np.flatnonzero(is_jamb)

@@ -14,7 +14,7 @@ from .config import OPENING_TOLERANCE
 from .skin import UPRIGHT, Skin
 from .viewers import Viewers
 
-HIGHEST, _WIDTH = 0.55, 1.6  # eye heights, and radii: no body passes a lesser opening
+HIGHEST, WIDEST = 0.55, 1.6  # eye heights, and radii: no body passes a lesser opening
 _THROAT = 0.45  # eye heights: an opening that is nowhere lower is a window
 _AIMED = 0.45  # eye heights: a slit lies within this of the eye of whoever shoots through it
 _FIELD = BESIDE  # radii of clear sight before a slit and behind it
@@ -53,7 +53,7 @@ def slits_among(skin: Skin, at: np.ndarray, viewers: Viewers) -> Slits:
     is_tight = up + down < _THROAT * avatar.eye
     middles[is_tight, 1] += (up[is_tight] - down[is_tight]) / 2
     steep = np.flatnonzero(~is_tight & (np.abs(skin.normals[at, 1]) < STEEPEST))
-    steep = steep[skin.ahead[at[steep]] < _WIDTH * avatar.radius]
+    steep = steep[skin.ahead[at[steep]] < WIDEST * avatar.radius]
     middles[steep] = (
         skin.points[at[steep]] + skin.normals[at[steep]] * skin.ahead[at[steep], None] / 2
     )
