@@ -8,6 +8,7 @@ import numpy as np
 NO_TRIANGLES = np.empty((0, 3, 3))
 _SORTED_BY = 5  # decimals: above the noise of arithmetic
 LEVEL = 0.99995  # a normal with this much along an axis is square to it: within about 0.6°
+UPRIGHT = 0.02  # of a normal's height: a face with less is within about 1° of plumb
 GOLDEN = 0.6180339887  # its multiples spread evenly between 0 and 1
 MOSTLY = 0.75  # a share of faces that a few flipped ones do not reach
 _SHUT = 1e-4  # of its area: a mesh whose holes add up to less has none

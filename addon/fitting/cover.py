@@ -10,14 +10,14 @@ from ..core.editing import OVERLAP
 from ..core.graph import members
 from ..core.jobs import Job
 from ..core.level import Box, turn
-from ..core.triangles import LEVEL, is_first_side
+from ..core.triangles import LEVEL, UPRIGHT, is_first_side
 from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST
 from .compact.yaws import BUMPS
 from .largest import grown, largest, sides_of
 from .regions import Regions
 from .ribs import yaw_of_ribs
-from .skin import UPRIGHT, Skin
+from .skin import Skin
 from .ties import snapped
 from .views import WELL_WITHIN, Task, View, Views, axes_at
 

@@ -8,42 +8,72 @@ from ..core.avatar import Avatar
 from ..core.grid import voxel_keys
 from ..core.jobs import Job, within
 from ..core.lengths import BESIDE, WIDTH
+from ..core.triangles import LEVEL, UPRIGHT
+from ..simulation.bodies import UP
 from ..simulation.nearest import Nearest
+from ..simulation.rays import unit
 from .config import FRAME_TOLERANCE, OPENING_TOLERANCE, TOLERANCE, Config
 from .regions import Regions
-from .skin import SPACING, UPRIGHT, Skin, joined, probed
+from .skin import SPACING, Skin, joined, probed
 from .slits import HIGHEST, WIDEST, Slits, slits_among
 from .viewers import Viewers
 
 _TO_JAMB = 2  # spacings along a slit, within which its end is sought from each point in it
 _CLOSER = 3  # times as close as elsewhere: the spots in and around a slit
 _WIDEST_DOOR = 3 * WIDTH  # radii: a box that stands out a little is not felt in a wider one
-_DEEPEST_JAMB, _LEAST_JAMB = BESIDE, 0.4  # radii across, and eye heights times radii of area
+_DEEPEST_JAMB, _LOWEST_JAMB = BESIDE, 0.4  # radii across, and eye heights high
+_THINNEST = 0.2  # radii: a jamb has at least the area that it would in a wall so thick
+_SHORT = 0.1  # radii that a box may end short of a jamb, or twice that if it leaves only scraps
 _PARALLEL = 0.99  # the cosine between two jambs
 _ALONG = np.linspace(-2, 2, 13)  # radii from a slit's middle: as far as a thick wall goes
 
 
 def with_doors(skin: Skin, regions: Regions, viewers: Viewers, config: Config) -> Job[Skin]:
-    """With close spots, which keep boxes out, on jambs: narrow upright faces that face another."""
-    avatar, r = config.avatar, config.avatar.radius
-    labels = regions.labels[skin.faces]
+    """With close spots, which keep boxes out, on the jambs, lintels and sills of openings."""
+    if not len(at := _jambs(skin, regions, viewers, config)):
+        return skin
+    r, close = config.avatar.radius, _close(config, OPENING_TOLERANCE)
+    piers = at[(skin.depths[at] > r) & _is_square(regions)[skin.faces[at]]]
+    faces = np.append(skin.faces[at], _lintels_and_sills(skin.take(piers), regions, config.avatar))
+    faces = np.flatnonzero(np.isin(regions.labels, regions.labels[faces]))
+    job = probed(regions, faces, TOLERANCE * r, lambda _, around: around * 0, viewers, close)
+    reveals = yield from job
+    # Or one box does for the piers of two storeys, whose windows differ.
+    reach = skin.reach.copy()
+    reach[piers] = reach[piers].clip(max=_SHORT * r * config.looseness)
+    return joined([replace(skin, reach=reach), replace(reveals, stops=reveals.stops & False)])
+
+
+def _jambs(skin: Skin, regions: Regions, viewers: Viewers, config: Config) -> np.ndarray:
+    """The spots on narrow upright faces that face another."""
+    eye, r, widths = config.avatar.eye, config.avatar.radius, regions.widths[skin.faces]
     is_jamb = skin.stops & (np.abs(skin.normals[:, 1]) < UPRIGHT) & _is_close(skin, config)
     is_jamb &= (skin.ahead > WIDEST * r) & (skin.ahead < _WIDEST_DOOR * r)
-    is_jamb &= regions.widths[skin.faces] < _DEEPEST_JAMB * r
-    is_jamb &= regions.totals[skin.faces] > _LEAST_JAMB * avatar.eye * r
-    at = np.flatnonzero(is_jamb)
+    is_jamb &= widths < _DEEPEST_JAMB * r
+    # In a thin wall it is no wider than a table's leg, but has a pier behind it.
+    across = np.where(skin.depths > r, widths / 2, r).clip(_THINNEST * r, r)
+    at = np.flatnonzero(is_jamb & (regions.totals[skin.faces] > _LOWEST_JAMB * eye * across))
     starts = skin.points[at] + skin.normals[at] * r
     facing = viewers.places.normals[viewers.model.cast(starts, skin.normals[at])[0]]
-    at = at[np.abs((facing * skin.normals[at]).sum(axis=1)) > _PARALLEL]
-    if not len(at):
-        return skin
-    faces, close = (
-        np.flatnonzero(np.isin(regions.labels, labels[at])),
-        _close(config, OPENING_TOLERANCE),
+    return at[np.abs((facing * skin.normals[at]).sum(axis=1)) > _PARALLEL]
+
+
+def _lintels_and_sills(jambs: Skin, regions: Regions, avatar: Avatar) -> np.ndarray:
+    """Their faces. A sill that a player fits over is a floor, and is fitted as one."""
+    middles = jambs.points + jambs.normals * jambs.ahead[:, None] / 2
+    (lintels, up), (sills, down) = (
+        regions.rays.cast(middles, way, avatar.eye) for way in (UP, -UP)
     )
-    job = probed(regions, faces, TOLERANCE * r, lambda _, around: around * 0, viewers, close)
-    jambs = yield from job
-    return joined([skin, replace(jambs, stops=jambs.stops & False)])
+    faces = np.append(lintels[lintels >= 0], sills[up + down < avatar.eye])
+    is_narrow = regions.widths[faces] < _DEEPEST_JAMB * avatar.radius
+    return faces[is_narrow & (np.abs(regions.normals[faces, 1]) > LEVEL)]
+
+
+def _is_square(regions: Regions) -> np.ndarray:
+    """For each face, whether all its region's edges are level or upright, as a box's are."""
+    rises = np.abs(unit(np.diff(regions.creases.ends, axis=1)[:, 0])[:, 1])
+    slanting = regions.creases.faces[(rises > UPRIGHT) & (rises < LEVEL)]
+    return ~np.isin(regions.labels, regions.labels[slanting])
 
 
 def _close(config: Config, radii: float) -> Config:

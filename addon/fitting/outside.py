@@ -109,7 +109,7 @@ class Outside:
         return points, rooms
 
     def _in_hollows(self, box: Box) -> tuple[np.ndarray, np.ndarray]:
-        """A box that runs on under the land from one yard to the next may come out of it between."""
+        """A box that runs under the land from one yard to the next may come out of it between."""
         apart = _APART * self._radius
         if self._far_ground is None or box.size[::2].max() < _HOLLOW * apart:
             return np.empty((0, 3)), np.empty(0)

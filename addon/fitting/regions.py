@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.graph import components
-from ..core.triangles import normals_and_areas
+from ..core.triangles import UPRIGHT, normals_and_areas
 from ..simulation.rays import MeshRays, anchor_of, unit
 from .sheets import Sheets
 
 _FLAT = math.cos(math.radians(0.5))  # of two normals: the noise of a stored mesh's thin faces
 _CREASE = math.cos(math.radians(20))  # of two normals: a lesser bend needs no line of its own
 _SHARP = math.cos(math.radians(80))  # of a wedge: the air before its faces leaves its edge bare
+_PROBE = 2  # weld distances beyond an edge, and off its face, from where the next is sought
 
 
 class Creases(NamedTuple):
@@ -36,6 +37,11 @@ class Regions(NamedTuple):
     creases: Creases
     rays: MeshRays
 
+    @property
+    def lengths(self) -> np.ndarray:
+        """Of each face's region, if that is a strip."""
+        return 2 * self.totals / (self.widths + 1e-12)
+
 
 def regions_of(soup: np.ndarray, weld: float) -> Regions:
     mesh = Sheets(soup, weld)
@@ -49,10 +55,16 @@ def regions_of(soup: np.ndarray, weld: float) -> Regions:
     edges = np.flatnonzero(mesh.sharers == 2)
     a, b = edges[np.argsort(mesh.lines[edges], kind="stable")].reshape(-1, 2).T
     bend = -(inward[a] * inward[b]).sum(axis=1)
-    labels = components(len(triangles), a[bend > _FLAT] // 3, b[bend > _FLAT] // 3)
-
     outline = np.ones(len(ends), bool)
     outline[a[bend > _FLAT]] = outline[b[bend > _FLAT]] = False
+
+    rays = MeshRays.of(triangles, anchor_of(triangles))
+    is_wall = (np.abs(normals[:, 1]) < UPRIGHT) & (areas > 0)
+    at = np.flatnonzero(outline & is_wall.repeat(3))
+    flush = _flush(ends[at].mean(axis=1) - inward[at] * _PROBE * weld, at // 3, normals, rays, weld)
+    outline[at[flush >= 0]] = False
+    pairs = (a[bend > _FLAT] // 3, b[bend > _FLAT] // 3), (at[flush >= 0] // 3, flush[flush >= 0])
+    labels = components(len(triangles), *np.hstack(pairs))
     totals = mesh.totals(labels, areas)
     around = mesh.totals(labels, mesh.length_of(outline) + 1e-12)
 
@@ -73,5 +85,16 @@ def regions_of(soup: np.ndarray, weld: float) -> Regions:
         is_facet,
         mesh.face_of,
         creases,
-        MeshRays.of(triangles, anchor_of(triangles)),
+        rays,
     )
+
+
+def _flush(
+    points: np.ndarray, faces: np.ndarray, normals: np.ndarray, rays: MeshRays, weld: float
+) -> np.ndarray:
+    """The face that goes on in each one's plane at a point, or -1. A wall that is built of blocks,
+    or has T-junctions, shares no edges there."""
+    ways, lift = normals[faces], _PROBE * weld
+    met, gaps = rays.cast(points + ways * lift, -ways, 2 * lift)
+    is_parallel = np.abs((normals[met] * ways).sum(axis=1)) > _FLAT
+    return np.where(is_parallel & (np.abs(gaps - lift) < weld), met, -1)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from ..core.jobs import Job, within
-from ..core.triangles import LEVEL, is_first_side
+from ..core.triangles import LEVEL, UPRIGHT, is_first_side
 from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST
 from ..simulation.rays import MeshRays
@@ -29,7 +29,6 @@ _BACK = 3  # radii: the same behind a shell, where a thick box follows a curve t
 _ON_CREASE = 0.3  # the weight of a spot there, beside one within a face
 _CUBE = 0.55  # spacings: half the width of a cube of air, so that neighbours overlap
 _UNMOVED = 0.99  # of a cube's distance: it has shrunk no more than by rounding
-UPRIGHT = 0.02  # of a normal's height
 _SWEEP = 1, 0.00137, 0.0421  # a direction along which no two spots of a lattice lie abreast
 _BATCH = 8000  # spots between two reports of progress
 _SPARE = 0.35  # of what a tight passage has to spare, for its two sides. Corners take as much again
@@ -114,13 +113,17 @@ def _facing_air(spots: Spots, regions: Regions, viewers: Viewers, config: Config
     is_edge[is_edge] = model.cast(spots.points[is_edge] + UP * lift, UP, avatar.eye / 2)[0] < 0
     treads = (sides + 1) * is_edge
     # Beside a spot that is hidden, others get a search of their own, if their face is seen at all.
+    # So they do on the end of a block, which may be buried but for a window's jamb.
+    is_end = (np.abs(spots.normals[:, 1]) < UPRIGHT) & spots.lines.any(axis=1)
+    is_end &= regions.lengths[spots.faces] > avatar.eye
     for apart in 2, 1:
         own = spots.take(tried)
         starts = own.points + own.normals * lift
         search = viewers.sights(starts, own.normals, apart * own.spacings, treads[tried])
         seen[tried], is_open = yield from search
         is_air[tried] |= is_open
-        tried &= ~seen & np.isin(sides, sides[seen])
+        is_hidden = ~np.isin(sides // 2, sides[seen] // 2)
+        tried &= ~seen & (np.isin(sides, sides[seen]) | is_end & is_hidden)
     if not viewers.is_complete:  # any outside may be seen, but not the back of a shell
         seen |= is_air & ~np.roll(seen, len(seen) // 2)
     is_sheet = np.roll(seen, len(seen) // 2)[is_air]

@@ -7,11 +7,12 @@ import numpy as np
 
 from ..core.lengths import BESIDE, NOTICED
 from ..core.level import turn
+from ..core.triangles import UPRIGHT
 from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST
 from ..simulation.rays import unit
 from .config import OPENING_TOLERANCE
-from .skin import UPRIGHT, Skin
+from .skin import Skin
 from .viewers import Viewers
 
 HIGHEST, WIDEST = 0.55, 1.6  # eye heights, and radii: no body passes a lesser opening

@@ -13,7 +13,7 @@ from ..core.lengths import CLEAR_STEP
 from ..core.level import Box, Level
 from ..core.listed_ramps import boxes_of
 from ..core.ramps import Ramp
-from ..core.triangles import LEVEL
+from ..core.triangles import LEVEL, UPRIGHT
 from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST
 from ..simulation.rays import BoxRays
@@ -30,7 +30,7 @@ from .outside import Outside
 from .regions import Regions
 from .settling import footed, settled
 from .site import near_others
-from .skin import UPRIGHT, Skin, joined
+from .skin import Skin, joined
 from .slopes import Slopes, off_flights, ramps_on
 from .tasks import AFLOAT, BACK, FLUSH, ON_TOP, floor_task, wall_task
 from .terraces import in_terraces

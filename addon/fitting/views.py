@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.level import Box
+from ..core.triangles import UPRIGHT
 from .largest import sides_of
-from .skin import UPRIGHT, Skin
+from .skin import Skin
 from .ties import snapped
 
 _CELL = 6  # spacings: of the grid in which spots are looked up

@@ -5,7 +5,7 @@ import pytest
 
 from addon.core.avatar import GAME, METRIC
 from addon.core.jobs import finish
-from addon.core.kinds import STOPS_SHOTS, Kind
+from addon.core.kinds import CARRIES, STOPS_SHOTS, Kind
 from addon.core.triangles import normals_and_areas
 from addon.fitting.config import Config
 from addon.fitting.ledges import are_ledges
@@ -37,11 +37,29 @@ def test_the_flat_banks_of_a_ditch_are_no_holes_in_the_ground():
     assert terrain_of(lands.field(height, 20, 20), METRIC).ground.all()
 
 
+def soup_of(parts):
+    corners = [
+        loop.vert.co[:] for own in parts for three in own.calc_loop_triangles() for loop in three
+    ]
+    return np.reshape(corners, (-1, 3, 3))[..., [0, 2, 1]] * (1, 1, -1)
+
+
 def house(seed):
     """The first of a site, as one mesh."""
-    parts = [own for name, own in Site(seed).parts.items() if name.startswith("House 0")]
-    corners = [corner.co[:] for own in parts for face in own.faces for corner in face.verts]
-    return np.reshape(corners, (-1, 3, 3))[..., [0, 2, 1]] * (1, 1, -1)
+    return soup_of(own for name, own in Site(seed).parts.items() if name.startswith("House 0"))
+
+
+def test_no_floor_runs_on_over_a_hollow_between_two_yards():
+    (site := Site(149)).land()
+    land, scale = soup_of([site.parts.pop("Land")]) * SCALES[GAME], SCALES[GAME]
+    built = soup_of(own for name, own in site.parts.items() if name not in site.cuts) * scale
+    spawn = np.array([14, site.height(np.array([14, -14])), 14]) * scale
+    pieces = [Piece("Land", land, takes_ground=True), Piece("Yards", built, takes_ground=True)]
+    fit = finish(auto_fit(pieces, Config(GAME), None, spawns=[tuple(spawn)]))
+    feet = land.mean(axis=1)
+    feet = feet[MeshRays.of(built).is_clear(feet, 2 * GAME.eye)]
+    drops = BoxRays(fit.welded.level, CARRIES).cast(feet + UP * GAME.eye, -UP).distances
+    assert len(feet) > 1000 and drops.min() > GAME.eye - GAME.step
 
 
 @pytest.mark.parametrize("seed", [15, 17])
