@@ -267,14 +267,17 @@ class Cover:
         # A surface that goes on past a face, as a sill does past a jamb, takes another box anyway.
         goes_on = (ends > extents[:, None] + spacings) & (np.abs(ways) < UPRIGHT)
         weights = skin.weights[rows]
+        # A box that lay on one facet of a round sheet would stand out at both ends.
+        is_curved = skin.is_sheet[rows] & self.regions.is_facet[skin.faces[rows]]
         for face in np.flatnonzero(is_square.any(axis=1)):
             short = found[face] - outward[face]
             slack = skin.slack[rows] * _ROUNDED if extents[face] < bounds[face] else 0
             at = is_square[face] & (short > -1e-6) & (short <= np.maximum(slack, 2 * OVERLAP))
             if at.any():
                 plane = _outermost(outward[face, at], weights[at], weights[at].sum() / 2)
-                is_left = self.left[rows] & ~goes_on[face]
-                least = _outermost(asked[face], weights * is_left, weights[at].sum() * _GIVEN_UP)
+                is_left = np.where(is_curved, task.needed[rows], self.left[rows] & ~goes_on[face])
+                spared = weights[at & ~is_curved].sum() * _GIVEN_UP
+                least = _outermost(asked[face], weights * is_left, spared)
                 found[face] = min(max(plane, least, -found[face - 3]), found[face])
         return found
 

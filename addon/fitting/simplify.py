@@ -65,8 +65,9 @@ def without_seams(
         if not isinstance(ray, Ray) or not fix or fix.leader:
             continue
         start = np.array([ray.origin])
-        if not model.crosses(start, start + np.multiply(ray.direction, ray.length))[0]:
-            continue
+        is_shut = model.crosses(start, start + np.multiply(ray.direction, ray.length))[0]
+        if not is_shut and not model.is_clear(np.array([finding.point]), config.wall_tolerance)[0]:
+            continue  # the model has this crack too
         for row, box in fix.changes.items():
             if box and enters_a_slit(box):  # so the box across the seam has to come to it
                 back = 2 * (boxes[row].center - box.center)

@@ -106,7 +106,7 @@ class _Build:
         yield 0.0
         ramps = yield from within(ramps_on(sloping, walls, is_built, self.config), 0, 0.15)
         found = yield from within(walls.boxes(), 0.15, 1)
-        found = [own for own in found if not _is_buried(own, self.skin, self.land)]
+        found = [own for own in found if not self._is_buried(own, self.skin)]
         return ramps, np.flatnonzero(self.skin.is_asked & ~sloping.is_own), found
 
     def floors(self, on_ramps: np.ndarray) -> Job[list[Found]]:
@@ -147,13 +147,21 @@ class _Build:
         found = yield from within(_sealed(self.wall_skin, gaps, self._walls_of), 0, 0.8)
         both = joined([skin, gaps])
         found = [own for own in found if gaps.weights[own.covered - len(skin)].sum() >= CHINK]
-        found = [own for own in found if not _is_buried(own, both, self.land)]
+        found = [own for own in found if not self._is_buried(own, both)]
         found = [own for own in found if not self.outside.enters_a_slit(own.box)]
         found += in_crests(tops, leaks, floors.rays, config.avatar)
         found += in_floors(tops, leaks, config) + in_terraces(tops, skin, leaks, self.viewers)
         job = self._settled(found, both, floors.rays, are_seals=True)
         walls = self._footed((yield from within(job, 0.8, 0.9)))
         return (yield from within(self._cleared(walls, floors), 0.9, 1))
+
+    def _is_buried(self, wall: Found, skin: Skin) -> bool:
+        """It lies in a floor, and is only near the feet of walls, whose own boxes will go down."""
+        rows = wall.covered
+        heights, reach = skin.points[rows, 1], skin.reach[rows].clip(self.config.wall_tolerance)
+        is_foot = heights > wall.box.span()[1][1] - FLUSH * reach
+        is_foot &= (np.abs(skin.normals[rows, 1]) < STEEPEST) & (skin.lids[rows] > heights)
+        return bool((is_foot & ~self.land.as_ground[skin.faces[rows]]).all())
 
     def _settled(
         self, found: list[Found], skin: Skin, carriers: BoxRays, are_seals: bool = False
@@ -182,15 +190,6 @@ def _sealed(skin: Skin, more: Skin, cover_of: Callable[[Skin], Cover]) -> Job[li
     cover = cover_of(both)
     cover.only_from(len(skin), CHINK)
     return (yield from cover.boxes())
-
-
-def _is_buried(wall: Found, skin: Skin, land: Terrain) -> bool:
-    """It lies in a floor, and is only near the feet of walls, whose own boxes will go down."""
-    rows = wall.covered
-    heights = skin.points[rows, 1]
-    is_foot = heights > wall.box.span()[1][1] - FLUSH * skin.reach[rows]
-    is_foot &= (np.abs(skin.normals[rows, 1]) < STEEPEST) & (skin.lids[rows] > heights)
-    return bool((is_foot & ~land.as_ground[skin.faces[rows]]).all())
 
 
 def _allow_no_crack(skin: Skin, config: Config) -> np.ndarray:

@@ -209,6 +209,14 @@ def test_a_crack_that_the_weld_spares_is_closed_unless_the_model_has_it(is_shut)
     assert bottoms == pytest.approx([1.028, 0.98 if is_shut else 1.028])
 
 
+def test_a_crack_between_boxes_that_have_run_on_out_of_the_model_is_closed():
+    spans = ((-9, 0, 0), (9, 1, 0.08)), ((0, 1.028, -0.2), (0.7, 1.4, 0.04))
+    welded = joined([Box.spanning(*span) for span in spans], 0.03)
+    model = MeshRays.of(shapes.soup(((-9, 0, 0), (9, 0.5, 0.08))))
+    closed = without_seams(welded, model, lambda _: False, Config(METRIC, opening=0.03))
+    assert closed[1].span()[0][1] == pytest.approx(0.98)
+
+
 def test_walls_with_no_cross_section_in_common_are_not_merged():
     boxes = {n: Box.spanning((n, n, 0), (n + 1.5, n + 1.5, 1)) for n in range(3)}
     assert merging(boxes, {}) is None and merging({n: boxes[n] for n in (0, 1)}, {}).leader
