@@ -19,6 +19,7 @@ from .config import BUILDING, Config
 from .gratings import Openwork
 from .links import Links
 from .propose import Proposal
+from .summits import up_to_summits
 from .terrain import Terrain
 from .ties import snapped
 from .viewers import Viewers
@@ -83,6 +84,7 @@ class _Shape:
     proposal: Proposal | None  # as it is fitted alone
     is_wire: bool = False
     is_moulded: bool = False  # it is stairs that take fewer boxes so than as a Ramp
+    as_cover: Proposal | None = None  # for a rock that nobody climbs
 
 
 class _Routes:
@@ -101,28 +103,34 @@ class _Routes:
         by_structure = propose.in_level(piece.triangles, land, self._viewers, config)
         if land.ground.any():
             return (yield from by_structure)
-        shape, alone = yield from self._alone(piece, config)
+        origin = piece.triangles.mean(axis=(0, 1))
+        shape = yield from self._shape(piece, origin, config)
+        alone = shape.proposal and shape.proposal.placed(piece.yaw, origin)
         if shape.is_wire:
             return (alone or (yield from by_structure))._replace(is_wire=True)
         if alone is None or _fills_a_room(alone, self._viewers):
             return (yield from by_structure)
         if alone.is_clutter and self._links.lead_on_to(piece.triangles):
             return alone._replace(is_clutter=False)
+        alone = shape.as_cover.placed(piece.yaw, origin) if shape.as_cover else alone
         if shape.is_moulded or not self._wants_a_ramp(piece, alone, config):
             return alone
         built = yield from by_structure
         shape.is_moulded = alone.is_stairs and alone.colliders < built.colliders
         return alone if shape.is_moulded else built
 
-    def _alone(self, piece: Piece, config: Config) -> Job[tuple[_Shape, Proposal | None]]:
-        origin, known = piece.triangles.mean(axis=(0, 1)), self._known[len(piece.triangles), config]
+    def _shape(self, piece: Piece, origin: np.ndarray, config: Config) -> Job[_Shape]:
+        known = self._known[len(piece.triangles), config]
         soup, far = snapped(turn(piece.triangles - origin, -piece.yaw)), np.abs(origin).max()
         marks, noise = _marks(soup), _SAME_SHAPE + 1e-6 * far
         shape = next((own for own in known if np.abs(own.marks - marks).max() < noise), None)
         if shape is None:
-            job = self._new(in_order(soup), config, far + np.abs(soup).max())
-            known.append(shape := _Shape(marks, *(yield from job)))
-        return shape, shape.proposal and shape.proposal.placed(piece.yaw, origin)
+            soup = in_order(soup)
+            own, is_wire = yield from self._new(soup, config, far + np.abs(soup).max())
+            known.append(shape := _Shape(marks, own, is_wire))
+            if own and own.is_clutter and not shapes.has_planes(soup):
+                shape.as_cover = up_to_summits(own, soup, config.avatar)
+        return shape
 
     def _new(
         self, soup: np.ndarray, config: Config, far: float

@@ -13,7 +13,8 @@ from addon.core.level import turn
 from addon.fitting.config import Config
 from addon.fitting.pipeline import Piece, auto_fit
 from addon.fitting.shapes import has_planes, is_rough
-from addon.simulation.rays import BoxRays
+from addon.simulation.bodies import UP
+from addon.simulation.rays import BoxRays, unit
 from tests.benchmarks.courses import hull
 from tests.checks.judge.buildings import SCALES
 from tests.fitting import levels, shapes
@@ -91,6 +92,19 @@ def test_a_way_through_it_or_up_it_is_kept(make, goal):
     assert not has_planes(soup) and not is_rough(soup, METRIC)
     end = end_of(fitted(soup, plane=0.0)[1], (0, 0, 3), goal)
     assert end == pytest.approx(goal, abs=METRIC.radius)
+
+
+@pytest.mark.parametrize("avatar", [GAME, METRIC])
+def test_shots_do_not_pass_well_under_the_top_of_a_rock(avatar):
+    scale, rng, shares = SCALES[avatar], np.random.default_rng(0), []
+    for _ in range(4):
+        rock = hull(unit(rng.normal(size=(30, 3))) * rng.uniform(1.4, 2, 3))
+        fit, _ = fitted(rock * scale, avatar=avatar, plane=0.0)
+        top = rock.reshape(-1, 3)[rock[..., 1].argmax()]
+        ways = turn((1, 0, 0), np.arange(16) * np.pi / 8)
+        starts = (top - 5 * ways) * scale - UP * avatar.radius / 2
+        shares.append(np.isinf(BoxRays(fit.welded.level, STOPS_SHOTS).cast(starts, ways).distances))
+    assert np.mean(shares) < 0.05
 
 
 def test_a_ramp_of_loose_planks_is_no_foliage():
