@@ -50,6 +50,7 @@ _MOST_ODD = 2  # places of the profile that are neither tread nor rise, such as 
 
 _RAMP = math.cos(math.radians(35)), math.cos(math.radians(5))  # steeper may be a buttress or a roof
 _LEAST_RAMP = 0.5  # of its width: a slope that rises less is a kerb
+_OBLONG = 0.75  # of its bounds: a facet of a rock or of the land fills about half
 _FOOT = 0.1  # of its rise: a ramp starts this near to a floor
 _MOST_SLOPES = 200  # the largest are tried
 
@@ -246,7 +247,9 @@ def _ramps(model: _Model) -> np.ndarray:
         normals, points = model.normals[own], model.triangles[own].reshape(-1, 3)
         down = unit(normals[0] * (1, 0, 1) * np.sign(normals[0, 1]))
         width, rise = np.ptp(points @ np.cross(down, _UP)), np.ptp(points[:, 1])
-        if np.abs(normals @ normals[0]).min() > LEVEL and rise > _LEAST_RAMP * width:
+        is_even = np.abs(normals @ normals[0]).min() > LEVEL
+        is_oblong = model.areas[own].sum() > _OBLONG * width * np.ptp(points @ down)
+        if is_even and is_oblong and rise > _LEAST_RAMP * width:
             near = _FOOT * rise
             foot = np.unique(points[points[:, 1] < points[:, 1].min() + near], axis=0).mean(axis=0)
             before = (foot + (down + _UP) * near)[None]

@@ -121,6 +121,8 @@ def test_an_open_level_tells_by_its_widest_ramp():
     assert advice(yard(2), METRIC) is advice(yard(2) * GAME_UNITS, GAME) is None
     beside_a_wide_one, buttress, awning = yard(1.5, 4), yard(2, rise=8), yard(2, lift=7)
     assert advice(beside_a_wide_one, GAME) is advice(buttress, GAME) is advice(awning, GAME) is None
+    facet = yard(2)[:-1]  # one triangle of it, as a rock or the land has
+    assert advice(facet, GAME) is None
 
 
 def test_a_tall_hall_is_no_mistake():
