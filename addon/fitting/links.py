@@ -34,6 +34,10 @@ class Links:
         area = len(on) / len(WAYS) * self._places.cell**2
         return bool(len(off) and np.ptp(on) > self._step and area > self._least)
 
+    def touch(self, triangles: np.ndarray) -> bool:
+        """Whether one rises on to them at all."""
+        return bool(len(self._heights(triangles)[1]))
+
     def _heights(self, triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Of the rising strides' ends on them, and of the far ends of those that leave them."""
         (low, high), step, margin = bounds(triangles), self._step, 2 * self._places.cell

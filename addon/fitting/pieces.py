@@ -112,7 +112,8 @@ class _Routes:
             return (yield from by_structure)
         if alone.is_clutter and self._links.lead_on_to(piece.triangles):
             return alone._replace(is_clutter=False)
-        alone = shape.as_cover.placed(piece.yaw, origin) if shape.as_cover else alone
+        if shape.as_cover and not self._links.touch(piece.triangles):
+            alone = shape.as_cover.placed(piece.yaw, origin)
         if shape.is_moulded or not self._wants_a_ramp(piece, alone, config):
             return alone
         built = yield from by_structure

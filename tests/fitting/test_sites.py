@@ -6,6 +6,7 @@ import pytest
 from addon.core.avatar import GAME, METRIC
 from addon.core.jobs import finish
 from addon.core.kinds import CARRIES, STOPS_SHOTS, Kind
+from addon.core.level import Level
 from addon.core.triangles import normals_and_areas
 from addon.fitting.config import Config
 from addon.fitting.ledges import are_ledges
@@ -99,3 +100,13 @@ def test_a_rock_that_is_nearly_buried_is_walked_over(avatar):
     start, top = np.array([(0, 0, 4), (0, 0.7, 0)]) * scale
     assert end_of(bodies, start, top) == pytest.approx(top, abs=avatar.radius)
     assert not fit.by_structure[1]
+
+
+def test_a_rock_whose_foot_can_be_climbed_is_not_raised_into_the_way():
+    rock = soup_of([Site(170).parts["Rocks 2 rock 4"]])
+    half_buried, on_top = (
+        fitted(shapes.soup(((-22, y - 3, -22), (22, y, 22))), rock)[0].boxes[1]
+        for y in (0, rock[..., 1].min())
+    )
+    tops = [Level.of(boxes).bounds[1][:, 1].max() for boxes in (half_buried, on_top)]
+    assert tops[0] < tops[1] - 0.01
