@@ -43,6 +43,7 @@ class Probe(Bodies):
     assumes_plane: bool = False  # the game has not been told of the ground plane
     memory: Memory | None = None  # of the walks that the last check played
     is_opened: bool = False
+    in_ramps: frozenset[int] = frozenset()  # rows
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -119,6 +119,7 @@ def auto_fit(
         owners={row: pieces[owners[own[0]]].name for row, own in enumerate(welded.members)},
         more_spawns=tuple(spawns[1:]),
         assumes_plane=not knows_plane or ground != plane,
+        in_ramps=_in_ramps(proposals, welded, owners),
     )
     verdict = (yield from within(judge(probe), 0.8, 1))[0] if len(own) else Verdict([])
     verdict.findings.extend(_squeezed(given, proposals, config))
@@ -204,6 +205,12 @@ def _welded(
     names = [f"{pieces[n].name} {Kind(box.kind).label}" for n, box in zip(owners, boxes)]
     welded = weld(Level.of(boxes, names).rounded(), np.array(joins, np.int64), config.least_opening)
     return welded._replace(level=welded.level.rounded()), np.array(owners, np.int64)
+
+
+def _in_ramps(proposals: list[Proposal], welded: Welded, owners: np.ndarray) -> frozenset[int]:
+    """A piece's Ramps follow its other boxes."""
+    ends = owners.searchsorted(owners) + np.array([len(own.boxes) for own in proposals])[owners]
+    return frozenset(row for row, own in enumerate(welded.members) if own[0] >= ends[own[0]])
 
 
 def _entries(welded: Welded) -> int:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from addon.checks.finding import CUT_OPENING
 from addon.core.avatar import GAME, METRIC
 from addon.core.jobs import finish
 from addon.core.kinds import CARRIES, STOPS_SHOTS, Kind
@@ -110,3 +111,10 @@ def test_a_rock_whose_foot_can_be_climbed_is_not_raised_into_the_way():
     )
     tops = [Level.of(boxes).bounds[1][:, 1].max() for boxes in (half_buried, on_top)]
     assert tops[0] < tops[1] - 0.01
+
+
+def test_nobody_is_told_to_cut_a_ramp_that_hangs_into_a_way():
+    fit, _ = fitted(house(101) * SCALES[GAME], avatar=GAME, plane=0.0)
+    sealed = [own for own in fit.verdict.reasons if own.code == "sealed-opening"]
+    assert sealed and all("resize the Ramp" in own.message for own in sealed)
+    assert CUT_OPENING not in [own.fix for own in sealed]

@@ -49,6 +49,13 @@ def test_its_reasons_are_findings_that_can_be_accepted(scene, door):
     assert scene.bunker.fit_report == "Plays well: 4 boxes"
 
 
+def test_a_ramp_that_shuts_a_door_is_not_to_be_cut(scene, door):
+    bpy.ops.bunker.add_ramp(start=(-3, -0.2, 0), end=(0.8, -0.2, 3), width=0.3)
+    bpy.ops.bunker.check()
+    sealed = [own for own in results.of(scene).report.found if own.code == "sealed-opening"]
+    assert sealed and all("resize the Ramp" in own.message and not own.fix for own in sealed)
+
+
 def test_a_fit_of_some_pieces_says_nothing_of_the_others(scene, door):
     assert not results.of(scene).judged.is_partial
     crate = making.block((5, 0, 0), (6, 1, 1))

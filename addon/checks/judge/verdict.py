@@ -20,6 +20,10 @@ from .strides import footing_of
 from .trial import Reason, Trial
 
 _ORDER = "units", "cut-off", "sealed-opening", "uncovered", "invisible-wall", "thrown", "unchecked"
+_OF_A_RAMP = (
+    "It is part of a Ramp, which cannot be cut, and whose Walls lie low so that players can climb. "
+    "Accept this, or resize the Ramp"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,8 +163,12 @@ def _owned(probe: Probe, reason: Reason) -> Finding:
     own = [row for row in finding.rows if probe.owners.get(row) == piece]
     refits = own and finding.code != "thrown" and probe.fixed.isdisjoint(own)
     fix = Fix("Refit", dict.fromkeys(own)) if refits else None
-    if finding.fix is CUT_OPENING and finding.rows and probe.fixed.isdisjoint(finding.rows):
-        fix = CUT_OPENING
+    if finding.fix is CUT_OPENING and finding.rows:
+        if probe.in_ramps.issuperset(finding.rows):
+            fault = finding.message.rpartition(". ")[0]
+            finding = replace(finding, message=f"{fault}. {_OF_A_RAMP}")
+        elif probe.fixed.isdisjoint(finding.rows):
+            fix = CUT_OPENING
     return replace(finding, piece=piece or finding.piece, fix=fix)
 
 

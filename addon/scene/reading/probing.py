@@ -46,7 +46,12 @@ def probe_of(view_layer: ViewLayer, snapshot: Snapshot, with_models: bool = True
     for obj, soup in pieces.triangles(view_layer, sorted(hidden, key=lambda obj: obj.name)).items():
         if pieces.is_model(obj):
             models[obj.name] = soup
-    return Probe(world, spawn, opening, models, scenery, owners, frozenset(fixed), others)
+    in_ramps = frozenset(
+        row for row in fixed if table.is_ramp[sources[snapshot.shipped.members[row][0]]]
+    )
+    return Probe(
+        world, spawn, opening, models, scenery, owners, frozenset(fixed), others, in_ramps=in_ramps
+    )
 
 
 def shooter_position(view_layer: ViewLayer, snapshot: Snapshot) -> np.ndarray:
