@@ -5,10 +5,8 @@ Their shapes do not tell, since a flight may start a storey above its own base.
 
 import numpy as np
 
-from ..core.lengths import LEAST_FLOOR
 from ..core.triangles import bounds
 from ..simulation.bodies import UP
-from ..simulation.footing import WAYS
 from ..simulation.rays import MeshRays
 from .viewers import Viewers
 
@@ -16,7 +14,7 @@ from .viewers import Viewers
 class Links:
     def __init__(self, viewers: Viewers) -> None:
         self._places = places = viewers.places
-        self._step, self._least = viewers.avatar.step, LEAST_FLOOR * viewers.avatar.radius**2
+        self._step = viewers.avatar.step
         strides = viewers.strides_of_ways()
         is_rising = places.crest - places.trough > self._step / 2
         ends = places.feet[strides[is_rising[strides].any(axis=1)]]
@@ -29,10 +27,9 @@ class Links:
         return bool(len(off) and min(np.ptp(on), np.ptp(off)) > self._step)
 
     def lead_on_to(self, triangles: np.ndarray) -> bool:
-        """The same, at any one height, and broad enough to be missed: a rock may be half buried."""
+        """The same, at any one height: a rock may be half buried."""
         on, off = self._heights(triangles)
-        area = len(on) / len(WAYS) * self._places.cell**2
-        return bool(len(off) and np.ptp(on) > self._step and area > self._least)
+        return bool(len(off) and np.ptp(on) > self._step)
 
     def touch(self, triangles: np.ndarray) -> bool:
         """Whether one rises on to them at all."""

@@ -22,6 +22,7 @@ from tests.fitting.test_levels import end_of, fitted
 from tests.fitting.test_together import GROUND
 
 THICK_LAND = shapes.soup(((-9, -3, -9), (9, 0, 9)))
+FIELD = shapes.soup(((-22, -3, -22), (22, 0, 22)))
 
 
 @pytest.mark.parametrize(("spawns", "kind"), [([(0, 0, 0)], Kind.FLOOR), ([], Kind.SOLID)])
@@ -106,11 +107,16 @@ def test_a_rock_that_is_nearly_buried_is_walked_over(avatar):
 def test_a_rock_whose_foot_can_be_climbed_is_not_raised_into_the_way():
     rock = soup_of([Site(170).parts["Rocks 2 rock 4"]])
     half_buried, on_top = (
-        fitted(shapes.soup(((-22, y - 3, -22), (22, y, 22))), rock)[0].boxes[1]
-        for y in (0, rock[..., 1].min())
+        fitted(FIELD + UP * y, rock)[0].boxes[1] for y in (0, rock[..., 1].min())
     )
     tops = [Level.of(boxes).bounds[1][:, 1].max() for boxes in (half_buried, on_top)]
     assert tops[0] < tops[1] - 0.01
+
+
+def test_a_small_way_over_a_rock_is_kept():
+    rock = soup_of([Site(179).parts["Rocks 1 rock 1"]])
+    fit, _ = fitted(FIELD * SCALES[GAME], rock * SCALES[GAME], avatar=GAME)
+    assert Kind.STEP in {box.kind for box in fit.boxes[1]}
 
 
 def test_nobody_is_told_to_cut_a_ramp_that_hangs_into_a_way():
