@@ -10,6 +10,7 @@ from ..core.editing import OVERLAP
 from ..core.graph import members
 from ..core.jobs import Job
 from ..core.level import Box, turn
+from ..core.ties import snapped
 from ..core.triangles import LEVEL, UPRIGHT, is_first_side
 from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST
@@ -18,7 +19,6 @@ from .largest import grown, largest, sides_of
 from .regions import Regions
 from .ribs import yaw_of_ribs
 from .skin import Skin
-from .ties import snapped
 from .views import WELL_WITHIN, Task, View, Views, axes_at
 
 _QUARTER = math.pi / 2

@@ -10,6 +10,7 @@ from ..core.avatar import Avatar
 from ..core.editing import OVERLAP
 from ..core.lengths import CLEAR_STEP, HIGHEST_RISER, WIDTH
 from ..core.level import Box, turn
+from ..core.ties import snapped
 from ..core.triangles import LEVEL
 from ..simulation.bodies import UP
 from ..simulation.rays import BoxRays
@@ -17,7 +18,6 @@ from .cover import Found
 from .leaks import tops_within
 from .skin import Skin
 from .terraces import REACH
-from .ties import snapped
 
 # Of its half: where the ground is tried beside a tread. Never on an edge, which others share.
 _ALONG = np.linspace(-0.99, 0.99, 9)

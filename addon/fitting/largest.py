@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from .ties import snapped
+from ..core.ties import snapped
 
 # Tolerances: the extents that are tried. Any that followed from the points would make a far one
 # change the box, and that box the next.

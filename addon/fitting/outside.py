@@ -7,6 +7,7 @@ import numpy as np
 
 from ..core.editing import resized
 from ..core.level import Box, turn
+from ..core.ties import snapped
 from ..core.triangles import NO_TRIANGLES
 from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST
@@ -15,7 +16,6 @@ from ..simulation.rays import MeshRays
 from .config import OPENING_TOLERANCE, TOLERANCE
 from .regions import Regions
 from .skin import Skin
-from .ties import snapped
 
 _TRIED = np.array([p for p in itertools.product((-0.5, 0, 0.5), repeat=3) if any(p)])
 _BESIDE = 1.2  # spacings: a corner that stands out between two spots is this near to their air

@@ -12,6 +12,7 @@ from ..core.jobs import Job, within
 from ..core.kinds import Kind
 from ..core.lengths import BESIDE
 from ..core.level import Level, turn
+from ..core.ties import snapped
 from ..core.triangles import ASKEW, in_order, normals_and_areas
 from ..simulation.bodies import UP
 from . import propose, shapes
@@ -21,7 +22,6 @@ from .links import Links
 from .propose import Proposal
 from .summits import up_to_summits
 from .terrain import Terrain
-from .ties import snapped
 from .viewers import Viewers
 
 _SAME_SHAPE = 1e-4  # units, and a millionth of the distance from the origin: rounding

@@ -14,11 +14,11 @@ from ..core.jobs import Job, in_batches
 from ..core.kinds import Kind
 from ..core.lengths import HIGHEST_RISER, NOTICED, WIDTH
 from ..core.level import Box, Level, turn
+from ..core.ties import snapped
 from ..simulation.bodies import UP, apart
 from ..simulation.rays import MeshRays, unit
 from .barriers import MOSTLY_AIR, SCATTERED, is_cover
 from .single import yaw_along
-from .ties import snapped
 from .viewers import Viewers
 
 _HAND = 0.8  # eye heights, from which a player at a rim feels for a rail

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..core.level import turn
+from ..core.ties import snapped
 from .single import yaw_along
-from .ties import snapped
 
 _ACROSS = turn((0, 0, 1), np.arange(30) * np.pi / 30 + 0.01).T  # askew, so that none tie
 _FEWEST = 12  # spots: fewer may lie in a line by chance

@@ -12,6 +12,7 @@ from ..core.grid import runs
 from ..core.kinds import Kind
 from ..core.lengths import BESIDE, CLEAR_STEP, HIGHEST_RISER, NOTICED
 from ..core.level import Box, Level, turn
+from ..core.ties import snapped
 from ..core.triangles import LEVEL
 from ..simulation.bodies import UP
 from ..simulation.rays import BoxRays, unit
@@ -22,7 +23,6 @@ from .regions import Regions
 from .skin import Skin
 from .terraces import REACH, drawn_back
 from .terrain import Terrain
-from .ties import snapped
 
 PROUD = 0.6  # step heights that a box may rise out of a cliff: a slider is off it before it pushes
 _FALLEN_PAST = 2.5  # radii: a top that is farther above a cliff meets only those who fall

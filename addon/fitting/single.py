@@ -9,8 +9,8 @@ from mathutils.geometry import convex_hull_2d
 from ..core.avatar import Avatar
 from ..core.kinds import Kind
 from ..core.level import Box, turn
+from ..core.ties import snapped
 from .config import THICKNESS
-from .ties import snapped
 
 _FLAT = 1e-3  # units: a thinner box has no thickness
 SLAB = 0.3  # a box lower than this share of its width is a slab

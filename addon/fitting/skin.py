@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from ..core.jobs import Job, within
+from ..core.ties import snapped
 from ..core.triangles import LEVEL, UPRIGHT, is_first_side
 from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST
@@ -12,7 +13,6 @@ from ..simulation.rays import MeshRays
 from .config import FRAME_TOLERANCE, OPENING_TOLERANCE, Config
 from .regions import Regions
 from .spots import Spacing, Spots, are_on_treads, spots_on
-from .ties import snapped
 from .viewers import Viewers
 
 SPACING = 2  # tolerances between spots
@@ -99,7 +99,8 @@ def probed(
     parts.clear()  # or the skin is held three times while it is sorted
     yield 1.0
     # An edit moves the cuts, which must not change the order of spots elsewhere.
-    return skin.take(np.argsort((skin.points + skin.normals * finest) @ _SWEEP, kind="stable"))
+    along = snapped((skin.points + skin.normals * finest) @ _SWEEP)  # two faces may share a spot
+    return skin.take(np.argsort(along, kind="stable"))
 
 
 def _facing_air(spots: Spots, regions: Regions, viewers: Viewers, config: Config) -> Job[Skin]:

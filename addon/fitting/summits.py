@@ -4,9 +4,9 @@ import numpy as np
 
 from ..core.avatar import Avatar
 from ..core.editing import resized
+from ..core.ties import snapped
 from ..core.triangles import sample
 from .propose import Proposal
-from .ties import snapped
 
 _SUMMIT = 0.33  # eye heights below the top: a lower box may be a step on the way up
 _GRAZED = 0.2  # radii of rock that stay above a box, or its corners would stop too many shots

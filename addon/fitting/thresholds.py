@@ -11,12 +11,12 @@ from ..core.graph import near_groups
 from ..core.jobs import Job, in_batches
 from ..core.kinds import CARRIES, Kind
 from ..core.level import Box, Level
+from ..core.ties import snapped
 from ..simulation.bodies import UP, Bodies
 from ..simulation.rays import BoxRays
 from ..simulation.world import Ground, World
 from .config import Config
 from .single import yaw_along
-from .ties import snapped
 from .viewers import Viewers
 
 # Along a stride, and as far beyond each end: a place itself may lie in the crack.

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.level import Box
+from ..core.ties import snapped
 from ..core.triangles import UPRIGHT
 from .largest import sides_of
 from .skin import Skin
-from .ties import snapped
 
 _CELL = 6  # spacings: of the grid in which spots are looked up
 _COLUMN, _TIER = 1 << 28, 1 << 56  # between the keys of neighbouring columns, and of grids

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..core.jobs import Job
+from ..core.ties import snapped
 from .rays import MeshRays
 
 _SLICE = 150_000  # points: their tree takes a quarter of a second to build, and cannot be stopped
@@ -12,7 +13,7 @@ class Nearest:
     """Very many points are cut into slices along X. Each gets its tree when it is first asked."""
 
     def __init__(self, points: np.ndarray) -> None:
-        x, count = points[:, 0], 1 + len(points) // _SLICE
+        x, count = snapped(points[:, 0]), 1 + len(points) // _SLICE
         order = np.argsort(x, kind="stable") if count > 1 else np.arange(len(x))
         self._points, self._slices = points, np.array_split(order, count)
         self._cuts = np.array([-np.inf, *(x[rows[0]] for rows in self._slices[1:]), np.inf])

@@ -12,11 +12,12 @@ from addon.fitting import site
 from addon.fitting.config import Config
 from addon.fitting.largest import largest
 from addon.fitting.pipeline import Piece, auto_fit
+from addon.simulation import nearest
 from addon.simulation.nearest import Nearest
 from tests.fitting import levels, props, shapes
 from tests.fitting.machines import elsewhere
 from tests.fitting.test_levels import fitted
-from tests.fitting.test_structure import lines, town_fit
+from tests.fitting.test_structure import lines, staged, town_fit
 
 
 def yard(height=3, west=-12):
@@ -74,6 +75,24 @@ def files_of(soups):
 def test_another_machine_gives_the_same_files(scene):
     soups = [yard(), levels.globe(5, 12, 3, 0), *(soup for _, soup in props.every())]
     assert elsewhere(files_of, soups) == files_of(soups)
+
+
+def test_the_last_digit_does_not_choose_between_two_points_equally_near(monkeypatch):
+    monkeypatch.setattr(nearest, "_SLICE", 40)
+    wall = np.array([(3.0, y, z) for y in range(10) for z in range(10)])
+    other = wall + np.random.default_rng(0).normal(size=wall.shape) * (1e-15, 0, 0)
+    between = wall + np.array([1, 0, 0.5])
+    assert Nearest(other).to(between)[0].tolist() == Nearest(wall).to(between)[0].tolist()
+
+
+def faces_of_the_spots(soup):
+    return staged(soup)[2].faces.tolist()
+
+
+@pytest.mark.once
+def test_spots_at_one_point_keep_their_order_on_another_machine():
+    soup = turn(shapes.soup(((0, -1, 0), (4, 0, 4)), ((0, -1, 0), (4, 0, 2))), 0.3)
+    assert elsewhere(faces_of_the_spots, soup) == faces_of_the_spots(soup)
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...core.level import Box, turn
+from ...core.ties import snapped
 from ...core.triangles import weighted_median
-from ..ties import snapped
 from .space import Space
 
 _ORDERS = np.array([[0, 3, 1, 4, 2, 5], [2, 5, 1, 4, 0, 3], [1, 4, 0, 3, 2, 5], [0, 3, 2, 5, 1, 4]])

@@ -7,11 +7,11 @@ import numpy as np
 
 from ...core.clipping import outside_box
 from ...core.level import Box, Level, turn
+from ...core.ties import snapped
 from ...core.triangles import sample, with_area
 from ...simulation.bodies import UP
 from ...simulation.rays import MeshRays, unit
 from ..single import outline_of, tightest
-from ..ties import snapped
 
 _ROUND = range(8, 26, 2)  # sides of the outlines that may stand for a round one
 _MOST_BOXES = _ROUND[-1] // 2

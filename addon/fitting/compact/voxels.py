@@ -7,9 +7,9 @@ import numpy as np
 
 from ...core.jobs import Job, within
 from ...core.level import Box, turn
+from ...core.ties import snapped
 from ...core.triangles import LEVEL, Samples, normals_and_areas, sample
 from ..config import Config
-from ..ties import snapped
 from . import lattice, solidity
 from .cover import Cover
 from .cracks import close_gaps, cracked

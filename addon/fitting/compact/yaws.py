@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from ...core.level import Box
+from ...core.ties import snapped
 from ...core.triangles import LEVEL, normals_and_areas, weighted_median
 from ..single import tightest
-from ..ties import snapped
 
 _QUARTER = math.pi / 2
 _MOST_YAWS = 6  # each takes a lattice of its own
