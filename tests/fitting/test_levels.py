@@ -19,6 +19,8 @@ from addon.simulation.bodies import Bodies
 from addon.simulation.world import Ground, World
 from tests.fitting import levels, shapes
 
+pytestmark = pytest.mark.once
+
 MUST_BE_CLEAN = {
     *("seam", "floor-gap", "snag", "steep-steps", "tunnel", "shoot-through", "low-wall", "cut-off")
 }
@@ -106,7 +108,6 @@ def test_terrain_carries_the_player_everywhere():
     assert fit.is_good and not codes(bodies, terrain) & MUST_BE_CLEAN
 
 
-@pytest.mark.once
 @pytest.mark.parametrize("side", [19, 21])
 def test_boxed_hills_stop_shots_at_their_crests(side):
     assert fitted(levels.hills(side))[0].is_good

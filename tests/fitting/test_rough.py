@@ -21,6 +21,8 @@ from tests.fitting import levels, shapes
 from tests.fitting.score import score
 from tests.fitting.test_levels import end_of, fitted
 
+pytestmark = pytest.mark.once
+
 BAG = 0.6, 0.24, 0.4
 
 

@@ -21,6 +21,8 @@ from tests.fitting import lands, levels, shapes
 from tests.fitting.test_levels import end_of, fitted
 from tests.fitting.test_together import GROUND
 
+pytestmark = pytest.mark.once
+
 THICK_LAND = shapes.soup(((-9, -3, -9), (9, 0, 9)))
 FIELD = shapes.soup(((-22, -3, -22), (22, 0, 22)))
 
