@@ -9,11 +9,12 @@ from ..core.avatar import Avatar
 from ..core.graph import members
 from ..core.lengths import LEAST_FLOOR, NOTICED
 from ..core.level import turn
-from ..core.triangles import sample
+from ..core.triangles import LEVEL, sample
 from ..simulation.bodies import UP
 from ..simulation.footing import SHEER, STEEPEST
 from ..simulation.rays import MeshRays
 from .sheets import Sheets
+from .single import tightest
 
 WELD = 1e-3  # radii: nearer corners are one vertex
 _LEAST_FIELD = 20**2  # square radii: anything smaller is a rock or a heap, and takes few boxes
@@ -21,6 +22,7 @@ _LEAST_WIDTH = 6  # radii, as twice the area over the rim: anything narrower is 
 _LEAST_SLAB = LEAST_FLOOR  # square radii: a smaller plane is a facet, and no floor or wall
 _BUILT_RIM = 0.55  # of a plane's outline. A cell in the corner of a grid has half of it free
 _PLAIN = 0.1  # of its sheet: so large a plane is a floor, whatever lies around it
+_OVERHUNG = 0.02  # of a pad's area: about five boxes keep off so much low land around it
 _BENT = 1e-5  # radians of curvature at a vertex: above rounding
 _LEAST_BENDS = 12  # vertices: ramps and roofs meet at a few too
 _LEAST_CURVATURE = 0.04  # radians in all: one hill with slopes of 1 in 12. A warped ramp has less
@@ -66,6 +68,7 @@ def terrain_of(triangles: np.ndarray, avatar: Avatar) -> Terrain:
     whole = mesh.joined(ground | (natural & (is_steep | (areas < _LEAST_FIELD * unit_area))))
     ground = np.isin(whole, whole[ground])
     ground |= _banks(mesh, is_steep & ~ground, ground)
+    ground |= _pads(mesh, ground, avatar)
     return Terrain(ground[mesh.face_of], (under | (ground & ~is_steep))[mesh.face_of])
 
 
@@ -94,9 +97,28 @@ def _banks(mesh: Sheets, walls: np.ndarray, ground: np.ndarray) -> np.ndarray:
     """Those that the land runs on from nearly all around, as in a ditch, and that lean so far that
     a player's middle gets over their foot. There they would be a hole in the Ground."""
     leaning = walls & (mesh.normals[:, 1] > SHEER)
-    patches, rims = mesh.joined(leaning), (mesh.rim(leaning), mesh.rim(leaning | ground))
-    outline, free = (mesh.totals(patches, mesh.length_of(edges)) for edges in rims)
-    return leaning & (free < (1 - _MOSTLY) * outline)
+    return _amid(mesh, leaning, ground, 1 - _MOSTLY)
+
+
+def _pads(mesh: Sheets, ground: np.ndarray, avatar: Avatar) -> np.ndarray:
+    """Land that was levelled, as for a house, and falls away within the box that would fit it.
+    It would take many boxes to follow that edge, and Ground follows it anyway."""
+    pads = _amid(mesh, ~ground & (mesh.normals[:, 1] > LEVEL), ground, _BUILT_RIM)
+    middles, areas = mesh.triangles[ground].mean(axis=1), mesh.areas[ground]
+    for rows in members(mesh.joined(pads), np.flatnonzero(pads)):
+        box = tightest(mesh.triangles[rows])
+        local = box.local(middles)
+        is_under = (np.abs(local) < box.size / 2)[:, ::2].all(axis=1) & (local[:, 1] < -avatar.step)
+        pads[rows] = areas[is_under].sum() > _OVERHUNG * mesh.areas[rows].sum()
+    return pads
+
+
+def _amid(mesh: Sheets, among: np.ndarray, ground: np.ndarray, most_free: float) -> np.ndarray:
+    """Those patches from which the land runs on, at all but that share of their outline."""
+    patches, rim = mesh.joined(among), mesh.rim(among)
+    ends = rim & (mesh.rim(among | ground) | (mesh.sharers > 2))  # a wall may stand on an edge
+    outline, free = (mesh.totals(patches, mesh.length_of(edges)) for edges in (rim, ends))
+    return among & (free < most_free * outline)
 
 
 def _rolls(mesh: Sheets, rows: np.ndarray, rim: np.ndarray, avatar: Avatar) -> bool:

@@ -25,6 +25,12 @@ RADII = np.hypot(SKY[..., :1], SKY[..., 2:])
 SKY = 60 * np.where((0, 1, 0), np.cos(RADII), SKY * np.sinc(RADII / np.pi))
 NOISE = np.random.default_rng(0).normal(0, 0.01, (17, 17))
 
+
+def levelled(norm, fall):
+    """Level for 7 m, as a round or a square norm measures them, and then that much lower."""
+    return field(lambda x, z: (rolling(x, z) + fall) * (norm(x, z) / 4 - 7 / 4).clip(0, 1), 30, 30)
+
+
 BUILT = {
     "floor": [field(lambda x, z: 0)],
     "rough floor": [field(lambda x, z: NOISE)],
@@ -50,6 +56,7 @@ LANDS = {
     "fine": [dunes(16, 100)],
     "hillside": [field(lambda x, z: rolling(x, z) + x / 3)],
     "with a level patch": [field(lambda x, z: rolling(x, z) * (np.hypot(x, z) - 3).clip(0, 1))],
+    "with a levelled hilltop": [levelled(np.hypot, -3)],
     "with buildings": [dunes(), hut(), shapes.placed(shapes.ramp(), 1, (-3, 0, 0))],
     "plateau": [field(lambda x, z: rolling(x, z) + 4 * (7 - np.hypot(x, z)).clip(0, 1), 22, 33)],
     "slab": [dunes(), dunes() - (0, 0.5, 0)],
@@ -100,6 +107,23 @@ def test_a_wide_floor_among_hills_is_a_floor():
     soup = field(lambda x, z: rolling(x, z) * (np.hypot(x, z) - 6).clip(0, 1), 24, 24)
     found, out = terrain_of(soup, METRIC).ground, np.linalg.norm(soup.mean(axis=1), axis=1)
     assert found[out > 7.5].all() and not found[out < 5].any()
+
+
+@pytest.mark.parametrize("yaw", [0, 0.7])
+@pytest.mark.parametrize(
+    ("norm", "fall", "has_walls"),
+    [(np.hypot, 3, False), (lambda *at: np.abs(at).max(axis=0), -3, False), (np.hypot, -3, True)],
+    ids=["in a hollow", "square", "walled"],
+)
+def test_levelled_land_is_a_floor_if_one_box_fits_it_or_walls_stand_on_its_edge(
+    norm, fall, has_walls, yaw
+):
+    soup = levelled(norm, fall)
+    is_level = (soup[..., 1] == 0).all(axis=1)
+    a, b = np.stack([soup[is_level], np.roll(soup[is_level], 1, axis=1)]).reshape(2, -1, 3)
+    walls = np.stack([a, b, np.add(b, (0, 3, 0))], axis=1)[has_walls & (norm(a[:, 0], a[:, 2]) > 5)]
+    found = terrain_of(shapes.placed(np.concatenate([soup, walls]), yaw), METRIC).ground
+    assert np.array_equal(found[: len(soup)], ~is_level)
 
 
 def played(soup, takes_ground):
