@@ -21,7 +21,8 @@ _STEPS = 0.06 * 1.5 ** np.arange(10)  # eye heights to each side, at which the f
 _SLIT = 0.42  # eye heights across: a narrower opening is a firing slit, which has to be exact
 # Eye heights beyond an edge: a wall goes on there. Uneven, so that no row of bars meets them all.
 _COVER = np.geomspace(0.15, 0.3, 5)
-_CORNERS = 0.66 * np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)])  # of its halves: within a circle
+_CORNER = 0.66, -0.66  # of its halves: within a circle
+_TAPER = 0.25  # of the height at one end: twice what a measure of that may be out by
 _INSIDE = 0.1  # radii beyond where its edges were met, so as to be under its lintel
 _ASLANT = 0.2  # of a lintel's normal, along the opening
 _DEPTH = 3  # radii between the edges of one opening, along the line of sight
@@ -31,7 +32,7 @@ class Openings(NamedTuple):
     middles: np.ndarray
     ways: np.ndarray  # through it
     halves: np.ndarray  # half its width and height, shaped (n, 2). They may be too large by half
-    narrow: np.ndarray  # the lesser of its true width and height, or inf if it has no corners
+    narrow: np.ndarray  # the lesser of its true width and height, or inf if it is not square
 
 
 def openings_of(trial: Trial) -> Job[Openings]:
@@ -98,7 +99,7 @@ def _look(model: Model, feet: np.ndarray, avatar: Avatar) -> np.ndarray:
     at, starts = at[seen], starts[seen, first]
     found[at] = _framed(model, starts, ways[seen], avatar)
     if len(slits := np.flatnonzero(found[at, 8] < _SLIT * eye)):
-        found[at[slits[~_has_corners(model, starts[slits], found[at[slits]], avatar)]], 8] = np.inf
+        found[at[slits[~_is_square(model, starts[slits], found[at[slits]], avatar)]], 8] = np.inf
     return found
 
 
@@ -157,19 +158,21 @@ def _framed(model: Model, starts: np.ndarray, ways: np.ndarray, avatar: Avatar) 
     return np.where((is_one & in_a_wall)[:, None], found, np.nan)
 
 
-def _has_corners(model: Model, starts: np.ndarray, found: np.ndarray, avatar: Avatar) -> np.ndarray:
-    """A gap with none, as between braces, was not made to fire through. It is measured again from
-    its middle, since a look near its tip takes that for all of it."""
+def _is_square(model: Model, starts: np.ndarray, found: np.ndarray, avatar: Avatar) -> np.ndarray:
+    """A gap with no corners, as between braces, was not made to fire through, nor one that tapers,
+    as where stairs cross a window. It is measured again from its middle, since a look near its tip
+    takes that for all of it."""
     ways = found[:, 3:6]
     (side, up), back = across(ways), ways * ((found[:, :3] - starts) * ways).sum(axis=1)[:, None]
     again = _framed(model, found[:, :3] - back, ways, avatar)
     again = np.where(np.isnan(again), found, again)
-    spots = [
-        again[:, :3] - back + side * x * again[:, 6:7] + up * y * again[:, 7:8] for x, y in _CORNERS
-    ]
-    return np.all(
-        [model.rays.cast(own, ways, _SIGHT * avatar.radius)[0] < 0 for own in spots], axis=0
+    ends = [again[:, :3] - back + side * x * again[:, 6:7] for x in _CORNER]
+    corners = [end + up * y * again[:, 7:8] for end in ends for y in _CORNER]
+    is_clear = [model.rays.cast(own, ways, _SIGHT * avatar.radius)[0] < 0 for own in corners]
+    left, right = (
+        sum(_edges(model, end, ways, toward, avatar)[:, 1] for toward in (up, -up)) for end in ends
     )
+    return np.all(is_clear, axis=0) & ~(np.abs(left - right) > _TAPER * np.maximum(left, right))
 
 
 def is_framed(model: Model, point: np.ndarray, way: np.ndarray, avatar: Avatar) -> bool:

@@ -318,6 +318,20 @@ def test_a_gap_between_braces_is_no_firing_slit():
     assert named(probe) == []
 
 
+@pytest.mark.parametrize(("slope", "is_slit"), [(0, True), (0.1, True), (0.6, False), (0.8, False)])
+def test_what_a_slanting_slab_leaves_of_a_window_is_no_firing_slit(slope, is_slit):
+    """One jamb stands 10 cm into it, which is too much only for a slit."""
+    floor, sill = ((-6, -0.3, -6), (6, 0, 6)), ((-3, 0, 0), (3, 1.1, 0.3))
+    left, right = ((-3, 0, 0), (-0.3, 3, 0.3)), ((0.3, 0, 0), (3, 3, 0.3))
+    slab = shapes.soup(((-0.3, 1.9, 0), (0.3, 2.8, 0.3)))
+    slab[..., 1] += slope * slab[..., 0]
+    boxes = [span(*own) for own in (sill, left, ((0.2, 0, 0), right[1]))]
+    boxes += [span((-0.3, 1.95, 0), (0.3, 2.8, 0.3)), span(*floor, 0, Kind.FLOOR)]
+    models = {"Wall": shapes.soup(floor, sill, left, right), "Slab": slab}
+    probe = Probe(World(Level.of(boxes), METRIC, Ground(None)), (0, 0, 3), models=models)
+    assert [f.code for f in reasons(probe)] == ["sealed-opening"] * is_slit
+
+
 @pytest.mark.parametrize(("right", "is_good"), [(0.55, True), (0.3, False)])
 def test_a_share_of_leaks_is_told_apart_where_there_is_little_cover(right, is_good):
     """A crate is all the cover on a wide floor, so the first duels meet it a few dozen times."""
