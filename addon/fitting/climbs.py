@@ -21,7 +21,8 @@ from .viewers import Viewers
 _ALONG = 6  # points on a stride of the survey, which a climber passes in about as many frames
 _AHEAD = 0.7  # a cosine: strides go along X and Z, so one of them leads this nearly any way
 _UNTRIED = 2  # radii from a wall to the first stride along it, at most
-_LATE = 0.5  # step heights that a Ramp lies below its slope: a Wall that jams by more is meant to
+_LATE = 0.5  # step heights that a Ramp lies below its slope
+_ACROSS = 5 * _ALONG  # jams, as of three strides abreast: fewer have only brushed a sill or a rock
 _BATCH = 5000  # strides between two reports of progress
 
 
@@ -42,15 +43,16 @@ def cleared(
 def cleared_between(
     pieces: list[list[Box]], every: list[Box], ground: np.ndarray, viewers: Viewers
 ) -> Job[list[list[Box]]]:
-    """The same for finished pieces: a climber comes off a Ramp lower than its model shows.
+    """The same for finished pieces, since a climb may start on one and be jammed by the next.
 
     Each list holds the boxes that may change, and `every` holds all the level's.
     """
     walls = [box for own in pieces for box in own if box.kind in (Kind.WALL, Kind.SOLID)]
     floors = [box._replace(kind=Kind.FLOOR) for box in every if CARRIES[box.kind]]
     feet, rows, excess = yield from _jams(walls, floors, ground, viewers)
+    is_in_the_way = (excess < _LATE * viewers.avatar.step) | (np.bincount(rows)[rows] >= _ACROSS)
     eased = {}
-    for own in members(rows, np.flatnonzero(excess < _LATE * viewers.avatar.step)):
+    for own in members(rows, np.flatnonzero(is_in_the_way)):
         wall = walls[rows[own[0]]]
         sunk = [wall._replace(kind=Kind.WALL)]
         sunk = lowered_by(sunk, 0 * own, feet[own], excess[own], viewers.avatar)

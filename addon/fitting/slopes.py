@@ -72,7 +72,8 @@ def ramps_on(floors: Cover, walls: Cover, is_built: np.ndarray, config: Config) 
         yield number / len(groups)
         least = min(_least_area(np.ptp(skin.points[rows, 1]), config), much)
         while areas[rows := rows[floors.left[rows]]].sum() > least:
-            if not (slope := _ramp(floors, walls, rows, least, config)):
+            slope = _ramp(floors, walls, rows, least, config)
+            if not slope or any(_widens(slope, own, skin) for own in slopes):
                 break
             floors.leave(slope.carried)
             carriers[slope.carried] += 1
@@ -86,6 +87,13 @@ def ramps_on(floors: Cover, walls: Cover, is_built: np.ndarray, config: Config) 
     for ramp in found:
         _covered_by(ramp, walls)
     return Slopes(found, treads)
+
+
+def _widens(slope: _Slope, first: _Slope, skin: Skin) -> bool:
+    """It lies mostly in the first, and cannot replace it, as at the foot of a bank that tapers.
+    Steps beside the first cost less, since a Ramp would repeat its Walls too."""
+    own, theirs = (rows[skin.carries[rows]] for rows in (slope.carried, first.carried))
+    return len(own) / 2 < np.isin(theirs, own).sum() < len(theirs)
 
 
 def _least_area(rise: float, config: Config) -> float:

@@ -100,10 +100,12 @@ def strides_of(
         borders |= near < 0
         onward = np.where(near < 0, beside(2 * shift), near)  # over a groove or a bevel
         rise = heights[onward] - heights
-        slope = np.minimum(gradient, gradient[onward]) * lattice.cell
-        # At a slope's foot or head only one of the two is on it. What that leaves is a riser.
+        gentler, steeper = np.sort([gradient, gradient[onward]], axis=0)
+        # The steeper of two slopes lasts as far as its face, and the other is the rest of the way.
+        # What that leaves is a riser.
         up, back = np.sign(rise), tilts[onward, way ^ 2]
-        riser = np.abs(rise) - np.maximum(slope, np.maximum(up * tilts[:, way], -up * back))
+        tilt = np.maximum(up * tilts[:, way], -up * back).clip(0)
+        riser = np.abs(rise) - gentler * lattice.cell - tilt * (1 - gentler / steeper.clip(1e-9))
         easy = (onward >= 0) & (riser < avatar.step + 1e-6)
         in_flight = _in_flights(onward, rise, easy, upness > _TREAD, lattice.cell, avatar)
         joined = easy & (shift > 0) | in_flight

@@ -1,5 +1,7 @@
 """Ways that lead from one piece on to the next. In metres."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -11,6 +13,7 @@ from addon.fitting.config import Config
 from addon.fitting.links import Links
 from addon.fitting.thresholds import thresholds
 from addon.simulation.world import Ground
+from tests.benchmarks.courses import hull
 from tests.checks.judge.buildings import SCALES
 from tests.fitting import shapes
 from tests.fitting.test_levels import end_of, fitted
@@ -84,6 +87,22 @@ def test_a_sill_at_the_head_of_a_ramp_is_stepped_over():
     jambs = shapes.soup(*(((x, 3.2, -6), (x + 2.5, 6, -5.9)) for x in (-3, 0.5)))
     deck = shapes.soup(((-3, 0, -11), (3, 3.2, -5.9)))
     assert arrives(fitted(GROUND, ramp, sill, jambs, deck)[1], (0, 0, 2), (0, 3.2, -8))
+
+
+def bank_and_block():
+    """The bank tapers, and runs into the block 9 cm below the chamfer of its roof."""
+    bank = [*product((-3.5, 3.5), [-0.05], (4, -0.2)), *product((-2, 2), [1.8], [-0.2])]
+    block = [*product((-4, 4), (-0.1, 1.8), (0, -13))]
+    block += product((-3.7, 3.7), [2.1], (-0.3, -12.7))
+    return hull(np.array(bank)), hull(np.array(block))
+
+
+@pytest.mark.parametrize("avatar", [METRIC, GAME])
+def test_a_bank_that_tapers_is_one_ramp_and_leads_over_a_chamfer_to_the_roof(avatar):
+    scale, pieces = SCALES[avatar], (GROUND, *bank_and_block())
+    fit, bodies = fitted(*(own * scale for own in pieces), avatar=avatar)
+    assert arrives(bodies, (0, 0, 6), (0, 2.1, -3), scale)
+    assert len(fit.ramps[1]) == 1
 
 
 def test_the_walls_of_a_sloping_roof_stay_out_of_the_way_below():
