@@ -4,6 +4,7 @@
 NOTICED = 0.5  # nobody notices a box that is nearer than this to the model
 WIDTH = 2  # of the body: nobody passes a narrower gap, or walks along a narrower top
 BESIDE = 2 * WIDTH  # room for two abreast: whatever is nearer together is in one place
+BUILDING = 70  # from corner to corner: anything larger is a level, whatever its shape
 
 # In square radii.
 LEAST_FLOOR = BESIDE**2  # less is a corner or a crate's top, and nobody misses it

@@ -25,7 +25,6 @@ LARGEST = 2_000_000  # square radii of walls and slopes in one fit, which take s
 
 NEARBY = 3  # eye heights: other models this close to a piece tell where its players are
 COMPACT = 30  # radii: a piece with a longer diagonal is a level, or a part of one
-BUILDING = 70  # radii: the same for a rock, or a square building that is bumpy all over
 BUILT = 0.92  # the share of a building's area that is square to its walls
 UNSPLAYED = 0.998  # the same share, if not even one slit is splayed, which no lattice follows
 PROP = 1.5  # eye heights: the longest side of a crate, a barrel or a torch

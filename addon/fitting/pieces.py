@@ -10,13 +10,13 @@ import numpy as np
 from ..core.avatar import Avatar
 from ..core.jobs import Job, within
 from ..core.kinds import Kind
-from ..core.lengths import BESIDE
+from ..core.lengths import BESIDE, BUILDING
 from ..core.level import Level, turn
 from ..core.ties import snapped
 from ..core.triangles import ASKEW, in_order, normals_and_areas
 from ..simulation.bodies import UP
 from . import propose, shapes
-from .config import BUILDING, Config
+from .config import Config
 from .gratings import Openwork
 from .links import Links
 from .propose import Proposal

@@ -11,6 +11,7 @@ from ..checks.flights import treads
 from ..core.avatar import Avatar
 from ..core.jobs import Job, finish, within
 from ..core.kinds import CARRIES, STOPS_SHOTS
+from ..core.lengths import BUILDING
 from ..core.level import Box, turn
 from ..core.listed_ramps import boxes_of
 from ..core.ramps import Ramp
@@ -102,11 +103,11 @@ def alone(
     size = diagonal / config.yardstick
     # Only a lattice sees the few straight walls of a building that is bumpy all over.
     is_weathered = is_building and shapes.square_share(triangles, yaws[:_MOST_YAWS], LEVEL) < 0.5
-    is_large = size > (limits.BUILDING if is_weathered else limits.COMPACT)
+    is_large = size > (BUILDING if is_weathered else limits.COMPACT)
     boxy = is_building or shapes.square_share(triangles, yaws[:1]) > limits.BOXY
     # Play comes first where players are known to pass a large one, or the designer has asked.
     is_close = config.tolerance or config.detail < 1 or (is_large and is_placed)
-    if not (boxy or is_close) and size < limits.BUILDING and shapes.is_rough(triangles, avatar):
+    if not (boxy or is_close) and size < BUILDING and shapes.is_rough(triangles, avatar):
         budget = _for_clutter(Box.around(triangles, yaws[0]).size, fine, config)
         rough = yield from _in_lattice(triangles, yaws[:2], budget, noise, config)
         return rough and rough._replace(is_clutter=True)

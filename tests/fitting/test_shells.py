@@ -1,5 +1,7 @@
 """A solid with no bottom, as kits have them, is no room for the plane that shows inside it."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -16,6 +18,7 @@ from addon.fitting.site import plane_around
 from addon.simulation.bodies import UP, Bodies
 from addon.simulation.survey import survey
 from addon.simulation.world import Ground, World
+from tests.benchmarks.courses import hull
 from tests.fitting import levels, shapes
 
 HOUSE = (-5, 0, -4), (5, 4, 4)
@@ -57,6 +60,15 @@ def test_a_room_with_no_door_keeps_its_floor(flip):
     soup = np.concatenate([bottomless(shapes.soup(HOUSE)), bottomless(hollow)[:, ::-1]])
     places = finish(survey(soup[:, ::flip], METRIC, 0.0))
     assert (is_inside(places) & places.on_floor).sum() * places.cell**2 > 45
+
+
+@pytest.mark.parametrize("crates", [[], [((1, 0, 1), (2.5, 1.2, 2.5))]])
+def test_a_large_bevelled_block_is_one_box_unless_something_stands_in_it(crates):
+    corners = [*product((-6, 6), (0, 2.95), (-4, 4)), *product((-5.95, 5.95), [3], (-3.95, 3.95))]
+    soup = np.concatenate([hull(np.array(corners)), *map(shapes.soup, crates)])
+    fit = finish(auto_fit([Piece("", soup)], Config(METRIC), 0.0))
+    has_room = fit.welded.level.distances(np.arange(len(fit.welded.level)), UP).min() > 0.5
+    assert has_room == bool(crates) and (has_room or len(fit.boxes[0]) == 1)
 
 
 def test_the_judge_does_not_look_for_a_way_into_it():
