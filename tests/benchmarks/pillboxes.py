@@ -18,7 +18,7 @@ from tests.benchmarks.routes import write_with_routes
 _EYE, _ROOM, _ROOF = 1.63, 2.3, 3.05  # metres high
 
 
-def _hull(name, points):
+def hull(name, points):
     shape, mesh = bmesh.new(), bpy.data.meshes.new(name)
     bmesh.ops.convex_hull(shape, input=[shape.verts.new(point) for point in points])
     bmesh.ops.dissolve_limit(shape, angle_limit=0.001, verts=shape.verts, edges=shape.edges)
@@ -31,7 +31,7 @@ def _ring(angles, apothem, height):
     return [(far * math.cos(angle), far * math.sin(angle), height) for angle in corners]
 
 
-def _passage(angle, middle, *sections):
+def passage(angle, middle, *sections):
     """Each section is a distance from the pillbox's axis, a width and a height."""
     cos, sin = math.cos(angle), math.sin(angle)
     return [
@@ -49,7 +49,7 @@ def _slit(angle, inner, outer, side, rng):
     ]
     slope = (far - near) / (outer - inner)
     ends = (inner - 0.1, *(near - 0.1 * slope)), (outer + 0.15, *(far + 0.15 * slope))
-    return _passage(angle, _EYE, *ends)
+    return passage(angle, _EYE, *ends)
 
 
 def build(seed):
@@ -65,20 +65,20 @@ def build(seed):
         rise = rng.uniform(0.5, 1.3)
         for bend in 0.5, 1.0, 1.4:
             points += _ring(angles, top * math.cos(bend), _ROOF + rise * math.sin(bend))
-    body = _hull("Pillbox", points)
+    body = hull("Pillbox", points)
     bevel = body.modifiers.new("Bevel", "BEVEL")
     bevel.width, bevel.segments = rng.uniform(0.02, 0.1), 2
 
     door = rng.uniform(1.2, 1.5), 4.1
     cuts = [_ring(angles, inner, -1) + _ring(angles, inner, _ROOM)]
-    cuts.append(_passage(angles[0], 0, (0, *door), (foot + 1, *door)))
+    cuts.append(passage(angles[0], 0, (0, *door), (foot + 1, *door)))
     apart = math.ceil(sides / 8)
     faces = rng.permutation(angles[apart : sides - apart + 1 : apart])[: rng.integers(1, 5)]
     side = 2 * inner * math.tan(math.pi / min(sides, 8))
     cuts += [_slit(angle, inner, outer, side, rng) for angle in faces]
     for cut in cuts:
-        body.modifiers.new("Cut", "BOOLEAN").object = _hull("Cut", cut)
-    ground = _hull("Ground", product((-foot - 4, foot + 4), (-foot - 4, foot + 4), (-0.3, 0)))
+        body.modifiers.new("Cut", "BOOLEAN").object = hull("Cut", cut)
+    ground = hull("Ground", product((-foot - 4, foot + 4), (-foot - 4, foot + 4), (-0.3, 0)))
     for own in body, ground:
         bpy.context.collection.objects.link(own)
     return f"{sides} sides, {len(faces)} slits"
