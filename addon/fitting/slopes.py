@@ -66,7 +66,7 @@ def ramps_on(floors: Cover, walls: Cover, is_built: np.ndarray, config: Config) 
     areas = skin.weights * skin.spacings**2
     groups = members(labels[skin.faces], np.flatnonzero(sloped))
     groups = sorted(groups, key=lambda g: -areas[g].sum())
-    slopes, carriers = [], np.zeros(len(skin), np.int64)
+    slopes, carriers = list[_Slope](), np.zeros(len(skin), np.int64)
     much = _MUCH_OF * floors.regions.areas.sum()
     for number, rows in enumerate(groups):
         yield number / len(groups)
