@@ -209,8 +209,10 @@ def _look_around(
     lookers = np.repeat(lookers, _SIGHTS.shape[1])
     faces, _ = model.cast(feet[lookers] + UP * avatar.eye / 2, ways)
     backs = (faces >= 0) & ((normals[faces] * ways).sum(axis=1) > 0)
-    behind, met, sky = (
+    is_floor = (faces >= 0) & ~backs & (normals[faces, 1] > STEEP)
+    behind, met, floor, sky = (
         np.bincount(areas[lookers], votes, 2 * len(areas))[areas]
-        for votes in (backs, faces >= 0, (faces < 0) & (ways[:, 1] > 0))
+        for votes in (backs, faces >= 0, is_floor, (faces < 0) & (ways[:, 1] > 0))
     )
-    return behind / np.maximum(met, 1), sky == 0
+    # A floor runs on through a solid that is let into it, and shows its front there too.
+    return behind / np.maximum(met - floor * (sky == 0), 1), sky == 0

@@ -71,6 +71,13 @@ def test_a_large_bevelled_block_is_one_box_unless_something_stands_in_it(crates)
     assert has_room == bool(crates) and (has_room or len(fit.boxes[0]) == 1)
 
 
+def test_a_mound_that_is_let_into_the_floor_is_no_room():
+    mound = [*product((-6, 6), [-0.1], (-5, 5)), *product((-5.5, 5.5), [2.2], (-4.5, 4.5))]
+    soups = hull(np.array(mound)), shapes.soup(((-9, -0.3, -9), (9, 0, 9)))
+    fit = finish(auto_fit([Piece(str(n), own) for n, own in enumerate(soups)], Config(METRIC)))
+    assert fit.is_good and len(fit.boxes[0]) <= 4
+
+
 def test_the_judge_does_not_look_for_a_way_into_it():
     level = Level.of(Box.spanning(*span, 0, Kind.SOLID) for span in (HOUSE, LEDGE))
     model = {"House": bottomless(shapes.soup(HOUSE, LEDGE))}
