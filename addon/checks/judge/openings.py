@@ -22,7 +22,7 @@ _SLIT = 0.42  # eye heights across: a narrower opening is a firing slit, which h
 # Eye heights beyond an edge: a wall goes on there. Uneven, so that no row of bars meets them all.
 _COVER = np.geomspace(0.15, 0.3, 5)
 _CORNER = 0.66, -0.66  # of its halves: within a circle
-_TAPER = 0.25  # of the height at one end: twice what a measure of that may be out by
+_TAPER = 0.25  # of the height at one end: a worn slit may differ by less, and has to be tried
 _INSIDE = 0.1  # radii beyond where its edges were met, so as to be under its lintel
 _ASLANT = 0.2  # of a lintel's normal, along the opening
 _DEPTH = 3  # radii between the edges of one opening, along the line of sight
