@@ -15,6 +15,7 @@ from ..core.lengths import BUILDING
 from ..core.level import Box, turn
 from ..core.listed_ramps import boxes_of
 from ..core.ramps import Ramp
+from ..core.sheets import WELD
 from ..core.triangles import LEVEL
 from ..simulation.survey import survey
 from . import barriers, shapes, underfoot
@@ -32,7 +33,7 @@ from .single import thickened
 from .site import near_others
 from .skin import Skin, skin_of
 from .structure import structure_of
-from .terrain import WELD, Terrain
+from .terrain import Terrain
 from .viewers import Viewers
 
 _MOST_YAWS = 3  # of a building

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.graph import components
+from ..core.sheets import Sheets
 from ..core.triangles import UPRIGHT, normals_and_areas
 from ..simulation.rays import MeshRays, anchor_of, unit
-from .sheets import Sheets
 
 _FLAT = math.cos(math.radians(0.5))  # of two normals: the noise of a stored mesh's thin faces
 _CREASE = math.cos(math.radians(20))  # of two normals: a lesser bend needs no line of its own

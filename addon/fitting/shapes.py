@@ -11,13 +11,12 @@ from ..core.grid import voxel_keys
 from ..core.jobs import finish
 from ..core.lengths import LEAST_FLOOR
 from ..core.level import Box, turn
+from ..core.sheets import WELD, Sheets
 from ..core.slopes import is_slope
 from ..core.triangles import LEVEL, bounds, normals_and_areas
 from ..simulation.bodies import UP
 from ..simulation.rays import MeshRays, unit
 from ..simulation.survey import Survey, survey
-from .sheets import Sheets
-from .terrain import WELD
 
 _NEARLY_SQUARE = math.cos(math.radians(12))  # of a normal along an axis: a weathered face still is
 _FILLED = 0.95  # the share of its bounds that a crate hides, from every side

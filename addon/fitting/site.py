@@ -9,13 +9,12 @@ from ..checks.judge.model import Model
 from ..checks.judge.sides import plane_under
 from ..core.avatar import Avatar, Point
 from ..core.errors import BadInput
+from ..core.sheets import WELD, Sheets
 from ..core.triangles import LEVEL, NO_TRIANGLES, bounds, normals_and_areas
 from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST
 from ..simulation.rays import MeshRays
 from .config import COMPACT, LARGEST, NEARBY, Config
-from .sheets import Sheets
-from .terrain import WELD
 
 _GULF = 6  # eye heights between a sky and all else: farther than anybody jumps
 _YAWS = 180  # in a quarter turn: so few that no small edit changes the choice

@@ -9,14 +9,13 @@ from ..core.avatar import Avatar
 from ..core.graph import members
 from ..core.lengths import LEAST_FLOOR, NOTICED
 from ..core.level import turn
+from ..core.sheets import WELD, Sheets
 from ..core.triangles import LEVEL, sample
 from ..simulation.bodies import UP
 from ..simulation.footing import SHEER, STEEPEST
 from ..simulation.rays import MeshRays
-from .sheets import Sheets
 from .single import tightest
 
-WELD = 1e-3  # radii: nearer corners are one vertex
 _LEAST_FIELD = 20**2  # square radii: anything smaller is a rock or a heap, and takes few boxes
 _LEAST_WIDTH = 6  # radii, as twice the area over the rim: anything narrower is a path or a ledge
 _LEAST_SLAB = LEAST_FLOOR  # square radii: a smaller plane is a facet, and no floor or wall

@@ -9,11 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.avatar import Avatar
-from ..core.graph import components, ranks
+from ..core.graph import components
 from ..core.jobs import Job, in_batches, within
-from ..core.lengths import BUILDING, LEAST_FLOOR, LEAST_HALL, LEAST_SPACE
-from ..core.triangles import MOSTLY, bounds, is_closed
-from .bodies import UP
+from ..core.lengths import LEAST_FLOOR, LEAST_HALL, LEAST_SPACE
+from ..core.triangles import MOSTLY, is_closed
 from .columns import NUDGE, Faces, crossings, layout_of
 from .footing import (
     STEEP,
@@ -28,12 +27,11 @@ from .footing import (
     tilts_of,
     without_rails,
 )
-from .rays import MeshRays, anchor_of, unit
+from .outlook import AROUND, are_rooms, outlook_of
+from .rays import MeshRays, anchor_of
 
 _CELL = 2 / 3  # radii: so that no wall fits between two neighbouring places
 _RELIEF = 0.1  # the share of a room's floor that rises, if it is surely meant to be walked on
-_LOOKS = 12  # places in each area that look around to see what kind of space it is
-_SIGHTS = unit(np.random.default_rng(0).normal(size=(_LOOKS, 16, 3)) * (1, 0.6, 1))
 _MOST_PLACES = 2_000_000  # bounds the memory. Beyond it, they lie farther apart
 _BATCH = 40_000  # places between two reports of progress
 
@@ -135,7 +133,10 @@ def survey(
     yield 0.95
 
     outside = lattice.faces < 0  # the plane is judged by itself, whatever it is joined to
-    backs, enclosed = _look_around(model, normals, feet, areas + len(areas) * outside, free, avatar)
+    lookers = np.random.default_rng(0).permutation(np.flatnonzero(free))
+    spaces = areas + len(areas) * outside
+    outlook = outlook_of(model, normals, feet, spaces, lookers, AROUND, avatar)
+    backs, enclosed = outlook.backs, ~outlook.is_open
     yield 0.98
     # Even a large room has a floor of its own if it is only flipped, or else its outside is too.
     is_open = outside & free & ~enclosed
@@ -157,9 +158,8 @@ def survey(
     is_hall = sizes >= LEAST_HALL
     ground = heights[free & ~outside & ~behind & is_hall].min(initial=np.inf)
     is_sunk = np.bincount(areas, heights < ground - avatar.step, len(areas))[areas] > 0
-    # A lone block has only the plane for such ground, and is a room only if something is in it.
-    if np.linalg.norm(np.ptp(bounds(triangles), axis=0)) < BUILDING * avatar.radius:
-        is_sunk &= backs < 1
+    at = np.flatnonzero(free & behind & enclosed & is_hall & is_bare & is_sunk)
+    is_sunk[at] = are_rooms(faces, lattice.faces[at], avatar)
     is_inside = behind & enclosed & (~is_hall | is_bare & ~is_sunk)
     kept = free & (keeps_all | ~(is_inside | under_a_solid))
     on_floor = (sizes >= LEAST_FLOOR) & ~(behind & ~enclosed & covers[areas])
@@ -191,28 +191,3 @@ def survey(
     return Survey(
         model, normals, plane, lattice.cell, strides=strides, far_links=far_links, **places
     )
-
-
-def _look_around(
-    model: MeshRays,
-    normals: np.ndarray,
-    feet: np.ndarray,
-    areas: np.ndarray,
-    free: np.ndarray,
-    avatar: Avatar,
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each place: the share of the faces that its area sees from behind, and if no sky."""
-    places = np.random.default_rng(0).permutation(np.flatnonzero(free))
-    places = places[np.argsort(areas[places], kind="stable")]
-    rank = ranks(areas[places])
-    lookers, ways = places[rank < _LOOKS], _SIGHTS[rank[rank < _LOOKS]].reshape(-1, 3)
-    lookers = np.repeat(lookers, _SIGHTS.shape[1])
-    faces, _ = model.cast(feet[lookers] + UP * avatar.eye / 2, ways)
-    backs = (faces >= 0) & ((normals[faces] * ways).sum(axis=1) > 0)
-    is_floor = (faces >= 0) & ~backs & (normals[faces, 1] > STEEP)
-    behind, met, floor, sky = (
-        np.bincount(areas[lookers], votes, 2 * len(areas))[areas]
-        for votes in (backs, faces >= 0, is_floor, (faces < 0) & (ways[:, 1] > 0))
-    )
-    # A floor runs on through a solid that is let into it, and shows its front there too.
-    return behind / np.maximum(met - floor * (sky == 0), 1), sky == 0

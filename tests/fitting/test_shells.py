@@ -78,6 +78,30 @@ def test_a_mound_that_is_let_into_the_floor_is_no_room():
     assert fit.is_good and len(fit.boxes[0]) <= 4
 
 
+@pytest.mark.parametrize("has_bottom", [True, False])
+def test_a_bank_that_overlaps_a_house_is_no_room(has_bottom):
+    bank = hull(np.array([*product((-4, 4), [0], (3.8, 10)), (-4, 3.7, 3.8), (4, 3.7, 3.8)], float))
+    soup = np.concatenate([shapes.soup(HOUSE), bank if has_bottom else bottomless(bank)])
+    land = shapes.soup(((-12, -0.3, -12), (12, 0.05, 12)))
+    feet = finish(survey(np.concatenate([soup, land]), METRIC, None)).feet
+    under = feet[(np.abs(feet[:, 0]) < 3.9) & (feet[:, 2] > 4) & (feet[:, 2] < 7), 1]
+    assert under.min() > 1
+
+
+@pytest.mark.parametrize(("base", "is_room"), [(-1.2, False), (0, False), (-4, True)])
+def test_a_thick_slab_is_land_if_a_hut_stands_on_it_and_a_room_if_in_it(base, is_room):
+    soup = shapes.soup(((-14, -4, -14), (14, 0, 14)), ((-3, base, -3), (3, base + 3.5, 3)))
+    places = finish(survey(soup, METRIC, None))
+    assert (places.feet[places.on_floor, 1] < -3).any() == is_room
+
+
+def test_the_judge_does_not_start_inside_thick_land():
+    spans = ((-14, -2, -14), (14, 0, 14)), ((-11, -1.9, -11), (11, 1.5, 11))
+    level = Level.of(Box.spanning(*span, 0, Kind.SOLID) for span in spans)
+    probe = Probe(World(level, METRIC, Ground(None)), None, models={"Land": shapes.soup(*spans)})
+    assert not finish(judge(probe))[0].findings
+
+
 def test_the_judge_does_not_look_for_a_way_into_it():
     level = Level.of(Box.spanning(*span, 0, Kind.SOLID) for span in (HOUSE, LEDGE))
     model = {"House": bottomless(shapes.soup(HOUSE, LEDGE))}

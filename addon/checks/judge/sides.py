@@ -3,20 +3,17 @@
 import numpy as np
 
 from ...core.avatar import Avatar
-from ...core.graph import closure, ranks
+from ...core.graph import closure
 from ...core.lengths import LEAST_HALL, LEAST_SPACE, NOTICED
 from ...core.triangles import MOSTLY, is_closed
-from ...simulation.bodies import UP
 from ...simulation.columns import Columns
 from ...simulation.footing import standable
+from ...simulation.outlook import UPWARD, outlook_of
 from .lattice import lattice_of
 from .memory import Memory
 from .model import Model
 
 GENTLE = 3.4  # cells of height across four cells: a slope of 40°
-_LOOKS = 12  # places in each area that look around
-_SIGHTS = np.random.default_rng(0).normal(size=(_LOOKS, 16, 3)) * (1, 0.6, 1)
-_SIGHTS[..., 1] = np.abs(_SIGHTS[..., 1])  # a floor runs on inside a block, so it tells nothing
 _GULF = 12  # eye heights with no floor: more than between any two storeys
 _HORIZON = 30  # eye heights: what is farther off is sky, as a dome around the level is
 _MAJOR = 0.25  # of the largest area: a smaller one that nothing leads to may be a sealed cavity
@@ -65,7 +62,12 @@ def _likely(
         & (np.bincount(areas, roomy, count)[areas] > sizes / unit_area / 4)
     )
     spacious &= ~_is_backdrop(lattice.points[:, 1], spacious, avatar)
-    behind, is_open, is_walled = _outlook(model, lattice, areas, spacious, avatar)
+    lookers = np.random.default_rng(0).permutation(np.flatnonzero(spacious))
+    lookers, reach = lookers[np.argsort(on_plane[lookers], kind="stable")], _HORIZON * avatar.eye
+    backs, is_open, is_walled = outlook_of(
+        model.rays, model.normals, lattice.points, areas, lookers, UPWARD, avatar, reach
+    )
+    behind = backs > MOSTLY
 
     def mostly(marked: np.ndarray) -> np.ndarray:
         return (np.bincount(areas, marked, count) > np.bincount(areas, None, count) / 2)[areas]
@@ -74,7 +76,8 @@ def _likely(
     is_plane = np.bincount(areas, ~on_plane, count)[areas] == 0
     open_ground = spacious & is_open & ~mostly(is_raised & np.roll(~on_plane, 1))
     heights = lattice.points[:, 1]
-    is_raised &= heights > heights[spacious].min(initial=np.inf) + avatar.eye / 2
+    lowest = heights[spacious & (is_open | ~behind)].min(initial=np.inf)  # not in thick land
+    is_raised &= heights > lowest + avatar.eye / 2
     roofs = is_open & ~is_plane & ~is_walled & mostly(is_raised)
     is_shut = is_closed(model.normals, model.faces.areas)
     halls = spacious & ~behind & ~is_plane & (not is_shut or sizes >= LEAST_HALL)
@@ -84,22 +87,6 @@ def _likely(
     if not (spacious & ~behind & ~is_plane).any() and not is_shut:  # an indoor map may be, too
         return outside | (spacious & ~is_open), roofs
     return (spacious & ~behind) | outside, roofs
-
-
-def _outlook(
-    model: Model, lattice: Columns, areas: np.ndarray, among: np.ndarray, avatar: Avatar
-) -> tuple[np.ndarray, ...]:
-    """For each place, whether its area sees mostly backs of faces, any sky, and mostly walls."""
-    places = np.random.default_rng(0).permutation(np.flatnonzero(among))
-    places = places[np.lexsort((lattice.faces[places] < 0, areas[places]))]
-    rank = ranks(areas[places])
-    lookers = places[rank < _LOOKS].repeat(_SIGHTS.shape[1])
-    ways = _SIGHTS[rank[rank < _LOOKS]].reshape(-1, 3)
-    starts = lattice.points[lookers] + UP * avatar.eye / 2
-    faces, _ = model.rays.cast(starts, ways, _HORIZON * avatar.eye)
-    votes = (faces >= 0) & ((model.normals[faces] * ways).sum(axis=1) > 0), faces >= 0, faces < 0
-    backs, met, sky = (np.bincount(areas[lookers], own, len(areas))[areas] for own in votes)
-    return backs > MOSTLY * met, sky > 0, met > sky
 
 
 def _is_backdrop(heights: np.ndarray, spacious: np.ndarray, avatar: Avatar) -> np.ndarray:

@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..core.graph import components
-from ..core.triangles import normals_and_areas
+from .graph import components
+from .triangles import normals_and_areas
 
+WELD = 1e-3  # radii: nearer corners are one vertex
 _COPLANAR = math.cos(math.radians(0.2))  # of two normals: the noise of a stored mesh
 _UPRIGHT = math.cos(math.radians(88))  # of a normal: such a face has no top to speak of
 _OFF_GRID = 0.37  # of the weld distance: round coordinates must not lie where the rounding flips
@@ -55,6 +56,12 @@ class Sheets:
     def parts(self) -> np.ndarray:
         """A label for each face, which is the same for those of one loose part."""
         return components(self.faces.max() + 1, *self.ends.T)[self.faces[:, 0]]
+
+    def shells(self) -> np.ndarray:
+        """The same, but solids that only touch are apart: more than two faces meet there."""
+        edges = np.flatnonzero(self.sharers == 2)
+        pairs = edges[np.argsort(self.lines[edges], kind="stable")].reshape(-1, 2)
+        return components(len(self.faces), *(pairs // 3).T)
 
     def joints(self, among: np.ndarray) -> np.ndarray:
         """The pairs of edges at which those faces continue each other."""
