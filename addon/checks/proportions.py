@@ -252,8 +252,11 @@ def _ramps(model: _Model) -> np.ndarray:
         if is_even and is_oblong and rise > _LEAST_RAMP * width:
             near = _FOOT * rise
             foot = np.unique(points[points[:, 1] < points[:, 1].min() + near], axis=0).mean(axis=0)
-            before = (foot + (down + _UP) * near)[None]
-            widths += [width] * bool(model.free(before, -_UP)[0] < 2 * near)
+            before = np.tile(foot + (down + _UP) * near, (3, 1))
+            spots = before + np.outer((0, 1, -1), np.cross(down, _UP)) * (width / 2 + near)
+            is_held = (model.free(spots, -_UP) < 2 * near) | model.rays.crosses(before, spots)
+            # The broken top of a wall has a drop on both hands.
+            widths += [width] * bool(is_held[0] and is_held[1:].any())
     return np.sort(widths)[-1:]
 
 

@@ -17,7 +17,7 @@ from ..simulation.footing import STEEPEST
 from .compact.yaws import BUMPS
 from .largest import grown, largest, sides_of
 from .regions import Regions
-from .ribs import yaw_of_ribs
+from .ribs import yaw_across, yaw_of_ribs
 from .skin import Skin
 from .views import WELL_WITHIN, Task, View, Views, axes_at
 
@@ -27,7 +27,7 @@ _FARTHER = 3  # times
 _YAW_BINS = 30  # in a quarter turn
 _BETTER = 1.1  # times as much: what another yaw must cover, to be taken for the region's own
 _FAR_BETTER = 1.5  # the same for a yaw that no face has: a rock's facets may line up by chance
-_RIB = 2  # reaches across a region: a box can lie along a broader one
+_RIB = 4  # reaches across a region: a box can lie along a broader one
 _FACING = 0.8  # of a normal along a box's axis: that face is the one that covers the spot
 _SQUARE = 0.9995  # of a normal along a box's axis: the box's face can lie on that spot
 _SAME_YAW = 0.02  # radians
@@ -226,7 +226,7 @@ class Cover:
             if len(alike) > counts.max() / 4:
                 values, times = np.unique(alike.round(6), return_counts=True)
                 yaw = float(values[times.argmax()])
-                if all(abs(math.remainder(yaw - other, _QUARTER)) > _SAME_YAW for other in found):
+                if _is_new(yaw, found, _SAME_YAW):
                     found.append(yaw)
         # X, in which the search is exact, runs along the wall.
         return [round(math.remainder(yaw + _QUARTER, math.pi), 6) for yaw in found or [_QUARTER]]
@@ -236,11 +236,13 @@ class Cover:
         is_narrow = self.regions.widths[skin.faces[seed]] < _RIB * reach
         if not is_narrow or abs(skin.normals[seed, 1]) > LEVEL:
             return []
+        yaw = yaw_across(self.regions.triangles[skin.faces[seed]])
+        if yaw is not None and _is_new(yaw, tried, _SAME_YAW):
+            return [yaw]
         offsets = skin.points[view.rows[self.left[view.rows]]] - skin.points[seed]
         is_near = (np.abs(offsets) < reach * np.where(UP, 1, _FIRST_LOOK)).all(axis=1)
-        if (yaw := yaw_of_ribs(offsets[is_near], reach)) is None:
-            return []
-        return [yaw] * all(abs(math.remainder(yaw - other, _QUARTER)) > BUMPS for other in tried)
+        yaw = yaw_of_ribs(offsets[is_near], reach)
+        return [yaw] if yaw is not None and _is_new(yaw, tried, BUMPS) else []
 
     def _trimmed(self, own: _Try) -> np.ndarray:
         """No larger than what it covers, and with its faces on the model's own."""
@@ -280,6 +282,10 @@ class Cover:
                 least = _outermost(asked[face], weights * is_left, spared)
                 found[face] = min(max(plane, least, -found[face - 3]), found[face])
         return found
+
+
+def _is_new(yaw: float, tried: list[float], least: float) -> bool:
+    return all(abs(math.remainder(yaw - other, _QUARTER)) > least for other in tried)
 
 
 def _outermost(values: np.ndarray, weights: np.ndarray, spared: float) -> float:

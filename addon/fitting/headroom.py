@@ -7,8 +7,9 @@ import numpy as np
 from ..core.avatar import Avatar
 from ..core.editing import OVERLAP, resized
 from ..core.grid import Grid
-from ..core.lengths import LEAST_SPACE, NOTICED
-from ..core.level import Box, Level
+from ..core.lengths import LEAST_SPACE, NOTICED, WIDTH
+from ..core.level import Box, Level, turn
+from ..core.triangles import UPRIGHT
 from ..simulation.bodies import UP, Bodies, apart
 from ..simulation.footing import STEEPEST
 from ..simulation.survey import Survey
@@ -40,7 +41,8 @@ def _heads_at(
     """Where heads touch Walls that hang down in open air, and the rows of those."""
     feet, (low, high), r = places.feet[places.on_floor], walls.bounds, avatar.radius
     # On the way down, a tread carries the player on toward the next place, and may float.
-    reach = r + places.cell * (places.crest - places.trough > avatar.step)[places.on_floor]
+    is_uneven = (places.crest - places.trough > avatar.step)[places.on_floor]
+    reach = r + places.cell * is_uneven
     margin = np.where(UP, NOTICED * r + avatar.step, r + places.cell)
     tops = np.where(UP, low + avatar.eye / 2, high + margin)
     at, rows = Grid(low - margin, tops, np.arange(len(walls))).containing(feet + UP * avatar.eye)
@@ -51,6 +53,8 @@ def _heads_at(
     gaps = apart(edges, heads)
     # With a margin, since equality blocks and the file's numbers are rounded.
     is_met = (gaps < reach[at][again]) & (low[rows, 1] < heads[:, 1] + OVERLAP / 4)
+    at = np.flatnonzero(is_met & ~is_uneven[at][again])
+    is_met[at] = ~_hold_a_slope(walls, rows[at], heads[at, 1], places, avatar)
     heads, rows, edges, gaps = (own[is_met] for own in (heads, rows, edges, gaps))
     is_under = gaps < OVERLAP
 
@@ -59,3 +63,16 @@ def _heads_at(
     is_sloping = above * STEEPEST < np.linalg.norm(offsets, axis=1)  # that face is over the edge
     is_open = is_under | (edges[:, 1] + np.where(is_sloping, above, offsets[:, 1]) > heads[:, 1])
     return np.where(UP, heads, edges)[is_open], rows[is_open]
+
+
+def _hold_a_slope(
+    walls: Level, rows: np.ndarray, heights: np.ndarray, places: Survey, avatar: Avatar
+) -> np.ndarray:
+    """Whether a roof comes down through each narrow Wall at that height, as a tent's does. The way
+    ends there anyhow, and to raise the Wall would open a slot just where shots are fired from."""
+    x, _, z = walls.sizes[rows].T
+    across = turn(np.column_stack([x * (x < z), 0 * x, z * (x >= z)]), walls.yaws[rows])
+    starts = np.where(UP, heights[:, None], walls.centers[rows]) - across / 2
+    faces = places.model.cast(starts, across, widths := np.minimum(x, z))[0]
+    is_sloping = (faces >= 0) & (np.abs(places.normals[faces, 1]) > UPRIGHT)
+    return is_sloping & (widths < WIDTH * avatar.radius)

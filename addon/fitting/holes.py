@@ -43,8 +43,9 @@ def holes_in(
     viewers: Viewers,
     config: Config,
 ) -> Job[Skin]:
-    """New spots around those `rows` of floor, where no box lies within a step above or below."""
+    """New spots around those `rows` of floor, where no box lies above, or within a step below."""
     drop, places = config.avatar.step + config.floor_tolerance, viewers.places
+    afloat = config.avatar.eye / 2  # under a steep Ramp's floating treads, a Step would be idle
     is_by_rim, lift = places.is_rim, _ON_GROUND * drop
     is_by_rim[places.strides[is_by_rim[places.strides].any(axis=1)]] = True  # within a radius or so
     rays, parts = BoxRays(Level.of(boxes), CARRIES), []
@@ -54,7 +55,7 @@ def holes_in(
         yield progress
 
         def carries(points: np.ndarray) -> np.ndarray:
-            return rays.cast(points + UP * drop, -UP, 2 * drop).distances < 2 * drop
+            return rays.cast(points + UP * afloat, -UP, afloat + drop).distances < afloat + drop
 
         def is_no_brink(points: np.ndarray, way: np.ndarray) -> np.ndarray:
             waists = points + UP * config.avatar.eye / 2

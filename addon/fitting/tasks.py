@@ -36,6 +36,15 @@ def _specks(skin: Skin, most: float, config: Config) -> np.ndarray:
     return most * (SPACING * config.wall_tolerance / skin.spacings).clip(max=1) ** 2
 
 
+def _over_ground(skin: Skin, rows: np.ndarray, regions: Regions) -> np.ndarray:
+    """How high each one's cube of air is. At the foot of a slope it hangs over the floor, which it
+    would cut in two if it went down as far as the slope's plane does."""
+    normals, air = skin.normals[rows], skin.air[rows]
+    middles = skin.points[rows] + normals * (skin.slack[rows] + air)[:, None]
+    halves = air / (normals[:, 1] + np.hypot(normals[:, 0], normals[:, 2]))
+    return (regions.rays.cast(middles, -UP)[1] - halves).clip(0)
+
+
 def floor_task(
     skin: Skin, regions: Regions, outside: Outside, afloat: float, config: Config
 ) -> Task:
@@ -44,6 +53,8 @@ def floor_task(
     is_level = skin.normals[:, 1] > LEVEL
     above = np.where(is_level, afloat, 1) * tolerance
     lower = np.where(is_up, skin.slack / skin.normals[:, 1].clip(STEEPEST) - above, 0)
+    at = np.flatnonzero(skin.carries & ~is_level & (lower > 0) & (skin.air > 0))
+    lower[at] = np.minimum(lower[at], _over_ground(skin, at, regions) - AFLOAT * tolerance)
     # The air off an undercut brink lies above the floor, which would run on beneath it.
     is_brink = skin.is_brushed & ~is_up & (skin.weights < 1)
     brinks = is_brink * skin.normals[:, 1].clip(0) * (skin.slack + skin.air)

@@ -201,3 +201,9 @@ def test_real_levels_suit_their_own_avatar(scene, real_levels, name):
 
 def test_a_pillbox_with_leaning_walls_and_slits(scene):
     assert_told_every_way(real(Path(__file__).parents[1] / "fixtures", "hexagon"))
+
+
+def test_the_broken_top_of_a_wall_is_no_ramp():
+    tops = (0, 2), (-2, 2), (-4, 3)
+    top = levels.sheet(np.array([[(x, y, z) for z, y in tops] for x in (0, 1.5)]))
+    assert advice(np.concatenate([shapes.soup(((-9, -0.3, -9), (9, 0, 9))), top]), GAME) is None

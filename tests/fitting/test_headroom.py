@@ -16,7 +16,7 @@ from addon.simulation.bodies import UP
 from addon.simulation.rays import BoxRays, MeshRays, unit
 from addon.simulation.survey import survey
 from addon.simulation.world import Ground, World
-from tests.fitting import shapes
+from tests.fitting import levels, shapes
 from tests.fitting.test_buildings import walked
 
 
@@ -94,3 +94,14 @@ def test_no_corner_stands_a_radius_out_of_a_brink(radius, keel, depth, sides):
     out = np.hypot(*corners.T[::2]) - radius
     is_out = (out > corners[:, 1] * radius * (1 - keel) / depth) & (corners[:, 1] > -METRIC.eye)
     assert MeshRays.of(model).clearances(corners[is_out], 9).max(initial=0) < METRIC.radius
+
+
+@pytest.mark.parametrize(("eaves", "ridge"), [(1.4, 2.95), (1.2, 3.3), (0.9, 3.1)])
+def test_a_roof_that_comes_down_past_the_eye_leaves_no_slot_there(eaves, ridge):
+    outline = (-2.3, 0), (-2.2, eaves), (0, ridge), (2.2, eaves), (2.3, 0)
+    tent = levels.sheet(np.array([[(x, y, z) for x, y in outline] for z in (-3.0, 3.0)]))
+    fit = finish(auto_fit([Piece("", tent)], Config(METRIC), 0.0, spawns=[(0, 0, 0)]))
+    eyes = np.outer(METRIC.eye + np.linspace(-0.2, 0, 41), UP)
+    rays = BoxRays(fit.welded.level, STOPS_SHOTS)
+    for side in -1, 1:
+        assert (rays.cast(eyes, 0 * eyes + (side, 0, 0), 3).distances < 3).all()

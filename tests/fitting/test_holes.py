@@ -1,16 +1,20 @@
 """What the model carries a player on, though the survey has no place there."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
-from addon.core.avatar import METRIC
+from addon.core.avatar import GAME, METRIC
 from addon.core.jobs import finish
 from addon.core.kinds import Kind
 from addon.core.level import Box
 from addon.fitting.holes import holes_in, pitfalls_in
 from addon.simulation.bodies import Bodies
 from addon.simulation.world import Ground, World
+from tests.benchmarks.courses import hull
 from tests.fitting import levels, shapes
+from tests.fitting.test_buildings import walked
 from tests.fitting.test_structure import CONFIG, FLOOR, staged, town_fit
 
 DECK = (-6, -0.2, -6), (6, 0, 0)
@@ -57,3 +61,13 @@ def test_two_treads_in_a_row_with_no_box_are_a_hole_and_no_brink():
     rows = np.flatnonzero((skin.normals[:, 1] > 0.9) & (np.abs(x) < 1) & (y > 0.1))
     found = finish(holes_in(skin, rows, tops, regions, viewers, CONFIG))
     assert set(found.points[:, 1].round(2)) == {1.8, 2.25}
+
+
+@pytest.mark.parametrize("degrees", [45, 48])
+def test_the_floating_treads_of_a_steep_ramp_leave_no_holes_to_patch(degrees):
+    run = 3 / np.tan(np.radians(degrees))
+    bank = hull(np.array([*product((-3, 3), [0], (run, -3)), *product((-3, 3), [3], (0, -3))]))
+    floor = shapes.soup(((-6, -0.3, -6), (6, 0, 8)))
+    fit, end = walked(np.concatenate([bank, floor]), GAME, (0, 0, 6), (0, 3, -2))
+    assert len(fit.ramps[0]) == 1 and end[1] == pytest.approx(3, abs=0.02)
+    assert Kind.STEP not in {box.kind for box in fit.boxes[0]}

@@ -6,9 +6,12 @@ import numpy as np
 import pytest
 
 from addon.core.avatar import GAME, METRIC
+from addon.core.jobs import finish
 from addon.core.kinds import Kind
 from addon.core.level import CORNERS, turn
+from addon.fitting.config import Config
 from addon.fitting.gratings import Openwork
+from addon.fitting.pipeline import Piece, auto_fit
 from tests.benchmarks.courses import hull
 from tests.checks.judge.buildings import SCALES
 from tests.fitting import levels, shapes
@@ -45,6 +48,18 @@ def test_so_is_each_side_of_a_corrugated_shed(avatar):
     shed = corrugated(), corrugated(2.3), shapes.soup(((0, 2.4, -0.03), (4, 2.45, 2.33)), *ends)
     fit, _ = fitted(np.concatenate(shed) * SCALES[avatar], avatar=avatar, plane=0.0)
     assert fit.by_structure == [True] and len(fit.boxes[0]) <= 6 and fit.is_good
+
+
+def test_a_corrugated_vault_takes_about_as_few_boxes_as_a_smooth_one():
+    def count(ripple):
+        arch = turn((3, 0, 0), np.linspace(0, np.pi, 13))[:, [1, 2, 0]] * (1, -1, 1)
+        ribs = [arch * (1 + ripple / 3 * (-1) ** n) + (0.2 * n, 0, 0) for n in range(30)]
+        hut = Piece("", turn(levels.sheet(np.array(ribs)), 0.3))
+        fit = finish(auto_fit([hut], Config(METRIC), 0.0, spawns=[(2, 0, 0)]))
+        assert fit.is_good
+        return len(fit.boxes[0])
+
+    assert count(0.04) <= 2 * count(0)
 
 
 @pytest.mark.parametrize("avatar", [METRIC, GAME])
