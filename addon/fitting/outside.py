@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -30,10 +31,16 @@ class Outside:
     """Each method gives the points that are out in the air, and how much too far each is."""
 
     def __init__(
-        self, skin: Skin, regions: Regions, radius: float, far_ground: np.ndarray = NO_TRIANGLES
+        self,
+        skin: Skin,
+        regions: Regions,
+        radius: float,
+        far_ground: np.ndarray = NO_TRIANGLES,
+        lifts: Callable[[np.ndarray], np.ndarray] | None = None,
     ) -> None:
-        """`far_ground` is too far from anything that is boxed to have spots."""
-        self._skin, self._model, self._radius = skin, regions.rays, radius
+        """`far_ground` is too far from anything that is boxed to have spots. Nor has another
+        piece's floor any, so `lifts` tells at which points a top would take players off one."""
+        self._skin, self._model, self._radius, self._lifts = skin, regions.rays, radius, lifts
         self._far_ground = MeshRays.of(far_ground) if len(far_ground) else None
         # Off the surface, since a sheet has a spot for each side at one point.
         self._lifted = skin.points + skin.normals * _LIFT * skin.reach[:, None]
@@ -126,9 +133,14 @@ class Outside:
         skin, (rows, distances) = self._skin, self._spots.to(points)
         most = self._most[rows]
         is_met = skin.is_seen[rows] | skin.is_brushed[rows] | (not is_floor)
-        at = np.flatnonzero(is_met & (distances > most))
+        at = np.flatnonzero(distances > most)
         if len(at):
             distances[at] = self._model.clearances(points[at], distances[at])
             at = at[distances[at] > most[at]]
-            at = at[~self._model.crosses(points[at], self._lifted[rows[at]])]
+            is_out = is_met[at]
+            met = at[is_out]
+            is_out[is_out] = ~self._model.crosses(points[met], self._lifted[rows[met]])
+            if is_floor and self._lifts:
+                is_out[~is_out] = self._lifts(points[at[~is_out]])
+            at = at[is_out]
         return points[at], distances[at] - self._aims[rows[at]]

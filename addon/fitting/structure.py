@@ -1,6 +1,7 @@
 """A building or a level as Ramps, floors and walls. Each is sought by itself."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -85,7 +86,8 @@ class _Build:
         self.skin, self.regions, self.land = skin, regions, land
         self.viewers, self.config = viewers, config
         far = regions.triangles[~near_others(regions.triangles, land.boxless, config.avatar)]
-        self.outside = Outside(skin, regions, config.avatar.radius, far)
+        lifts = partial(viewers.are_lifted_to, least=config.floor_tolerance)
+        self.outside = Outside(skin, regions, config.avatar.radius, far, lifts)
         self.ground = regions.triangles[land.as_ground]
         self.floor_skin = for_floors(skin, regions, viewers)
         self.wall_skin = for_walls(skin, viewers)

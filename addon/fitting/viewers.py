@@ -82,6 +82,14 @@ class Viewers:
         """The played place that is nearest to each."""
         return self.played[self._places.to(points)[0]]
 
+    def are_lifted_to(self, points: np.ndarray, least: float) -> np.ndarray:
+        """Whether a top at each would take a player up off their floor, by more than so much."""
+        drops = np.minimum(self.model.cast(points, -UP)[1], points[:, 1] - self.places.plane_height)
+        found = (drops > least) & (drops < self.avatar.eye + self.avatar.jump_height)
+        floors = points[found] - np.outer(drops[found], UP)
+        found[found] = self._places.to(floors)[1] < self.places.cell
+        return found
+
     def remoteness(self, points: np.ndarray) -> np.ndarray:
         """How far each is from where a body can be."""
         if not len(self.feet):

@@ -122,7 +122,92 @@ def magazine(rng):
         yield hull("Vault", [(x, y, w) for x in (-half, half) for y, z in pair for w in (z, top)])
 
 
-_SORTS = hut, tent, pit, teeth, ruin, magazine
+def culvert(rng):
+    """A pipe to walk through, which is let into the ground."""
+    radius, half, sunk = rng.uniform((1.4, 2, 0.15), (2.2, 6, 0.6))
+    ring = np.add(_arch(radius, rng.choice([12, 16, 32]), math.tau), (0, radius - sunk))
+    yield _sheet([[(x, *own) for own in ring] for x in (-half, half)], rng.choice([0, 0.15]))
+
+
+def cupola(rng):
+    """A thin dome with a gap for its door."""
+    radius, squat = rng.uniform((3.2, 0.8), (5, 1.1))
+    ways = _arch(1, rng.choice([10, 20]), math.tau - 2 / radius)
+    rings = _arch(radius, rng.choice([4, 8]), 1.4) * (1, squat)
+    yield _sheet([[(*way * out, z) for way in ways] for out, z in rings], rng.choice([0, 0.12]))
+
+
+def tanks(rng):
+    """Fuel tanks that lie on cradles."""
+    radius, half, lift = rng.uniform((0.6, 1.5, 0.1), (1.4, 4, 1))
+    ring = _arch(radius, rng.choice([12, 24]), math.tau)[1:]
+    for y in np.array([-1, 1]) * (radius + rng.uniform(0.1, 1.2)):
+        yield hull("Tank", [(x, y + u, lift + radius + v) for x in (-half, half) for u, v in ring])
+        for x in -0.7 * half, 0.7 * half:
+            yield _block((x - 0.1, x + 0.1), (y - 0.7 * radius, y + 0.7 * radius), (0, lift + 0.4))
+
+
+def net(rng):
+    """Camouflage that sags between poles, and is pegged down along one side."""
+    x, y = np.meshgrid(*[np.linspace(-4, 4, 17)] * 2)
+    high, sag = rng.uniform((2.6, 0.1), (3.2, 0.4))
+    z = (high - sag * (np.sin(x * math.pi / 4) ** 2 + np.sin(y * math.pi / 4) ** 2)) * np.minimum(
+        (x + 4) / rng.uniform(1.2, 3), 1
+    )
+    yield _sheet(np.stack([x, y, z], axis=2))
+    for u, v in product((0, 4), (-4, 0, 4)):
+        yield _block((u - 0.05, u + 0.05), (v - 0.05, v + 0.05), (0, high))
+
+
+def humpback(rng):
+    """An arched bridge with parapets."""
+    half, rise, wide = rng.uniform((5, 1, 1.2), (9, 2.8, 2))
+    x = np.linspace(-half, half, rng.choice([7, 13, 25]))
+    deck = rise * np.cos(x / half * math.pi / 2)
+    for pair in pairwise(zip(x, deck, (1.6 * deck - 0.6 * rise - 0.4).clip(-0.1))):
+        yield hull("Deck", [(u, y, z) for u, *ends in pair for y in (-wide, wide) for z in ends])
+        for side in -1, 1:
+            edges = side * wide, side * (wide + 0.3)
+            points = [(u, y, z) for u, top, low in pair for y in edges for z in (low, top + 0.9)]
+            yield hull("Parapet", points)
+
+
+def cave(rng):
+    """A rough passage that winds, and is seen from both sides."""
+    radius, rough, bend = rng.uniform((2.4, 0.03, 0), (3.2, 0.2, 2))
+    outline, along = _arch(radius, 12), np.linspace(-8, 8, 24)
+    grid = [[(x, y + bend * math.sin(x / 3), z - 0.2) for y, z in outline] for x in along]
+    yield _sheet(grid + rng.normal(0, rough, np.shape(grid)) * (0.5, 1, 1))
+
+
+def crater(rng):
+    """The lip of one, which is climbed."""
+    radius, high, slope = rng.uniform((3, 0.6, 0.3), (5, 1.5, 0.8))
+    ways = _arch(1, count := rng.choice([12, 24]), math.tau)
+    tops = np.resize(high * rng.uniform(0.8, 1.2, count), count + 1)
+    section = (-1, 0), (-0.2, 1), (0.2, 1), (1, 0)
+    yield _sheet(
+        [
+            [(*way * (radius + out * high / slope * 0.7), up * top) for way, top in zip(ways, tops)]
+            for out, up in section[::-1]
+        ]
+    )
+
+
+def hedgehogs(rng):
+    """Three crossed girders each."""
+    long, thick = rng.uniform((0.8, 0.05), (1.2, 0.12))
+    for x, y in product((-3.5, 0, 3.5), (-2, 2)):
+        tilt = Euler((math.pi / 4, -0.6155, rng.uniform(0, math.tau))).to_matrix().to_4x4()
+        for halves in thick + np.eye(3) * (long - thick):
+            own = _block(*np.outer(halves, (-1, 1)))
+            own.data.transform(tilt)
+            own.location = x, y, 0.577 * long
+            yield own
+
+
+_SORTS = hut, tent, pit, teeth, ruin, magazine, culvert, cupola, tanks, net, humpback, cave, crater
+_SORTS += (hedgehogs,)
 
 
 def build(seed):

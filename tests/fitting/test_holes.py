@@ -8,8 +8,9 @@ import pytest
 from addon.core.avatar import GAME, METRIC
 from addon.core.jobs import finish
 from addon.core.kinds import Kind
-from addon.core.level import Box
+from addon.core.level import Box, turn
 from addon.fitting.holes import holes_in, pitfalls_in
+from addon.fitting.pipeline import Piece, auto_fit
 from addon.simulation.bodies import Bodies
 from addon.simulation.world import Ground, World
 from tests.benchmarks.courses import hull
@@ -71,3 +72,17 @@ def test_the_floating_treads_of_a_steep_ramp_leave_no_holes_to_patch(degrees):
     fit, end = walked(np.concatenate([bank, floor]), GAME, (0, 0, 6), (0, 3, -2))
     assert len(fit.ramps[0]) == 1 and end[1] == pytest.approx(3, abs=0.02)
     assert Kind.STEP not in {box.kind for box in fit.boxes[0]}
+
+
+@pytest.mark.parametrize("sunk", [0.48, 0.6])
+def test_no_step_spans_another_pieces_floor_in_a_sunken_pipe(sunk):
+    def ring(radius):
+        around = turn((radius, 0, 0), np.linspace(0, 2 * np.pi, 13))[:, [0, 2, 1]]
+        return levels.sheet(np.array([np.add(around, (0, 2 - sunk, z)) for z in (-4, 4)]))
+
+    pipe = np.concatenate([ring(2), ring(1.85)[:, ::-1]])
+    pieces = [Piece("Pipe", pipe), Piece("Floor", shapes.soup(((-6, -0.3, -6), (6, 0, 6))))]
+    fit = finish(auto_fit(pieces, CONFIG, spawns=[(0, 0, 5)]))
+    bodies = Bodies(World(fit.welded.level, METRIC, Ground(None)))
+    feet = bodies.grounded(np.linspace((0, 0, -3.5), (0, 0, 3.5), 15))
+    assert feet[:, 1].max() <= CONFIG.floor_tolerance

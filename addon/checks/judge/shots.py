@@ -161,7 +161,7 @@ def _leak(trial: Trial, point: np.ndarray, start: np.ndarray, end: np.ndarray) -
     if rows and _is_nosing(trial, point):
         advice = (
             f"The Wall in {probe.quoted(*rows)} is low so that players can climb there, and a "
-            "higher one would stop them. Accept this, or make the climb gentler"
+            "higher one would stop them. Accept this, make the climb gentler, or make it Ground"
         )
     elif rows:
         advice = f"{probe.quoted(*rows)} stops none: make it Solid, or put a Wall in it"

@@ -273,6 +273,8 @@ def _entered(trial: Trial, point: np.ndarray, walk: Walk) -> Finding:
         else "Give it a Wall, or mark it as Decor"
     )
     message = f'The player walks into "{piece}" here. {advice}'
+    if not piece:
+        message = "The player walks into the Ground here, which pushes nobody. Put a Wall in it"
     return Finding("uncovered", message, (), point_of(point), walk, Fix("Auto-Fit"), piece)
 
 
