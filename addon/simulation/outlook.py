@@ -16,6 +16,7 @@ from .rays import MeshRays, unit
 _LOOKS = 12  # places in each area that look around
 AROUND = unit(np.random.default_rng(0).normal(size=(_LOOKS, 16, 3)) * (1, 0.6, 1))
 UPWARD = np.where(UP, np.abs(AROUND), AROUND)
+_SKY = 6  # eye heights: a line that is lower at the end of its reach may be under a long ceiling
 _LAYERS = 6  # faces that a line of sight is followed through: three solids that overlap
 _PAST = 0.01  # radii beyond a face, from where it goes on
 _ASKED = 2000  # points that tell whether the rest of a model is in a shell or on it
@@ -50,15 +51,15 @@ def outlook_of(
 
     faces, _ = model.cast(starts, ways, reach)
     is_up = ways[:, 1] > 0
-    sky = count((faces < 0) & is_up)
-    is_shut = sky[lookers] == 0
+    is_open = count((faces < 0) & (ways[:, 1] * reach > _SKY * avatar.eye)) > 0
+    is_shut = ~is_open[lookers]
     # A floor runs on through a solid that is let into it, and so tells nothing indoors.
     is_met = (faces >= 0) & (is_up | ~is_shut)
     backs, met = is_met & ((normals[faces] * ways).sum(axis=1) > 0), count(is_met)
     # So does a wall. But more backs than a few flipped faces explain call for a look behind it.
     at = np.flatnonzero(is_met & ~backs & is_shut & (count(backs) > (1 - MOSTLY) * met)[lookers])
     backs[at] = _leave_a_solid(model, normals, starts[at], ways[at], avatar)
-    return Outlook(count(backs) / np.maximum(met, 1), sky > 0, met > sky)
+    return Outlook(count(backs) / np.maximum(met, 1), is_open, met > count((faces < 0) & is_up))
 
 
 def _leave_a_solid(

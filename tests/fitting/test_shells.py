@@ -16,6 +16,8 @@ from addon.fitting.config import Config
 from addon.fitting.pipeline import Piece, auto_fit
 from addon.fitting.site import plane_around
 from addon.simulation.bodies import UP, Bodies
+from addon.simulation.outlook import UPWARD, outlook_of
+from addon.simulation.rays import MeshRays
 from addon.simulation.survey import survey
 from addon.simulation.world import Ground, World
 from tests.benchmarks.courses import hull
@@ -100,6 +102,13 @@ def test_the_judge_does_not_start_inside_thick_land():
     level = Level.of(Box.spanning(*span, 0, Kind.SOLID) for span in spans)
     probe = Probe(World(level, METRIC, Ground(None)), None, models={"Land": shapes.soup(*spans)})
     assert not finish(judge(probe))[0].findings
+
+
+@pytest.mark.parametrize(("height", "is_open"), [(3, False), (60, True)])
+def test_a_ceiling_that_goes_on_past_the_horizon_is_no_sky_unless_it_is_high(height, is_open):
+    soup, zeros = shapes.soup(((-200, 0, -200), (200, height, 200))), np.zeros(12, int)
+    model, feet = (MeshRays.of(soup), normals_and_areas(soup)[0]), np.zeros((12, 3))
+    assert outlook_of(*model, feet, zeros, zeros, UPWARD, METRIC, 50).is_open[0] == is_open
 
 
 def test_the_judge_does_not_look_for_a_way_into_it():
