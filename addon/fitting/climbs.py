@@ -1,5 +1,6 @@
 """Climbs: each one of the survey is made on the boxes, and a Wall that jams it is dealt with."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,8 @@ from ..core.jobs import Job, in_batches
 from ..core.kinds import CARRIES, PUSHES, Kind
 from ..core.lengths import CLEAR_STEP
 from ..core.level import Box, Level, turn
+from ..core.listed_ramps import boxes_of
+from ..core.ramps import Ramp
 from ..core.triangles import LEVEL
 from ..simulation.bodies import UP, Bodies, apart
 from ..simulation.footing import WAYS
@@ -61,19 +64,23 @@ def cleared_between(
 
 
 def aprons(
-    slopes: list[Box], floors: list[Box], ground: np.ndarray, viewers: Viewers
+    ramps: list[Ramp], floors: list[Box], ground: np.ndarray, viewers: Viewers
 ) -> Job[list[Box]]:
     """A Ramp's Walls cannot be lowered, so a Step raises the ground before one that jams a climb.
 
     It rises above the model by at most a step: the player gets on to a kerb when they touch it.
     """
-    walls, avatar = [box for box in slopes if PUSHES[box.kind]], viewers.avatar
-    if not walls:
+    avatar = viewers.avatar
+    parts = [[box for box in boxes_of(own, avatar).boxes() if PUSHES[box.kind]] for own in ramps]
+    if not (walls := [box for own in parts for box in own]):
         return []
     step, margin = avatar.step, (1 - UP) * viewers.places.cell / 2
     feet, rows, excess = yield from _jams(walls, floors, ground, viewers)
     raised, found = feet + np.outer(excess, UP), []
     is_near = viewers.model.cast(raised + UP * step, -UP)[1] < 2 * step
+    owners = np.repeat(range(len(ramps)), [*map(len, parts)])[rows]
+    for own in members(owners, np.arange(len(rows))):
+        is_near[own] &= ~_is_made_for(ramps[owners[own[0]]], feet[own])
     for own in members(rows, np.flatnonzero(is_near)):
         wall = walls[rows[own[0]]]
         local, (first, last) = turn(raised[own], -wall.yaw), wall.span()
@@ -83,6 +90,14 @@ def aprons(
         high[2] = np.clip(last[2], high[2], high[2] + _UNTRIED * avatar.radius)
         found.append(Box.spanning(low, high, wall.yaw, Kind.STEP))
     return found
+
+
+def _is_made_for(ramp: Ramp, feet: np.ndarray) -> np.ndarray:
+    """Climbers on itself, and on ground that is level with its foot. These only seem to be jammed,
+    or step on to it from the side."""
+    dx, _, dz = ramp.head - ramp.foot
+    x, y, z = turn(feet - ramp.foot, -math.atan2(-dz, dx)).T
+    return (np.abs(y) < OVERLAP) | (x > 0) & (np.abs(z) < ramp.width / 2)
 
 
 def _jams(walls: list[Box], floors: list[Box], ground: np.ndarray, viewers: Viewers) -> Job[_Jams]:

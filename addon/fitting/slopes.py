@@ -9,7 +9,7 @@ from ..core.editing import OVERLAP
 from ..core.graph import members
 from ..core.jobs import Job
 from ..core.kinds import Kind
-from ..core.lengths import WIDTH
+from ..core.lengths import CLEAR_STEP, WIDTH
 from ..core.level import Box, turn
 from ..core.ramps import Ramp
 from ..core.triangles import LEVEL
@@ -33,6 +33,7 @@ _LEAST_SHARE = 0.4  # of what is left of its region: a slope that no rectangle s
 _GENTLE = math.tan(math.radians(25))  # on a steeper mound, only a Ramp's Walls are high enough
 _BENT, _HIPPED = np.sin(np.radians([2, 15]))  # of a normal, sideways: the next facet of a round one
 _BEHIND = 2.5  # treads: how far a look between two of them goes, from half a tread before
+_LANDING = 3  # radii from a Ramp's head, within which a climber on it may have lowered a lid
 _NICK = 0.6  # spacings: half a cube of air
 _ACROSS = np.array([0, 0, 1, 0, 0, 1])  # the extents of its width
 
@@ -48,7 +49,7 @@ class Slopes(NamedTuple):
 
 
 def ramps_on(floors: Cover, walls: Cover, is_built: np.ndarray, config: Config) -> Job[Slopes]:
-    """Both covers are told what these have done for them. `is_built` is for each face."""
+    """The floors are told what these have done for them. `is_built` is for each face."""
     skin, labels = floors.skin, floors.regions.labels
     found, treads = Slopes([], [])
     for flight in flights(skin, floors.regions, floors.left & is_built[skin.faces], config):
@@ -84,8 +85,6 @@ def ramps_on(floors: Cover, walls: Cover, is_built: np.ndarray, config: Config) 
             carriers[carried] -= 1
         else:
             found.append(ramp)
-    for ramp in found:
-        _covered_by(ramp, walls)
     return Slopes(found, treads)
 
 
@@ -280,7 +279,24 @@ def _thickness(
     return max(float(depth), tolerance / 2)
 
 
-def _covered_by(ramp: Ramp, walls: Cover) -> None:
+def lids_beyond(ramps: list[Ramp], walls: Cover, config: Config) -> np.ndarray:
+    """The skin's lids, but those of level ground on each landing. A Ramp's last treads are high
+    enough for a Wall of full height there."""
+    skin, avatar, lids = walls.skin, config.avatar, walls.skin.lids.copy()
+    reach = _LANDING * avatar.radius
+    for ramp in ramps:
+        dx, _, dz = ramp.head - ramp.foot
+        low = -reach * np.array([0, 1, 1]) - (config.wall_tolerance, 0, ramp.width / 2)
+        high = np.array([reach, config.floor_tolerance, reach + ramp.width / 2])
+        yaw = math.atan2(-dz, dx)
+        landing = Box(ramp.head + turn((low + high) / 2, yaw), high - low, yaw)
+        rows = walls.near(landing)
+        rows = rows[(np.abs(landing.local(skin.points[rows])) < landing.size / 2).all(axis=1)]
+        lids[rows] = lids[rows].clip(ramp.head[1] + CLEAR_STEP * avatar.step)
+    return lids
+
+
+def leave_to(ramp: Ramp, walls: Cover) -> None:
     dx, rise, dz = ramp.head - ramp.foot
     size = np.array([math.hypot(dx, dz), rise + 2 * ramp.thickness, ramp.width])
     rows = walls.near(Box((ramp.foot + ramp.head) / 2, size, math.atan2(-dz, dx)))

@@ -1,6 +1,7 @@
 """A building or a level as Ramps, floors and walls. Each is sought by itself."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -32,7 +33,7 @@ from .regions import Regions
 from .settling import footed, settled
 from .site import near_others
 from .skin import Skin, joined
-from .slopes import Slopes, off_flights, ramps_on
+from .slopes import Slopes, leave_to, lids_beyond, off_flights, ramps_on
 from .tasks import AFLOAT, BACK, FLUSH, ON_TOP, floor_task, wall_task
 from .terraces import in_terraces
 from .terrain import Terrain
@@ -62,10 +63,10 @@ def structure_of(
     build, avatar = _Build(skin, regions, land, viewers, config), config.avatar
     yield 0.0
     (ramps, treads), on_ramps, found = yield from within(build.ramps_and_walls(), 0, 0.6)
-    slopes = [box for own in ramps for box in boxes_of(own, avatar).boxes()]
+    skin, slopes = build.skin, [box for own in ramps for box in boxes_of(own, avatar).boxes()]
     tops = yield from within(build.floors(on_ramps), 0.6, 0.8)
     laid = slopes + treads + [own.box._replace(kind=Kind.FLOOR) for own in tops]
-    steps = yield from within(build.steps(tops, slopes, laid), 0.8, 0.85)
+    steps = yield from within(build.steps(tops, ramps, laid), 0.8, 0.85)
     laid += [own._replace(kind=Kind.FLOOR) for own in steps]  # or they would pass for a flight
     floors = _Floors(laid, slopes, BoxRays(Level.of(laid), CARRIES))
     walls, cracks = yield from within(build.settled(found, floors), 0.85, 0.89)
@@ -107,6 +108,12 @@ class _Build:
         walls, is_built = self._walls_of(self.wall_skin), ~self.land.ground & self.config.has_ramps
         yield 0.0
         ramps = yield from within(ramps_on(sloping, walls, is_built, self.config), 0, 0.15)
+        if ((lids := lids_beyond(ramps.ramps, walls, self.config)) != self.skin.lids).any():
+            self.skin, self.wall_skin = (replace(own, lids=lids) for own in (self.skin, walls.skin))
+            del walls  # before the next is made
+            walls = self._walls_of(self.wall_skin)
+        for ramp in ramps.ramps:
+            leave_to(ramp, walls)
         found = yield from within(walls.boxes(), 0.15, 1)
         found = [own for own in found if not self._is_buried(own, self.skin)]
         return ramps, np.flatnonzero(self.skin.is_asked & ~sloping.is_own), found
@@ -116,7 +123,7 @@ class _Build:
         floors.leave(on_ramps)
         return (yield from floors.boxes())
 
-    def steps(self, tops: list[Found], slopes: list[Box], laid: list[Box]) -> Job[list[Box]]:
+    def steps(self, tops: list[Found], ramps: list[Ramp], laid: list[Box]) -> Job[list[Box]]:
         """Over the holes that the floors leave, and before Ramps."""
         skin, config = self.skin, self.config
         at = _at_edges(skin.carries & (skin.lids < np.inf), tops)
@@ -127,7 +134,7 @@ class _Build:
         bare = joined([holes, pitfalls])
         patches = yield from within(_sealed(self.floor_skin, bare, self._floors_of), 0.5, 0.9)
         steps = [own.box._replace(kind=Kind.STEP) for own in patches]
-        job = aprons(slopes, laid + steps, self.ground, self.viewers)
+        job = aprons(ramps, laid + steps, self.ground, self.viewers)
         return steps + (yield from within(job, 0.9, 1))
 
     def settled(self, found: list[Found], floors: _Floors) -> Job[tuple[list[Box], Skin]]:

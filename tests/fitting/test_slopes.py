@@ -5,9 +5,9 @@ import math
 import numpy as np
 import pytest
 
-from addon.core.avatar import METRIC
+from addon.core.avatar import GAME, METRIC
 from addon.core.jobs import finish
-from addon.core.kinds import Kind
+from addon.core.kinds import PUSHES, Kind
 from addon.core.level import DECIMALS, Box, Level, turn
 from addon.core.listed_ramps import boxes_of
 from addon.core.ramps import Ramp
@@ -16,7 +16,9 @@ from addon.fitting.climbs import aprons
 from addon.fitting.pipeline import Piece, auto_fit
 from addon.simulation.bodies import UP, Bodies
 from addon.simulation.world import Ground, World
+from tests.benchmarks.courses import hull
 from tests.fitting import levels, shapes
+from tests.fitting.test_buildings import walked
 from tests.fitting.test_levels import end_of, fitted
 from tests.fitting.test_structure import CONFIG, staged, town_fit
 
@@ -67,7 +69,7 @@ def test_a_step_raises_a_low_tread_before_a_ramps_foot(low, count):
     second = spans[1][0], (1, 0.5 - low, -0.25)
     tops = ((-9, -1, -9), (9, 0, 9)), spans[0], second, spans[2], spans[-1]
     floors = slopes + [Box.spanning(*span, 0, Kind.STEP) for span in tops]
-    found = finish(aprons(slopes, floors, NO_TRIANGLES, viewers))
+    found = finish(aprons([upper], floors, NO_TRIANGLES, viewers))
     assert len(found) == count
     bodies = Bodies(World(Level.of(floors + found), METRIC, Ground(None)))
     for x in -0.8, 0, 0.8:
@@ -124,3 +126,16 @@ def test_the_air_over_the_ground_beside_a_plank_does_not_cut_its_ramp_short(yaw)
     fit, _ = fitted(np.concatenate([turn(np.concatenate([plank, deck]), yaw), ground]))
     [ramp] = fit.ramps[0]
     assert (ramp.foot[1], ramp.head[1]) == pytest.approx((0, 3.2), abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("avatar", "degrees"), [(METRIC, 35), (METRIC, 45), (GAME, 15), (GAME, 35)]
+)
+def test_a_ramp_to_a_platform_needs_no_further_steps_and_leaves_it_one_wall(avatar, degrees):
+    run = 2.5 / math.tan(math.radians(degrees))
+    wedge = hull(np.array([(x, *own) for x in (-1.5, 1.5) for own in ((0, run), (0, 0), (2.5, 0))]))
+    rest = shapes.soup(((-12, -0.3, -12), (12, 0, 12)), ((-4, 0, -6), (4, 2.5, 0)))
+    fit, end = walked(np.concatenate([wedge, rest]), avatar, (0, 0, 11), (0, 2.5, -3))
+    kinds = [box.kind for box in fit.boxes[0]]
+    assert len(fit.ramps[0]) == 1 and end == pytest.approx((0, 2.5, -3), abs=0.05)
+    assert Kind.STEP not in kinds and PUSHES[kinds].sum() == 1
