@@ -111,6 +111,7 @@ class _Build:
         if ((lids := lids_beyond(ramps.ramps, walls, self.config)) != self.skin.lids).any():
             self.skin, self.wall_skin = (replace(own, lids=lids) for own in (self.skin, walls.skin))
             del walls  # before the next is made
+            yield 0.15
             walls = self._walls_of(self.wall_skin)
         for ramp in ramps.ramps:
             leave_to(ramp, walls)

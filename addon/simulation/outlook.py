@@ -90,6 +90,6 @@ def are_rooms(model: Faces, floors: np.ndarray, avatar: Avatar) -> np.ndarray:
         if rest.any():
             points, _, weights = sample(model.triangles[rest], np.inf, _ASKED)
             is_under, is_over = (shell.cast(points[weights > 0], way)[0] >= 0 for way in (UP, -UP))
-            held = np.where(is_under, 1, -1) @ is_over
+            held = int(np.where(is_under, 1, -1) @ is_over)
         found[shells[floors] == own] = held > 0 if held else is_large
     return found
