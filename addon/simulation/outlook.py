@@ -6,11 +6,11 @@ import numpy as np
 
 from ..core.avatar import Avatar
 from ..core.graph import ranks
-from ..core.lengths import BUILDING
 from ..core.sheets import WELD, Sheets
 from ..core.triangles import MOSTLY, sample
 from .bodies import UP
 from .columns import Faces
+from .footing import STEEP
 from .rays import MeshRays, unit
 
 _LOOKS = 12  # places in each area that look around
@@ -28,6 +28,7 @@ class Outlook(NamedTuple):
     backs: np.ndarray  # the share of the faces that are seen from behind, or lie within a solid
     is_open: np.ndarray  # to any sky
     is_walled: np.ndarray  # more faces than sky
+    is_empty: np.ndarray  # the front of nothing but a floor
 
 
 def outlook_of(
@@ -55,11 +56,14 @@ def outlook_of(
     is_shut = ~is_open[lookers]
     # A floor runs on through a solid that is let into it, and so tells nothing indoors.
     is_met = (faces >= 0) & (is_up | ~is_shut)
-    backs, met = is_met & ((normals[faces] * ways).sum(axis=1) > 0), count(is_met)
+    is_front = (faces >= 0) & ((normals[faces] * ways).sum(axis=1) <= 0)
+    backs, met = is_met & ~is_front, count(is_met)
     # So does a wall. But more backs than a few flipped faces explain call for a look behind it.
-    at = np.flatnonzero(is_met & ~backs & is_shut & (count(backs) > (1 - MOSTLY) * met)[lookers])
+    at = np.flatnonzero(is_met & is_front & is_shut & (count(backs) > (1 - MOSTLY) * met)[lookers])
     backs[at] = _leave_a_solid(model, normals, starts[at], ways[at], avatar)
-    return Outlook(count(backs) / np.maximum(met, 1), is_open, met > count((faces < 0) & is_up))
+    is_walled = met > count((faces < 0) & is_up)
+    is_empty = count(is_front & (normals[faces, 1] <= STEEP)) == 0
+    return Outlook(count(backs) / np.maximum(met, 1), is_open, is_walled, is_empty)
 
 
 def _leave_a_solid(
@@ -76,20 +80,18 @@ def _leave_a_solid(
     return depths < 0
 
 
-def are_rooms(model: Faces, floors: np.ndarray, avatar: Avatar) -> np.ndarray:
-    """For triangles of closed shells that face outward: whether more of the model stands in that
-    shell than on it, as on a slab of land. With nothing in or on it, only its size tells."""
-    found = np.zeros(len(floors), bool)
+def are_land(model: Faces, floors: np.ndarray, avatar: Avatar) -> np.ndarray:
+    """For triangles at the bottom of shells that face outward: whether more of the model stands on
+    that shell than in it. A slab of land and a flipped room differ in nothing else."""
     if not len(floors):
-        return found
+        return np.zeros(0, bool)
     mesh = Sheets(model.triangles, WELD * avatar.radius)
-    shells = mesh.shells()[mesh.face_of]
-    is_large = np.linalg.norm(model.high.max(0) - model.low.min(0)) >= BUILDING * avatar.radius
-    for own in np.unique(shells[floors]):
-        shell, rest, held = MeshRays.of(model.triangles[shells == own]), shells != own, 0
-        if rest.any():
-            points, _, weights = sample(model.triangles[rest], np.inf, _ASKED)
-            is_under, is_over = (shell.cast(points[weights > 0], way)[0] >= 0 for way in (UP, -UP))
-            held = int(np.where(is_under, 1, -1) @ is_over)
-        found[shells[floors] == own] = held > 0 if held else is_large
-    return found
+    shells, plans = mesh.shells()[mesh.face_of], model.areas * model.normals[:, 1]
+    is_asked, borne = np.isin(shells, shells[floors]), np.zeros(len(shells))
+    if not is_asked.all():
+        points, _, weights = sample(model.triangles[~is_asked], np.inf, _ASKED)
+        rays, labels = MeshRays.of(model.triangles[is_asked]), np.append(shells[is_asked], -1)
+        above, below = (labels[rays.cast(points[weights > 0], way)[0]] for way in (UP, -UP))
+        np.add.at(borne, below[below >= 0], np.where(above == below, -1, 1)[below >= 0])
+    has_top = mesh.totals(shells, plans.clip(0)) > MOSTLY * mesh.totals(shells, (-plans).clip(0))
+    return (borne[shells[floors]] > 0) & has_top[floors]

@@ -11,8 +11,8 @@ import numpy as np
 from ..core.avatar import Avatar
 from ..core.graph import components
 from ..core.jobs import Job, in_batches, within
-from ..core.lengths import LEAST_FLOOR, LEAST_HALL, LEAST_SPACE
-from ..core.triangles import MOSTLY, is_closed
+from ..core.lengths import BUILDING, LEAST_FLOOR, LEAST_HALL, LEAST_SPACE
+from ..core.triangles import MOSTLY, bounds, is_closed
 from .columns import NUDGE, Faces, crossings, layout_of
 from .footing import (
     STEEP,
@@ -27,7 +27,7 @@ from .footing import (
     tilts_of,
     without_rails,
 )
-from .outlook import AROUND, are_rooms, outlook_of
+from .outlook import AROUND, are_land, outlook_of
 from .rays import MeshRays, anchor_of
 
 _CELL = 2 / 3  # radii: so that no wall fits between two neighbouring places
@@ -158,8 +158,11 @@ def survey(
     is_hall = sizes >= LEAST_HALL
     ground = heights[free & ~outside & ~behind & is_hall].min(initial=np.inf)
     is_sunk = np.bincount(areas, heights < ground - avatar.step, len(areas))[areas] > 0
-    at = np.flatnonzero(free & behind & enclosed & is_hall & is_bare & is_sunk)
-    is_sunk[at] = are_rooms(faces, lattice.faces[at], avatar)
+    # A lone block has only the plane for such ground, and is a room only if something is in it.
+    if np.linalg.norm(np.ptp(bounds(triangles), axis=0)) < BUILDING * avatar.radius:
+        is_sunk &= ~outlook.is_empty
+    at = np.flatnonzero(free & behind & enclosed & is_hall & is_bare & is_sunk & (not keeps_all))
+    is_sunk[at] = ~are_land(faces, lattice.faces[at], avatar)
     is_inside = behind & enclosed & (~is_hall | is_bare & ~is_sunk)
     kept = free & (keeps_all | ~(is_inside | under_a_solid))
     on_floor = (sizes >= LEAST_FLOOR) & ~(behind & ~enclosed & covers[areas])

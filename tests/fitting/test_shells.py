@@ -97,6 +97,14 @@ def test_a_thick_slab_is_land_if_a_hut_stands_on_it_and_a_room_if_in_it(base, is
     assert (places.feet[places.on_floor, 1] < -3).any() == is_room
 
 
+def test_a_flipped_room_of_loose_sheets_is_no_land():
+    room = shapes.soup(((-14, 0, -14), (14, 3, 14)))
+    is_floor = room[..., 1].max(axis=1) == 0
+    soup = np.concatenate([room[is_floor] * 1.01, room[~is_floor]])
+    places = finish(survey(soup, METRIC, None))
+    assert (places.feet[places.on_floor, 1] < 1).any()
+
+
 def test_the_judge_does_not_start_inside_thick_land():
     spans = ((-14, -2, -14), (14, 0, 14)), ((-11, -1.9, -11), (11, 1.5, 11))
     level = Level.of(Box.spanning(*span, 0, Kind.SOLID) for span in spans)

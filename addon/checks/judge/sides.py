@@ -64,7 +64,7 @@ def _likely(
     spacious &= ~_is_backdrop(lattice.points[:, 1], spacious, avatar)
     lookers = np.random.default_rng(0).permutation(np.flatnonzero(spacious))
     lookers, reach = lookers[np.argsort(on_plane[lookers], kind="stable")], _HORIZON * avatar.eye
-    backs, is_open, is_walled = outlook_of(
+    backs, is_open, is_walled, _ = outlook_of(
         model.rays, model.normals, lattice.points, areas, lookers, UPWARD, avatar, reach
     )
     behind = backs > MOSTLY
