@@ -32,6 +32,12 @@ class Ramp(NamedTuple):
     thickness: float = 0.0  # upright, of a slab to walk under; at 0 it is solid down to the foot
     treads: int = 0  # for stairs; at 0, as few as the avatar needs
 
+    @property
+    def yaw(self) -> float:
+        """At which X runs from the foot to the head."""
+        x, _, z = self.head - self.foot
+        return math.atan2(-z, x)
+
 
 def expand(ramp: Ramp, avatar: Avatar) -> list[Box]:
     """The treads and the Walls in or under them, each from the bottom up."""

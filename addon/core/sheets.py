@@ -59,9 +59,12 @@ class Sheets:
 
     def shells(self) -> np.ndarray:
         """The same, but solids that only touch are apart: more than two faces meet there."""
+        return components(len(self.faces), *(self.shared_edges() // 3).T)
+
+    def shared_edges(self) -> np.ndarray:
+        """The pairs of edges at which just two faces meet."""
         edges = np.flatnonzero(self.sharers == 2)
-        pairs = edges[np.argsort(self.lines[edges], kind="stable")].reshape(-1, 2)
-        return components(len(self.faces), *(pairs // 3).T)
+        return edges[np.argsort(self.lines[edges], kind="stable")].reshape(-1, 2)
 
     def joints(self, among: np.ndarray) -> np.ndarray:
         """The pairs of edges at which those faces continue each other."""

@@ -1,6 +1,5 @@
 """Climbs: each one of the survey is made on the boxes, and a Wall that jams it is dealt with."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -95,8 +94,7 @@ def aprons(
 def _is_made_for(ramp: Ramp, feet: np.ndarray) -> np.ndarray:
     """Climbers on itself, and on ground that is level with its foot. These only seem to be jammed,
     or step on to it from the side."""
-    dx, _, dz = ramp.head - ramp.foot
-    x, y, z = turn(feet - ramp.foot, -math.atan2(-dz, dx)).T
+    x, y, z = turn(feet - ramp.foot, -ramp.yaw).T
     return (np.abs(y) < OVERLAP) | (x > 0) & (np.abs(z) < ramp.width / 2)
 
 

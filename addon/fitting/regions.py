@@ -52,8 +52,7 @@ def regions_of(soup: np.ndarray, weld: float) -> Regions:
     inward = third - ends[:, 0]
     inward = unit(inward - along * (inward * along).sum(axis=1, keepdims=True))
 
-    edges = np.flatnonzero(mesh.sharers == 2)
-    a, b = edges[np.argsort(mesh.lines[edges], kind="stable")].reshape(-1, 2).T
+    a, b = mesh.shared_edges().T
     bend = -(inward[a] * inward[b]).sum(axis=1)
     outline = np.ones(len(ends), bool)
     outline[a[bend > _FLAT]] = outline[b[bend > _FLAT]] = False

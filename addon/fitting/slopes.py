@@ -285,11 +285,9 @@ def lids_beyond(ramps: list[Ramp], walls: Cover, config: Config) -> np.ndarray:
     skin, avatar, lids = walls.skin, config.avatar, walls.skin.lids.copy()
     reach = _LANDING * avatar.radius
     for ramp in ramps:
-        dx, _, dz = ramp.head - ramp.foot
         low = -reach * np.array([0, 1, 1]) - (config.wall_tolerance, 0, ramp.width / 2)
         high = np.array([reach, config.floor_tolerance, reach + ramp.width / 2])
-        yaw = math.atan2(-dz, dx)
-        landing = Box(ramp.head + turn((low + high) / 2, yaw), high - low, yaw)
+        landing = Box(ramp.head + turn((low + high) / 2, ramp.yaw), high - low, ramp.yaw)
         rows = walls.near(landing)
         rows = rows[(np.abs(landing.local(skin.points[rows])) < landing.size / 2).all(axis=1)]
         lids[rows] = lids[rows].clip(ramp.head[1] + CLEAR_STEP * avatar.step)
@@ -299,7 +297,7 @@ def lids_beyond(ramps: list[Ramp], walls: Cover, config: Config) -> np.ndarray:
 def leave_to(ramp: Ramp, walls: Cover) -> None:
     dx, rise, dz = ramp.head - ramp.foot
     size = np.array([math.hypot(dx, dz), rise + 2 * ramp.thickness, ramp.width])
-    rows = walls.near(Box((ramp.foot + ramp.head) / 2, size, math.atan2(-dz, dx)))
+    rows = walls.near(Box((ramp.foot + ramp.head) / 2, size, ramp.yaw))
     for points in walls.skin.points, walls.task.points:  # the latter are sunk, as a landing's edge
         walls.leave(rows[_outside(ramp, points[rows]) <= walls.skin.reach[rows]])
 
@@ -315,7 +313,7 @@ def off_flights(leaks: Skin, ramps: list[Ramp]) -> Skin:
 def _outside(ramp: Ramp, points: np.ndarray) -> np.ndarray:
     """How far each is beyond its treads, its sides or its underside."""
     dx, rise, dz = ramp.head - ramp.foot
-    length, (x, y, z) = math.hypot(dx, dz), turn(points - ramp.foot, -math.atan2(-dz, dx)).T
+    length, (x, y, z) = math.hypot(dx, dz), turn(points - ramp.foot, -ramp.yaw).T
     top = x.clip(0, length) * rise / length
     bottom = top - ramp.thickness if ramp.thickness else 0
     top = np.minimum(top + (ramp.treads and rise / ramp.treads), rise)
