@@ -9,6 +9,11 @@ from ...simulation.columns import Faces
 from ...simulation.rays import MeshRays, anchor_of
 
 
+def quoted(piece: str) -> str:
+    """For a message. The terrain has no name."""
+    return f'"{piece}"' if piece else "the Ground"
+
+
 class Model:
     def __init__(
         self, pieces: dict[str, np.ndarray], terrain: np.ndarray, scenery: np.ndarray

@@ -17,6 +17,7 @@ from ...simulation.columns import X, Z
 from ...simulation.footing import STEEPEST
 from ...simulation.rays import across, unit
 from ..finding import CUT_OPENING, Finding, Fix
+from .model import quoted
 from .openings import is_framed
 from .trial import Reason, Trial, is_common
 
@@ -165,7 +166,7 @@ def _leak(trial: Trial, point: np.ndarray, start: np.ndarray, end: np.ndarray) -
         )
     elif rows:
         advice = f"{probe.quoted(*rows)} stops none: make it Solid, or put a Wall in it"
-    message = f'Shots pass through "{piece}" here. {advice}'
+    message = f"Shots pass through {quoted(piece)} here. {advice}"
     return Finding(
         "uncovered", message, rows, point_of(point), ray_of(start, end), Fix("Auto-Fit"), piece
     )

@@ -9,6 +9,7 @@ from ...core.witness import point_of
 from ...simulation.bodies import UP
 from ...simulation.rays import across, unit
 from ..finding import CUT_OPENING, Finding
+from .model import quoted
 from .openings import Openings, is_slit, openings_of
 from .shots import LOWEST_AIM, RANGE, ray_of
 from .trial import Reason, Trial
@@ -63,7 +64,7 @@ def try_openings(trial: Trial) -> Job[list[Reason]]:
         stopper = trial.probe.quoted(*boxes) if boxes else "The ground"
         message = (
             f"{stopper} stops {share:.0%} of the shots "
-            f'that clear a {what} of "{piece}". Cut an opening in it, or drag its face back'
+            f"that clear a {what} of {quoted(piece)}. Cut an opening in it, or drag its face back"
         )
         finding = Finding(
             "sealed-opening",

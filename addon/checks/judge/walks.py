@@ -16,6 +16,7 @@ from ...simulation.crowd import walk_all
 from ...simulation.footing import STEEP, STEEPEST, WAYS
 from ...simulation.rays import unit
 from ..finding import Finding, Fix
+from .model import quoted
 from .strides import Footing
 from .trial import Reason, Trial, is_common
 
@@ -77,7 +78,8 @@ def try_feet(trial: Trial, footing: Footing) -> Job[list[Reason]]:
             )
         else:
             does = f"sinks {-error:.2f} into" if np.isfinite(error) else "falls through"
-            message = f'The player {does} "{piece}" here. Give it a Floor, or fit it more finely'
+            advice = "Give it a Floor, or fit it more finely"
+            message = f"The player {does} {quoted(piece)} here. {advice}"
             finding = Finding(
                 "uncovered",
                 message,
@@ -264,7 +266,7 @@ def _entered(trial: Trial, point: np.ndarray, walk: Walk) -> Finding:
     [face], _ = trial.model.rays.nearest_faces(point[None])
     is_floor = abs(trial.model.normals[face, 1]) > STEEPEST
     if is_floor and trial.probe.path(fall)[-1, 1] < min(walk.start[1], point[1]):
-        message = f'The player falls through "{piece}" here. Give it a Floor'
+        message = f"The player falls through {quoted(piece)} here. Give it a Floor"
         return Finding("uncovered", message, (), point_of(point), fall, Fix("Auto-Fit"), piece)
     is_stair = trial.is_at(point[None], Kind.STEP)[0]
     advice = (

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from addon.checks.judge import walks
+from addon.checks.judge import shots, walks
 from addon.checks.judge.verdict import judge
 from addon.checks.probe import Probe
 from addon.checks.run import check
@@ -371,3 +371,18 @@ def test_the_underside_of_a_deck_that_is_walked_on_is_no_low_ceiling():
         return [own.code for own in reasons(Probe(world, (-20, 0, 0), models=models))]
 
     assert "units" in codes() and "units" not in codes(ramp)
+
+
+@pytest.mark.parametrize(("x", "expected"), [(0, '"Pillbox"'), (9, "the Ground")])
+def test_a_message_names_the_model_or_else_the_ground(x, expected):
+    probe = pillbox(floor=None, yaw=0)
+    del probe.models["Ground"]
+    probe = replace(
+        probe, world=replace(probe.world, ground=Ground(None, levels.hills(20) + (0, -2, 0)))
+    )
+    trial, point = finish(judge(probe))[1], np.array([x, 1.0, -3])
+    for finding in (
+        shots._leak(trial, point, point - 1, point + 1),
+        walks._entered(trial, point, probe.walk(point, wait=1)),
+    ):
+        assert f" {expected} here" in finding.message
