@@ -95,7 +95,8 @@ def _is_made_for(ramp: Ramp, feet: np.ndarray) -> np.ndarray:
     """Climbers on itself, and on ground that is level with its foot. These only seem to be jammed,
     or step on to it from the side."""
     x, y, z = turn(feet - ramp.foot, -ramp.yaw).T
-    return (np.abs(y) < OVERLAP) | (x > 0) & (np.abs(z) < ramp.width / 2)
+    is_on = (x > 0) & (x < apart(ramp.foot, ramp.head)) & (np.abs(z) < ramp.width / 2)
+    return (np.abs(y) < OVERLAP) | is_on
 
 
 def _jams(walls: list[Box], floors: list[Box], ground: np.ndarray, viewers: Viewers) -> Job[_Jams]:
