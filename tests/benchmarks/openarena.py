@@ -9,10 +9,9 @@ import sys
 import zipfile
 from pathlib import Path
 
-import bpy
 import numpy as np
 
-from tests.benchmarks.routes import write_with_routes
+from tests.benchmarks.routes import write_level
 
 _METRE = 32  # units
 _HIPS = 24  # units from the floor up to a spawn's origin
@@ -55,20 +54,10 @@ def read_map(data):
     return np.concatenate(found), (np.array(spawns, float).reshape(-1, 3) - (0, 0, _HIPS)) / _METRE
 
 
-def write_level(data, model):
-    triangles, spawns = read_map(data)
-    bpy.ops.wm.read_factory_settings(use_empty=True)
-    mesh = bpy.data.meshes.new(model.stem)
-    points, corners = np.unique(triangles.reshape(-1, 3), axis=0, return_inverse=True)
-    mesh.from_pydata(points.tolist(), [], corners.reshape(-1, 3).tolist())
-    mesh.validate()
-    bpy.context.collection.objects.link(bpy.data.objects.new(model.stem, mesh))
-    write_with_routes(model, spawns)
-
-
 if __name__ == "__main__":
     with zipfile.ZipFile(sys.argv[1]) as pack:
         every = [Path(name).stem for name in pack.namelist() if name.endswith(".bsp")]
         for name in sys.argv[3:] or every:
-            write_level(pack.read(f"maps/{name}.bsp"), Path(sys.argv[2], f"{name}.glb").resolve())
+            model = Path(sys.argv[2], f"{name}.glb").resolve()
+            write_level(*read_map(pack.read(f"maps/{name}.bsp")), model)
     os._exit(0)

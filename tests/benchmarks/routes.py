@@ -17,3 +17,14 @@ def write_with_routes(model, spawns):
     command = ["node", Path(os.environ["BUNKER_TOOLS"], "make_routes.mjs"), model, *numbers]
     routes = subprocess.check_output(command, cwd=ROOT / "tests/game")
     model.with_suffix(".routes.json").write_bytes(routes)
+
+
+def write_level(triangles, spawns, model):
+    """As one mesh."""
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    mesh = bpy.data.meshes.new(model.stem)
+    points, corners = np.unique(triangles.reshape(-1, 3), axis=0, return_inverse=True)
+    mesh.from_pydata(points.tolist(), [], corners.reshape(-1, 3).tolist())
+    mesh.validate()
+    bpy.context.collection.objects.link(bpy.data.objects.new(model.stem, mesh))
+    write_with_routes(model, spawns)
