@@ -11,7 +11,7 @@ from ..core.graph import members
 from ..core.jobs import Job
 from ..core.level import Box, turn
 from ..core.ties import snapped
-from ..core.triangles import LEVEL, UPRIGHT, is_first_side
+from ..core.triangles import LEVEL, UPRIGHT
 from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST
 from .compact.yaws import BUMPS
@@ -76,9 +76,8 @@ class Cover:
 
     def seeds(self) -> Iterator[tuple[int, np.ndarray]]:
         """A spot that is still to be covered, and the rest of its region, until there is none."""
-        skin, labels = self.skin, self.regions.labels
-        areas = self.regions.totals[skin.faces]
-        sides = 2 * labels[skin.faces] + is_first_side(skin.normals)
+        skin, areas = self.skin, self.regions.totals[self.skin.faces]
+        sides = self.regions.sides(skin.faces, skin.normals)
         groups = members(sides, np.flatnonzero(self.left))
         # Sizes that are nearly alike go by place, so that a small edit changes no order.
         groups.sort(key=lambda rows: -round(2 * math.log2(areas[rows[0]] + 1e-12)))

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.graph import components
 from ..core.sheets import Sheets
-from ..core.triangles import UPRIGHT, normals_and_areas
+from ..core.triangles import UPRIGHT, is_first_side, normals_and_areas
 from ..simulation.rays import MeshRays, anchor_of, unit
 
 _FLAT = math.cos(math.radians(0.5))  # of two normals: the noise of a stored mesh's thin faces
@@ -41,6 +41,10 @@ class Regions(NamedTuple):
     def lengths(self) -> np.ndarray:
         """Of each face's region, if that is a strip."""
         return 2 * self.totals / (self.widths + 1e-12)
+
+    def sides(self, faces: np.ndarray, normals: np.ndarray) -> np.ndarray:
+        """A number for each side of each region. Halved, it is the region's."""
+        return 2 * self.labels[faces] + is_first_side(normals)
 
 
 def regions_of(soup: np.ndarray, weld: float) -> Regions:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..core.jobs import Job, within
 from ..core.ties import snapped
-from ..core.triangles import LEVEL, UPRIGHT, is_first_side
+from ..core.triangles import LEVEL, UPRIGHT
 from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST
 from ..simulation.rays import MeshRays
@@ -23,6 +23,7 @@ _BROAD = 5  # tolerances across: a narrower region may be trim
 _BROAD_FACET = 10  # the same in a curved sheet. A thick wall may have slits, and stays exact
 _EXACT = 0.3  # tolerances: what is left of them on a broad region
 _LEANING, _CURVED = 0.6, 0.8  # the same, outward: at a corner the errors of two faces add up
+_ALOFT = 2  # times more that height counts in a thin, pitched roof that only stray shots get to
 _INWARD = 0.8  # of what a budget adds to the tolerance: a box that stands out narrows a way
 _UNSEEN = 0.6  # radii that a box may stand out where only the sky sees it
 _BACK = 3  # radii: the same behind a shell, where a thick box follows a curve the farthest
@@ -108,7 +109,7 @@ def _facing_air(spots: Spots, regions: Regions, viewers: Viewers, config: Config
     spots = Spots(*map(np.concatenate, zip(spots, spots._replace(normals=-spots.normals))))
     tried = ~spots.is_tip | (np.arange(len(spots.is_tip)) < len(spots.is_tip) / 2)
     seen, is_air = np.zeros((2, len(tried)), bool)
-    sides = 2 * regions.labels[spots.faces] + is_first_side(spots.normals)
+    sides = regions.sides(spots.faces, spots.normals)
     # A tread's open edges are searched by themselves, or a buried spot would stand for them.
     is_edge = are_on_treads(spots, regions) & (spots.normals[:, 1] > 0) & spots.lines.any(axis=1)
     is_edge[is_edge] = model.cast(spots.points[is_edge] + UP * lift, UP, avatar.eye / 2)[0] < 0
@@ -131,13 +132,15 @@ def _facing_air(spots: Spots, regions: Regions, viewers: Viewers, config: Config
     spots, seen = spots.take(is_air), seen[is_air]
     points, normals = spots.points, spots.normals
     yield 0.0
-    reach = config.tolerance_at(viewers.remoteness(points))
     behind, depths = model.cast(points - normals * lift, -normals, THICKEST * avatar.radius)
     is_wall = np.abs((viewers.places.normals[behind] * normals).sum(axis=1)) > PARALLEL
     is_wall &= (behind >= 0) & ~spots.is_tip
+    is_level, is_upright = np.abs(normals[:, 1]) > LEVEL, np.abs(normals[:, 1]) < UPRIGHT
+    is_pitched = (is_sheet | is_wall) & ~is_level & ~is_upright
+    aloft = (points[:, 1] - viewers.highest_shot).clip(0) * is_pitched
+    reach = config.tolerance_at(viewers.remoteness(points) + _ALOFT * aloft)
 
     # A box can lie exactly on a broad wall or floor, and so it has to.
-    is_level, is_upright = np.abs(normals[:, 1]) > LEVEL, np.abs(normals[:, 1]) < UPRIGHT
     least = np.where(regions.is_facet[spots.faces] & ~is_level & is_sheet, _BROAD_FACET, _BROAD)
     is_broad = regions.widths[spots.faces] > least * reach
     slack = np.where(is_broad & is_upright, _EXACT, np.where(is_broad, _LEANING, _CURVED)) * reach

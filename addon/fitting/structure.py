@@ -143,6 +143,8 @@ class _Build:
         skin, regions, config = self.skin, self.regions, self.config
         walls = yield from within(self._settled(found, skin, floors.rays), 0, 0.3)
         is_shut = _allow_no_crack(skin, config) & ~self.land.as_ground[skin.faces]
+        # Through a thin roof or a gable up there, a shot only gets to the sky.
+        is_shut &= (skin.points[:, 1] < self.viewers.highest_shot) | ~(skin.is_sheet | skin.is_wall)
         stayed = set(map(id, walls))
         at = _at_edges(is_shut, [own for own in found if id(own.box) in stayed])
         walls = self._footed(walls)

@@ -10,6 +10,7 @@ from ..core.grid import voxel_keys, voxel_middles
 from ..core.jobs import Job
 from ..core.lengths import WIDTH
 from ..core.level import turn
+from ..core.ties import snapped
 from ..simulation.bodies import UP
 from ..simulation.nearest import Nearest
 from ..simulation.rays import unit
@@ -28,6 +29,7 @@ _SKY_RAYS = 2
 _SCATTER = 0.98  # of a normal: with less than all of it added, a ray stays off its surface
 _BELOW = -0.3  # of a direction's height: from farther down nobody looks, as the ground is there
 _BEYOND = 2.5  # eye heights outside of all players: a room's ceiling and a yard's walls are nearer
+_TIER = 0.125  # eye heights that the highest shot is rounded up to, so that few edits change it
 _AROUND = turn((1, 0, 0), np.arange(16) * np.pi / 8)
 _OUTWARD = unit(np.vstack([_AROUND, _AROUND + UP, _AROUND - UP, UP, -UP]))
 
@@ -47,6 +49,7 @@ class Viewers:
         self._fallers, falls = _fallers(places, avatar)
         self._nearest_faller, is_free = Nearest(self._fallers), falls > avatar.eye
         self._in_free_fall, self._has_brinks = Nearest(self._fallers[is_free]), is_free.any()
+        self.highest_shot = _highest_shot(places, avatar) if is_complete else np.inf
         self._hull = np.maximum(
             self.feet @ _OUTWARD.T, (self.feet + UP * avatar.eye) @ _OUTWARD.T
         ).max(axis=0, initial=-np.inf)
@@ -191,6 +194,14 @@ class Viewers:
         keys = voxel_keys(points, self.avatar.radius / 4) + salt * 0x632BE59BD9B4E019 % 2**62
         dice = (keys[:, None] >> np.array([20, 34, 48])) % 1024 - 511.5
         return unit(ways + _SCATTER * unit(dice))
+
+
+def _highest_shot(places: Survey, avatar: Avatar) -> float:
+    """No shot between two floors passes above it, even from a jump."""
+    if not places.spacious.any():
+        return np.inf
+    highest, tier = places.feet[places.spacious, 1].max(), _TIER * avatar.eye
+    return float(np.ceil(snapped((highest + avatar.eye + avatar.jump_height) / tier))) * tier
 
 
 def _fallers(places: Survey, avatar: Avatar) -> tuple[np.ndarray, np.ndarray]:
