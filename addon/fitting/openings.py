@@ -22,6 +22,7 @@ _TO_JAMB = 2  # spacings along a slit, within which its end is sought from each 
 _CLOSER = 3  # times as close as elsewhere: the spots in and around a slit
 _WIDEST_DOOR = 3 * WIDTH  # radii: a box that stands out a little is not felt in a wider one
 _DEEPEST_JAMB, _LOWEST_JAMB = BESIDE, 0.4  # radii across, and eye heights high
+_PLANK = 0.2  # eye heights: a lower face is the edge of a board or a shelf, however long it is
 _THINNEST = 0.2  # radii: a jamb has at least the area that it would in a wall so thick
 _SHORT = 0.1  # radii that a box may end short of a jamb, or twice that if it leaves only scraps
 _PARALLEL = 0.99  # the cosine between two jambs
@@ -49,7 +50,7 @@ def _jambs(skin: Skin, regions: Regions, viewers: Viewers, config: Config) -> np
     eye, r, widths = config.avatar.eye, config.avatar.radius, regions.widths[skin.faces]
     is_jamb = skin.stops & (np.abs(skin.normals[:, 1]) < UPRIGHT) & _is_close(skin, config)
     is_jamb &= (skin.ahead > WIDEST * r) & (skin.ahead < _WIDEST_DOOR * r)
-    is_jamb &= widths < _DEEPEST_JAMB * r
+    is_jamb &= (widths < _DEEPEST_JAMB * r) & (_heights(regions)[skin.faces] > _PLANK * eye)
     # In a thin wall it is no wider than a table's leg, but has a pier behind it.
     across = np.where(skin.depths > r, widths / 2, r).clip(_THINNEST * r, r)
     at = np.flatnonzero(is_jamb & (regions.totals[skin.faces] > _LOWEST_JAMB * eye * across))
@@ -67,6 +68,13 @@ def _lintels_and_sills(jambs: Skin, regions: Regions, avatar: Avatar) -> np.ndar
     faces = np.append(lintels[lintels >= 0], sills[up + down < avatar.eye])
     is_narrow = regions.widths[faces] < _DEEPEST_JAMB * avatar.radius
     return faces[is_narrow & (np.abs(regions.normals[faces, 1]) > LEVEL)]
+
+
+def _heights(regions: Regions) -> np.ndarray:
+    """For each face, that of its region."""
+    heights, ends = regions.triangles[..., 1], np.full((len(regions.labels), 2), -np.inf)
+    np.maximum.at(ends, regions.labels, np.column_stack([-heights.min(1), heights.max(1)]))
+    return ends.sum(axis=1)[regions.labels]
 
 
 def _is_square(regions: Regions) -> np.ndarray:
@@ -90,7 +98,8 @@ def with_slits(skin: Skin, regions: Regions, viewers: Viewers, config: Config) -
     yield 0.3
     r = config.avatar.radius
     spacing = SPACING * min(config.wall_tolerance, TOLERANCE * r)
-    within_them, met, faces = _looks(slits, regions, spacing, config.avatar)
+    within_them, met, faces, ways = _looks(slits, regions, spacing, config.avatar)
+    sides = np.append(regions.sides(faces, ways), regions.sides(skin.faces, skin.normals)[in_slit])
     faces = np.union1d(skin.faces[in_slit], faces)
     viewers = viewers.also_at(np.vstack([slits.middles, within_them]))
     lining = Nearest(np.vstack([skin.points[in_slit], met]))
@@ -105,6 +114,8 @@ def with_slits(skin: Skin, regions: Regions, viewers: Viewers, config: Config) -
         return found.take(lining.to(found.points)[1] < spacing)
 
     inside = yield from within(near_it(faces, OPENING_TOLERANCE), 0.3, 0.6)
+    # The back of a sheet that lines a slit is not in it, and has to leave room for its box.
+    inside = inside.take(np.isin(regions.sides(inside.faces, inside.normals), sides))
     at = np.flatnonzero(skin.stops & ~in_slit & _is_close(skin, config))
     at = at[lining.to(skin.points[at])[1] < 2 * skin.spacings[at]]
     frame = yield from within(near_it(np.setdiff1d(skin.faces[at], faces), FRAME_TOLERANCE), 0.6, 1)
@@ -125,9 +136,9 @@ def with_slits(skin: Skin, regions: Regions, viewers: Viewers, config: Config) -
 
 def _looks(
     slits: Slits, regions: Regions, spacing: float, avatar: Avatar
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Points all through the slits, and the points and faces that are met from those. Spots miss a
-    narrow face, and one that no eye sees."""
+) -> tuple[np.ndarray, ...]:
+    """Points all through the slits, and the points and faces that are met from those, with their
+    normals. Spots miss a narrow face, and one that no eye sees."""
     along = slits.middles[:, None] + slits.ways[:, None] * _ALONG[:, None] * avatar.radius
     kept = np.unique(voxel_keys(along := along.reshape(-1, 3), spacing / _CLOSER), True)[1]
     along, kept, most = along[kept], kept // len(_ALONG), HIGHEST * avatar.eye
@@ -141,8 +152,10 @@ def _looks(
     faces, gaps = regions.rays.cast(
         starts, ways, np.repeat([most, _TO_JAMB * spacing], 2 * len(at))
     )
-    is_met = faces >= 0
-    return along[at], starts[is_met] + ways[is_met] * gaps[is_met, None], faces[is_met]
+    starts, ways, faces, gaps = (own[faces >= 0] for own in (starts, ways, faces, gaps))
+    normals = regions.normals[faces]
+    normals *= -np.sign((normals * ways).sum(axis=1, keepdims=True))
+    return along[at], starts + ways * gaps[:, None], faces, normals
 
 
 def _is_close(skin: Skin, config: Config) -> np.ndarray:
