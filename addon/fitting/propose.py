@@ -26,6 +26,7 @@ from .compact.yaws import wall_yaws
 from .config import Config
 from .headroom import overhead
 from .idle import without_idle_tops
+from .legs import without_legs
 from .openings import with_doors, with_slits
 from .regions import Regions, regions_of
 from .simplify import joined, without_redundant, without_seams, without_snags
@@ -247,7 +248,7 @@ def by_stages(
         skin = underfoot.as_ground(skin, land.as_ground[skin.faces], viewers, config)
     yield 0.4
     boxes, ramps, outside = yield from within(
-        structure_of(needs(skin), regions, land, viewers, config), 0.4, 0.98
+        structure_of(skin := needs(skin), regions, land, viewers, config), 0.4, 0.98
     )
     yield 0.98
     boxes = barriers.fenced(boxes, viewers, config.wall_tolerance)
@@ -263,6 +264,8 @@ def by_stages(
     boxes = rest + overhead(walls, viewers.places, config.avatar, rest + slopes)
     yield 0.996
     boxes = without_idle_tops(boxes, slopes, config.avatar)
+    if skin.is_asked.all():  # a leg that the designer has picked gets its box
+        boxes = without_legs(boxes, regions.rays, config)
     yield 0.998
     # A player whom a long wall has pushed out meets no joint behind it.
     boxes = sorted(without_redundant(boxes, slopes, config.avatar), key=_longest_first)
