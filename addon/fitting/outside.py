@@ -9,7 +9,7 @@ import numpy as np
 from ..core.editing import resized
 from ..core.level import Box, turn
 from ..core.ties import snapped
-from ..core.triangles import NO_TRIANGLES
+from ..core.triangles import LEVEL, NO_TRIANGLES
 from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST
 from ..simulation.nearest import Nearest
@@ -48,6 +48,8 @@ class Outside:
         # A corner may stand out twice as far as a face, but at a wall not so far that it is felt.
         felt = np.maximum(TOLERANCE * radius, 2 * skin.reach - TOLERANCE * radius)
         is_met = skin.stops & (np.abs(skin.normals[:, 1]) < STEEPEST)
+        is_thin_top = (np.abs(skin.normals[:, 1]) > LEVEL) & (skin.depths < _THIN * radius)
+        self._most_aside = np.minimum(2 * skin.slack, np.where(is_thin_top, felt, np.inf))
         felt[~is_met] = np.inf
         felt[skin.is_brushed] = skin.slack[skin.is_brushed].clip(TOLERANCE * radius)
         self._most = np.minimum(2 * skin.slack, felt)
@@ -131,7 +133,7 @@ class Outside:
 
     def _among(self, points: np.ndarray, is_floor: bool) -> tuple[np.ndarray, np.ndarray]:
         skin, (rows, distances) = self._skin, self._spots.to(points)
-        most = self._most[rows]
+        most = self._most[rows] if is_floor else self._most_of_wall(points, rows, distances)
         is_met = skin.is_seen[rows] | skin.is_brushed[rows] | (not is_floor)
         at = np.flatnonzero(distances > most)
         if len(at):
@@ -144,3 +146,12 @@ class Outside:
                 is_out[~is_out] = self._lifts(points[at[~is_out]])
             at = at[is_out]
         return points[at], distances[at] - self._aims[rows[at]]
+
+    def _most_of_wall(self, points: np.ndarray, rows: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+        """Beyond the rim of a thin top it is felt too, though the nearest spot looks up or down."""
+        most, aside = self._most[rows], self._most_aside[rows]
+        at = np.flatnonzero(np.minimum(gaps, most) > aside)
+        offsets = points[at] - self._model.nearest(points[at])
+        at = at[np.abs(offsets[:, 1]) < STEEPEST * np.linalg.norm(offsets, axis=1)]
+        most[at] = aside[at]
+        return most
