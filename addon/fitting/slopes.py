@@ -11,6 +11,7 @@ from ..core.jobs import Job
 from ..core.kinds import Kind
 from ..core.lengths import CLEAR_STEP, WIDTH
 from ..core.level import Box, turn
+from ..core.ramp_shape import box_of
 from ..core.ramps import Ramp
 from ..core.triangles import LEVEL
 from ..simulation.bodies import UP
@@ -50,14 +51,16 @@ class Slopes(NamedTuple):
 
 def ramps_on(floors: Cover, walls: Cover, is_built: np.ndarray, config: Config) -> Job[Slopes]:
     """The floors are told what these have done for them. `is_built` is for each face."""
-    skin, labels = floors.skin, floors.regions.labels
+    skin, labels, model = floors.skin, floors.regions.labels, floors.regions.rays
     found, treads = Slopes([], [])
     for flight in flights(skin, floors.regions, floors.left & is_built[skin.faces], config):
         rows, slack = np.concatenate(flight.treads), config.wall_tolerance
         floors.leave(rows)
         if any(_outside(own, skin.points[rows]).max() < slack for own in found):
             continue  # the strips on another flight's nosings
-        if _is_open(flight, floors.regions.rays):
+        # Over higher risers a Ramp's Walls lie behind the treads, and hang into the way below.
+        is_slab = flight.rise < config.avatar.step and _has_stringer(flight, model, config)
+        if _is_open(flight, model) and not is_slab:
             treads += _treads(flight)
         else:
             found.append(_stairs(flight, walls, config))
@@ -109,6 +112,20 @@ def _is_open(flight: Flight, model: MeshRays) -> bool:
     )
     starts, way = flight.foot + turn(gaps, flight.yaw), turn((1, 0, 0), flight.yaw)
     return bool(model.crosses(starts, starts + way * _BEHIND * flight.going).mean() < 0.5)
+
+
+def _has_stringer(flight: Flight, model: MeshRays, config: Config) -> bool:
+    """A beam along its side stops most shots that the gaps would let by, and would take dozens of
+    boxes. Unlike a wall, it ends soon above the treads."""
+    counts, avatar = np.arange(len(flight.treads)) + 0.5, config.avatar
+    middles = np.column_stack([counts * flight.going, counts * flight.rise, 0 * counts])
+    starts = flight.foot + turn(middles, flight.yaw)
+
+    def is_shut(way: np.ndarray, lift: float) -> bool:
+        return bool(model.crosses(starts + UP * lift, starts + UP * lift + way).mean() > 0.5)
+
+    across = turn((0, 0, flight.width / 2 + config.wall_tolerance), flight.yaw)
+    return any(is_shut(way, 0) and not is_shut(way, avatar.eye / 2) for way in (across, -across))
 
 
 def _treads(flight: Flight) -> list[Box]:
@@ -295,9 +312,8 @@ def lids_beyond(ramps: list[Ramp], walls: Cover, config: Config) -> np.ndarray:
 
 
 def leave_to(ramp: Ramp, walls: Cover) -> None:
-    dx, rise, dz = ramp.head - ramp.foot
-    size = np.array([math.hypot(dx, dz), rise + 2 * ramp.thickness, ramp.width])
-    rows = walls.near(Box((ramp.foot + ramp.head) / 2, size, ramp.yaw))
+    box = box_of(ramp)
+    rows = walls.near(box._replace(size=box.size + UP * 2 * ramp.thickness))
     for points in walls.skin.points, walls.task.points:  # the latter are sunk, as a landing's edge
         walls.leave(rows[_outside(ramp, points[rows]) <= walls.skin.reach[rows]])
 
