@@ -18,6 +18,7 @@ from ..simulation.footing import WAYS
 from ..simulation.world import Ground, World
 from .ledges import are_ledges
 from .settling import PROUD, lowered_by
+from .single import thickened
 from .viewers import Viewers
 
 _ALONG = 6  # points on a stride of the survey, which a climber passes in about as many frames
@@ -38,7 +39,8 @@ def cleared(
     walls: list[Box], floors: list[Box], ground: np.ndarray, viewers: Viewers
 ) -> Job[list[Box]]:
     """A Wall under a climb is lowered until that can be made."""
-    feet, rows, excess = yield from _jams(walls, floors, ground, viewers)
+    finished = [thickened(own, only_if_flat=True) for own in walls]
+    feet, rows, excess = yield from _jams(finished, floors, ground, viewers)
     return lowered_by(walls, rows, feet, excess, viewers.avatar)
 
 
