@@ -10,6 +10,7 @@ from addon.core.avatar import GAME, METRIC
 from addon.core.jobs import finish
 from addon.core.kinds import STOPS_SHOTS, Kind
 from addon.core.level import Box, Level
+from addon.core.triangles import normals_and_areas
 from addon.fitting import underfoot
 from addon.fitting.config import Config
 from addon.fitting.cover import Found
@@ -25,6 +26,7 @@ from addon.fitting.skin import skin_of
 from addon.fitting.terrain import Terrain
 from addon.fitting.viewers import Viewers
 from addon.scene.reading import pieces
+from addon.simulation.bodies import UP
 from addon.simulation.rays import BoxRays, MeshRays
 from addon.simulation.survey import survey
 from tests.benchmarks import pillboxes
@@ -150,7 +152,10 @@ def test_no_slab_juts_out_of_a_round_wall_over_the_floor_of_another_piece(scene)
     level = fit.welded.level
     corners = level.corners()[STOPS_SHOTS[level.kinds]].reshape(-1, 3)
     shins = corners[(corners[:, 1] > GAME.step) & (corners[:, 1] < GAME.eye / 2)]
-    assert MeshRays.of(models["Pillbox"]).clearances(shins, 9).max() < 0.8 * GAME.radius
+    model, normals = MeshRays.of(models["Pillbox"]), normals_and_areas(models["Pillbox"])[0]
+    over = model.cast(shins, UP)[0]
+    is_buried = (over >= 0) & (normals[over, 1] > 0)
+    assert model.clearances(shins[~is_buried], 9).max() < 0.5 * GAME.radius
 
 
 @pytest.mark.parametrize(

@@ -377,9 +377,8 @@ def test_the_underside_of_a_deck_that_is_walked_on_is_no_low_ceiling():
 def test_a_message_names_the_model_or_else_the_ground(x, expected):
     probe = pillbox(floor=None, yaw=0)
     del probe.models["Ground"]
-    probe = replace(
-        probe, world=replace(probe.world, ground=Ground(None, levels.hills(20) + (0, -2, 0)))
-    )
+    land = shapes.placed(levels.hills(20), 0, (0, -2, 0))
+    probe = replace(probe, world=replace(probe.world, ground=Ground(None, land)))
     trial, point = finish(judge(probe))[1], np.array([x, 1.0, -3])
     for finding in (
         shots._leak(trial, point, point - 1, point + 1),
