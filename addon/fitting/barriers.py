@@ -14,6 +14,7 @@ from ..core.lengths import NOTICED, WIDTH
 from ..core.level import Box, Level, turn
 from ..core.triangles import LEVEL
 from ..simulation.bodies import UP
+from ..simulation.nearest import Nearest
 from ..simulation.rays import MeshRays
 from .viewers import Viewers
 
@@ -28,6 +29,7 @@ _ASKEW = np.array([(0, 0, 0), (1, 1, 0), (1, -1, 0), (-1, 1, 0), (-1, -1, 0)]) *
 _COVER = 0.1  # of such shots at a Wall: if fewer are stopped, nobody takes cover behind it
 _FREE = 1.25  # eye heights of headroom, in which nobody expects to be stopped
 _LEAST_SLOPE = 0.1  # cells: what the ground rises around a place that is not level
+_ONWARD = 3  # radii from a way that rises, within which a climber gets to a pinch
 _BESIDE_LOW = 2  # tries: a Clip may cover ground with headroom only this near to some with none
 _PINCH_CELL, _MOST_CELLS = 0.5, 120  # radii between the tries under a roof, and tries along it
 
@@ -91,12 +93,12 @@ def clips(level: Level, viewers: Viewers) -> list[tuple[int, Box]]:
     low, high = level.bounds[0].copy(), level.bounds[1].copy()
     low[:, 1], high[:, 1] = low[:, 1] - _FREE * avatar.eye, low[:, 1] - avatar.eye
     under, rows = Grid(low, high, np.flatnonzero(PUSHES[level.kinds])).containing(places.feet[at])
-    found = []
+    found, climbs = [], Nearest(places.feet[at])
     for group in members(rows, np.arange(len(rows))):
         roof = level.box(row := int(rows[group[0]]))
         depths = roof.size / 2 - np.abs(roof.local(places.feet[at[under[group]]]))
         if depths[:, ::2].min(axis=1).max() > 0:
-            found += [(row, box) for box in _under(roof, viewers)]
+            found += [(row, box) for box in _under(roof, climbs, viewers)]
     kept: list[tuple[int, Box]] = []
     for row, box in sorted(found, key=lambda own: -own[1].size[::2].prod()):
         others = Level.of(own for _, own in kept)  # a roof may be several boxes
@@ -106,7 +108,7 @@ def clips(level: Level, viewers: Viewers) -> list[tuple[int, Box]]:
     return kept
 
 
-def _under(roof: Box, viewers: Viewers) -> Iterator[Box]:
+def _under(roof: Box, climbs: Nearest, viewers: Viewers) -> Iterator[Box]:
     """Boxes over the ground that rises too near a roof, and not over any way that leads on."""
     avatar, cell = viewers.avatar, _PINCH_CELL * viewers.avatar.radius
     counts = np.ceil(roof.size[::2] / cell).astype(int).clip(2, _MOST_CELLS)
@@ -118,7 +120,8 @@ def _under(roof: Box, viewers: Viewers) -> Iterator[Box]:
     # A tread may lie half a riser above its slope.
     is_low = rooms < avatar.eye + np.where(is_level, OVERLAP / 2, avatar.step / 2)
     around = sliding_window_view(np.pad(is_low, _BESIDE_LOW), (2 * _BESIDE_LOW + 1,) * 2)
-    is_free = (rooms > _FREE * avatar.eye) | ~around.any(axis=(2, 3))
+    # Beside a table the ground is too far down to be met, and a head there passes under the Clip.
+    is_free = (rooms > _FREE * avatar.eye) & np.isfinite(rooms) | ~around.any(axis=(2, 3))
     is_pinch = np.zeros(counts, bool)
     for way in (0, 1):
         own, heights, marks = (
@@ -129,6 +132,9 @@ def _under(roof: Box, viewers: Viewers) -> Iterator[Box]:
         )
         marks[1:] |= is_edge & own[1:]
         marks[:-1] |= is_edge & own[:-1]
+    # The same roof may be over furniture elsewhere, which no way leads on to.
+    feet = starts[is_pinch.ravel()] - np.outer(drops[is_pinch], UP)
+    is_pinch[is_pinch] = climbs.to(feet)[1] < _ONWARD * avatar.radius
     # On to where the model has no room either, so that nobody starts beyond it.
     is_tight = is_low & (rooms > avatar.eye - avatar.step)
     cells = np.arange(rooms.size).reshape(counts)

@@ -97,3 +97,19 @@ def test_the_edges_of_two_boards_are_no_jambs(height, is_door):
     spans = [((x, 0.8, 0), (x + 1, 0.8 + height, long)) for x in (-1.5, 0.5)]
     regions, viewers, skin = staged(FLOOR, shapes.soup(*spans))
     assert (len(finish(with_doors(skin, regions, viewers, CONFIG))) > len(skin)) == is_door
+
+
+def test_a_clip_is_over_the_slope_that_meets_a_ceiling_and_not_over_a_pile_of_books():
+    ceiling = shapes.soup(((-6, 2.6, -6), (6, 2.8, 6)))
+    desk = shapes.soup(((3, 0, 3), (4, 0.9, 4)), ((3.3, 0.9, 3.3), (3.7, 1.1, 3.7)))
+    model = np.concatenate([FLOOR, ceiling, shapes.ramp(20, 4), desk])
+    level = town_fit(model, spawn=(0, 0, 3)).welded.level
+    clips = level.centers[level.kinds == Kind.CLIP]
+    assert len(clips) and (clips[:, 2] < 0).all()
+
+
+def test_a_dais_that_is_askew_under_a_ceiling_takes_few_clips():
+    ceiling = shapes.soup(((-6, 2.6, -6), (6, 2.8, 6)))
+    stairs = shapes.placed(shapes.soup(*shapes.stairs(4, 0.25, 0.7, 1.2)), 0.7)
+    level = town_fit(np.concatenate([FLOOR, ceiling, stairs]), spawn=(0, 0, 3)).welded.level
+    assert 0 < (level.kinds == Kind.CLIP).sum() <= 3
