@@ -63,6 +63,8 @@ def viewers_of(
     reached = yield from within(from_spawns(places, start.spawns, avatar, field), 0.7, 0.95)
     last = Viewers.of(reached or places, avatar, is_complete=reached is not None)
     viewers = yield from within(last, 0.95, 1)
+    if len(field):  # a hill that was left out may overlook any roof
+        viewers.highest_shot = np.inf
     yield 1.0
     return viewers
 

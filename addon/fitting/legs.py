@@ -21,6 +21,9 @@ def without_legs(boxes: list[Box], model: MeshRays, config: Config) -> list[Box]
     (low, high), is_thin = level.bounds, level.sizes[:, ::2].max(axis=1) < _THICKEST * slack
     posts = np.flatnonzero(is_thin & (level.kinds == Kind.WALL))
     feet, aside = np.where(UP, low, level.centers)[posts], (1 - UP) * slack
+    # One that hangs from a ceiling is met from the floor below.
+    drops = np.nan_to_num(model.cast(level.centers[posts] + aside, -UP)[1], posinf=0)
+    feet[:, 1] = np.minimum(feet[:, 1], level.centers[posts, 1] - drops)
     grid = Grid(low, high, np.flatnonzero(PUSHES[level.kinds] & ~is_thin))
     at, tops = grid.overlapping(feet - aside, feet + aside + UP * (avatar.eye - slack))
     is_over = level.distances(tops, np.where(UP, level.centers[tops], feet[at])) < slack

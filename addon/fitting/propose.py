@@ -265,7 +265,7 @@ def by_stages(
     yield 0.996
     boxes = without_idle_tops(boxes, slopes, config.avatar)
     if skin.is_asked.all():  # a leg that the designer has picked gets its box
-        boxes = without_legs(boxes, regions.rays, config)
+        boxes = without_legs(boxes, viewers.model, config)
     yield 0.998
     # A player whom a long wall has pushed out meets no joint behind it.
     boxes = sorted(without_redundant(boxes, slopes, config.avatar), key=_longest_first)

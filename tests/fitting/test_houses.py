@@ -7,6 +7,7 @@ from addon.core.avatar import METRIC
 from addon.core.jobs import finish
 from addon.core.kinds import STOPS_SHOTS, Kind
 from addon.core.level import Box
+from addon.fitting import access
 from addon.fitting.legs import without_legs
 from addon.fitting.openings import with_doors, with_slits
 from addon.fitting.outside import Outside
@@ -66,6 +67,21 @@ def test_a_post_stays_under_a_roof_and_in_a_wall(lift, panel, stays):
     model = shapes.soup(top, leg, *[((-2, 0, -0.45), (2, 0.7, -0.37))] * panel)
     boxes = [Box.spanning(*top, kind=Kind.SOLID), Box.spanning(*leg)]
     assert len(without_legs(boxes, MeshRays.of(model), CONFIG)) == 1 + stays
+
+
+def test_a_post_that_hangs_from_a_ceiling_to_a_head_stays():
+    spans = ((-2, 2.5, -2), (2, 2.7, 2)), ((0, 1.4, 0), (0.08, 2.5, 0.08))
+    model = MeshRays.of(np.concatenate([FLOOR, shapes.soup(*spans)]))
+    assert len(without_legs([Box.spanning(*own) for own in spans], model, CONFIG)) == 2
+
+
+@pytest.mark.parametrize(("vast", "highest"), [(1e9, 2.27), (10, np.inf)])
+def test_land_that_is_not_all_surveyed_may_overlook_any_roof(vast, highest, monkeypatch):
+    monkeypatch.setattr(access, "_VAST", vast)
+    model = np.concatenate([FLOOR, roof((2.4, -4), (4.2, 0))])
+    start, is_land = access.Start(None, None, [(0, 0, 0)]), model[:, 0, 1] < 1
+    viewers = finish(access.viewers_of(model, is_land, start, METRIC))
+    assert viewers.highest_shot == pytest.approx(highest, abs=0.01)
 
 
 @pytest.mark.parametrize(("out", "is_out"), [(0.1, False), (0.15, True)])
