@@ -24,7 +24,7 @@ _THINNEST = 0.01  # a sheet with no thickness is taken for the top of something 
 def box_of(ramp: Ramp) -> Box:
     x, rise, z = ramp.head - ramp.foot
     size = np.array([math.hypot(x, z), rise, ramp.width])
-    return Box((ramp.foot + ramp.head) / 2, size, math.atan2(-z, x), Kind.SOLID)
+    return Box((ramp.foot + ramp.head) / 2, size, ramp.yaw, Kind.SOLID)
 
 
 def of_cube(cube: np.ndarray, thickness: float = 0.0, treads: int = 0) -> Ramp:

@@ -98,8 +98,9 @@ def with_slits(skin: Skin, regions: Regions, viewers: Viewers, config: Config) -
     yield 0.3
     r = config.avatar.radius
     spacing = SPACING * min(config.wall_tolerance, TOLERANCE * r)
-    within_them, met, faces, ways = _looks(slits, regions, spacing, config.avatar)
-    sides = np.append(regions.sides(faces, ways), regions.sides(skin.faces, skin.normals)[in_slit])
+    within_them, met, faces, normals = _looks(slits, regions, spacing, config.avatar)
+    sides = regions.sides(skin.faces[in_slit], skin.normals[in_slit])
+    sides = np.append(regions.sides(faces, normals), sides)
     faces = np.union1d(skin.faces[in_slit], faces)
     viewers = viewers.also_at(np.vstack([slits.middles, within_them]))
     lining = Nearest(np.vstack([skin.points[in_slit], met]))
