@@ -21,6 +21,8 @@ from tests.checks.judge.buildings import SCALES
 from tests.fitting import shapes
 from tests.fitting.test_levels import end_of
 
+pytestmark = pytest.mark.once
+
 FLOOR = shapes.soup(((-6, -0.2, -6), (6, 0, 6)))
 METRE = SCALES[GAME]
 SHIFTS = 0, 0.1, 0.2, 0.3  # metres: about a cell of either lattice

@@ -19,6 +19,8 @@ from tests.checks.judge.buildings import SCALES, WALLS
 from tests.fitting import shapes
 from tests.fitting.test_levels import end_of
 
+pytestmark = pytest.mark.once
+
 
 def walked(model, avatar, *stops, has_spawn=True):
     """The fit, and where a player ends who walks along the stops on it."""

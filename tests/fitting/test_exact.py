@@ -16,6 +16,8 @@ from addon.simulation.rays import BoxRays, MeshRays
 from tests.checks.judge.buildings import SCALES
 from tests.fitting import shapes
 
+pytestmark = pytest.mark.once
+
 LAP = 0.021  # one box may run on into the next by so much
 EDGES = np.array([(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)], float)
 

@@ -19,6 +19,8 @@ from addon.simulation.world import Ground, World
 from tests.fitting import levels, shapes
 from tests.fitting.test_buildings import walked
 
+pytestmark = pytest.mark.once
+
 
 def stair_tunnel(count, rise, run, height):
     """Its treads are loose blocks in a sloping floor, and it climbs toward -Z between two rooms."""

@@ -18,6 +18,8 @@ from tests.fitting import levels, shapes
 from tests.fitting.test_levels import end_of
 from tests.fitting.test_structure import CONFIG, FLOOR, staged, town_fit
 
+pytestmark = pytest.mark.once
+
 TOP = (-0.8, 0.7, -0.5), (0.8, 0.78, 0.5)
 LEGS = [((x, 0, z), (x + 0.08, 0.7, z + 0.08)) for x in (-0.75, 0.67) for z in (-0.45, 0.37)]
 

@@ -23,6 +23,8 @@ from tests.fitting.test_buildings import walked
 from tests.fitting.test_levels import end_of, fitted
 from tests.fitting.test_structure import CONFIG, FLOOR, staged
 
+pytestmark = pytest.mark.once
+
 FIELD = shapes.soup(((-12, -0.3, -12), (12, 0, 12)))
 
 

@@ -17,6 +17,8 @@ from tests.checks.judge.buildings import SCALES
 from tests.fitting import levels, shapes
 from tests.fitting.test_levels import end_of, fitted
 
+pytestmark = pytest.mark.once
+
 
 def corrugated(z=0.0):
     waves = [(x, z + 0.03 * np.sin(10 * np.pi * x)) for x in np.linspace(0, 4, 81)]

@@ -23,6 +23,8 @@ from addon.simulation.world import Ground, World
 from tests.benchmarks.courses import hull
 from tests.fitting import levels, shapes
 
+pytestmark = pytest.mark.once
+
 HOUSE = (-5, 0, -4), (5, 4, 4)
 # Under a ledge there is no room to stand, on either side of the wall.
 LEDGE = (-2, 1.6, -4.7), (2, 1.8, -3.3)

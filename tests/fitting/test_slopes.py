@@ -22,6 +22,8 @@ from tests.fitting.test_buildings import walked
 from tests.fitting.test_levels import end_of, fitted
 from tests.fitting.test_structure import CONFIG, staged, town_fit
 
+pytestmark = pytest.mark.once
+
 HALL = shapes.soup(((-12, -0.2, -12), (12, 0, 12)))
 
 

@@ -21,6 +21,8 @@ from tests.fitting import shapes
 from tests.fitting.test_levels import end_of, fitted
 from tests.fitting.test_structure import CONFIG, FLOOR, carrying, staged, town_fit
 
+pytestmark = pytest.mark.once
+
 LOWER, UPPER = ((-3, 0, -3), (3, 0.5, 3)), ((-2, 0, -2), (2, 1, 2))
 GROUND = (-6, -0.2, -6), (6, 0, 6)
 ANY = np.zeros(1, int)

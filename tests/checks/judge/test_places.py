@@ -21,6 +21,8 @@ from tests import reference
 from tests.checks.judge.buildings import DOOR, SLIT, pillbox
 from tests.fitting import levels, shapes
 
+pytestmark = pytest.mark.once
+
 span = Box.spanning
 
 

@@ -12,6 +12,8 @@ from addon.core.level import Box, Level
 from addon.simulation.world import Ground, World
 from tests.fitting import shapes
 
+pytestmark = pytest.mark.once
+
 
 def verdict(shift, spawn, is_jammed):
     """Its treads are shallower than the judge's cells, and the upper floor is the larger."""
