@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.avatar import Avatar
 from ..core.editing import OVERLAP
 from ..core.graph import members
 from ..core.jobs import Job
 from ..core.kinds import Kind
-from ..core.lengths import CLEAR_STEP, WIDTH
+from ..core.lengths import CLEAR_STEP, NOTICED, WIDTH
 from ..core.level import Box, turn
 from ..core.ramp_shape import box_of
-from ..core.ramps import Ramp
+from ..core.ramps import Ramp, expand
 from ..core.triangles import LEVEL
 from ..simulation.bodies import UP
 from ..simulation.rays import MeshRays, unit
@@ -34,6 +35,7 @@ _LEAST_SHARE = 0.4  # of what is left of its region: a slope that no rectangle s
 _GENTLE = math.tan(math.radians(25))  # on a steeper mound, only a Ramp's Walls are high enough
 _BENT, _HIPPED = np.sin(np.radians([2, 15]))  # of a normal, sideways: the next facet of a round one
 _BEHIND = 2.5  # treads: how far a look between two of them goes, from half a tread before
+_GAP = 2 * NOTICED  # radii from tread to tread: more is seen and shot through, stringer or not
 _LANDING = 3  # radii from a Ramp's head, within which a climber on it may have lowered a lid
 _NICK = 0.6  # spacings: half a cube of air
 _ACROSS = np.array([0, 0, 1, 0, 0, 1])  # the extents of its width
@@ -58,9 +60,8 @@ def ramps_on(floors: Cover, walls: Cover, is_built: np.ndarray, config: Config) 
         floors.leave(rows)
         if any(_outside(own, skin.points[rows]).max() < slack for own in found):
             continue  # the strips on another flight's nosings
-        # Over higher risers a Ramp's Walls lie behind the treads, and hang into the way below.
-        is_slab = flight.rise < config.avatar.step and _has_stringer(flight, model, config)
-        if _is_open(flight, model) and not is_slab:
+        is_fine = flight.rise < _GAP * config.avatar.radius
+        if _is_open(flight, model) and not (is_fine and _has_stringer(flight, model, config)):
             treads += _treads(flight)
         else:
             found.append(_stairs(flight, walls, config))
@@ -143,7 +144,19 @@ def _stairs(flight: Flight, walls: Cover, config: Config) -> Ramp:
     half = np.array([count * flight.going, 0, flight.width]) / 2
     middle = flight.foot + turn((half[0], half[0] * slope, 0), flight.yaw)
     thickness = _thickness(walls, middle, flight.yaw, slope, np.tile(half, 2), config)
-    return Ramp(flight.foot, 2 * middle - flight.foot, flight.width, thickness, count)
+    ramp = Ramp(flight.foot, 2 * middle - flight.foot, flight.width, thickness, count)
+    avatar = config.avatar
+    if not thickness or flight.rise < avatar.step or not _hangs(ramp, avatar):
+        return ramp
+    # Over a riser that is higher than a step, each Wall lies a whole tread farther back.
+    return ramp._replace(treads=math.ceil(count * flight.rise / (CLEAR_STEP * avatar.step)))
+
+
+def _hangs(ramp: Ramp, avatar: Avatar) -> bool:
+    """Its Walls come out of its underside so far that it is noticed."""
+    corners = np.vstack([box.corners() for box in expand(ramp, avatar)])
+    corners = corners[corners[:, 1] > ramp.foot[1]]
+    return bool(_outside(ramp, corners).max() > NOTICED * avatar.radius)
 
 
 def _sheared(view: View, slope: float) -> View:

@@ -5,10 +5,12 @@ import math
 import numpy as np
 import pytest
 
-from addon.core.avatar import GAME
+from addon.core.avatar import GAME, METRIC
 from addon.core.jobs import finish
 from addon.core.kinds import Kind
+from addon.core.lengths import NOTICED
 from addon.core.level import turn
+from addon.core.ramps import expand
 from addon.fitting.config import Config
 from addon.fitting.pipeline import Piece, auto_fit
 from addon.simulation.bodies import Bodies
@@ -147,3 +149,21 @@ def test_stairs_whose_treads_share_steps_have_no_ledge():
     way = np.array(course.ways)[:, 0] * METRE
     bodies = Bodies(World(level, GAME, Ground(0.0)))
     assert end_of(bodies, *way) == pytest.approx(way[-1], abs=GAME.radius)
+
+
+@pytest.mark.parametrize(("avatar", "rise", "waist"), [(GAME, 0.18, 0.15), (METRIC, 0.33, 0.3)])
+def test_the_walls_of_thin_stairs_stay_in_them(avatar, rise, waist):
+    """Their risers are over a step high, and the soffit is a `waist` below the inner corners."""
+    scale, run, count = SCALES[avatar], 0.33, round(3 / rise)
+    first, height = np.array([(-0.8, 0, -run), (0.8, rise, 0)]), count * rise
+    treads = [first + n * np.array([0, rise, -run]) for n in range(count)]
+    soffit = shapes.sloping(rise / run, ((-0.8, -waist, -count * run), (0.8, 0, 0)))
+    landing = (-3, height - 0.2, -8), (3, height, -count * run - 0.001)
+    model = np.concatenate([YARD, soffit, shapes.soup(*treads, landing)]) * scale
+    spawn, goal = np.array([(0, 0, 3), (0, height, -7)]) * scale
+    fit = finish(auto_fit([Piece("Yard", model)], Config(avatar), spawns=[(*spawn,)]))
+    [ramp] = fit.ramps[0]
+    _, y, z = np.vstack([box.corners() for box in expand(ramp, avatar)]).T / scale
+    assert (-z * rise / run - waist - y)[y > 0].max() * scale < NOTICED * avatar.radius
+    bodies = Bodies(World(fit.welded.level, avatar, Ground(None)))
+    assert end_of(bodies, spawn, goal) == pytest.approx(goal, abs=0.05 * scale)
