@@ -211,6 +211,10 @@ def _room_at(trial: Trial, feet: np.ndarray) -> np.ndarray:
         is_low = rays.cast(feet[at] + UP * height, -UP, gaps[at])[0] >= 0
         low, high = at[is_low].repeat(len(_AROUND)), at[~is_low]
         gaps[high] = rays.clearances(feet[high] + UP * height, gaps[high])
+        # Level rays pass over and under a thin seat.
+        offsets = rays.nearest(feet[at[is_low]] + UP * height) - feet[at[is_low]]
+        to_edges = np.linalg.norm(offsets - UP * height, axis=1)
+        np.minimum.at(gaps, at[is_low], np.where(offsets[:, 1] > avatar.step, to_edges, np.inf))
         ways = np.resize(_AROUND, (len(low), 3))
         np.minimum.at(gaps, low, rays.cast(feet[low] + UP * height, ways, gaps[low])[1])
         if not len(at := at[gaps[at] > (1 + NOTICED) * avatar.radius]):

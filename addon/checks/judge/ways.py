@@ -9,7 +9,7 @@ import numpy as np
 from ...core.graph import closure, components, members
 from ...core.jobs import Job, within
 from ...core.kinds import Kind
-from ...core.lengths import LEAST_FLOOR, LEAST_SPACE, NOTICED
+from ...core.lengths import LEAST_FLOOR, LEAST_SPACE, NOTICED, SURE_STEP
 from ...core.mover import Input
 from ...core.witness import Move, Walk, point_of
 from ...simulation.bodies import UP, apart
@@ -50,7 +50,7 @@ def try_ways(trial: Trial, footing: Footing) -> Job[tuple[list[Reason], np.ndarr
     )
     edges = np.vstack([strides, strides[:, ::-1], drops])
     reached = closure(labels, _starts(trial, footing, labels), open_drops) & spaces.played
-    failures: dict[int, Reason] = {}
+    failures: dict[int, Reason | None] = {}
     while True:
         before, lost = reached.sum(), spaces.played & ~reached
         losses = _losses(trial, footing, strides, edges, lost)
@@ -68,11 +68,13 @@ def try_ways(trial: Trial, footing: Footing) -> Job[tuple[list[Reason], np.ndarr
             )
             if goal >= 0:
                 reached |= closure(labels, np.array([goal]), open_drops) & spaces.played
+            elif miss and _is_a_perch(trial, places, miss):
+                failures[places[0]] = None
             elif miss or not len(spaces.starts) or not reached.any():
                 failures[places[0]] = _cut_off(trial, places, miss)
         if reached.sum() == before:
             break
-    found = [failures[places[0]] for places in losses if places[0] in failures]
+    found = [reason for places in losses if (reason := failures.get(places[0]))]
     cut_off = np.zeros(len(reached), bool)
     cut_off[np.concatenate([np.empty(0, np.int64), *losses])] = True
     for reason in _sealed(trial, footing, strides, passable, labels, reached & ~cut_off, cut_off):
@@ -216,6 +218,15 @@ def _in_the_way(trial: Trial, miss: _Miss) -> tuple[int, ...]:
         if len(rows):
             return (*np.unique(rows[at == at.min()]).tolist(),)
     return ()
+
+
+def _is_a_perch(trial: Trial, places: np.ndarray, miss: _Miss) -> bool:
+    """A small top that is jumped on to, as a sofa is. Its seat and arm only look like stairs."""
+    avatar, feet = trial.probe.avatar, trial.spaces.feet
+    is_small = len(places) * trial.spaces.cell**2 < LEAST_SPACE * avatar.radius**2
+    rise = feet[places, 1].max() - feet[miss.route[0], 1]
+    is_low = rise < avatar.jump_height + SURE_STEP * avatar.step
+    return is_small and is_low and not trial.is_walked(feet[miss.route])
 
 
 def _cut_off(trial: Trial, places: np.ndarray, miss: _Miss | None) -> Reason:
