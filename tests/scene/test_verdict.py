@@ -56,6 +56,13 @@ def test_a_ramp_that_shuts_a_door_is_not_to_be_cut(scene, door):
     assert sealed and all("resize the Ramp" in own.message and not own.fix for own in sealed)
 
 
+def test_a_ramp_with_no_model_is_not_to_be_made_a_clip(scene, door):
+    bpy.ops.bunker.add_ramp(start=(-3, -2, 0), end=(1, -2, 3), width=1)
+    bpy.ops.bunker.check()
+    unseen = [own.message for own in results.of(scene).report.found if own.code == "invisible-wall"]
+    assert unseen and all("resize the Ramp" in own and "Clip" not in own for own in unseen)
+
+
 def test_a_fit_of_some_pieces_says_nothing_of_the_others(scene, door):
     assert not results.of(scene).judged.is_partial
     crate = making.block((5, 0, 0), (6, 1, 1))

@@ -163,12 +163,12 @@ def _owned(probe: Probe, reason: Reason) -> Finding:
     own = [row for row in finding.rows if probe.owners.get(row) == piece]
     refits = own and finding.code != "thrown" and probe.fixed.isdisjoint(own)
     fix = Fix("Refit", dict.fromkeys(own)) if refits else None
-    if finding.fix is CUT_OPENING and finding.rows:
-        if probe.in_ramps.issuperset(finding.rows):
-            fault = finding.message.rpartition(". ")[0]
-            finding = replace(finding, message=f"{fault}. {_OF_A_RAMP}")
-        elif probe.fixed.isdisjoint(finding.rows):
-            fix = CUT_OPENING
+    is_in_the_way = finding.rows and finding.code in ("sealed-opening", "invisible-wall")
+    if is_in_the_way and probe.in_ramps.issuperset(finding.rows):
+        fault = finding.message.rpartition(". ")[0]
+        finding = replace(finding, message=f"{fault}. {_OF_A_RAMP}")
+    elif finding.fix is CUT_OPENING and finding.rows and probe.fixed.isdisjoint(finding.rows):
+        fix = CUT_OPENING
     return replace(finding, piece=piece or finding.piece, fix=fix)
 
 
