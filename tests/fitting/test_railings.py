@@ -55,6 +55,14 @@ def test_a_slanting_rail_keeps_a_player_on_a_ramp(avatar):
     assert end_of(bodies, (0, 0, 2 * scale), goal) == pytest.approx(goal, abs=0.3)
 
 
+def test_a_rail_over_a_high_stringer_gets_its_fences():
+    rail, stringer = ((1, 0.85, -5), (1.06, 0.9, 0)), ((1, -0.2, -5), (1.06, 0.42, 0))
+    flight = shapes.sloping(0.5, ((-1, -0.2, -5), (1, 0, 0)), rail, stringer)
+    fit, _ = fitted(np.concatenate([GROUND, flight, shapes.soup(((-3, 0, -8), (3, 2.5, -5)))]))
+    lengths = [box.size[::2].max() for box in fit.boxes[0] if box.kind == Kind.FENCE]
+    assert sum(lengths) == pytest.approx(5, abs=0.5)
+
+
 def test_a_newel_in_a_railing_still_stops_shots():
     newel = (-0.15, 0, -0.2), (0.2, 1, 0.2)
     _, bodies = fitted(GROUND, shapes.soup(*railing(0, -3, 3), newel))
