@@ -93,6 +93,10 @@ def settled(
     def above_model(at: np.ndarray) -> np.ndarray:
         return regions.rays.cast(starts[at], -UP, avatar.eye)[1] - step
 
+    def are_at_ledges(at: np.ndarray) -> np.ndarray:
+        edges = starts[at] - UP * step
+        return are_ledges(edges, -facing[at], regions.rays, regions.normals, avatar)
+
     # From over any riser: the tread below a sunk Wall may run on beneath it.
     riser = HIGHEST_RISER * avatar.eye
     below = carriers.cast(starts + UP * riser, -UP)
@@ -116,10 +120,10 @@ def settled(
     most[are_seals & ~(is_in_way & is_climbed)] = 0
     at = np.flatnonzero((proud > 0) & (proud < most) & ~is_cliff)
     at = at[~is_kerb(at, starts[at])]
-    # One that is over a step high, and flush with a floor of the model, is the edge of that.
+    # One that is over a step high, and flush with a floor or at its brink, is the edge of that.
     high = at[proud[at] >= step]
     inner = regions.rays.cast(starts[high] - facing[high] * NOTICED * avatar.radius, -UP)[1]
-    at = np.setdiff1d(at, high[np.abs(inner - step) <= _HAIR * step])
+    at = np.setdiff1d(at, high[(np.abs(inner - step) <= _HAIR * step) | are_at_ledges(high)])
     short = proud[at] - above_model(at)  # how far the floor's box is below the model
     proud_of_both = proud[at] - np.where(is_in_way[at] | (short > _HAIR * step), 0, short.clip(0))
     is_over = is_in_way[at] | (np.abs(short) < _TRIM * step)
@@ -132,8 +136,7 @@ def settled(
         over = carriers.cast(around, -UP).distances - (1 + CLEAR_STEP) * step
         jams = np.flatnonzero((over > 0) & (over < _JAM * step))
         jams = jams[~is_kerb(at[jams], around[jams])]
-        edges, inward = starts[at[jams]] - UP * step, -facing[at[jams]]
-        jams = jams[~are_ledges(edges, inward, regions.rays, regions.normals, avatar)]
+        jams = jams[~are_at_ledges(at[jams])]
         np.maximum.at(lowered, at[jams], over[jams])
 
     drops = above_model(at := np.flatnonzero(is_cliff))

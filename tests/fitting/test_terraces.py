@@ -146,6 +146,17 @@ def test_a_plinth_keeps_its_wall_where_its_floor_ends_short():
     assert wall.span()[1][1] == pytest.approx(0.5)
 
 
+def test_a_wall_that_overhangs_the_brink_of_a_way_does_not_sink_to_the_floor_below():
+    deck = (-3, 0, -3), (3, 0.62, 3)
+    regions, _, skin = staged(FLOOR, shapes.soup(deck))
+    top = np.flatnonzero((skin.points[:, 1] > 0.6) & (skin.normals[:, 1] > 0.9))
+    skin = replace(skin, carries=skin.normals[:, 1] > 0.9, lids=np.full(len(skin), 0.46))
+    found = Found(Box.spanning(deck[0], (3.05, 0.46, 3)), top, top)
+    floors = carrying(floors_of(GROUND, deck))
+    [wall] = settled([found], skin, floors, regions, no_land(regions), METRIC)
+    assert wall.span()[1][1] == pytest.approx(0.46)
+
+
 def test_a_kerb_is_lowered_if_the_floor_before_it_lies_low():
     kerb = (-3, 0, -3), (3, 0.27, 3)
     _, viewers, _ = staged(FLOOR, shapes.soup(kerb))
