@@ -61,10 +61,8 @@ def viewers_of(
     )
     places = yield from within(job, 0.05, 0.7)
     reached = yield from within(from_spawns(places, start.spawns, avatar, field), 0.7, 0.95)
-    last = Viewers.of(reached or places, avatar, is_complete=reached is not None)
+    last = Viewers.of(reached or places, avatar, reached is not None, is_trimmed=len(field) > 0)
     viewers = yield from within(last, 0.95, 1)
-    if len(field):  # a hill that was left out may overlook any roof
-        viewers.highest_shot = np.inf
     yield 1.0
     return viewers
 

@@ -35,9 +35,12 @@ _OUTWARD = unit(np.vstack([_AROUND, _AROUND + UP, _AROUND - UP, UP, -UP]))
 
 
 class Viewers:
-    """If the survey `is_complete`, nobody is anywhere else. Otherwise any outside may be seen."""
+    """If the survey `is_complete`, nobody is anywhere else. Otherwise any outside may be seen.
+    If it `is_trimmed` of far land, a hill there may overlook anything."""
 
-    def __init__(self, places: Survey, ways: Ways, avatar: Avatar, is_complete: bool) -> None:
+    def __init__(
+        self, places: Survey, ways: Ways, avatar: Avatar, is_complete: bool, is_trimmed: bool
+    ) -> None:
         self.places, self.ways, self.model, self.avatar = places, ways, places.model, avatar
         self.is_complete, self.played = is_complete, np.flatnonzero(places.on_floor)
         self.is_way = places.spacious & ways.leads_on  # and no perch, such as a table
@@ -49,17 +52,20 @@ class Viewers:
         self._fallers, falls = _fallers(places, avatar)
         self._nearest_faller, is_free = Nearest(self._fallers), falls > avatar.eye
         self._in_free_fall, self._has_brinks = Nearest(self._fallers[is_free]), is_free.any()
-        self.highest_shot = _highest_shot(places, avatar) if is_complete else np.inf
+        self._is_bounded = is_complete and not is_trimmed
+        self.highest_shot = _highest_shot(places, avatar) if self._is_bounded else np.inf
         self._hull = np.maximum(
             self.feet @ _OUTWARD.T, (self.feet + UP * avatar.eye) @ _OUTWARD.T
         ).max(axis=0, initial=-np.inf)
 
     @classmethod
-    def of(cls, places: Survey, avatar: Avatar, is_complete: bool) -> Job["Viewers"]:
+    def of(
+        cls, places: Survey, avatar: Avatar, is_complete: bool, is_trimmed: bool = False
+    ) -> Job["Viewers"]:
         yield 0.0
         ways = yield from ways_of(places, avatar)
         yield 1.0
-        return cls(places, ways, avatar, is_complete)
+        return cls(places, ways, avatar, is_complete, is_trimmed)
 
     def strides_of_ways(self) -> np.ndarray:
         return self.places.strides[self.is_way[self.places.strides].all(axis=1)]
@@ -115,7 +121,7 @@ class Viewers:
 
     def surround(self, points: np.ndarray) -> np.ndarray:
         """Whether each can be between two players, or nearly."""
-        if not self.is_complete:
+        if not self._is_bounded:
             return np.ones(len(points), bool)
         found = np.ones(len(points), bool)
         for way, most in zip(_OUTWARD, self._hull + _BEYOND * self.avatar.eye):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from addon.core.avatar import METRIC
+from addon.core.avatar import GAME, METRIC
 from addon.core.jobs import finish
 from addon.core.kinds import STOPS_SHOTS, Kind
 from addon.core.level import Box
@@ -14,6 +14,7 @@ from addon.fitting.outside import Outside
 from addon.simulation.bodies import UP, Bodies
 from addon.simulation.rays import BoxRays, MeshRays
 from addon.simulation.world import Ground, World
+from tests.checks.judge.buildings import SCALES
 from tests.fitting import levels, shapes
 from tests.fitting.test_levels import end_of
 from tests.fitting.test_structure import CONFIG, FLOOR, staged, town_fit
@@ -84,6 +85,7 @@ def test_land_that_is_not_all_surveyed_may_overlook_any_roof(vast, highest, monk
     start, is_land = access.Start(None, None, [(0, 0, 0)]), model[:, 0, 1] < 1
     viewers = finish(access.viewers_of(model, is_land, start, METRIC))
     assert viewers.highest_shot == pytest.approx(highest, abs=0.01)
+    assert viewers.surround(np.array([(0.0, 20, 0)])) == (highest == np.inf)
 
 
 @pytest.mark.parametrize(("out", "is_out"), [(0.1, False), (0.15, True)])
@@ -94,8 +96,11 @@ def test_a_corner_beyond_the_rim_of_a_thin_top_is_felt(out, is_out):
     assert bool(len(Outside(skin, regions, METRIC.radius).of_wall(box)[0])) == is_out
 
 
-@pytest.mark.parametrize(("rise", "side", "ramps"), [(0.2, 0.3, 1), (0.2, 3, 0), (0.35, 0.3, 0)])
-def test_open_stairs_between_stringers_are_one_ramp(rise, side, ramps):
+@pytest.mark.parametrize(
+    ("avatar", "rise", "side", "ramps"),
+    [(METRIC, 0.2, 0.3, 1), (METRIC, 0.2, 3, 0), (METRIC, 0.35, 0.3, 0), (GAME, 0.2, 0.3, 1)],
+)
+def test_open_stairs_between_stringers_are_one_ramp(avatar, rise, side, ramps):
     """A high `side` is a wall, which leaves the gaps to be shot through from behind."""
     run, length, height = 0.35, 8 * 0.35, 8 * rise
     first = np.array([(-0.8, rise - 0.05, -run), (0.8, rise, 0)])
@@ -103,10 +108,12 @@ def test_open_stairs_between_stringers_are_one_ramp(rise, side, ramps):
     sides = [((x, -0.1, -length), (x + 0.06, side, 0)) for x in (-0.86, 0.8)]
     deck = (-2, height - 0.2, -6), (2, height, -length - 0.001)
     model = [FLOOR, shapes.soup(*treads, deck), shapes.sloping(rise / run, *sides)]
-    fit = town_fit(np.concatenate(model), spawn=(0, 0, 3))
-    bodies = Bodies(World(fit.welded.level, METRIC, Ground(None)))
+    scale = SCALES[avatar]
+    fit = town_fit(np.concatenate(model) * scale, spawn=(0, 0, 3 * scale), avatar=avatar)
+    bodies = Bodies(World(fit.welded.level, avatar, Ground(None)))
     assert len(fit.ramps[0]) == ramps
-    assert end_of(bodies, (0, 0, 2), (0, 0, -5)) == pytest.approx((0, height, -5), abs=0.01)
+    end = end_of(bodies, (0, 0, 2 * scale), (0, 0, -5 * scale)) / scale
+    assert end == pytest.approx((0, height, -5), abs=0.01 * scale)
 
 
 @pytest.mark.parametrize(("height", "is_door"), [(0.15, False), (2, True)])
