@@ -4,18 +4,17 @@ python -m tests.benchmarks.openarena pak1-maps.pk3 FOLDER [MAP...]
 """
 
 import os
-import re
 import sys
 import zipfile
 from pathlib import Path
 
 import numpy as np
 
+from tests.benchmarks.bsp import lumps_of, spawns_in
 from tests.benchmarks.routes import write_level
 
 _METRE = 32  # units
-_HIPS = 24  # units from the floor up to a spawn's origin
-_ENTITIES, _TEXTURES, _MODELS, _VERTICES, _CORNERS, _FACES = 0, 1, 7, 10, 11, 13
+_TEXTURES, _MODELS, _VERTICES, _CORNERS, _FACES = 1, 7, 10, 11, 13
 _SOLID, _SKY, _NOT_SOLID = 1, 0x4, 0x4000
 _PATCH = 2
 _ALONG = np.linspace(0, 1, 5)[:, None]
@@ -33,7 +32,7 @@ def _patch(controls):
 
 def read_map(data):
     """The solid triangles that never move, and the deathmatch spawns. In metres, Z up."""
-    lumps = [data[at : at + size] for at, size in np.frombuffer(data, "<i4", 34, 8).reshape(-1, 2)]
+    lumps = lumps_of(data)
     flags, contents = np.frombuffer(lumps[_TEXTURES], "<i4").reshape(-1, 18)[:, 16:].T
     is_solid = (contents & _SOLID > 0) & (flags & (_SKY | _NOT_SOLID) == 0)
     points = np.frombuffer(lumps[_VERTICES], "<f4").reshape(-1, 11)[:, :3] / _METRE
@@ -46,12 +45,7 @@ def read_map(data):
             found += _patch(own.reshape(high, wide, 3))
         else:
             found.append(own[corners[corner : corner + many]].reshape(-1, 3, 3)[:, ::-1])
-    spawns = [
-        re.search(rb'"origin" "(.*?)"', entity)[1].split()
-        for entity in lumps[_ENTITIES].split(b"}")
-        if b'"info_player_deathmatch"' in entity
-    ]
-    return np.concatenate(found), (np.array(spawns, float).reshape(-1, 3) - (0, 0, _HIPS)) / _METRE
+    return np.concatenate(found), spawns_in(lumps, b"info_player_deathmatch") / _METRE
 
 
 if __name__ == "__main__":

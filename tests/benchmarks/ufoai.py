@@ -4,18 +4,17 @@ python -m tests.benchmarks.ufoai 0maps.pk3 FOLDER MAP...
 """
 
 import os
-import re
 import sys
 import zipfile
 from pathlib import Path
 
 import numpy as np
 
+from tests.benchmarks.bsp import lumps_of, spawns_in
 from tests.benchmarks.routes import write_level
 
 _METRE = 24  # units: a storey of 64 is then as high as a house's
-_HIPS = 24  # units from the floor up to a spawn's origin
-_ENTITIES, _VERTICES, _TEXTURES, _FACES, _EDGES, _SIDES, _MODELS = 0, 2, 5, 6, 11, 12, 13
+_VERTICES, _TEXTURES, _FACES, _EDGES, _SIDES, _MODELS = 2, 5, 6, 11, 12, 13
 _STILL = 256  # the first models are the storeys. The rest are clips, doors and panes
 _CUT_OUT_OR_WATER = 0x2000000 | 0x8
 _FACE = np.dtype("<i4, <i4, <i2, <i2, <i8")
@@ -23,7 +22,7 @@ _FACE = np.dtype("<i4, <i4, <i2, <i2, <i8")
 
 def read_map(data):
     """The solid triangles that never move, and the soldiers' spawns. In metres, Z up."""
-    lumps = [data[at : at + size] for at, size in np.frombuffer(data, "<i4", 34, 8).reshape(-1, 2)]
+    lumps = lumps_of(data)
     flags = np.frombuffer(lumps[_TEXTURES], "<i4").reshape(-1, 18)[:, 8]
     points = np.frombuffer(lumps[_VERTICES], "<f4").reshape(-1, 3) / _METRE
     sides = np.frombuffer(lumps[_SIDES], "<i4")
@@ -37,13 +36,8 @@ def read_map(data):
         if not flags[texture] & _CUT_OUT_OR_WATER
         for n in range(1, many - 1)
     ]
-    spawns = [
-        re.search(rb'"origin" "(.*?)"', entity)[1].split()
-        for entity in lumps[_ENTITIES].split(b"}")
-        if re.search(rb'"info_(human|alien|player)_start"', entity)
-    ]
-    feet = np.array(spawns, float).reshape(-1, 3) - (0, 0, _HIPS)
-    return points[corners[np.array(fans)]], feet / _METRE
+    spawns = spawns_in(lumps, b"info_(human|alien|player)_start")
+    return points[corners[np.array(fans)]], spawns / _METRE
 
 
 if __name__ == "__main__":
