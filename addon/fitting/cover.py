@@ -35,6 +35,7 @@ _HALF_DIAGONAL = 0.7  # spacings from a spot to the corner of its square
 _NEXT_SPOT = 1.5  # spacings within which a surface that goes on has another spot
 _ROUNDED = 1.01  # of a spot's slack: a face that its cube has stopped is within this
 _GIVEN_UP = 0.25  # spots that a face may leave uncovered, for each that it then lies exactly on
+_FORGONE = 0.9  # of those that the box is for, at most: or each in turn would seek it again
 _FACES = 4, 1, 2, 5, 0, 3  # the top first
 _UPRIGHT_FACES = np.array([[1], [0], [1], [1], [0], [1]])
 _MOST_RETRIES = 10  # each takes a quarter, or so, off how far a box stands out of a round wall
@@ -268,6 +269,7 @@ class Cover:
         # A surface that goes on past a face, as a sill does past a jamb, takes another box anyway.
         goes_on = (ends > extents[:, None] + spacings) & (np.abs(ways) < UPRIGHT)
         weights = skin.weights[rows]
+        new = weights * self.left[rows]
         # A box that lay on one facet of a round sheet would stand out at both ends.
         is_curved = skin.is_sheet[rows] & self.regions.is_facet[skin.faces[rows]]
         for face in np.flatnonzero(is_square.any(axis=1)):
@@ -279,6 +281,7 @@ class Cover:
                 is_left = np.where(is_curved, task.needed[rows], self.left[rows] & ~goes_on[face])
                 spared = weights[at & ~is_curved].sum() * _GIVEN_UP
                 least = _outermost(asked[face], weights * is_left, spared)
+                least = max(least, _outermost(asked[face], new, new.sum() * _FORGONE))
                 found[face] = min(max(plane, least, -found[face - 3]), found[face])
         return found
 

@@ -8,6 +8,7 @@ from addon.core.jobs import finish
 from addon.core.kinds import STOPS_SHOTS, Kind
 from addon.core.level import Box
 from addon.fitting import access
+from addon.fitting.cover import Cover
 from addon.fitting.legs import without_legs
 from addon.fitting.openings import with_doors, with_slits
 from addon.fitting.outside import Outside
@@ -138,3 +139,13 @@ def test_a_dais_that_is_askew_under_a_ceiling_takes_few_clips():
     stairs = shapes.placed(shapes.soup(*shapes.stairs(4, 0.25, 0.7, 1.2)), 0.7)
     level = town_fit(np.concatenate([FLOOR, ceiling, stairs]), spawn=(0, 0, 3)).welded.level
     assert 0 < (level.kinds == Kind.CLIP).sum() <= 3
+
+
+def test_paving_is_not_given_up_for_the_floor_around_it(monkeypatch):
+    """Or else each of its hundreds of spots would seek the same box, and lose it again."""
+    best, seeds = Cover._best, []
+    monkeypatch.setattr(Cover, "_best", lambda *given: seeds.append(given) or best(*given))
+    post = shapes.placed(shapes.soup(((0, 0, 0), (0.3, 2, 0.3))), 0.4, (5, 0, 5))
+    fit = town_fit(np.concatenate([FLOOR, post, shapes.soup(((-2, 0, -2), (2, 0.042, 2)))]))
+    feet = Bodies(World(fit.welded.level, METRIC, Ground(None))).grounded(np.array([(0, 0.1, 0)]))
+    assert len(seeds) < 20 and feet[0, 1] == pytest.approx(0.042, abs=0.037)
