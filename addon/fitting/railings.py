@@ -27,7 +27,7 @@ _ASIDE = 0.3  # radii that it may stray from a straight line, and the room aroun
 _SHORTEST = 0.4  # eye heights: less is the back of a chair
 _THICKNESS = 0.2  # radii: the least of a Fence
 _HIGHEST = 0.5  # eye heights that a rail may rise by along one Fence, which is level
-_OPEN = 2 / 3  # of its height: the rest may be a stringer or a kerb
+_OPEN = 2 / 3  # of its height: below that, what no shot passes is a stringer or a kerb
 _AROUND = turn((1, 0, 0), np.arange(12) * np.pi / 6 + 0.1)  # radii, and askew, so that none tie
 _MOST_STRIDES = 400  # each way along a rail, or Esc would wait: a longer one gets more Fences
 _BATCH = 10_000  # places between two reports of progress
@@ -86,8 +86,10 @@ def _is_open_below(line: np.ndarray, yaw: float, height: float, viewers: Viewers
     model, r = viewers.model, viewers.avatar.radius
     way = turn((0, 0, r), yaw)
     tops = np.linspace(line[0], line[-1], len(SCATTERED))
-    under = tops - UP * _OPEN * height * (0.5 + SCATTERED[:, 1:])
+    depths = 0.5 + SCATTERED[:, 1]
+    under = tops - np.outer(depths, UP * height)
     is_shut = model.crosses(under - way, under + way)
+    is_shut = is_shut[depths <= depths[~is_shut].max(initial=_OPEN)]
     # From above it, or the land behind the lip of a trench would not be met.
     beside = np.vstack([tops + way * _THICKEST, tops - way * _THICKEST])
     is_low = model.crosses(beside + UP * _THICKEST * r, beside - UP * height / 2)
