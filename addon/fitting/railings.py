@@ -153,14 +153,25 @@ def _level_parts(line: np.ndarray, yaw: float, height: float, avatar: Avatar) ->
     return found
 
 
-def is_replaced(box: Box, fences: Level, model: MeshRays, r: float) -> bool:
-    """It lies along them and is no cover."""
+def left_by(box: Box, fences: Level, model: MeshRays, r: float) -> list[Box]:
+    """What stays of it beside them. A post's Wall may run on down into the deck, or be its side."""
     is_bar = box.kind == Kind.SOLID and box.size[::2].min() < _THICKEST * r
     if not (is_bar or box.kind in (Kind.WALL, Kind.FENCE)):
-        return False
-    nearest = snapped(_gaps(fences, box.center[None])).argmin()
-    foot = fences.bounds[0][nearest, 1] - box.span()[0][1]
-    if box.size[::2].max() < WIDTH * r and 0 < foot < box.size[1] / 2:  # a post, let into its deck
-        box = resized(box, 1, -1, box.size[1] - foot)
-    is_along = _gaps(fences, np.vstack([box.corners(), box.center])).min(axis=1).max() <= r
-    return bool(is_along and not is_cover(box, fences.yaws[nearest], model, r))
+        return [box]
+    if _is_replaced(box, fences, model, r):
+        return []
+    nearest = snapped(_gaps(fences, box.center[None] + UP * box.size / 2)).argmin()
+    above = box.span()[1][1] - fences.bounds[0][nearest, 1]
+    if not _THICKEST * r < above < box.size[1]:
+        return [box]
+    if not _is_replaced(resized(box, 1, -1, above), fences, model, r):
+        return [box]
+    is_post = box.size[::2].max() < WIDTH * r and above > box.size[1] / 2
+    return [] if is_post else [resized(box, 1, 1, box.size[1] - above)]
+
+
+def _is_replaced(box: Box, fences: Level, model: MeshRays, r: float) -> bool:
+    """It lies along them and is no cover."""
+    gaps = _gaps(fences, np.vstack([box.center, box.corners()]))
+    yaw = fences.yaws[snapped(gaps[0]).argmin()]
+    return bool(gaps.min(axis=1).max() <= r and not is_cover(box, yaw, model, r))

@@ -120,7 +120,7 @@ def _railed(
         job = railings.fences_along(points[at], heights[at], MeshRays.of(soup), viewers)
         if fences := (yield from within(job, 1, 1)):
             level, model = Level.of(fences), viewers.model
-            kept = [box for box in own.boxes if not railings.is_replaced(box, level, model, r)]
+            kept = [part for box in own.boxes for part in railings.left_by(box, level, model, r)]
             found[number] = own._replace(boxes=kept + fences)
     return found
 
