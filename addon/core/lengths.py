@@ -17,6 +17,7 @@ HIGHEST_RISER = 0.35  # kit stairs are chunky, and a higher block is jumped onto
 DEEPEST_TREAD = 0.75  # deeper than this, two risers are no flight
 DEEPEST_FALL = 8  # a longer one is out of the level, on to a sea bed or a sky dome
 SLIT_RANGE = 6  # from a slit: as far as its shooters stand
+PIER = 0.04, 0.06, 0.08  # beyond a slit's edge: a pier is at all of these, and no row of bars is
 
 # In step heights.
 CLEAR_STEP = 0.95  # pushes no walker: equality blocks, and the file's numbers are rounded

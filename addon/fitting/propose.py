@@ -33,6 +33,7 @@ from .simplify import joined, without_redundant, without_seams, without_snags
 from .single import thickened
 from .site import near_others
 from .skin import Skin, skin_of
+from .slits import has_a_slit
 from .structure import structure_of
 from .terrain import Terrain
 from .viewers import Viewers
@@ -116,7 +117,9 @@ def alone(
     if (is_large and not exact.boxes) or shapes.is_sealed_room(triangles, avatar):
         return None
     suits_a_lattice = exact.boxes or (is_weathered and square > limits.UNSPLAYED)
-    if not suits_a_lattice and shapes.is_shelter(triangles, avatar, needs_roof=False):
+    if not suits_a_lattice and (
+        shapes.is_shelter(triangles, avatar, needs_roof=False) or has_a_slit(triangles, avatar)
+    ):
         return None
     is_plain = blocks and len(exact.boxes) <= (1 if config.is_loosened else limits.PLAIN_BOXES)
     if is_large or is_plain:

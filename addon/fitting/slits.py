@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.lengths import BESIDE, NOTICED
+from ..core.avatar import Avatar
+from ..core.grid import voxel_keys
+from ..core.lengths import BESIDE, NOTICED, PIER
 from ..core.level import turn
-from ..core.triangles import UPRIGHT
+from ..core.triangles import LEVEL, UPRIGHT, normals_and_areas
 from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST
-from ..simulation.rays import unit
+from ..simulation.rays import MeshRays, unit
 from .config import OPENING_TOLERANCE
 from .skin import Skin
 from .viewers import Viewers
@@ -27,6 +29,7 @@ _ASLANT = 0.1  # of a sill's or a lintel's normal, along the slit
 _LONGEST = 3  # eye heights from its middle to such an end
 _CRACK = 0.05  # eye heights: nobody aims down a deep gap that is narrower
 _SHORT = 0.27  # eye heights: a gun cannot be swung in a shorter opening, and piles have many
+_NEAR_CORNERS = 0.1 + 0.7 * np.eye(3)  # shares of each corner of a face
 _ACROSS = turn((1, 0, 0), (np.arange(6) + 0.3) * np.pi / 6)
 
 
@@ -41,45 +44,75 @@ class Slits(NamedTuple):
         return _across(self.ways, self.is_upright)
 
 
+class _Walls(NamedTuple):
+    model: MeshRays
+    normals: np.ndarray  # of its faces
+    avatar: Avatar
+
+
 def slits_among(skin: Skin, at: np.ndarray, viewers: Viewers) -> Slits:
     """Those that any of these spots lie in."""
-    model, avatar = viewers.model, viewers.avatar
+    avatar = viewers.avatar
     if len(viewers.played):
         # The nearest player may stand on a bank outside, so a lower one is sought too.
         feet = [viewers.nearest(skin.points[at] - UP * avatar.eye * down) for down in (0.5, 1)]
         offsets = skin.points[at, 1] - np.array(feet)[..., 1] - avatar.eye
         at = at[(np.abs(offsets) < _AIMED * avatar.eye).any(axis=0)]
-    middles = skin.points[at] + skin.normals[at] * 2 * OPENING_TOLERANCE * avatar.radius
+    own, walls = skin.take(at), _Walls(viewers.model, viewers.places.normals, avatar)
+    rows, middles, ways, is_upright = _gaps(own.points, own.normals, own.ahead, walls)
+    at, is_open = at[rows], ways.any(axis=1)
+    # The corners of a slit are part of it, though no line through them is clear.
+    found = np.zeros(len(skin), bool)
+    found[at] = np.isin(skin.faces[at], skin.faces[at[is_open]])
+    return Slits(found, middles[is_open], ways[is_open], is_upright[is_open])
+
+
+def has_a_slit(triangles: np.ndarray, avatar: Avatar) -> bool:
+    """At any height, since a piece does not tell where its floor is."""
+    walls = _Walls(MeshRays.of(triangles), normals_and_areas(triangles)[0], avatar)
+    # Near its corners too, where a splayed slit is narrowest.
+    points = (_NEAR_CORNERS @ triangles).reshape(-1, 3)
+    normals = walls.normals.repeat(len(_NEAR_CORNERS), axis=0)
+    keys = voxel_keys(points, NOTICED * avatar.radius) + 31 * voxel_keys(normals, 1)
+    at = np.unique(keys, return_index=True)[1]
+    points, normals = np.tile(points[at], (2, 1)), np.vstack([normals[at], -normals[at]])
+    lift = OPENING_TOLERANCE * avatar.radius
+    ahead = walls.model.cast(points + normals * lift, normals, avatar.eye)[1] + lift
+    return bool(_gaps(points, normals, ahead, walls)[2].any())
+
+
+def _gaps(
+    points: np.ndarray, normals: np.ndarray, ahead: np.ndarray, walls: _Walls
+) -> tuple[np.ndarray, ...]:
+    """The spots that face a tight one. For each, its middle, a way through it or zero if it is no
+    slit, and whether it is upright."""
+    model, avatar = walls.model, walls.avatar
+    middles = points + normals * 2 * OPENING_TOLERANCE * avatar.radius
     up, down = (model.cast(middles, way, HIGHEST * avatar.eye)[1] for way in (UP, -UP))
     is_tight = up + down < _THROAT * avatar.eye
     middles[is_tight, 1] += (up[is_tight] - down[is_tight]) / 2
-    steep = np.flatnonzero(~is_tight & (np.abs(skin.normals[at, 1]) < STEEPEST))
-    steep = steep[skin.ahead[at[steep]] < WIDEST * avatar.radius]
-    middles[steep] = (
-        skin.points[at[steep]] + skin.normals[at[steep]] * skin.ahead[at[steep], None] / 2
-    )
+    steep = np.flatnonzero(~is_tight & (np.abs(normals[:, 1]) < STEEPEST))
+    steep = steep[ahead[steep] < WIDEST * avatar.radius]
+    middles[steep] = points[steep] + normals[steep] * ahead[steep, None] / 2
     is_tight[steep] = True
     is_upright = np.isin(np.flatnonzero(is_tight), steep)
-    at, middles = at[is_tight], middles[is_tight]
+    at, middles = np.flatnonzero(is_tight), middles[is_tight]
 
     ways, shut, far = 0 * middles, np.arange(len(at)), _FIELD * avatar.radius
     # A deep and narrow one is clear only along its own cheeks.
-    is_cheek = (np.abs(skin.normals[at, 1]) < UPRIGHT) & (skin.ahead[at] > _CRACK * avatar.eye)
-    cheeks = unit(np.cross(skin.normals[at], UP)) * is_cheek[:, None]
+    is_cheek = (np.abs(normals[at, 1]) < UPRIGHT) & (ahead[at] > _CRACK * avatar.eye)
+    cheeks = unit(np.cross(normals[at], UP)) * is_cheek[:, None]
     for way in (*np.broadcast_to(_ACROSS[:, None], (len(_ACROSS), *middles.shape)), cheeks):
         clear = shut[way[shut].any(axis=1)]
         clear = clear[~model.crosses(*(middles[clear] + way[clear] * end for end in (-far, far)))]
         # A splayed one may show its wall only to a look that is square to it, at its narrow end.
         for side in 1, -1:
-            rows = clear[~ways[clear].any(axis=1)]
-            rows = rows[_is_in_a_wall(middles[rows], side * way[rows], is_upright[rows], viewers)]
+            if not len(rows := clear[~ways[clear].any(axis=1)]):
+                break
+            rows = rows[_is_in_a_wall(middles[rows], side * way[rows], is_upright[rows], walls)]
             ways[rows] = way[rows]
         shut = np.setdiff1d(shut, clear[ways[clear].any(axis=1)])
-    is_open = ways.any(axis=1)
-    # The corners of a slit are part of it, though no line through them is clear.
-    found = np.zeros(len(skin), bool)
-    found[at] = np.isin(skin.faces[at], skin.faces[at[is_open]])
-    return Slits(found, middles[is_open], ways[is_open], is_upright[is_open])
+    return at, middles, ways, is_upright
 
 
 def _across(ways: np.ndarray, is_upright: np.ndarray) -> np.ndarray:
@@ -88,17 +121,17 @@ def _across(ways: np.ndarray, is_upright: np.ndarray) -> np.ndarray:
 
 
 def _is_in_a_wall(
-    middles: np.ndarray, ways: np.ndarray, is_upright: np.ndarray, viewers: Viewers
+    middles: np.ndarray, ways: np.ndarray, is_upright: np.ndarray, walls: _Walls
 ) -> np.ndarray:
     """A gap between rails or chairs has no wall on both sides, and one in a pile no flat one."""
-    model, avatar = viewers.model, viewers.avatar
+    model, avatar = walls.model, walls.avatar
     across = _across(ways, is_upright)
     along = np.cross(ways, across)
     beside = np.array(list(itertools.product(_WALLED, _ASIDE))) * (avatar.eye, avatar.radius)
     around = np.vstack([beside, beside[:, ::-1]])
     depths, at = np.full((len(around), len(middles)), np.nan), np.arange(len(middles))
     for row, (u, v) in zip(depths, around):  # until the first that meets no wall
-        row[at] = _wall_at(middles[at] + across[at] * u + along[at] * v, ways[at], viewers)[0]
+        row[at] = _wall_at(middles[at] + across[at] * u + along[at] * v, ways[at], walls)[0]
         at = at[np.isfinite(row[at])]
     is_long = model.cast(middles, along)[1] + model.cast(middles, -along)[1] > _SHORT * avatar.eye
     below, above = (np.isfinite(own).all(axis=0) for own in np.split(depths[: len(beside)], 2))
@@ -106,10 +139,15 @@ def _is_in_a_wall(
         _off_plane(depths[: len(own)], own) < NOTICED * avatar.radius for own in (beside, around)
     )
     found = np.where(is_long, np.where(is_upright, is_even, below & above), is_flat)
-    # A parapet or a low wall ends soon above it, and a dome leans away.
-    at = np.flatnonzero(below & ~found & ~is_upright)
-    found[at] = _is_between_jambs(middles[at], ways[at], viewers)
-    found[at] |= is_long[at] & _is_under_a_low_roof(middles[at], ways[at], viewers)
+    at = np.flatnonzero(below & ~found & ~is_upright & is_long)
+    found[at] = _is_under_a_low_roof(middles[at], ways[at], walls)
+    # Three walls will do: a parapet ends above it, a dome leans away, or a door is next to it.
+    for toward, aside in (-along, across), (along, across), (-across, along), (across, along):
+        at = np.flatnonzero(~found)
+        for u, v in beside[beside[:, 0] < 0]:
+            points = middles[at] - toward[at] * u + aside[at] * v
+            at = at[np.isfinite(_wall_at(points, ways[at], walls)[0])]
+        found[at] = _is_between_jambs(middles[at], ways[at], toward[at], walls)
     return found
 
 
@@ -119,36 +157,43 @@ def _off_plane(depths: np.ndarray, places: np.ndarray) -> np.ndarray:
     return np.abs(depths - plane @ np.linalg.pinv(plane) @ depths).max(axis=0)
 
 
-def _is_between_jambs(middles: np.ndarray, ways: np.ndarray, viewers: Viewers) -> np.ndarray:
-    """With wall beyond both its ends, and level, as no gap in a balustrade or a pile is."""
-    model, eye = viewers.model, viewers.avatar.eye
+def _is_between_jambs(
+    middles: np.ndarray, ways: np.ndarray, toward: np.ndarray, walls: _Walls
+) -> np.ndarray:
+    """With wall beyond both ends of its edge that lies `toward` a broad wall, and square, as no gap
+    in a balustrade or a pile is. Unless the fourth side is its top, that is a pier, and no bar."""
+    model, eye, r = walls.model, walls.avatar.eye, walls.avatar.radius
+    depths, normals = _wall_at(middles - toward * _WALLED[1] * eye, ways, walls)
+
+    def is_walled(way: np.ndarray, beyond: tuple[float, ...]) -> np.ndarray:
+        found = np.isfinite(ends := model.cast(middles, way, _LONGEST * eye)[1])
+        for more in beyond:
+            points = middles[found] + way[found] * (ends[found, None] + more * eye)
+            found[found] = np.abs(_wall_at(points, ways[found], walls)[0] - depths[found]) < r
+        return found
+
+    found = (toward[:, 1] < -LEVEL) | is_walled(-toward, PIER)
     # Along the wall itself, since a look that is askew would miss a thin jamb.
-    depths, normals = _wall_at(middles + UP * _WALLED[1] * eye, ways, viewers)
-    along, found = unit(np.cross(normals, UP)), np.ones(len(middles), bool)
+    along = unit(np.cross(normals, toward))
     for side in 1, -1:
-        lining = viewers.places.normals[model.cast(middles, side * UP)[0]]
-        found &= np.abs((lining * along).sum(axis=1)) < _ASLANT
-        ends = model.cast(middles, side * along, _LONGEST * eye)[1]
-        found &= np.isfinite(ends)
-        for beyond in _JAMBS:
-            jambs = middles[found] + side * along[found] * (ends[found, None] + beyond * eye)
-            offsets = _wall_at(jambs, ways[found], viewers)[0] - depths[found]
-            found[found] = np.abs(offsets) < viewers.avatar.radius
+        faces = model.cast(middles, side * toward, _LONGEST * eye)[0]
+        slants = np.abs((walls.normals[faces] * along).sum(axis=1)) * (faces >= 0)
+        found &= (slants < _ASLANT) & is_walled(side * along, _JAMBS)
     return found
 
 
-def _is_under_a_low_roof(middles: np.ndarray, ways: np.ndarray, viewers: Viewers) -> np.ndarray:
+def _is_under_a_low_roof(middles: np.ndarray, ways: np.ndarray, walls: _Walls) -> np.ndarray:
     """Seen from a side where a player has room to stand. Such a roof may rest on mere posts."""
-    model, avatar = viewers.model, viewers.avatar
+    model, avatar = walls.model, walls.avatar
     inside = middles - ways * _FIELD * avatar.radius
     up, down = model.cast(inside, UP, _AIMED * avatar.eye)[1], model.cast(inside, -UP)[1]
     return np.isfinite(up) & (up + down > avatar.eye)
 
 
-def _wall_at(points: np.ndarray, ways: np.ndarray, viewers: Viewers) -> tuple[np.ndarray, ...]:
+def _wall_at(points: np.ndarray, ways: np.ndarray, walls: _Walls) -> tuple[np.ndarray, ...]:
     """How deep a look past each point meets a wall that faces it, or NaN. And its normal."""
-    thick = _THICK * viewers.avatar.radius
-    faces, met = viewers.model.cast(points - ways * thick, ways, 2 * thick)
-    normals = viewers.places.normals[faces]
+    thick = _THICK * walls.avatar.radius
+    faces, met = walls.model.cast(points - ways * thick, ways, 2 * thick)
+    normals = walls.normals[faces]
     is_wall = (faces >= 0) & (np.abs((normals * ways).sum(axis=1)) > _FACING)
     return np.where(is_wall, met, np.nan), normals

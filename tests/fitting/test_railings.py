@@ -5,7 +5,9 @@ import pytest
 
 from addon.core.avatar import GAME, METRIC
 from addon.core.kinds import Kind
-from addon.core.level import turn
+from addon.core.level import Box, Level, turn
+from addon.fitting.railings import left_by
+from addon.simulation.rays import MeshRays
 from tests.benchmarks.courses import hull
 from tests.checks.judge.buildings import SCALES
 from tests.fitting import shapes
@@ -61,6 +63,16 @@ def test_a_rail_over_a_high_stringer_gets_its_fences():
     fit, _ = fitted(np.concatenate([GROUND, flight, shapes.soup(((-3, 0, -8), (3, 2.5, -5)))]))
     lengths = [box.size[::2].max() for box in fit.boxes[0] if box.kind == Kind.FENCE]
     assert sum(lengths) == pytest.approx(5, abs=0.5)
+
+
+def test_the_side_of_a_deck_does_not_rise_into_its_railing():
+    fence = Box(np.array([0.05, 1.5, 0]), np.array([6, 1, 0.1]), np.pi / 2, Kind.FENCE)
+    deck, side = ((-4, 0, -3), (0.1, 1, 3)), Box.spanning((0, 0, -3), (0.1, 1.6, 3))
+    bars = np.add(railing(0, -3, 3), (0, 1, 0))
+    for above, top in (bars, 1), ([((0, 1, -3), (0.1, 1.6, 3))], 1.6):  # the latter is a parapet
+        model = MeshRays.of(shapes.soup(deck, *above))
+        [left] = left_by(side, Level.of([fence]), model, METRIC.radius)
+        assert np.array(left.span()) == pytest.approx(np.array([(0, 0, -3), (0.1, top, 3)]))
 
 
 def test_a_newel_in_a_railing_still_stops_shots():

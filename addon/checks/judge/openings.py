@@ -8,6 +8,7 @@ from ...core.avatar import Avatar
 from ...core.chance import chance
 from ...core.grid import voxel_keys
 from ...core.jobs import Job, within
+from ...core.lengths import PIER
 from ...simulation.bodies import UP
 from ...simulation.rays import across, unit
 from .model import Model
@@ -107,8 +108,9 @@ def _edges(
     model: Model, starts: np.ndarray, ways: np.ndarray, toward: np.ndarray, avatar: Avatar
 ) -> np.ndarray:
     """For lines that are moved aside until they meet the model: the offsets of the last that is
-    clear and the first that is not, how far that one got, and whether a wall goes on from there."""
-    found, at = np.full((len(starts), 4), np.nan), np.arange(len(starts))
+    clear and the first that is not, how far that one got, and whether a wall, and a pier at least,
+    goes on from there."""
+    found, at = np.full((len(starts), 5), np.nan), np.arange(len(starts))
 
     def cast(rows: np.ndarray, aside: np.ndarray | float) -> np.ndarray:
         origins = starts[rows] + toward[rows] * np.reshape(aside, (-1, 1))
@@ -122,18 +124,32 @@ def _edges(
         middle = found[at, :2].mean(axis=1)
         found[at, (cast(at, middle) < np.inf).astype(np.int64)] = middle
     found[at, 2] = cast(at, found[at, 1])
-    found[at, 3] = np.all(
-        [cast(at, found[at, 1] + more * avatar.eye) < np.inf for more in _COVER], axis=0
-    )
+    for column, beyond in (3, _COVER), (4, PIER):
+        depths = [cast(at, found[at, 1] + more * avatar.eye) for more in beyond]
+        found[at, column] = np.isfinite(depths).all(axis=0)
+    return found
+
+
+def _summits(model: Model, starts: np.ndarray, ways: np.ndarray, avatar: Avatar) -> np.ndarray:
+    """How far up from each line, at least, the wall that it meets goes on."""
+    found, at = np.zeros(len(starts)), np.arange(len(starts))
+    for up in _STEPS * avatar.eye:
+        at = at[model.rays.cast(starts[at] + UP * up, ways[at], _SIGHT * avatar.radius)[0] >= 0]
+        found[at] = up
     return found
 
 
 def _framed(model: Model, starts: np.ndarray, ways: np.ndarray, avatar: Avatar) -> np.ndarray:
     side, up = across(ways)
-    edges, at = np.full((4, len(starts), 4), np.nan), np.arange(len(starts))
-    for number, toward in enumerate((up, -up, side, -side)):
+    edges, at = np.full((4, len(starts), 5), np.nan), np.arange(len(starts))
+    for number, toward in (2, side), (3, -side), (1, -up), (0, up):
         edges[number, at] = _edges(model, starts[at], ways[at], toward[at], avatar)
         at = at[np.isfinite(edges[number, at, 0])]
+    # A crenel is open above, and as high as its cheek.
+    is_narrow = edges[2:, :, 1].sum(axis=0) < _SLIT * avatar.eye
+    at = np.flatnonzero(np.isnan(edges[0, :, 0]) & is_narrow & (edges[1:, :, 3] > 0).all(axis=0))
+    cheeks = starts[at] + side[at] * edges[2, at, 1:2]
+    edges[0, at, 1], edges[0, at, 2] = _summits(model, cheeks, ways[at], avatar), edges[2, at, 2]
     top, bottom, left, right = offsets = edges[..., 1]
     sizes, depths, walls = np.array([left + right, top + bottom]), edges[..., 2], edges[..., 3] > 0
     is_flat = sizes[1] < sizes[0]
@@ -150,6 +166,7 @@ def _framed(model: Model, starts: np.ndarray, ways: np.ndarray, avatar: Avatar) 
     slants = np.abs((model.normals[lintels] * side[at]).sum(axis=1))
     walls[0, at] = (lintels >= 0) & (slants < _ASLANT)
     in_a_wall = np.where(is_flat, walls[:2].all(axis=0), walls[2:].all(axis=0))
+    in_a_wall |= (edges[..., 4] > 0).all(axis=0) & (sizes.min(axis=0) < _SLIT * avatar.eye)
     in_a_wall &= walls.sum(axis=0) >= 3
     # A low roof may rest on mere posts.
     at = np.flatnonzero(is_one & is_flat & walls[1] & ~in_a_wall & (sizes[1] < _SLIT * avatar.eye))
