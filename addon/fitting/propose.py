@@ -117,13 +117,14 @@ def alone(
     if (is_large and not exact.boxes) or shapes.is_sealed_room(triangles, avatar):
         return None
     suits_a_lattice = exact.boxes or (is_weathered and square > limits.UNSPLAYED)
-    if not suits_a_lattice and (
-        shapes.is_shelter(triangles, avatar, needs_roof=False) or has_a_slit(triangles, avatar)
-    ):
+    if not suits_a_lattice and shapes.is_shelter(triangles, avatar, needs_roof=False):
         return None
     is_plain = blocks and len(exact.boxes) <= (1 if config.is_loosened else limits.PLAIN_BOXES)
     if is_large or is_plain:
         return exact
+    # A lattice follows no splay, and may take the piers between slits for scraps.
+    if not (config.opening or is_weathered) and has_a_slit(triangles, avatar):
+        return exact if exact.boxes else None
     climb = shapes.climb_on(triangles, avatar)
     if exact.boxes and (climb.exists or len(treads(exact.boxes, avatar, fine)) == len(exact.boxes)):
         return exact

@@ -1,6 +1,6 @@
 """Slits with wall on only three sides, and slits in the wall pieces of a kit. In metres."""
 
-from itertools import pairwise, product
+from itertools import product
 
 import numpy as np
 import pytest
@@ -14,8 +14,9 @@ from addon.core.level import Box, Level, turn
 from addon.fitting.config import Config
 from addon.fitting.pipeline import Piece, auto_fit
 from addon.fitting.slits import has_a_slit
-from addon.simulation.rays import BoxRays, MeshRays
+from addon.simulation.rays import BoxRays
 from addon.simulation.world import World
+from tests.benchmarks.loopholes import YARD, shot_through, spans_of
 from tests.checks.judge.buildings import SCALES
 from tests.fitting import shapes
 from tests.fitting.test_slits import splayed
@@ -23,7 +24,6 @@ from tests.fitting.test_slits import splayed
 pytestmark = pytest.mark.once
 
 THICK, YAW = 0.5, 0.5
-YARD = shapes.soup(((-12, -0.3, -12), (12, 0, 12)), ((9, 0, -11), (9.4, 5, 11)))
 # The height of a wall, its slits, and its other openings: each as its ends along X and along Y.
 WALLS = {
     "crenels": (1.75, [((x, x + 0.25), (1.35, 1.75)) for x in (-2, -0.8, 0.4)], []),
@@ -32,21 +32,11 @@ WALLS = {
 }
 
 
-def spans_of(height, holes, half=4):
-    xs = sorted({-half, half, *(x for own, _ in holes for x in own)})
-    ys = sorted({0, height, *(y for _, own in holes for y in own)})
-    return [
-        ((a, c, 0), (b, d, THICK))
-        for (a, b), (c, d) in product(pairwise(xs), pairwise(ys))
-        if not any(x[0] <= a < x[1] and y[0] <= c < y[1] for x, y in holes)
-    ]
-
-
 @pytest.mark.parametrize("avatar", [GAME, METRIC])
 @pytest.mark.parametrize("name", WALLS)
 def test_a_slit_with_three_walls_stays_open(name, avatar):
     (height, slits, others), scale = WALLS[name], SCALES[avatar]
-    model = np.concatenate([YARD, turn(shapes.skin(*spans_of(height, slits + others)), YAW)])
+    model = np.concatenate([YARD, turn(shapes.skin(*spans_of(height, slits + others, THICK)), YAW)])
     job = auto_fit([Piece("Yard", model * scale)], Config(avatar), 0.0, spawns=[(0, 0, 5 * scale)])
     fit, inset = finish(job), (0.04, -0.04)
     corners = [own for ends in slits for own in product(*np.add(ends, inset), [-1])]
@@ -58,25 +48,24 @@ def test_a_slit_with_three_walls_stays_open(name, avatar):
 @pytest.mark.parametrize("name", WALLS)
 def test_the_verdict_finds_it_sealed(name):
     (height, slits, others), scale = WALLS[name], SCALES[GAME]
-    models = {"Wall": shapes.skin(*spans_of(height, slits + others)) * scale}
+    models = {"Wall": shapes.skin(*spans_of(height, slits + others, THICK)) * scale}
     for holes, codes in (slits + others, set()), (others, {"sealed-opening"}):
-        level = Level.of(Box.spanning(*own) for own in np.multiply(spans_of(height, holes), scale))
+        level = Level.of(
+            Box.spanning(*own) for own in np.multiply(spans_of(height, holes, THICK), scale)
+        )
         verdict = finish(judge(Probe(World(level, GAME), (0, 0, 5 * scale), models=models)))[0]
         assert {own.code for own in verdict.findings if "slit" in own.message} == codes
 
 
-MODULE = splayed(spans_of(2.8, [((-0.5, 0.5), (1.52, 1.74))], half=2), by=0.6)
+SLIT = (-0.5, 0.5), (1.52, 1.74)
+MODULE = splayed(spans_of(2.8, [SLIT], THICK, half=2), by=0.6)
 
 
 @pytest.mark.parametrize("avatar", [GAME, METRIC])
 def test_a_kit_wall_keeps_the_field_of_fire_of_its_splayed_slit(avatar):
-    scale, rng = SCALES[avatar], np.random.default_rng(0)
-    fit = finish(auto_fit([Piece("Wall", MODULE * scale)], Config(avatar), 0.0))
-    throat, mouth = (rng.uniform((-0.5, 1.3, z), (0.5, 2, z), (4000, 3)) for z in (0, THICK))
-    starts, ends, model = 2 * throat - mouth, 2 * mouth - throat, MeshRays.of(MODULE)
-    is_clear = ~model.crosses(starts, ends) & model.goes_alike(starts, ends, ends[:, 0] > 9, 0.04)
-    hits = BoxRays(fit.welded.level, STOPS_SHOTS).cast(starts * scale, ends - starts)
-    assert is_clear.sum() > 200 and np.isfinite(hits.distances[is_clear]).mean() < 0.01
+    fit = finish(auto_fit([Piece("Wall", MODULE * SCALES[avatar])], Config(avatar), 0.0))
+    is_stopped = shot_through(MODULE, fit.welded.level, SCALES[avatar], SLIT, THICK)
+    assert len(is_stopped) > 100 and is_stopped.mean() < 0.01
     assert len(fit.boxes[0]) <= 10
 
 
@@ -84,5 +73,14 @@ def test_a_piece_has_its_slit_on_any_foundation_and_bars_or_a_window_are_none():
     bars = [((x, x + 0.15), (1, 2.1)) for x in np.arange(-0.8, 0.8, 0.2)]
     window = [((-0.8, 0.8), (1, 2.1))]
     deep = np.concatenate([MODULE, shapes.soup(((-2, -2, 0), (2, 0, THICK)))])
-    others = (shapes.skin(*spans_of(2.8, holes)) for holes in (bars, window))
+    others = (shapes.skin(*spans_of(2.8, holes, THICK)) for holes in (bars, window))
     assert [has_a_slit(own, METRIC) for own in (deep, *others)] == [True, False, False]
+
+
+def test_a_piece_of_blocks_keeps_the_piers_between_its_small_slits():
+    holes = [((x, x + 0.14), (1.48, 1.62)) for x in (-2, -1, 0, 1)]
+    wall = shapes.skin(*spans_of(2.8, holes, THICK))
+    level = finish(auto_fit([Piece("Wall", wall)], Config(METRIC), 0.0)).welded.level
+    starts = np.array([(x, 1.55, -1) for x in (-3, -1.93, -1.5, 0.07, 0.5)])
+    hits = BoxRays(level, STOPS_SHOTS).cast(starts, np.array([0.0, 0, 1]))
+    assert np.isfinite(hits.distances).tolist() == [True, False, True, False, True]
