@@ -123,7 +123,7 @@ def alone(
     if is_large or is_plain:
         return exact
     # A lattice follows no splay, and may take the piers between slits for scraps.
-    if not (config.opening or is_weathered) and has_a_slit(triangles, avatar):
+    if not (config.opening or config.max_boxes) and has_a_slit(triangles, avatar):
         return exact if exact.boxes else None
     climb = shapes.climb_on(triangles, avatar)
     if exact.boxes and (climb.exists or len(treads(exact.boxes, avatar, fine)) == len(exact.boxes)):

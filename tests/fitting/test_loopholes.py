@@ -62,11 +62,13 @@ MODULE = splayed(spans_of(2.8, [SLIT], THICK, half=2), by=0.6)
 
 
 @pytest.mark.parametrize("avatar", [GAME, METRIC])
-def test_a_kit_wall_keeps_the_field_of_fire_of_its_splayed_slit(avatar):
-    fit = finish(auto_fit([Piece("Wall", MODULE * SCALES[avatar])], Config(avatar), 0.0))
-    is_stopped = shot_through(MODULE, fit.welded.level, SCALES[avatar], SLIT, THICK)
+@pytest.mark.parametrize(("bumps", "most"), [(0, 10), (0.01, 16)])
+def test_a_kit_wall_keeps_the_field_of_fire_of_its_splayed_slit(avatar, bumps, most):
+    wall = shapes.weathered(shapes.subdivided(MODULE, 3), bumps) if bumps else MODULE
+    fit = finish(auto_fit([Piece("Wall", wall * SCALES[avatar])], Config(avatar), 0.0))
+    is_stopped = shot_through(wall, fit.welded.level, SCALES[avatar], SLIT, THICK)
     assert len(is_stopped) > 100 and is_stopped.mean() < 0.01
-    assert len(fit.boxes[0]) <= 10
+    assert len(fit.boxes[0]) <= most
 
 
 def test_a_piece_has_its_slit_on_any_foundation_and_bars_or_a_window_are_none():
