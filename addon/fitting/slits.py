@@ -30,6 +30,7 @@ _LONGEST = 3  # eye heights from its middle to such an end
 _CRACK = 0.05  # eye heights: nobody aims down a deep gap that is narrower
 _SHORT = 0.27  # eye heights: a gun cannot be swung in a shorter opening, and piles have many
 _NEAR_CORNERS = 0.1 + 0.7 * np.eye(3)  # shares of each corner of a face
+_FEWEST = 3  # such points in a piece's slit, as a crenel has sides: a chink in a pile has fewer
 _ACROSS = turn((1, 0, 0), (np.arange(6) + 0.3) * np.pi / 6)
 
 
@@ -78,7 +79,7 @@ def has_a_slit(triangles: np.ndarray, avatar: Avatar) -> bool:
     points, normals = np.tile(points[at], (2, 1)), np.vstack([normals[at], -normals[at]])
     lift = OPENING_TOLERANCE * avatar.radius
     ahead = walls.model.cast(points + normals * lift, normals, avatar.eye)[1] + lift
-    return bool(_gaps(points, normals, ahead, walls)[2].any())
+    return bool(_gaps(points, normals, ahead, walls)[2].any(axis=1).sum() >= _FEWEST)
 
 
 def _gaps(
@@ -102,7 +103,11 @@ def _gaps(
     # A deep and narrow one is clear only along its own cheeks.
     is_cheek = (np.abs(normals[at, 1]) < UPRIGHT) & (ahead[at] > _CRACK * avatar.eye)
     cheeks = unit(np.cross(normals[at], UP)) * is_cheek[:, None]
-    for way in (*np.broadcast_to(_ACROSS[:, None], (len(_ACROSS), *middles.shape)), cheeks):
+    # And one that plunges, as a tower's does, only down its own sill.
+    is_sloped = ~is_upright & (np.abs(normals[at, 1]) > STEEPEST) & (np.abs(normals[at, 1]) < LEVEL)
+    sills = unit(np.cross(np.cross(normals[at], UP), normals[at])) * is_sloped[:, None]
+    level = np.broadcast_to(_ACROSS[:, None], (len(_ACROSS), *middles.shape))
+    for way in (*level, cheeks, sills):
         clear = shut[way[shut].any(axis=1)]
         clear = clear[~model.crosses(*(middles[clear] + way[clear] * end for end in (-far, far)))]
         # A splayed one may show its wall only to a look that is square to it, at its narrow end.
@@ -143,7 +148,7 @@ def _is_in_a_wall(
     found[at] = _is_under_a_low_roof(middles[at], ways[at], walls)
     # Three walls will do: a parapet ends above it, a dome leans away, or a door is next to it.
     for toward, aside in (-along, across), (along, across), (-across, along), (across, along):
-        at = np.flatnonzero(~found)
+        at = np.flatnonzero(~found & (np.abs(ways[:, 1]) < UPRIGHT))
         for u, v in beside[beside[:, 0] < 0]:
             points = middles[at] - toward[at] * u + aside[at] * v
             at = at[np.isfinite(_wall_at(points, ways[at], walls)[0])]

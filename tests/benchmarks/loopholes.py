@@ -56,6 +56,7 @@ def _holes(sort, uniform):
     row = [(x, x + wide) for x in np.arange(-2, 2, wide + uniform(0.6, 1.2))]
     return {
         "flat": (height, [((-0.5, 0.5), flat)], []),
+        "plunging": (height, [((-0.5, 0.5), flat)], []),
         "square": (height, [(x, flat) for x in row], []),
         "upright": (height, [(x, tall) for x in row], []),
         "crenels": (tall[1], [(x, tall) for x in row], []),
@@ -67,7 +68,7 @@ def _holes(sort, uniform):
 def played(seed):
     """What it is, its fit, and the share of the shots that are stopped at its worst slit."""
     rng = np.random.default_rng(seed)
-    sort = ("flat", "square", "upright", "crenels", "door", "end")[seed % 6]
+    sort = ("flat", "square", "upright", "crenels", "door", "end", "plunging")[seed % 7]
     (height, slits, doors), is_game, is_own = _holes(sort, rng.uniform), *(rng.random(2) < 0.5)
     thick, yaw, splay = rng.uniform((0.1, 0, 0.03), (1.2, np.pi / 2, 0.15))
     wall, splay = shapes.skin(*spans_of(height, slits + doors, thick)), splay * rng.integers(2)
@@ -75,6 +76,9 @@ def played(seed):
         axis = int(np.diff(slit).argmin())
         for edge, side in zip(slit[axis], (-1, 1)):
             wall[(wall[..., axis] == edge) & (wall[..., 2] == thick), axis] += side * splay
+    if sort == "plunging":
+        is_mouth = (wall[..., 2] == thick) & (wall[..., 1] > 0) & (wall[..., 1] < height)
+        wall[is_mouth, 1] -= min(thick / 2, _FAN)
     avatar, wall = GAME if is_game else METRIC, turn(wall, yaw)
     soups, scale = [YARD, wall] if is_own else [np.concatenate([YARD, wall])], SCALES[avatar]
     pieces = [Piece(f"Piece {number}", own * scale) for number, own in enumerate(soups)]

@@ -86,3 +86,12 @@ def test_a_piece_of_blocks_keeps_the_piers_between_its_small_slits():
     starts = np.array([(x, 1.55, -1) for x in (-3, -1.93, -1.5, 0.07, 0.5)])
     hits = BoxRays(level, STOPS_SHOTS).cast(starts, np.array([0.0, 0, 1]))
     assert np.isfinite(hits.distances).tolist() == [True, False, True, False, True]
+
+
+@pytest.mark.parametrize("avatar", [GAME, METRIC])
+def test_a_slit_that_plunges_stays_open(avatar):
+    wall, scale = shapes.skin(*spans_of(2.8, [SLIT], THICK)), SCALES[avatar]
+    wall[(wall[..., 2] == THICK) & (np.abs(wall[..., 1] - 1.6) < 0.2), 1] -= 0.25
+    fit = finish(auto_fit([Piece("Wall", wall * scale)], Config(avatar), 0.0))
+    is_stopped = shot_through(wall, fit.welded.level, scale, SLIT, THICK)
+    assert len(is_stopped) > 100 and is_stopped.mean() < 0.01
