@@ -124,7 +124,10 @@ def alone(
         return exact
     # A lattice follows no splay, and may take the piers between slits for scraps.
     if not (config.opening or config.max_boxes) and has_a_slit(triangles, avatar):
-        return exact if exact.boxes else None
+        if exact.boxes:
+            return exact
+        if not shapes.is_shelter(triangles, avatar, needs_roof=False):  # which suits one by now
+            return None
     climb = shapes.climb_on(triangles, avatar)
     if exact.boxes and (climb.exists or len(treads(exact.boxes, avatar, fine)) == len(exact.boxes)):
         return exact
