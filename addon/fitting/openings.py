@@ -92,7 +92,8 @@ def _close(config: Config, radii: float) -> Config:
 def with_slits(skin: Skin, regions: Regions, viewers: Viewers, config: Config) -> Job[Skin]:
     """With closer spots in each slit, which keep boxes out, and around it, which ask for boxes."""
     yield 0.0
-    slits = slits_among(skin, np.flatnonzero(skin.stops & _is_close(skin, config)), viewers)
+    at = np.flatnonzero(skin.stops & _is_close(skin, config))
+    slits = slits_among(skin, at, regions, viewers)
     if not (in_slit := slits.is_lining).any():
         return skin
     yield 0.3
@@ -109,8 +110,9 @@ def with_slits(skin: Skin, regions: Regions, viewers: Viewers, config: Config) -
         return np.where(lining.to(points)[1] - around < spacing, 0, 8 * spacing)
 
     def near_it(faces: np.ndarray, radii: float) -> Job[Skin]:
+        # A small hole needs a spot in the middle of each edge: no air fits into its corners.
         found = yield from probed(
-            regions, faces, spacing / _CLOSER, wanted, viewers, _close(config, radii)
+            regions, faces, spacing / _CLOSER, wanted, viewers, _close(config, radii), fewest=2
         )
         return found.take(lining.to(found.points)[1] < spacing)
 

@@ -57,7 +57,8 @@ class Outside:
         self._aims = np.where(skin.is_brushed, np.minimum(skin.slack, self._most / 2), skin.slack)
         self._exact = OPENING_TOLERANCE * radius
         rows = np.flatnonzero(skin.slack < self._exact / 2)
-        air = skin.points[rows] + skin.normals[rows] * skin.spacings[rows, None]
+        out = np.minimum(skin.spacings, skin.ahead / 2)  # a narrow slit's air is in its middle
+        air = skin.points[rows] + skin.normals[rows] * out[rows, None]
         along_x = np.argsort(air[:, 0], kind="stable")
         self._lining, self._air = rows[along_x], np.asfortranarray(air[along_x])
         self._beside = _BESIDE * skin.spacings[self._lining]

@@ -86,8 +86,9 @@ def probed(
     wanted: Spacing,
     viewers: Viewers,
     config: Config,
+    fewest: int = 1,
 ) -> Job[Skin]:
-    spots = yield from within(spots_on(regions, faces, finest, wanted), 0, 0)
+    spots = yield from within(spots_on(regions, faces, finest, wanted, fewest), 0, 0)
     # Neighbours share their search for a viewer, so batches are cut along the level.
     columns = np.floor(spots.points[:, 0] / (16 * finest))
     order, parts = np.argsort(columns, kind="stable"), []

@@ -7,13 +7,15 @@ import numpy as np
 
 from ..core.avatar import Avatar
 from ..core.grid import voxel_keys
-from ..core.lengths import BESIDE, NOTICED, PIER
+from ..core.lengths import BESIDE, NOTICED, PIER, WIDTH
 from ..core.level import turn
 from ..core.triangles import LEVEL, UPRIGHT, normals_and_areas
 from ..simulation.bodies import UP
 from ..simulation.footing import STEEPEST
+from ..simulation.nearest import Nearest
 from ..simulation.rays import MeshRays, unit
 from .config import OPENING_TOLERANCE
+from .regions import Regions
 from .skin import Skin
 from .viewers import Viewers
 
@@ -51,35 +53,59 @@ class _Walls(NamedTuple):
     avatar: Avatar
 
 
-def slits_among(skin: Skin, at: np.ndarray, viewers: Viewers) -> Slits:
-    """Those that any of these spots lie in."""
-    avatar = viewers.avatar
-    if len(viewers.played):
-        # The nearest player may stand on a bank outside, so a lower one is sought too.
-        feet = [viewers.nearest(skin.points[at] - UP * avatar.eye * down) for down in (0.5, 1)]
-        offsets = skin.points[at, 1] - np.array(feet)[..., 1] - avatar.eye
-        at = at[(np.abs(offsets) < _AIMED * avatar.eye).any(axis=0)]
-    own, walls = skin.take(at), _Walls(viewers.model, viewers.places.normals, avatar)
-    rows, middles, ways, is_upright = _gaps(own.points, own.normals, own.ahead, walls)
-    at, is_open = at[rows], ways.any(axis=1)
+def slits_among(skin: Skin, at: np.ndarray, regions: Regions, viewers: Viewers) -> Slits:
+    """Those that any of these spots lie in, and the rest of their rows."""
+    at = at[_are_aimed_at(skin.points[at], viewers)]
+    own, walls = skin.take(at), _Walls(viewers.model, viewers.places.normals, viewers.avatar)
+    rows, *gaps = _gaps(own.points, own.normals, own.ahead, walls)
+    at, is_open = at[rows], gaps[1].any(axis=1)
     # The corners of a slit are part of it, though no line through them is clear.
     found = np.zeros(len(skin), bool)
     found[at] = np.isin(skin.faces[at], skin.faces[at[is_open]])
-    return Slits(found, middles[is_open], ways[is_open], is_upright[is_open])
+    slits = [own[is_open] for own in gaps]
+    if is_open.any():
+        more = _slits_on(_unseen_beside(slits[0], regions, viewers), walls)
+        slits = list(map(np.concatenate, zip(slits, more)))
+    return Slits(found, *slits)
 
 
 def has_a_slit(triangles: np.ndarray, avatar: Avatar) -> bool:
     """At any height, since a piece does not tell where its floor is."""
     walls = _Walls(MeshRays.of(triangles), normals_and_areas(triangles)[0], avatar)
-    # Near its corners too, where a splayed slit is narrowest.
-    points = (_NEAR_CORNERS @ triangles).reshape(-1, 3)
-    normals = walls.normals.repeat(len(_NEAR_CORNERS), axis=0)
-    keys = voxel_keys(points, NOTICED * avatar.radius) + 31 * voxel_keys(normals, 1)
+    return len(_slits_on(triangles, walls)[0]) >= _FEWEST
+
+
+def _are_aimed_at(points: np.ndarray, viewers: Viewers) -> np.ndarray:
+    if not len(viewers.played):
+        return np.ones(len(points), bool)
+    # The nearest player may stand on a bank outside, so a lower one is sought too.
+    eye = viewers.avatar.eye
+    feet = np.array([viewers.nearest(points - UP * eye * down) for down in (0.5, 1)])
+    return (np.abs(points[:, 1] - feet[..., 1] - eye) < _AIMED * eye).any(axis=0)
+
+
+def _unseen_beside(middles: np.ndarray, regions: Regions, viewers: Viewers) -> np.ndarray:
+    """Faces that may line the next slit of a row. Few players see into a small, deep one."""
+    avatar, centers = viewers.avatar, regions.triangles.mean(axis=1)
+    at = np.flatnonzero(regions.lengths < _THICK * WIDTH * avatar.radius)
+    rows, gaps = Nearest(middles).to(centers[at])
+    is_abreast = np.abs(centers[at, 1] - middles[rows, 1]) < _THROAT * avatar.eye / 2
+    at = at[is_abreast & (gaps > WIDEST * avatar.radius) & (gaps < _LONGEST * avatar.eye)]
+    return regions.triangles[at[_are_aimed_at(centers[at], viewers)]]
+
+
+def _slits_on(triangles: np.ndarray, walls: _Walls) -> list[np.ndarray]:
+    """Middles, ways and which are upright, of those that these faces line with either side."""
+    # Near their corners too, where a splayed slit is narrowest.
+    points, r = (_NEAR_CORNERS @ triangles).reshape(-1, 3), walls.avatar.radius
+    normals = normals_and_areas(triangles)[0].repeat(len(_NEAR_CORNERS), axis=0)
+    keys = voxel_keys(points, NOTICED * r) + 31 * voxel_keys(normals, 1)
     at = np.unique(keys, return_index=True)[1]
     points, normals = np.tile(points[at], (2, 1)), np.vstack([normals[at], -normals[at]])
-    lift = OPENING_TOLERANCE * avatar.radius
-    ahead = walls.model.cast(points + normals * lift, normals, avatar.eye)[1] + lift
-    return bool(_gaps(points, normals, ahead, walls)[2].any(axis=1).sum() >= _FEWEST)
+    lift = OPENING_TOLERANCE * r
+    ahead = walls.model.cast(points + normals * lift, normals, walls.avatar.eye)[1] + lift
+    gaps = _gaps(points, normals, ahead, walls)[1:]
+    return [own[gaps[1].any(axis=1)] for own in gaps]
 
 
 def _gaps(

@@ -34,13 +34,16 @@ class Spots(NamedTuple):
         return Spots(*(values[rows] for values in self))
 
 
-def spots_on(regions: Regions, faces: np.ndarray, finest: float, wanted: Spacing) -> Job[Spots]:
-    """Each plane has one lattice, so the way that it was cut into triangles does not show."""
+def spots_on(
+    regions: Regions, faces: np.ndarray, finest: float, wanted: Spacing, fewest: int = 1
+) -> Job[Spots]:
+    """Each plane has one lattice, so the way that it was cut into triangles does not show.
+    Even a short crease is cut into the `fewest` stretches, with a spot at each end of those."""
     facets = yield from _facets(regions, faces[regions.areas[faces] > 0], finest, wanted)
     parts = yield from in_batches(
         lambda at: _on_faces(regions, *(own[at] for own in facets)), len(facets[0]), _BATCH
     )
-    parts += _on_creases(regions, faces, finest, wanted)
+    parts += _on_creases(regions, faces, finest, wanted, fewest)
     return Spots(*map(np.concatenate, zip(*parts)))
 
 
@@ -88,13 +91,13 @@ def _on_faces(
 
 
 def _on_creases(
-    regions: Regions, faces: np.ndarray, finest: float, wanted: Spacing
+    regions: Regions, faces: np.ndarray, finest: float, wanted: Spacing, fewest: int
 ) -> tuple[Spots, Spots]:
     chosen = np.isin(regions.creases.faces, faces)
     ends, faces, inward, outward = (values[chosen] for values in regions.creases)
     lines = ends[:, 1] - ends[:, 0]
     lengths = np.linalg.norm(lines, axis=1)
-    counts = np.ceil(lengths / finest - 1e-3).astype(np.int64).clip(1)
+    counts = np.ceil(lengths / finest - 1e-3).astype(np.int64).clip(fewest)
     rows, steps = runs(counts + 1)
     margins = np.minimum(2 * _INSET * finest / lengths[rows], 0.5)
     points = (

@@ -95,3 +95,15 @@ def test_a_slit_that_plunges_stays_open(avatar):
     fit = finish(auto_fit([Piece("Wall", wall * scale)], Config(avatar), 0.0))
     is_stopped = shot_through(wall, fit.welded.level, scale, SLIT, THICK)
     assert len(is_stopped) > 100 and is_stopped.mean() < 0.01
+
+
+@pytest.mark.parametrize(("thick", "splay"), [(1.1, 0), (0.5, 0.06), (1.1, 0.06)])
+def test_every_one_of_a_row_of_rifle_holes_stays_open(thick, splay):
+    holes = [((x, x + 0.12), (1.55, 1.67)) for x in np.arange(-2, 2, 0.9)]
+    wall, scale = shapes.skin(*spans_of(2.8, holes, thick)), SCALES[GAME]
+    for edge, side in (1.55, -1), (1.67, 1):
+        wall[(wall[..., 1] == edge) & (wall[..., 2] == thick), 1] += side * splay
+    piece = Piece("Yard", np.concatenate([YARD, wall := turn(wall, YAW)]) * scale)
+    level = finish(auto_fit([piece], Config(GAME), 0.0, spawns=[(0, 0, 9 * scale)])).welded.level
+    shots = [shot_through(wall, level, scale, own, thick, YAW) for own in holes]
+    assert all(len(is_stopped) and not is_stopped.any() for is_stopped in shots)
