@@ -125,7 +125,7 @@ def _edges(
         found[at, (cast(at, middle) < np.inf).astype(np.int64)] = middle
     found[at, 2] = cast(at, found[at, 1])
     for column, beyond in (3, _COVER), (4, PIER):
-        depths = [cast(at, found[at, 1] + more * avatar.eye) for more in beyond]
+        depths = np.array([cast(at, found[at, 1] + more * avatar.eye) for more in beyond])
         found[at, column] = np.isfinite(depths).all(axis=0)
     return found
 
