@@ -36,6 +36,17 @@ def spans_of(height, holes, thick, half=4):
     ]
 
 
+def with_mouths(wall, slits, splay, plunge=0.0):
+    """On the wall's far face, each slit's long edges lie farther apart, and lower."""
+    found, is_far = wall.copy(), np.isclose(wall[..., 2], wall[..., 2].max())
+    for slit in slits:
+        axis = int(np.diff(slit).round(6).argmin())
+        for edge, side in zip(slit[axis], (-1, 1)):
+            is_edge = is_far & np.isclose(wall[..., axis], edge)
+            found[is_edge, axis] = edge + side * splay - plunge
+    return found
+
+
 def shot_through(model, level, scale, slit, thick, yaw=0.0):
     """Whether each line that clears a slit of such a wall is stopped by the boxes."""
     rng, (low, high) = np.random.default_rng(0), np.transpose(slit)
@@ -72,13 +83,7 @@ def played(seed):
     (height, slits, doors), is_game, is_own = _holes(sort, rng.uniform), *(rng.random(2) < 0.5)
     thick, yaw, splay = rng.uniform((0.1, 0, 0.03), (1.2, np.pi / 2, 0.15))
     wall, splay = shapes.skin(*spans_of(height, slits + doors, thick)), splay * rng.integers(2)
-    for slit in slits:
-        axis = int(np.diff(slit).argmin())
-        for edge, side in zip(slit[axis], (-1, 1)):
-            wall[(wall[..., axis] == edge) & (wall[..., 2] == thick), axis] += side * splay
-    if sort == "plunging":
-        is_mouth = (wall[..., 2] == thick) & (wall[..., 1] > 0) & (wall[..., 1] < height)
-        wall[is_mouth, 1] -= min(thick / 2, _FAN)
+    wall = with_mouths(wall, slits, splay, min(thick / 2, _FAN) * (sort == "plunging"))
     avatar, wall = GAME if is_game else METRIC, turn(wall, yaw)
     soups, scale = [YARD, wall] if is_own else [np.concatenate([YARD, wall])], SCALES[avatar]
     pieces = [Piece(f"Piece {number}", own * scale) for number, own in enumerate(soups)]

@@ -16,7 +16,7 @@ from addon.fitting.pipeline import Piece, auto_fit
 from addon.fitting.slits import has_a_slit
 from addon.simulation.rays import BoxRays
 from addon.simulation.world import World
-from tests.benchmarks.loopholes import YARD, shot_through, spans_of
+from tests.benchmarks.loopholes import YARD, shot_through, spans_of, with_mouths
 from tests.checks.judge.buildings import SCALES
 from tests.fitting import shapes
 from tests.fitting.test_slits import splayed
@@ -90,8 +90,8 @@ def test_a_piece_of_blocks_keeps_the_piers_between_its_small_slits():
 
 @pytest.mark.parametrize("avatar", [GAME, METRIC])
 def test_a_slit_that_plunges_stays_open(avatar):
-    wall, scale = shapes.skin(*spans_of(2.8, [SLIT], THICK)), SCALES[avatar]
-    wall[(wall[..., 2] == THICK) & (np.abs(wall[..., 1] - 1.6) < 0.2), 1] -= 0.25
+    wall = with_mouths(shapes.skin(*spans_of(2.8, [SLIT], THICK)), [SLIT], 0, plunge=0.25)
+    scale = SCALES[avatar]
     fit = finish(auto_fit([Piece("Wall", wall * scale)], Config(avatar), 0.0))
     is_stopped = shot_through(wall, fit.welded.level, scale, SLIT, THICK)
     assert len(is_stopped) > 100 and is_stopped.mean() < 0.01
@@ -100,9 +100,7 @@ def test_a_slit_that_plunges_stays_open(avatar):
 @pytest.mark.parametrize(("thick", "splay"), [(1.1, 0), (0.5, 0.06), (1.1, 0.06)])
 def test_every_one_of_a_row_of_rifle_holes_stays_open(thick, splay):
     holes = [((x, x + 0.12), (1.55, 1.67)) for x in np.arange(-2, 2, 0.9)]
-    wall, scale = shapes.skin(*spans_of(2.8, holes, thick)), SCALES[GAME]
-    for edge, side in (1.55, -1), (1.67, 1):
-        wall[(wall[..., 1] == edge) & (wall[..., 2] == thick), 1] += side * splay
+    wall, scale = with_mouths(shapes.skin(*spans_of(2.8, holes, thick)), holes, splay), SCALES[GAME]
     piece = Piece("Yard", np.concatenate([YARD, wall := turn(wall, YAW)]) * scale)
     level = finish(auto_fit([piece], Config(GAME), 0.0, spawns=[(0, 0, 9 * scale)])).welded.level
     shots = [shot_through(wall, level, scale, own, thick, YAW) for own in holes]
