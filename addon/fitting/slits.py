@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.avatar import Avatar
 from ..core.grid import voxel_keys
-from ..core.lengths import BESIDE, NOTICED, PIER, WIDTH
+from ..core.lengths import BESIDE, NOTICED, PIER
 from ..core.level import turn
 from ..core.triangles import LEVEL, UPRIGHT, normals_and_areas
 from ..simulation.bodies import UP
@@ -31,6 +31,9 @@ _ASLANT = 0.1  # of a sill's or a lintel's normal, along the slit
 _LONGEST = 3  # eye heights from its middle to such an end
 _CRACK = 0.05  # eye heights: nobody aims down a deep gap that is narrower
 _SHORT = 0.27  # eye heights: a gun cannot be swung in a shorter opening, and piles have many
+_LINING = 4  # radii: a longer face lines no small hole, and is seen by some player
+_ROW = 3  # eye heights from one slit of a row to the next, at most
+_ABREAST = _THROAT / 2  # eye heights that its lining may be higher or lower by
 _NEAR_CORNERS = 0.1 + 0.7 * np.eye(3)  # shares of each corner of a face
 _FEWEST = 3  # such points in a piece's slit, as a crenel has sides: a chink in a pile has fewer
 _ACROSS = turn((1, 0, 0), (np.arange(6) + 0.3) * np.pi / 6)
@@ -47,6 +50,14 @@ class Slits(NamedTuple):
         return _across(self.ways, self.is_upright)
 
 
+class _Open(NamedTuple):
+    """As in Slits."""
+
+    middles: np.ndarray
+    ways: np.ndarray
+    is_upright: np.ndarray
+
+
 class _Walls(NamedTuple):
     model: MeshRays
     normals: np.ndarray  # of its faces
@@ -57,22 +68,22 @@ def slits_among(skin: Skin, at: np.ndarray, regions: Regions, viewers: Viewers) 
     """Those that any of these spots lie in, and the rest of their rows."""
     at = at[_are_aimed_at(skin.points[at], viewers)]
     own, walls = skin.take(at), _Walls(viewers.model, viewers.places.normals, viewers.avatar)
-    rows, *gaps = _gaps(own.points, own.normals, own.ahead, walls)
-    at, is_open = at[rows], gaps[1].any(axis=1)
+    rows, is_open, slits = _gaps(own.points, own.normals, own.ahead, walls)
+    at = at[rows]
     # The corners of a slit are part of it, though no line through them is clear.
     found = np.zeros(len(skin), bool)
     found[at] = np.isin(skin.faces[at], skin.faces[at[is_open]])
-    slits = [own[is_open] for own in gaps]
     if is_open.any():
-        more = _slits_on(_unseen_beside(slits[0], regions, viewers), walls)
-        slits = list(map(np.concatenate, zip(slits, more)))
+        faces = _faces_beside(slits.middles, regions, viewers)
+        more = _slits_on(regions.triangles[faces], regions.normals[faces], walls)
+        slits = _Open(*map(np.concatenate, zip(slits, more)))
     return Slits(found, *slits)
 
 
 def has_a_slit(triangles: np.ndarray, avatar: Avatar) -> bool:
     """At any height, since a piece does not tell where its floor is."""
     walls = _Walls(MeshRays.of(triangles), normals_and_areas(triangles)[0], avatar)
-    return len(_slits_on(triangles, walls)[0]) >= _FEWEST
+    return len(_slits_on(triangles, walls.normals, walls).middles) >= _FEWEST
 
 
 def _are_aimed_at(points: np.ndarray, viewers: Viewers) -> np.ndarray:
@@ -84,35 +95,33 @@ def _are_aimed_at(points: np.ndarray, viewers: Viewers) -> np.ndarray:
     return (np.abs(points[:, 1] - feet[..., 1] - eye) < _AIMED * eye).any(axis=0)
 
 
-def _unseen_beside(middles: np.ndarray, regions: Regions, viewers: Viewers) -> np.ndarray:
-    """Faces that may line the next slit of a row. Few players see into a small, deep one."""
+def _faces_beside(middles: np.ndarray, regions: Regions, viewers: Viewers) -> np.ndarray:
+    """Those that may line the next slit of a row. Few players see into a small, deep one."""
     avatar, centers = viewers.avatar, regions.triangles.mean(axis=1)
-    at = np.flatnonzero(regions.lengths < _THICK * WIDTH * avatar.radius)
+    at = np.flatnonzero(regions.lengths < _LINING * avatar.radius)
     rows, gaps = Nearest(middles).to(centers[at])
-    is_abreast = np.abs(centers[at, 1] - middles[rows, 1]) < _THROAT * avatar.eye / 2
-    at = at[is_abreast & (gaps > WIDEST * avatar.radius) & (gaps < _LONGEST * avatar.eye)]
-    return regions.triangles[at[_are_aimed_at(centers[at], viewers)]]
+    is_abreast = np.abs(centers[at, 1] - middles[rows, 1]) < _ABREAST * avatar.eye
+    at = at[is_abreast & (gaps > WIDEST * avatar.radius) & (gaps < _ROW * avatar.eye)]
+    return at[_are_aimed_at(centers[at], viewers)]
 
 
-def _slits_on(triangles: np.ndarray, walls: _Walls) -> list[np.ndarray]:
-    """Middles, ways and which are upright, of those that these faces line with either side."""
+def _slits_on(triangles: np.ndarray, normals: np.ndarray, walls: _Walls) -> _Open:
+    """Those that these faces line, with either side."""
     # Near their corners too, where a splayed slit is narrowest.
     points, r = (_NEAR_CORNERS @ triangles).reshape(-1, 3), walls.avatar.radius
-    normals = normals_and_areas(triangles)[0].repeat(len(_NEAR_CORNERS), axis=0)
+    normals = normals.repeat(len(_NEAR_CORNERS), axis=0)
     keys = voxel_keys(points, NOTICED * r) + 31 * voxel_keys(normals, 1)
     at = np.unique(keys, return_index=True)[1]
     points, normals = np.tile(points[at], (2, 1)), np.vstack([normals[at], -normals[at]])
     lift = OPENING_TOLERANCE * r
     ahead = walls.model.cast(points + normals * lift, normals, walls.avatar.eye)[1] + lift
-    gaps = _gaps(points, normals, ahead, walls)[1:]
-    return [own[gaps[1].any(axis=1)] for own in gaps]
+    return _gaps(points, normals, ahead, walls)[2]
 
 
 def _gaps(
     points: np.ndarray, normals: np.ndarray, ahead: np.ndarray, walls: _Walls
-) -> tuple[np.ndarray, ...]:
-    """The spots that face a tight one. For each, its middle, a way through it or zero if it is no
-    slit, and whether it is upright."""
+) -> tuple[np.ndarray, np.ndarray, _Open]:
+    """The spots that face a tight one, which of those are in a slit, and these slits."""
     model, avatar = walls.model, walls.avatar
     middles = points + normals * 2 * OPENING_TOLERANCE * avatar.radius
     up, down = (model.cast(middles, way, HIGHEST * avatar.eye)[1] for way in (UP, -UP))
@@ -143,7 +152,8 @@ def _gaps(
             rows = rows[_is_in_a_wall(middles[rows], side * way[rows], is_upright[rows], walls)]
             ways[rows] = way[rows]
         shut = np.setdiff1d(shut, clear[ways[clear].any(axis=1)])
-    return at, middles, ways, is_upright
+    is_open = ways.any(axis=1)
+    return at, is_open, _Open(middles[is_open], ways[is_open], is_upright[is_open])
 
 
 def _across(ways: np.ndarray, is_upright: np.ndarray) -> np.ndarray:
